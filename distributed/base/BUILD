@@ -1,0 +1,53 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "cores",
+    visibility = ["//distributed:__subpackages__"],
+)
+
+lockstep_test(
+    name = "cores_test",
+    deps = [
+        ":cores",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "file_descriptor",
+    srcs = [],
+    visibility = [
+        "//distributed:__subpackages__",
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+)
+
+lockstep_library(
+    name = "input_error",
+    srcs = [],
+    visibility = ["//visibility:public"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_library(
+    name = "log",
+    visibility = ["//visibility:public"],
+    deps = ["//third_party/glog"],
+)
+
+lockstep_test(
+    name = "log_test",
+    deps = [":log"],
+)
+
+lockstep_library(
+    name = "share",
+    srcs = [],
+    visibility = ["//visibility:public"],
+)
+
+lockstep_test(
+    name = "share_test",
+    deps = [":share"],
+)

@@ -1,0 +1,78 @@
+#include "distributed/ddp.h"
+
+#include <torch/torch.h>
+
+#include <torch/csrc/distributed/c10d/logger.hpp>
+#include <torch/csrc/distributed/c10d/reducer.hpp>
+#include <unordered_set>
+
+namespace lockstep {
+
+DistributedDataParallel::DistributedDataParallel(torch::nn::Module& module, ProcessGroup& group,
+                                                 const DdpOptions& options)
+    : module_(module), group_(group), options_(options) {
+  // Gradients become ready in about the reverse of the order of definition.
+  std::vector<at::Tensor> trained;
+  std::unordered_map<size_t, std::string> names;
+  std::unordered_set<const void*> seen;
+  const auto named = module.named_parameters();
+  for (auto item = named.items().rbegin(); item != named.items().rend(); ++item) {
+    const at::Tensor& parameter = item->value();
+    if (!parameter.requires_grad() || !seen.insert(parameter.unsafeGetTensorImpl()).second)
+      continue;
+    names[trained.size()] = item->key();
+    trained.push_back(parameter);
+  }
+  TORCH_CHECK(!trained.empty(), "the model has no parameter that requires a gradient");
+
+  c10d::verify_params_across_processes(group.c10d(), trained, std::nullopt);
+  group.Broadcast(module.parameters());
+  SyncBuffers();
+
+  const std::vector<bool> sparse(trained.size(), false);
+  auto [buckets, limits] = c10d::compute_bucket_assignment_by_size(
+      trained,
+      {static_cast<size_t>(options.first_bucket_bytes), static_cast<size_t>(options.bucket_bytes)},
+      sparse);
+  reducer_ = std::make_shared<c10d::Reducer>(
+      std::move(trained), std::move(buckets), group.c10d(), sparse, options.bucket_bytes,
+      options.find_unused_parameters, /*gradient_as_bucket_view=*/true, std::move(names),
+      options.first_bucket_bytes, /*skip_all_reduce_unused_params=*/false,
+      /*use_python_reducer=*/false);
+  logger_ = std::make_shared<c10d::Logger>(reducer_);
+  reducer_->set_logger(logger_);
+  // The reducer records the order of gradients, without bound, until it has rebuilt its buckets
+  // once. Have it do that now, in our order.
+  reducer_->push_rebuilt_params_for_all_indices();
+  reducer_->rebuild_buckets();
+}
+
+DistributedDataParallel::~DistributedDataParallel() {
+  outputs_->clear();
+  reducer_->remove_autograd_hooks();
+}
+
+at::Tensor DistributedDataParallel::Forward(const std::function<at::Tensor()>& forward) {
+  if (!torch::GradMode::is_enabled()) return forward();
+
+  reducer_->check_finalized();  // Names the parameters that the last backward did not reach.
+  if (options_.broadcast_buffers && buffers_due_) SyncBuffers();
+  buffers_due_ = syncing_;
+  if (!syncing_) return forward();
+
+  reducer_->prepare_for_forward();
+  at::Tensor output = forward();
+  if (options_.find_unused_parameters && output.requires_grad()) {
+    // A parameter is unused only if none of the forwards before this backward used it.
+    outputs_->push_back(output);
+    output.register_hook([weak = std::weak_ptr(outputs_)](const at::Tensor&) {
+      if (const auto outputs = weak.lock()) outputs->clear();
+    });
+  }
+  reducer_->prepare_for_backward(*outputs_);
+  return output;
+}
+
+void DistributedDataParallel::SyncBuffers() { group_.Broadcast(module_.buffers()); }
+
+}  // namespace lockstep

@@ -1,0 +1,109 @@
+#include "distributed/endpoint.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+int ParsePort(std::string_view text, std::string_view source) {
+  int port = 0;
+  if (!absl::SimpleAtoi(text, &port) || port < 0 || port > 65535) {
+    throw InputError(source, " has the port '", text, "'; use a number up to 65535, such as 29500");
+  }
+  return port;
+}
+
+std::string ParseHost(std::string_view host) {
+  if (absl::ConsumePrefix(&host, "[")) absl::ConsumeSuffix(&host, "]");
+  // "localhost" may resolve to two addresses, and the server and its clients must pick the same.
+  return host == "localhost" ? "127.0.0.1" : std::string(host);
+}
+
+std::string_view RequiredVariable(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  if (found == environment.end() || found->second.empty()) {
+    throw InputError("--dist_url=env:// needs the environment variable ", name,
+                     "; set it, or use --dist_url=tcp://HOST:PORT");
+  }
+  return found->second;
+}
+
+}  // namespace
+
+Environment CurrentEnvironment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const Pair variable = absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    environment.emplace(variable.first, variable.second);
+  }
+  return environment;
+}
+
+std::optional<int> IntegerVariable(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  if (found == environment.end() || found->second.empty()) return std::nullopt;
+  int value = 0;
+  if (!absl::SimpleAtoi(found->second, &value)) {
+    throw InputError("the environment variable ", name, " is '", found->second,
+                     "'; it must be a whole number");
+  }
+  return value;
+}
+
+bool Endpoint::IsLoopback() const {
+  return file.empty() && (host.starts_with("127.") || host == "::1");
+}
+
+std::string Endpoint::ToString() const {
+  if (!file.empty()) return "file://" + file;
+  if (port == 0) return "a free loopback port";
+  const bool ipv6 = host.find(':') != std::string::npos;
+  return absl::StrCat("tcp://", ipv6 ? "[" + host + "]" : host, ":", port);
+}
+
+DistUrl ParseDistUrl(std::string_view url, const Environment& environment) {
+  const std::string flag = absl::StrCat("--dist_url=", url);
+  auto [address, query] = Pair(absl::StrSplit(url, absl::MaxSplits('?', 1)));
+
+  DistUrl result;
+  if (address == "env://") {
+    result.from_environment = true;
+    result.endpoint.host = ParseHost(RequiredVariable(environment, "MASTER_ADDR"));
+    result.endpoint.port = ParsePort(RequiredVariable(environment, "MASTER_PORT"), "MASTER_PORT");
+  } else if (absl::ConsumePrefix(&address, "tcp://")) {
+    absl::ConsumeSuffix(&address, "/");
+    const size_t colon = address.rfind(':');
+    if (colon == 0 || colon == std::string_view::npos || address.ends_with(']')) {
+      throw InputError(flag, " needs a host and a port, as in tcp://node1:29500");
+    }
+    result.endpoint.host = ParseHost(address.substr(0, colon));
+    result.endpoint.port = ParsePort(address.substr(colon + 1), flag);
+  } else if (absl::ConsumePrefix(&address, "file://")) {
+    if (!address.starts_with('/') || address.ends_with('/')) {
+      throw InputError(flag, " needs the absolute path of a file, as in file:///shared/job1");
+    }
+    result.endpoint.file = address;
+  } else {
+    throw InputError(flag, " is none of env://, tcp://HOST:PORT and file:///PATH");
+  }
+
+  for (const std::string_view field : absl::StrSplit(query, '&')) {
+    const auto [key, text] = Pair(absl::StrSplit(field, '='));
+    if (key != "rank" && key != "world_size") continue;
+    int value = 0;
+    if (!absl::SimpleAtoi(text, &value)) throw InputError(flag, ": ", key, " must be a number");
+    (key == "rank" ? result.rank : result.world_size) = value;
+  }
+  return result;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,43 @@
+#ifndef LOCKSTEP_DISTRIBUTED_ENDPOINT_H_
+#define LOCKSTEP_DISTRIBUTED_ENDPOINT_H_
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace lockstep {
+
+// Environment variables by name.
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+Environment CurrentEnvironment();
+
+// The variable as a whole number; nothing if it is unset or empty. Throws InputError otherwise.
+std::optional<int> IntegerVariable(const Environment& environment, std::string_view name);
+
+// Where the ranks meet: a TCP store that rank 0 serves, or a file that all can see.
+struct Endpoint {
+  std::string host = "127.0.0.1";
+  int port = 0;      // 0 asks for a free port, which only ranks of one launcher can learn.
+  std::string file;  // If set, host and port are unused.
+
+  bool IsLoopback() const;
+  std::string ToString() const;
+};
+
+struct DistUrl {
+  Endpoint endpoint;
+  bool from_environment = false;
+  // From a query such as "?rank=1&world_size=4".
+  std::optional<int> rank;
+  std::optional<int> world_size;
+};
+
+// Parses PyTorch's init methods: env://, tcp://HOST:PORT and file:///PATH. Throws InputError.
+DistUrl ParseDistUrl(std::string_view url, const Environment& environment);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_DISTRIBUTED_ENDPOINT_H_

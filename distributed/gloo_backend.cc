@@ -1,0 +1,39 @@
+#include "distributed/gloo_backend.h"
+
+#include <iostream>
+#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
+// The only file that includes this; see third_party/gloo.
+#include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
+
+namespace lockstep {
+namespace {
+
+// Gloo announces each rank's connections on std::cout, and has no switch for it.
+class MutedCout {
+ public:
+  MutedCout() : buffer_(std::cout.rdbuf(nullptr)) {}
+  ~MutedCout() { std::cout.rdbuf(buffer_); }
+
+ private:
+  std::streambuf* buffer_;
+};
+
+}  // namespace
+
+c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const Meeting& meeting,
+                                                  std::chrono::milliseconds timeout) {
+  using Gloo = c10d::ProcessGroupGloo;
+  const Topology& topology = meeting.topology;
+  c10::intrusive_ptr<Gloo::Options> options;
+  if (topology.nodes == 1 && std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
+    options = Gloo::Options::create(timeout);
+    options->devices.push_back(Gloo::createDeviceForHostname("127.0.0.1"));
+  } else {
+    options = Gloo::Options::create_default(timeout);
+  }
+  const MutedCout muted;
+  return c10::make_intrusive<Gloo>(c10::make_intrusive<c10d::PrefixStore>("gloo", meeting.store),
+                                   topology.rank, topology.world_size, options);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,55 @@
+// From a plan to running ranks: spawn, rendezvous, device, process group.
+//
+//   int main(int argc, char** argv) {
+//     return ReportFailures([&] {
+//       const LaunchPlan plan = PlanLaunch({.world_size = 2}, CurrentEnvironment(), VisibleGpus());
+//       return Launch(plan, {.arguments = {argv, argv + argc}}, [](const Rank& rank) { ... });
+//     });
+//   }
+
+#ifndef LOCKSTEP_DISTRIBUTED_LAUNCH_H_
+#define LOCKSTEP_DISTRIBUTED_LAUNCH_H_
+
+#include <c10/core/Device.h>
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "distributed/launch_plan.h"
+#include "distributed/process_group.h"
+#include "distributed/topology.h"
+
+namespace lockstep {
+
+struct Rank {
+  Topology topology;
+  c10::Device device;
+  ProcessGroup& group;
+  bool spawned;  // By a launcher process of ours.
+};
+
+struct RankOptions {
+  // This program's argv. Spawned ranks run it again, and must arrive at the same Launch call.
+  std::vector<std::string> arguments;
+  // Compute threads of each rank. By default, the usable cores are shared out within a node.
+  std::optional<int> threads;
+  std::chrono::milliseconds join_timeout = std::chrono::minutes(30);
+  std::chrono::milliseconds collective_timeout = std::chrono::minutes(30);
+};
+
+// Runs `body` on each of the plan's local ranks, in this process if there is just one, and returns
+// the exit code. If `body` throws, the failure is reported as by ReportFailures and that rank's
+// process ends at once, because Gloo cannot cancel a collective that is under way.
+int Launch(const LaunchPlan& plan, const RankOptions& options,
+           const std::function<int(const Rank&)>& body);
+
+// Returns what `body` does. If it throws, reports the reason and returns 2 for an InputError and
+// 1 for anything else.
+int ReportFailures(const std::function<int()>& body);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_DISTRIBUTED_LAUNCH_H_

@@ -1,0 +1,157 @@
+#include "distributed/launch_plan.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+// Separately started ranks need a port that they all know. This is PyTorch's.
+constexpr int kDefaultPort = 29500;
+
+void RequireAtLeast(std::string_view name, std::optional<int> value, int least) {
+  if (value && *value < least) {
+    throw InputError("--", name, "=", *value, " is out of range; it must be at least ", least);
+  }
+}
+
+// Fills in the world size and rank from the URL's query and, for env://, the environment.
+Endpoint ApplyUrl(const Environment& environment, LaunchOptions& options) {
+  if (options.dist_url.empty()) return {};
+  const DistUrl url = ParseDistUrl(options.dist_url, environment);
+  const auto fill = [&](std::optional<int>& value, std::optional<int> in_query,
+                        std::string_view name, std::string_view variable) {
+    if (value && in_query) {
+      throw InputError("--", name, " is also given in --dist_url; remove one of them");
+    }
+    if (in_query) value = in_query;
+    if (value || !url.from_environment) return;
+    value = IntegerVariable(environment, variable);
+    if (!value) {
+      throw InputError("--dist_url=env:// needs --", name, " or the environment variable ",
+                       variable);
+    }
+  };
+  fill(options.world_size, url.world_size, "world_size", "WORLD_SIZE");
+  fill(options.rank, url.rank, "rank", "RANK");
+  return url.endpoint;
+}
+
+void PlanDevices(const LaunchOptions& options, int visible_gpus, LaunchPlan& plan) {
+  if (options.device == DeviceKind::kCuda && visible_gpus == 0) {
+    throw InputError("--device=cuda, but this build sees no GPU; use --device=cpu");
+  }
+  plan.gpus = options.device == DeviceKind::kCpu ? 0 : visible_gpus;
+  if (options.backend == Backend::kNccl && plan.gpus == 0) {
+    throw InputError("--dist_backend=nccl needs GPUs, and this run has none; use gloo or auto");
+  }
+  const Backend automatic = plan.gpus > 0 ? Backend::kNccl : Backend::kGloo;
+  plan.backend = options.backend == Backend::kAuto ? automatic : options.backend;
+
+  if (!options.gpu) return;
+  if (options.multiprocessing_distributed) {
+    plan.warnings.emplace_back("--gpu is ignored with --multiprocessing_distributed");
+  } else if (options.device == DeviceKind::kCpu) {
+    plan.warnings.emplace_back("--gpu is ignored with --device=cpu");
+  } else if (*options.gpu >= plan.gpus) {
+    throw InputError("--gpu=", *options.gpu, ", but this build sees ", plan.gpus,
+                     " GPUs; drop the flag or choose a visible one");
+  } else {
+    plan.gpu = options.gpu;
+  }
+}
+
+void PlanNodes(const LaunchOptions& options, LaunchPlan& plan) {
+  const int nodes = options.world_size.value_or(1);
+  if (nodes > 1 && (!options.rank || options.dist_url.empty())) {
+    throw InputError("with --multiprocessing_distributed, --world_size=", nodes,
+                     " counts nodes, and each needs its --rank and --dist_url=tcp://NODE0:PORT. "
+                     "For ranks on this machine alone, use --world_size without that flag");
+  }
+  plan.local_ranks = options.nproc_per_node.value_or(std::max(1, plan.gpus));
+  plan.world_size = nodes * plan.local_ranks;
+  plan.first_rank = options.rank.value_or(0) * plan.local_ranks;
+  plan.ranks_per_node = plan.local_ranks;
+}
+
+void PlanOneRank(const LaunchOptions& options, LaunchPlan& plan) {
+  plan.world_size = *options.world_size;
+  plan.first_rank = *options.rank;
+  if (plan.world_size == 1) {
+    plan.ranks_per_node = 1;
+  } else if (options.dist_url.empty()) {
+    plan.endpoint.port = kDefaultPort;
+  }
+}
+
+void PlanThisMachine(const LaunchOptions& options, LaunchPlan& plan) {
+  plan.world_size = options.world_size.value_or(plan.gpu ? 1 : std::max(1, plan.gpus));
+  plan.local_ranks = plan.world_size;
+  plan.ranks_per_node = plan.world_size;
+  if (plan.world_size > 1 && plan.endpoint.file.empty() && !plan.endpoint.IsLoopback()) {
+    throw InputError("--dist_url=", options.dist_url,
+                     " needs --rank; for ranks on this machine alone, drop --dist_url");
+  }
+  if (plan.gpu && plan.world_size == 1) {
+    plan.warnings.emplace_back(
+        "You have chosen a specific GPU. This will completely disable data parallelism.");
+  }
+}
+
+}  // namespace
+
+std::string LaunchPlan::ToString() const {
+  std::string ranks = absl::StrCat(world_size, world_size == 1 ? " rank" : " ranks");
+  if (local_ranks == world_size) {
+    ranks += " on this machine";
+  } else if (local_ranks == 1) {
+    absl::StrAppend(&ranks, ", of which this process is rank ", first_rank);
+  } else {
+    absl::StrAppend(&ranks, ", of which this node runs ", first_rank, " to ",
+                    first_rank + local_ranks - 1);
+  }
+  return absl::StrCat(ranks, ", ", backend == Backend::kNccl ? "NCCL" : "Gloo", " on ",
+                      gpus > 0 ? "GPUs" : "the CPU", ", meeting at ", endpoint.ToString());
+}
+
+LaunchPlan PlanLaunch(const LaunchOptions& given, const Environment& environment,
+                      int visible_gpus) {
+  LaunchOptions options = given;
+  LaunchPlan plan;
+  plan.endpoint = ApplyUrl(environment, options);
+  RequireAtLeast("world_size", options.world_size, 1);
+  RequireAtLeast("rank", options.rank, 0);
+  RequireAtLeast("nproc_per_node", options.nproc_per_node, 1);
+  RequireAtLeast("gpu", options.gpu, 0);
+  if (options.rank && *options.rank >= options.world_size.value_or(1)) {
+    throw InputError("--rank=", *options.rank,
+                     " needs a --world_size above it; ranks count from 0");
+  }
+  if (options.nproc_per_node && !options.multiprocessing_distributed) {
+    throw InputError(
+        "--nproc_per_node needs --multiprocessing_distributed; for N ranks on this "
+        "machine, use --world_size=N");
+  }
+  PlanDevices(options, visible_gpus, plan);
+
+  if (options.multiprocessing_distributed) {
+    PlanNodes(options, plan);
+  } else if (options.world_size && options.rank) {
+    PlanOneRank(options, plan);
+  } else {
+    PlanThisMachine(options, plan);
+  }
+
+  if (plan.local_ranks == plan.world_size) {
+    // Nobody else has to reach a job that is all here, so it listens on loopback only.
+    if (!plan.endpoint.IsLoopback()) plan.endpoint.host = Endpoint().host;
+  } else if (plan.endpoint.file.empty() && plan.endpoint.port == 0) {
+    throw InputError("--dist_url=", options.dist_url,
+                     " has port 0, which the other ranks cannot find; choose a port");
+  }
+  return plan;
+}
+
+}  // namespace lockstep

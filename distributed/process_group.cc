@@ -1,0 +1,103 @@
+#include "distributed/process_group.h"
+
+#include <torch/torch.h>
+
+#include <numeric>
+#include <torch/csrc/distributed/c10d/comm.hpp>
+
+#include "distributed/base/input_error.h"
+#include "distributed/gloo_backend.h"
+
+namespace lockstep {
+namespace {
+
+constexpr size_t kBroadcastChunkBytes = size_t{250} << 20;  // PyTorch's.
+
+at::Tensor EmptyRowsLike(const at::Tensor& rows, int64_t count) {
+  std::vector<int64_t> sizes = rows.sizes().vec();
+  sizes[0] = count;
+  return rows.new_empty(sizes);
+}
+
+}  // namespace
+
+ProcessGroup::ProcessGroup(const Meeting& meeting, Backend backend,
+                           std::chrono::milliseconds timeout)
+    : group_(c10::make_intrusive<c10d::ProcessGroup>(meeting.store, meeting.topology.rank,
+                                                     meeting.topology.world_size)) {
+  if (backend == Backend::kNccl) {
+    throw InputError("this build has no NCCL; use --dist_backend=gloo");
+  }
+  constexpr auto kGloo = c10d::ProcessGroup::BackendType::GLOO;
+  const auto gloo = MakeGlooBackend(meeting, timeout);
+  group_->setDefaultBackend(kGloo);
+  for (const auto device_type : {c10::kCPU, c10::kCUDA}) {
+    group_->setBackend(device_type, kGloo, gloo);
+  }
+}
+
+c10::intrusive_ptr<c10d::Work> ProcessGroup::StartAllReduceSum(const at::Tensor& tensor) {
+  std::vector<at::Tensor> tensors = {tensor.detach()};
+  return group_->allreduce(tensors);
+}
+
+void ProcessGroup::AllReduceSum(const at::Tensor& tensor) { StartAllReduceSum(tensor)->wait(); }
+
+void ProcessGroup::Broadcast(at::TensorList tensors) {
+  // variable_data() has a version counter of its own. Batch norm saves its running statistics for
+  // backward, without using them, and would otherwise refuse to run after they are overwritten.
+  std::vector<at::Tensor> aliases;
+  for (const at::Tensor& tensor : tensors) aliases.push_back(tensor.variable_data());
+  if (!aliases.empty()) c10d::broadcast_coalesced(group_, aliases, kBroadcastChunkBytes);
+}
+
+at::Tensor ProcessGroup::AllGather(const at::Tensor& rows, int64_t total_rows) {
+  TORCH_CHECK(rows.size(0) == ShareOf(total_rows).size(), "AllGather needs this rank's share");
+  if (total_rows == 0) return rows.detach();
+  // The back ends gather equal pieces, so the shorter shares travel with a spare row.
+  const int64_t piece = (total_rows + size() - 1) / size();
+  at::Tensor mine = EmptyRowsLike(rows, piece);
+  mine.narrow(0, 0, rows.size(0)).copy_(rows.detach());
+  at::Tensor all = EmptyRowsLike(rows, piece * size());
+  group_->_allgather_base(all, mine)->wait();
+  if (all.size(0) == total_rows) return all;
+  std::vector<at::Tensor> shares;
+  for (int peer = 0; peer < size(); ++peer) {
+    shares.push_back(
+        all.narrow(0, peer * piece, lockstep::ShareOf(total_rows, peer, size()).size()));
+  }
+  return at::cat(shares);
+}
+
+at::Tensor ProcessGroup::AllToAll(const at::Tensor& rows, std::vector<int64_t> send_counts,
+                                  std::vector<int64_t> receive_counts) {
+  at::Tensor sent = rows.detach().contiguous();
+  at::Tensor received =
+      EmptyRowsLike(rows, std::reduce(receive_counts.begin(), receive_counts.end()));
+  group_->alltoall_base(received, sent, receive_counts, send_counts)->wait();
+  return received;
+}
+
+std::vector<int64_t> ProcessGroup::AllReduceMax(const std::vector<int64_t>& values) {
+  std::vector<at::Tensor> tensors = {at::tensor(values)};
+  c10d::AllreduceOptions options;
+  options.reduceOp = c10d::ReduceOp::MAX;
+  group_->allreduce(tensors, options)->wait();
+  const int64_t* result = tensors[0].const_data_ptr<int64_t>();
+  return {result, result + values.size()};
+}
+
+std::string ProcessGroup::BroadcastText(const std::string& text, int root) {
+  const int64_t length = AllReduceMax({rank() == root ? std::ssize(text) : 0})[0];
+  std::vector<at::Tensor> bytes = {at::empty({length + 1}, at::kByte)};
+  char* characters = static_cast<char*>(bytes[0].data_ptr());
+  text.copy(characters, length);
+  c10d::BroadcastOptions options;
+  options.rootRank = root;
+  group_->broadcast(bytes, options)->wait();
+  return {characters, characters + length};
+}
+
+void ProcessGroup::Barrier() { AllReduceMax({0}); }
+
+}  // namespace lockstep

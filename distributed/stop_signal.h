@@ -1,0 +1,21 @@
+// Turns SIGINT, SIGTERM and SIGUSR1 into a request to stop, which a training loop reads between
+// steps. Signal handlers belong to the process, so this state does too.
+
+#ifndef LOCKSTEP_DISTRIBUTED_STOP_SIGNAL_H_
+#define LOCKSTEP_DISTRIBUTED_STOP_SIGNAL_H_
+
+namespace lockstep {
+
+// A process that a signal stopped exits with this plus the signal's number, as shells report it.
+inline constexpr int kSignalExitBase = 128;
+
+// Installs the handlers. A second SIGINT ends the process at once, unless it is a spawned rank:
+// those get each Ctrl-C twice, from the terminal and from their launcher, and die with the latter.
+void CatchStopSignals(bool is_spawned_rank);
+
+// The first signal caught, or 0.
+int PendingStopSignal();
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_DISTRIBUTED_STOP_SIGNAL_H_

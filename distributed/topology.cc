@@ -1,0 +1,24 @@
+#include "distributed/topology.h"
+
+#include <algorithm>
+#include <map>
+
+namespace lockstep {
+
+Topology TopologyOf(int rank, const std::vector<std::string>& node_of_rank) {
+  const std::string& node = node_of_rank.at(rank);
+  std::map<std::string, int> sizes;
+  for (const std::string& name : node_of_rank) ++sizes[name];
+  const int local_size = sizes[node];
+  return {
+      .rank = rank,
+      .world_size = static_cast<int>(node_of_rank.size()),
+      .local_rank =
+          static_cast<int>(std::count(node_of_rank.begin(), node_of_rank.begin() + rank, node)),
+      .local_size = local_size,
+      .nodes = static_cast<int>(sizes.size()),
+      .even = std::ranges::all_of(sizes, [&](const auto& n) { return n.second == local_size; }),
+  };
+}
+
+}  // namespace lockstep

@@ -1,0 +1,20 @@
+#include "distributed/topology.h"
+
+#include <gtest/gtest.h>
+
+namespace lockstep {
+namespace {
+
+TEST(TopologyTest, CountsRanksThatAreNotAdjacent) {
+  const Topology topology = TopologyOf(3, {"a", "b", "a", "b"});
+  EXPECT_EQ(topology.world_size, 4);
+  EXPECT_EQ(topology.local_rank, 1);
+  EXPECT_EQ(topology.local_size, 2);
+  EXPECT_EQ(topology.nodes, 2);
+  EXPECT_TRUE(topology.even);
+}
+
+TEST(TopologyTest, NoticesUnevenNodes) { EXPECT_FALSE(TopologyOf(0, {"a", "a", "b"}).even); }
+
+}  // namespace
+}  // namespace lockstep

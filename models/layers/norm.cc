@@ -1,0 +1,72 @@
+#include "models/layers/norm.h"
+
+#include <torch/torch.h>
+
+#include <numeric>
+
+#include "distributed/sync_batch_norm.h"
+#include "models/layers/fused_batch_norm.h"
+
+namespace lockstep {
+namespace {
+
+class BatchNormLayer final : public Norm {
+ public:
+  BatchNormLayer(int64_t channels, const NormOptions& options)
+      : options_(options),
+        state_{register_parameter("weight", at::ones({channels})),
+               register_parameter("bias", at::zeros({channels})),
+               register_buffer("running_mean", at::zeros({channels})),
+               register_buffer("running_var", at::ones({channels}))},
+        batches_(register_buffer("num_batches_tracked", at::zeros({}, at::kLong))) {}
+
+  at::Tensor forward(const at::Tensor& input, const Epilogue& epilogue) override {
+    const int64_t world_size = options_.collectives ? options_.collectives->size() : 1;
+    const int64_t groups = options_.batch_groups / world_size;
+    if (is_training()) {
+      batches_.add_(1);
+      if (groups == 0) {
+        return epilogue(SyncBatchNorm(input, state_, *options_.collectives,
+                                      world_size / options_.batch_groups));
+      }
+      TORCH_CHECK(input.size(0) % groups == 0 && input.numel() > groups * input.size(1),
+                  "batch norm cannot cut a batch of shape ", input.sizes(), " into ", groups,
+                  " equal groups with more than one value per channel");
+    }
+    const auto norm = CanFuseBatchNorm(input, is_training()) ? FusedBatchNorm : BatchNorm;
+    return norm(input, state_, is_training(), groups, epilogue);
+  }
+
+ private:
+  NormOptions options_;
+  BatchNormState state_;
+  at::Tensor batches_;
+};
+
+class GroupNormLayer final : public Norm {
+ public:
+  GroupNormLayer(int64_t channels, int64_t groups)
+      : groups_(groups),
+        weight_(register_parameter("weight", at::ones({channels}))),
+        bias_(register_parameter("bias", at::zeros({channels}))) {}
+
+  at::Tensor forward(const at::Tensor& input, const Epilogue& epilogue) override {
+    return epilogue(at::group_norm(input, groups_, weight_, bias_));
+  }
+
+ private:
+  int64_t groups_;
+  at::Tensor weight_;
+  at::Tensor bias_;
+};
+
+}  // namespace
+
+std::shared_ptr<Norm> MakeNorm(int64_t channels, const NormOptions& options) {
+  if (options.kind == NormKind::kBatch) return std::make_shared<BatchNormLayer>(channels, options);
+  // Instance norm is group norm with a group for each channel.
+  return std::make_shared<GroupNormLayer>(
+      channels, options.kind == NormKind::kInstance ? channels : std::gcd(channels, int64_t{32}));
+}
+
+}  // namespace lockstep

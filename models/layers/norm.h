@@ -1,0 +1,34 @@
+#ifndef LOCKSTEP_MODELS_LAYERS_NORM_H_
+#define LOCKSTEP_MODELS_LAYERS_NORM_H_
+
+#include <torch/nn/module.h>
+
+#include <memory>
+
+#include "distributed/collectives.h"
+#include "models/layers/batch_norm.h"
+
+namespace lockstep {
+
+enum class NormKind { kBatch, kGroup, kInstance };
+
+struct NormOptions {
+  NormKind kind = NormKind::kBatch;
+  // Batch norm takes its statistics over this many slices of the global batch: a multiple of the
+  // world size, or a divisor of it, in which case a slice spans ranks and they are synchronised.
+  int64_t batch_groups = 1;
+  Collectives* collectives = nullptr;  // Null for a model that is not spread over ranks.
+};
+
+// A normalisation layer with PyTorch's tensor names.
+class Norm : public torch::nn::Module {
+ public:
+  virtual at::Tensor forward(const at::Tensor& input, const Epilogue& epilogue) = 0;
+};
+
+// Group norm uses 32 groups, or as many of them as divide `channels`.
+std::shared_ptr<Norm> MakeNorm(int64_t channels, const NormOptions& options);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_NORM_H_

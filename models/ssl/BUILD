@@ -1,0 +1,66 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "batch_shuffle",
+    deps = [
+        "//distributed:collectives",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "batch_shuffle_test",
+    deps = [
+        ":batch_shuffle",
+        "//testing:ranks",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "moco",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":batch_shuffle",
+        ":momentum",
+        ":unit_length",
+        "//distributed:collectives",
+        "//models/vision:resnet",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "moco_test",
+    deps = [
+        ":moco",
+        "//testing:ranks",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "momentum",
+    deps = [
+        "//distributed:collectives",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "momentum_test",
+    deps = [
+        ":momentum",
+        "//testing:ranks",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "unit_length",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)

@@ -1,0 +1,77 @@
+#include "models/ssl/moco.h"
+
+#include <torch/torch.h>
+
+#include "models/ssl/batch_shuffle.h"
+#include "models/ssl/unit_length.h"
+
+namespace lockstep {
+namespace {
+
+std::shared_ptr<ResNet> MakeEncoder(const Architecture& architecture, const NormOptions& norm,
+                                    const MocoOptions& options) {
+  const int64_t width = architecture.features();
+  std::shared_ptr<Head> fc;
+  if (options.mlp) {
+    fc = std::make_shared<MlpHead>(MlpOptions{.widths = {width, width, options.dim}});
+  } else {
+    fc = std::make_shared<LinearHead>(width, options.dim, LinearInit::kPyTorch);
+  }
+  return std::make_shared<ResNet>(architecture, norm, std::move(fc));
+}
+
+}  // namespace
+
+Moco::Moco(const Architecture& architecture, const NormOptions& norm, const MocoOptions& options)
+    : options_(options),
+      encoder_q_(register_module("encoder_q", MakeEncoder(architecture, norm, options))),
+      encoder_k_(register_module("encoder_k", MakeEncoder(architecture, norm, options))),
+      momentum_(*encoder_q_, *encoder_k_, options.eman),
+      queue_(register_buffer("queue", UnitLength(at::randn({options.dim, options.k}), 0))),
+      queue_ptr_(register_buffer("queue_ptr", at::zeros({1}, at::kLong))) {
+  momentum_.CopyParameters();
+  Moco::train();
+}
+
+Moco::Output Moco::forward(const at::Tensor& im_q, const at::Tensor& im_k,
+                           std::vector<int64_t> shuffle, Collectives& collectives) {
+  const at::Tensor q = UnitLength(encoder_q_->forward(im_q));  // [N, C]
+
+  momentum_.Update(options_.m, collectives);
+  const at::Tensor keys = Keys(im_k, std::move(shuffle), collectives);  // [global N, C]
+  const Share mine = collectives.ShareOf(keys.size(0));
+  const at::Tensor k = keys.slice(0, mine.begin, mine.end);  // [N, C]
+
+  // Dividing the queries by the temperature spares a pass over the logits.
+  const at::Tensor scaled = q / options_.t;
+  const at::Tensor l_pos = (scaled * k).sum(1, /*keepdim=*/true);  // [N, 1]
+  const at::Tensor l_neg = scaled.mm(queue_);                      // [N, K]
+  return {at::cat({l_pos, l_neg}, 1), keys};
+}
+
+at::Tensor Moco::Keys(const at::Tensor& im_k, std::vector<int64_t> shuffle,
+                      Collectives& collectives) {
+  const torch::NoGradGuard no_grad;
+  if (options_.eman) {
+    return collectives.AllGather(UnitLength(encoder_k_->forward(im_k)), std::ssize(shuffle));
+  }
+  // Shuffling gives a key other batch statistics than its query, which could otherwise find it by
+  // those.
+  const BatchShuffle shuffled(std::move(shuffle), collectives);
+  return shuffled.GatherUnshuffled(UnitLength(encoder_k_->forward(shuffled.Shuffle(im_k))));
+}
+
+void Moco::Enqueue(const at::Tensor& keys) {
+  const int64_t count = keys.size(0);
+  TORCH_CHECK(count <= options_.k, "the batch is larger than the queue");
+  const at::Tensor columns = (queue_ptr_ + at::arange(count, queue_ptr_.options())) % options_.k;
+  queue_.index_copy_(1, columns, keys.t());
+  queue_ptr_.add_(count).remainder_(options_.k);
+}
+
+void Moco::train(bool on) {
+  Module::train(on);
+  if (options_.eman) encoder_k_->eval();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,35 @@
+#include "models/ssl/momentum.h"
+
+#include <torch/torch.h>
+
+namespace lockstep {
+
+MomentumTarget::MomentumTarget(const torch::nn::Module& online, const torch::nn::Module& target,
+                               bool eman)
+    : online_(online.parameters()), target_(target.parameters()) {
+  for (const at::Tensor& parameter : target_) parameter.requires_grad_(false);
+  if (!eman) return;
+  for (const at::Tensor& buffer : online.buffers()) {
+    (buffer.is_floating_point() ? online_statistics_ : online_counters_).push_back(buffer);
+  }
+  online_.insert(online_.end(), online_statistics_.begin(), online_statistics_.end());
+  for (const at::Tensor& buffer : target.buffers()) {
+    (buffer.is_floating_point() ? target_ : target_counters_).push_back(buffer);
+  }
+}
+
+void MomentumTarget::Update(double m, Collectives& collectives) const {
+  const torch::NoGradGuard no_grad;
+  if (!online_statistics_.empty()) {
+    collectives.Broadcast(online_statistics_);
+    at::_foreach_copy_(target_counters_, online_counters_);
+  }
+  at::_foreach_lerp_(target_, online_, 1 - m);
+}
+
+void MomentumTarget::CopyParameters() const {
+  const torch::NoGradGuard no_grad;
+  at::_foreach_copy_(target_, online_);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,15 @@
+#ifndef LOCKSTEP_MODELS_SSL_UNIT_LENGTH_H_
+#define LOCKSTEP_MODELS_SSL_UNIT_LENGTH_H_
+
+#include <ATen/core/Tensor.h>
+
+namespace lockstep {
+
+// torch.nn.functional.normalize: scales the vectors along `dimension` to length 1.
+inline at::Tensor UnitLength(const at::Tensor& x, int64_t dimension = 1) {
+  return x / x.norm(2, {dimension}, /*keepdim=*/true).clamp_min(1e-12);
+}
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_SSL_UNIT_LENGTH_H_

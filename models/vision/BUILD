@@ -1,0 +1,97 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "architecture",
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "architecture_test",
+    deps = [
+        ":architecture",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
+    name = "backbone_file",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":architecture",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+        "//models/weights:weights_file",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "backbone_file_test",
+    deps = [
+        ":backbone_file",
+        ":resnet",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing:errors",
+        "//testing:files",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "heads",
+    deps = [
+        "//models/layers:norm",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "heads_test",
+    deps = [
+        ":heads",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "pixels",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "pixels_test",
+    deps = [
+        ":pixels",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "resnet",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":architecture",
+        ":heads",
+        ":pixels",
+        "//models/layers:norm",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "resnet_test",
+    deps = [
+        ":resnet",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,89 @@
+#include "models/vision/resnet.h"
+
+#include <torch/torch.h>
+
+#include "models/vision/pixels.h"
+
+namespace lockstep {
+namespace {
+
+// A module that only gives its children a name.
+torch::nn::Module& AddScope(torch::nn::Module& parent, const std::string& name) {
+  return *parent.register_module(name, std::make_shared<torch::nn::Module>());
+}
+
+}  // namespace
+
+ResNet::Unit::Unit(Module& parent, const std::string& conv_name, const std::string& norm_name,
+                   Shape shape, const NormOptions& norm)
+    : shape_(shape) {
+  // Kaiming's initialisation by fan-out.
+  const at::Tensor weight =
+      at::empty({shape.out, shape.kernel, shape.kernel, shape.in / shape.groups})
+          .normal_(0, std::sqrt(2.0 / (shape.out * shape.kernel * shape.kernel)));
+  weight_ = AddScope(parent, conv_name)
+                .register_parameter("weight", weight.permute({0, 3, 1, 2}).detach());
+  norm_ = parent.register_module(norm_name, MakeNorm(shape.out, norm));
+}
+
+at::Tensor ResNet::Unit::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
+  const int64_t padding = shape_.kernel / 2;
+  return norm_->forward(at::conv2d(x, weight_, {}, shape_.stride, padding, 1, shape_.groups),
+                        epilogue);
+}
+
+ResNet::ResNet(const Architecture& architecture, const NormOptions& norm, std::shared_ptr<Head> fc)
+    : architecture_(architecture), fc_(std::move(fc)) {
+  int64_t channels = architecture.width;
+  stem_ = Unit(
+      *this, "conv1", "bn1",
+      architecture.small_stem ? Unit::Shape{3, channels, 3} : Unit::Shape{3, channels, 7, 2}, norm);
+  for (size_t stage = 0; stage < architecture.depths.size(); ++stage) {
+    Module& layer = AddScope(*this, "layer" + std::to_string(stage + 1));
+    const int64_t planes = architecture.width << stage;
+    for (int i = 0; i < architecture.depths[stage]; ++i) {
+      const int64_t stride = stage > 0 && i == 0 ? 2 : 1;
+      blocks_.push_back(
+          MakeBlock(AddScope(layer, std::to_string(i)), channels, planes, stride, norm));
+      channels = planes * architecture.expansion();
+    }
+  }
+  if (fc_) register_module("fc", fc_);
+}
+
+ResNet::Block ResNet::MakeBlock(Module& parent, int64_t in, int64_t planes, int64_t stride,
+                                const NormOptions& norm) const {
+  const int64_t out = planes * architecture_.expansion();
+  std::vector<Unit::Shape> shapes = {{in, out, 3, stride}, {out, out, 3}};
+  if (architecture_.bottleneck) {
+    const int64_t groups = architecture_.groups;
+    const int64_t width = planes * architecture_.width_per_group / 64 * groups;
+    shapes = {{in, width, 1}, {width, width, 3, stride, groups}, {width, out, 1}};
+  }
+  Block block;
+  for (const Unit::Shape& shape : shapes) {
+    const std::string number = std::to_string(block.units.size() + 1);
+    block.units.emplace_back(parent, "conv" + number, "bn" + number, shape, norm);
+  }
+  if (stride != 1 || in != out) {
+    block.downsample = Unit(AddScope(parent, "downsample"), "0", "1", {in, out, 1, stride}, norm);
+  }
+  return block;
+}
+
+at::Tensor ResNet::Features(const at::Tensor& images) {
+  at::Tensor x = stem_(NormalizePixels(images, stem_.dtype()), {.relu = true});
+  if (!architecture_.small_stem) x = at::max_pool2d(x, 3, 2, 1);
+  for (const Block& block : blocks_) {
+    const at::Tensor identity = block.downsample ? (*block.downsample)(x, {}) : x;
+    for (size_t i = 0; i + 1 < block.units.size(); ++i) x = block.units[i](x, {.relu = true});
+    x = block.units.back()(x, {.residual = identity, .relu = true});
+  }
+  return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
+}
+
+at::Tensor ResNet::forward(const at::Tensor& images) {
+  return fc_ ? fc_->forward(Features(images)) : Features(images);
+}
+
+}  // namespace lockstep

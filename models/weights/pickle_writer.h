@@ -1,0 +1,24 @@
+#ifndef LOCKSTEP_MODELS_WEIGHTS_PICKLE_WRITER_H_
+#define LOCKSTEP_MODELS_WEIGHTS_PICKLE_WRITER_H_
+
+#include <string>
+#include <vector>
+
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+// A protocol 2 pickle as torch.save writes it, using only what torch.load(weights_only=True)
+// allows. The data of the nth tensor belongs in the archive's member data/n.
+struct TorchPickle {
+  std::string bytes;
+  std::vector<std::string_view> storages;  // Views into the value.
+};
+TorchPickle PickleForTorch(const Value& value);
+
+// A self-contained protocol 3 pickle in which tensors, which must be row-major, are NumPy arrays.
+std::string PickleWithNumpyArrays(const Value& value);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_WEIGHTS_PICKLE_WRITER_H_

@@ -1,0 +1,24 @@
+// The safetensors format: the length of a JSON header, the header, then each tensor's bytes.
+
+#ifndef LOCKSTEP_MODELS_WEIGHTS_SAFETENSORS_H_
+#define LOCKSTEP_MODELS_WEIGHTS_SAFETENSORS_H_
+
+#include <functional>
+#include <string_view>
+
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+bool IsSafetensors(std::string_view bytes);
+
+// A dictionary of tensors, which are views of `file`. Throws InputError.
+Value ParseSafetensors(const SharedBytes& file);
+
+// Passes the file to `write` in pieces. The tensors must be row-major.
+void WriteSafetensors(const Value::Dict& tensors,
+                      const std::function<void(std::string_view)>& write);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_WEIGHTS_SAFETENSORS_H_

@@ -1,0 +1,25 @@
+#ifndef LOCKSTEP_MODELS_WEIGHTS_TORCH_OBJECTS_H_
+#define LOCKSTEP_MODELS_WEIGHTS_TORCH_OBJECTS_H_
+
+#include <map>
+#include <string>
+
+#include "models/weights/pickle_reader.h"
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+// Tensor data, by the key under which a pickle refers to it.
+using Storages = std::map<std::string, SharedBytes, std::less<>>;
+
+// The element type of each storage that the pickle refers to, by key. Null for a type that
+// ElementTypes() lacks.
+std::map<std::string_view, const ElementType*> StorageTypes(const Pickle& pickle);
+
+// Turns what torch.save pickled into a Value. It knows tensors, parameters, the plain containers,
+// OrderedDict and NumPy scalars; any other object becomes a Value::Unknown. Throws InputError.
+Value InterpretPickle(const Pickle& pickle, const Storages& storages);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_WEIGHTS_TORCH_OBJECTS_H_

@@ -1,0 +1,41 @@
+#ifndef LOCKSTEP_MODELS_WEIGHTS_WEIGHTS_FILE_H_
+#define LOCKSTEP_MODELS_WEIGHTS_WEIGHTS_FILE_H_
+
+#include <filesystem>
+
+#include "distributed/base/input_error.h"
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+// The content of a torch.save or safetensors file, which is told by its bytes and not by its name.
+// Tensors stay in the mapped file until they are used.
+class WeightsFile {
+ public:
+  // Throws an InputError that names the file and the cause.
+  explicit WeightsFile(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+  const Value& content() const { return content_; }
+
+  // Returns use(content()), and adds the file's name to an InputError from it.
+  template <typename Function>
+  auto Use(const Function& use) const {
+    try {
+      return use(content_);
+    } catch (const InputError& error) {
+      throw InputError("cannot use ", path_.string(), ": ", error.what());
+    }
+  }
+
+ private:
+  std::filesystem::path path_;
+  Value content_;
+};
+
+// The same from bytes in memory.
+Value ParseWeights(const SharedBytes& bytes);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_WEIGHTS_WEIGHTS_FILE_H_

@@ -1,0 +1,20 @@
+#ifndef LOCKSTEP_MODELS_WEIGHTS_ZIP_READER_H_
+#define LOCKSTEP_MODELS_WEIGHTS_ZIP_READER_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "models/weights/stored_tensor.h"
+
+namespace lockstep {
+
+// The members of a zip or ZIP64 archive, by name. Stored members are views of `archive`; deflated
+// ones, as in a checkpoint that was zipped again, are unpacked. Checksums are verified. Throws
+// InputError.
+std::map<std::string, SharedBytes, std::less<>> ReadZip(const SharedBytes& archive);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_WEIGHTS_ZIP_READER_H_

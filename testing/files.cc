@@ -1,0 +1,28 @@
+#include "testing/files.h"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace lockstep {
+
+std::filesystem::path TestFolder() {
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  auto folder = std::filesystem::path(testing::TempDir()) / test.test_suite_name() / test.name();
+  std::filesystem::create_directories(folder);
+  return folder;
+}
+
+void WriteTestFile(const std::filesystem::path& path, std::string_view content) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << content;
+}
+
+std::string ReadTestFile(const std::filesystem::path& path) {
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  return content.str();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,1 @@
+# The clang-tidy aspect and the script that runs every linter.

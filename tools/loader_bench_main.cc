@@ -1,0 +1,72 @@
+#include <torch/torch.h>
+
+#include <chrono>
+
+#include "absl/flags/flag.h"
+#include "distributed/base/log.h"
+#include "models/vision/pixels.h"
+#include "tools/tool.h"
+#include "trainers/data/image/image_data.h"
+#include "trainers/data/image/image_loader.h"
+#include "trainers/engine/flag_checks.h"
+#include "trainers/engine/json.h"
+#include "trainers/vision/features.h"
+
+ABSL_FLAG(std::string, data, "", "A folder of images, as the trainers take it.");
+ABSL_FLAG(int, workers, 1, "Loader threads. With 0, one thread does everything.");
+ABSL_FLAG(int64_t, samples, 2000, "How many images to load. The folder is repeated as needed.");
+ABSL_FLAG(int64_t, batch_size, 32, "Images in a batch.");
+ABSL_FLAG(int, image_size, 224, "The side of a view.");
+
+namespace lockstep {
+namespace {
+
+constexpr char kUsage[] = R"(Usage: loader_bench DATA [FLAGS]
+
+Times MoCo v2's two views, from files to normalised float batches. Every sample
+is read and decoded afresh. The last line is JSON. For a figure per core:
+
+  taskset -c 0 loader_bench photos --workers=1)";
+
+void Run() {
+  at::set_num_threads(1);
+  const int64_t samples = FlagInRange(FLAGS_samples, 1);
+  const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
+  const ImageLoaderOptions options{.views = MocoV2Views(),
+                                   .side = FlagInRange(FLAGS_image_size, 1, 8192),
+                                   .workers = FlagInRange(FLAGS_workers, 0, 4096)};
+  const ImageData data = OpenImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false);
+  Sampler sampler({data.train->size(), batch_size, /*drop_last=*/false},
+                  [&](int64_t epoch) { return data.train->Order(0, epoch); });
+
+  const auto start = std::chrono::steady_clock::now();
+  ImageLoader loader(*data.train, options, [&, step = 0, left = samples]() mutable {
+    std::optional<BatchShare> share;
+    if (left == 0) return share;
+    share = sampler.At(step++);
+    share->samples.resize(std::min(left, std::ssize(share->samples)));
+    left -= std::ssize(share->samples);
+    return share;
+  });
+  int64_t loaded = 0;
+  while (const auto batch = loader.Next()) {
+    for (const at::Tensor& view : PixelsOf(*batch, c10::kCPU).unbind())
+      NormalizePixels(view, at::kFloat);
+    loaded += std::ssize(batch->share.samples);
+  }
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  LogProgress(ToJson(Value::Dict{{"samples_per_s", loaded / time.count()},
+                                 {"samples", loaded},
+                                 {"workers", options.workers}}));
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::RunTool({.usage = lockstep::kUsage,
+                            .groups = {{__FILE__, "Flags"}},
+                            .positionals = {"data"},
+                            .aliases = {{"j", "workers"}, {"b", "batch_size"}}},
+                           argc, argv, lockstep::Run);
+}

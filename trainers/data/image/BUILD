@@ -1,0 +1,257 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "blur",
+    deps = [
+        ":filter",
+        ":image",
+    ],
+)
+
+lockstep_test(
+    name = "blur_test",
+    deps = [
+        ":blur",
+        "//testing:images",
+    ],
+)
+
+lockstep_library(
+    name = "color",
+    deps = [
+        ":image",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_test(
+    name = "color_test",
+    deps = [
+        ":color",
+        "//testing:images",
+        "//testing:instruction_sets",
+    ],
+)
+
+lockstep_library(
+    name = "decode",
+    deps = [
+        ":image",
+        ":jpeg",
+        ":png",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_test(
+    name = "decode_test",
+    deps = [
+        ":decode",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "demo_images",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [":image_source"],
+)
+
+lockstep_test(
+    name = "demo_images_test",
+    deps = [
+        ":demo_images",
+        "//testing:images",
+    ],
+)
+
+lockstep_library(
+    name = "filter",
+    deps = ["//third_party/highway"],
+)
+
+lockstep_test(
+    name = "filter_test",
+    deps = [
+        ":filter",
+        ":image",
+        "//testing:instruction_sets",
+    ],
+)
+
+lockstep_library(
+    name = "image",
+    srcs = [],
+    visibility = ["//testing:__subpackages__"],
+)
+
+lockstep_library(
+    name = "image_data",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":demo_images",
+        ":image_folder",
+        ":image_source",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "image_data_test",
+    deps = [
+        ":image_data",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "image_folder",
+    deps = [
+        ":decode",
+        ":image_source",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "image_folder_test",
+    deps = [
+        ":image_folder",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "image_loader",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":image_source",
+        ":view",
+        "//trainers/data:sampler",
+        "//trainers/data:worker_pool",
+    ],
+)
+
+lockstep_test(
+    name = "image_loader_test",
+    deps = [
+        ":demo_images",
+        ":image_folder",
+        ":image_loader",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "image_source",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image",
+        "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_library(
+    name = "jpeg",
+    deps = [
+        ":image",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+        "//third_party/libjpeg_turbo",
+    ],
+)
+
+lockstep_library(
+    name = "layout",
+    deps = [
+        ":image",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_test(
+    name = "layout_test",
+    deps = [
+        ":layout",
+        "//testing:images",
+        "//testing:instruction_sets",
+    ],
+)
+
+lockstep_library(
+    name = "pixel_limit",
+    srcs = [],
+    deps = [
+        ":image",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_library(
+    name = "png",
+    deps = [
+        ":image",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+        "//third_party/libpng",
+    ],
+)
+
+lockstep_library(
+    name = "recipe",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [":resize"],
+)
+
+lockstep_library(
+    name = "resize",
+    deps = [
+        ":filter",
+        ":image",
+        ":layout",
+    ],
+)
+
+lockstep_test(
+    name = "resize_test",
+    deps = [
+        ":resize",
+        "//testing:images",
+    ],
+)
+
+lockstep_library(
+    name = "view",
+    deps = [
+        ":blur",
+        ":color",
+        ":image",
+        ":layout",
+        ":recipe",
+        ":resize",
+        "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_test(
+    name = "view_test",
+    deps = [
+        ":view",
+        "//testing:images",
+        "//testing:instruction_sets",
+    ],
+)

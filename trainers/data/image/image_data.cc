@@ -1,0 +1,58 @@
+#include "trainers/data/image/image_data.h"
+
+#include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
+#include "trainers/data/image/demo_images.h"
+#include "trainers/data/image/image_folder.h"
+
+namespace lockstep {
+
+ImageData OpenImageData(const std::filesystem::path& root, bool with_val) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(root, error)) {
+    throw InputError("the data folder ", root.string(),
+                     error ? " cannot be opened: " + error.message() : " is a file",
+                     "; name the folder that holds train/, or a folder of images");
+  }
+  ImageData data;
+  const auto open = [&](const std::filesystem::path& path) {
+    auto folder = std::make_shared<ImageFolder>(ImageFolder::ByClass(path));
+    if (folder->stray_images() > 0) {
+      data.warnings.push_back(absl::StrCat(folder->stray_images(),
+                                           " images lie beside the class "
+                                           "folders in ",
+                                           path.string(), ", and are left out"));
+    }
+    return folder;
+  };
+  const bool split = std::filesystem::is_directory(root / "train", error);
+  data.train = open(split ? root / "train" : root);
+  if (!with_val || !split || data.train->classes().empty() ||
+      !std::filesystem::is_directory(root / "val", error)) {
+    return data;
+  }
+  const auto val = open(root / "val");
+  if (val->classes().empty()) {
+    data.warnings.push_back((root / "val").string() + " has no class folders, so it is not used");
+  } else {
+    val->AdoptClasses(data.train->classes());
+    data.val = val;
+  }
+  return data;
+}
+
+ImageData DemoImageData() {
+  return {std::make_shared<DemoImages>(1536, 0), std::make_shared<DemoImages>(384, 1)};
+}
+
+std::string Fingerprint(const ImageSource& source) {
+  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  for (int64_t i = 0; i < source.size(); ++i) {
+    for (const char byte : absl::StrCat(source.name(i), "/", source.label(i), "/")) {
+      hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+    }
+  }
+  return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,31 @@
+#ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_DATA_H_
+#define LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_DATA_H_
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "trainers/data/image/image_source.h"
+
+namespace lockstep {
+
+struct ImageData {
+  std::shared_ptr<const ImageSource> train;
+  // Null unless there is a validation split and both splits have labels, which then agree.
+  std::shared_ptr<const ImageSource> val;
+  std::vector<std::string> warnings;
+};
+
+// Opens `root`/train and `root`/val. A root with no train/ is itself the training set. Throws
+// InputError.
+ImageData OpenImageData(const std::filesystem::path& root, bool with_val);
+
+ImageData DemoImageData();
+
+// Changes with the names, labels and order of the images, but not with their location.
+std::string Fingerprint(const ImageSource& source);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_DATA_H_

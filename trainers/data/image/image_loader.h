@@ -1,0 +1,75 @@
+#ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_LOADER_H_
+#define LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_LOADER_H_
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "trainers/data/image/image_source.h"
+#include "trainers/data/image/view.h"
+#include "trainers/data/sampler.h"
+#include "trainers/data/worker_pool.h"
+
+namespace lockstep {
+
+struct ImageBatch {
+  BatchShare share;
+  int views = 0;
+  int side = 0;
+  std::shared_ptr<uint8_t[]> pixels;  // [views, samples, side, side, 3]
+};
+
+struct ImageLoaderOptions {
+  std::vector<ViewRecipe> views = {ViewRecipe()};
+  int side = 224;
+  int64_t seed = 0;
+  int workers = 0;   // With none, Next does the work.
+  int prefetch = 2;  // Batches prepared ahead of the one in use.
+};
+
+// Decodes each image once and renders its views, on worker threads. A view depends on the seed,
+// epoch, sample and view number, and on nothing else.
+class ImageLoader {
+ public:
+  // Gives the batches to load, in order, and then nothing. Called on the loader's user's thread.
+  using Batches = std::function<std::optional<BatchShare>()>;
+
+  // `source` must outlive the loader.
+  ImageLoader(const ImageSource& source, ImageLoaderOptions options, Batches batches);
+
+  // Nothing after the last batch. Throws an InputError that names an unreadable image.
+  std::optional<ImageBatch> Next();
+
+ private:
+  struct Scratch {
+    RgbxImage image;
+    ViewRenderer renderer;
+  };
+  struct Pending {
+    std::shared_ptr<ImageBatch> batch;
+    std::shared_ptr<WorkerPool::Job> job;
+  };
+
+  void Prefetch();
+  void Load(const ImageBatch& batch, int64_t item, Scratch& scratch) const;
+
+  const ImageSource& source_;
+  ImageLoaderOptions options_;
+  Batches batches_;
+  std::vector<Scratch> scratch_;
+  std::deque<Pending> pending_;
+  WorkerPool pool_;  // Last, so that its threads stop first.
+};
+
+// The given samples, in order, in batches of up to `batch_size`.
+ImageLoader::Batches InOrder(std::vector<int64_t> samples, int64_t batch_size);
+
+// The sampler's steps from `begin` up to `end`.
+ImageLoader::Batches Steps(Sampler sampler, int64_t begin, int64_t end);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_LOADER_H_

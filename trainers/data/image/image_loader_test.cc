@@ -1,0 +1,67 @@
+#include "trainers/data/image/image_loader.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "testing/errors.h"
+#include "testing/files.h"
+#include "trainers/data/image/demo_images.h"
+#include "trainers/data/image/image_folder.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int kSide = 8;
+using Views = std::map<std::pair<int64_t, int>, std::string>;  // By sample and view.
+
+Views LoadAll(ImageLoader::Batches batches, int workers, int64_t seed = 0) {
+  const DemoImages images(20, 0);
+  ImageLoader loader(images, {MocoV2Views(), kSide, seed, workers}, std::move(batches));
+  Views views;
+  while (const auto batch = loader.Next()) {
+    const char* pixels = reinterpret_cast<const char*>(batch->pixels.get());
+    for (int view = 0; view < 2; ++view) {
+      for (const int64_t sample : batch->share.samples) {
+        views[{sample, view}].assign(pixels, kSide * kSide * 3);
+        pixels += kSide * kSide * 3;
+      }
+    }
+  }
+  return views;
+}
+
+TEST(ImageLoaderTest, ViewsDoNotDependOnWorkersOrBatching) {
+  const Views alone = LoadAll(InOrder({1, 2, 3, 4, 5}, 2), 0);
+  EXPECT_EQ(alone.size(), 10);
+  EXPECT_TRUE(alone == LoadAll(InOrder({5, 3, 1, 4, 2}, 5), 7));
+}
+
+TEST(ImageLoaderTest, ViewsDependOnSeedEpochAndViewNumber) {
+  const Sampler sampler({.size = 1}, [](int64_t) { return std::vector<int64_t>{1}; });
+  const Views first = LoadAll(Steps(sampler, 0, 1), 1);
+  EXPECT_TRUE(first.at({1, 0}) != first.at({1, 1}));
+  EXPECT_TRUE(first != LoadAll(Steps(sampler, 1, 2), 1));
+  EXPECT_TRUE(first != LoadAll(Steps(sampler, 0, 1), 1, /*seed=*/1));
+}
+
+TEST(ImageLoaderTest, PrefetchIsBounded) {
+  const DemoImages images(20, 0);
+  int requested = 0;
+  ImageLoader loader(images, {.side = kSide, .workers = 4, .prefetch = 3}, [&] {
+    ++requested;
+    return BatchShare{.samples = {0}};
+  });
+  loader.Next();
+  EXPECT_EQ(requested, 4);
+}
+
+TEST(ImageLoaderTest, NamesAnUnreadableImage) {
+  WriteTestFile(TestFolder() / "broken.jpg", "no");
+  const ImageFolder folder = ImageFolder::ByClass(TestFolder());
+  ImageLoader loader(folder, {.workers = 2}, InOrder({0}, 1));
+  EXPECT_INPUT_ERROR(loader.Next(), "broken.jpg");
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,69 @@
+#include "trainers/data/worker_pool.h"
+
+namespace lockstep {
+
+struct WorkerPool::Job {
+  Work work;
+  int64_t items = 0;
+  int64_t started = 0;
+  int64_t finished = 0;
+  std::exception_ptr error;
+  int64_t failed_item = 0;
+};
+
+WorkerPool::WorkerPool(int workers) {
+  for (int worker = 0; worker < workers; ++worker) {
+    threads_.emplace_back([this, worker] {
+      std::unique_lock lock(mutex_);
+      while (true) {
+        work_arrived_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+        if (stopping_) return;
+        RunNextItem(lock, worker);
+      }
+    });
+  }
+}
+
+WorkerPool::~WorkerPool() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  work_arrived_.notify_all();
+}
+
+std::shared_ptr<WorkerPool::Job> WorkerPool::Submit(int64_t items, Work work) {
+  auto job = std::make_shared<Job>(Job{.work = std::move(work), .items = items});
+  const std::lock_guard lock(mutex_);
+  if (items > 0) queue_.push_back(job);
+  work_arrived_.notify_all();
+  return job;
+}
+
+void WorkerPool::Wait(const std::shared_ptr<Job>& job) {
+  std::unique_lock lock(mutex_);
+  while (threads_.empty() && job->started < job->items) RunNextItem(lock, 0);
+  job_finished_.wait(lock, [&] { return job->finished == job->items; });
+  if (job->error) std::rethrow_exception(job->error);
+}
+
+void WorkerPool::RunNextItem(std::unique_lock<std::mutex>& lock, int worker) {
+  const std::shared_ptr<Job> job = queue_.front();
+  const int64_t item = job->started++;
+  if (job->started == job->items) queue_.pop_front();
+
+  lock.unlock();
+  std::exception_ptr error;
+  try {
+    job->work(item, worker);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  lock.lock();
+
+  if (error && (!job->error || item < job->failed_item)) {
+    job->error = error;
+    job->failed_item = item;
+  }
+  if (++job->finished == job->items) job_finished_.notify_all();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,44 @@
+#include "trainers/data/worker_pool.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <latch>
+
+namespace lockstep {
+namespace {
+
+TEST(WorkerPoolTest, RunsEachItemOnce) {
+  for (const int workers : {0, 1, 5}) {
+    WorkerPool pool(workers);
+    std::vector<int> runs(300);
+    const auto first = pool.Submit(100, [&](int64_t item, int) { ++runs[item]; });
+    const auto empty = pool.Submit(0, nullptr);
+    const auto last = pool.Submit(200, [&](int64_t item, int) { ++runs[100 + item]; });
+    for (const auto& job : {first, empty, last}) pool.Wait(job);
+    EXPECT_THAT(runs, testing::Each(1));
+  }
+}
+
+TEST(WorkerPoolTest, WorkersShareOneJob) {
+  WorkerPool pool(3);
+  std::latch together(3);
+  std::vector<int> workers(3);
+  pool.Wait(pool.Submit(3, [&](int64_t item, int worker) {
+    workers[item] = worker;
+    together.arrive_and_wait();
+  }));
+  EXPECT_THAT(workers, testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST(WorkerPoolTest, RethrowsTheFirstItemsError) {
+  WorkerPool pool(4);
+  const auto job = pool.Submit(50, [](int64_t item, int) {
+    if (item >= 7) throw std::runtime_error(std::to_string(item));
+  });
+  EXPECT_THAT([&] { pool.Wait(job); },
+              testing::ThrowsMessage<std::runtime_error>(testing::StrEq("7")));
+}
+
+}  // namespace
+}  // namespace lockstep

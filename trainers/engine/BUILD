@@ -1,0 +1,288 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "allocator",
+    visibility = ["//tools:__subpackages__"],
+)
+
+lockstep_library(
+    name = "checkpoint",
+    visibility = ["//testing:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/weights:value",
+        "//models/weights:weights_file",
+    ],
+)
+
+lockstep_test(
+    name = "checkpoint_test",
+    deps = [
+        ":checkpoint",
+        "//models/weights:torch_writer",
+        "//testing:checkpoints",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "command_line",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/abseil:flags",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "command_line_test",
+    deps = [
+        ":command_line",
+        "//testing:errors",
+        "//third_party/abseil:flags",
+    ],
+)
+
+lockstep_library(
+    name = "config",
+    deps = [
+        ":checkpoint",
+        ":command_line",
+        ":json",
+        "//distributed:launch",
+        "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "config_test",
+    deps = [
+        ":config",
+        ":json",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "flag_checks",
+    srcs = [],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/abseil:flags",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "json",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//models/weights:value",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+lockstep_test(
+    name = "json_test",
+    deps = [":json"],
+)
+
+lockstep_library(
+    name = "launch_flags",
+    deps = [
+        ":flag_checks",
+        "//distributed:launch",
+        "//distributed:launch_plan",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "loop",
+    deps = [
+        ":checkpoint",
+        ":meters",
+        ":run_folder",
+        ":run_options",
+        ":task",
+        ":updater",
+        "//distributed:launch",
+        "//distributed:stop_signal",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "loop_test",
+    deps = [
+        ":json",
+        ":loop",
+        "//distributed:stop_signal",
+        "//testing:errors",
+        "//testing:files",
+        "//testing:line_task",
+        "//testing:ranks",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "meters",
+    deps = [
+        ":progress",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "meters_test",
+    deps = [
+        ":meters",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "progress",
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "progress_test",
+    deps = [":progress"],
+)
+
+lockstep_library(
+    name = "run_flags",
+    deps = [
+        ":flag_checks",
+        ":run_options",
+        "//third_party/abseil:flags",
+    ],
+)
+
+lockstep_library(
+    name = "run_folder",
+    deps = [
+        ":checkpoint",
+        ":json",
+        ":run_plan",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:log",
+        "//models/weights:atomic_file",
+        "//models/weights:torch_writer",
+        "//models/weights:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "run_folder_test",
+    deps = [
+        ":run_folder",
+        "//testing:checkpoints",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "run_options",
+    srcs = [],
+)
+
+lockstep_library(
+    name = "run_plan",
+    deps = [
+        ":checkpoint",
+        ":run_options",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_test(
+    name = "run_plan_test",
+    deps = [
+        ":run_plan",
+        "//models/weights:torch_writer",
+        "//testing:checkpoints",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "task",
+    srcs = [],
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":checkpoint",
+        ":progress",
+        "//models/weights:value",
+        "//third_party/libtorch",
+        "//trainers/optim:optimizer",
+    ],
+)
+
+lockstep_library(
+    name = "trainer",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":allocator",
+        ":checkpoint",
+        ":command_line",
+        ":config",
+        ":launch_flags",
+        ":loop",
+        ":run_flags",
+        ":run_folder",
+        ":run_options",
+        ":run_plan",
+        ":task",
+        "//distributed:device",
+        "//distributed:launch",
+        "//distributed:stop_signal",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/layers:placement",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "updater",
+    deps = [
+        ":task",
+        "//distributed:ddp",
+        "//distributed:launch",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "updater_test",
+    deps = [
+        ":updater",
+        "//testing:line_task",
+        "//testing:ranks",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)

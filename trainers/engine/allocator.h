@@ -1,0 +1,12 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_
+#define LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_
+
+namespace lockstep {
+
+// Has malloc keep the memory that is freed. A training step frees and allocates the same large
+// blocks each time, which glibc would hand back to the kernel and then fault in again page by page.
+void KeepFreedMemory();
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_

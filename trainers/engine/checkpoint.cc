@@ -1,0 +1,65 @@
+#include "trainers/engine/checkpoint.h"
+
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+int64_t Count(const Value& dict, std::string_view key) {
+  const int64_t count = dict.At(key).AsInt();
+  if (count < 0 || count > INT32_MAX) throw InputError("its '", key, "' is ", count);
+  return count;
+}
+
+RunState ParseRunState(const Value& value) {
+  if (const int64_t version = value.At("format_version").AsInt();
+      version > kCheckpointFormatVersion) {
+    throw InputError("its format version is ", version, ", and this Lockstep reads up to ",
+                     kCheckpointFormatVersion, "; use a newer release");
+  }
+  return {.trainer = value.At("trainer").AsString(),
+          .run_id = value.At("run_id").AsString(),
+          .seed = value.At("seed").AsInt(),
+          .step = Count(value, "step"),
+          .steps_per_epoch = Count(value, "steps_per_epoch"),
+          .evaluation_due = value.At("evaluation_due").AsBool(),
+          .task = value.At("task")};
+}
+
+}  // namespace
+
+Value RunState::ToValue() const {
+  return Value::Dict{{"format_version", kCheckpointFormatVersion},
+                     {"trainer", trainer},
+                     {"run_id", run_id},
+                     {"seed", seed},
+                     {"step", step},
+                     {"steps_per_epoch", steps_per_epoch},
+                     {"evaluation_due", evaluation_due},
+                     {"task", task}};
+}
+
+Checkpoint::Checkpoint(const std::filesystem::path& path) : file_(path) {
+  file_.Use([&](const Value& content) {
+    for (const char* key : {"optimizer", "epoch", "state_dict"}) {
+      if (content.Find(key) != nullptr) continue;
+      throw InputError("it has no '", key,
+                       "', so training cannot continue from it; to start a new "
+                       "run from its weights, use --pretrained instead of --resume");
+    }
+    epoch_ = Count(content, "epoch");
+    if (const Value* state = content.Find(kRunStateKey)) state_ = ParseRunState(*state);
+    // A script that trained on from our checkpoint may have saved our key again, unchanged.
+    if (state_ && state_->step / std::max<int64_t>(1, state_->steps_per_epoch) != epoch_) {
+      state_->step = epoch_ * state_->steps_per_epoch;
+      state_->evaluation_due = false;
+    }
+  });
+}
+
+int64_t Checkpoint::Step(int64_t steps_per_epoch) const {
+  const bool fits = state_ && state_->steps_per_epoch == steps_per_epoch;
+  return fits ? state_->step : epoch_ * steps_per_epoch;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,42 @@
+#include "trainers/engine/config.h"
+
+#include <torch/torch.h>
+
+#include "trainers/engine/checkpoint.h"
+#include "trainers/engine/json.h"
+
+namespace lockstep {
+namespace {
+
+Value TypedValue(const absl::CommandLineFlag& flag) {
+  const std::string text = flag.CurrentValue();
+  if (flag.IsOfType<std::string>()) return text;
+  // An unset flag has no text, which is no JSON, and becomes null.
+  return ParseJson(flag.IsOfType<NumberList>() ? "[" + text + "]" : text).value_or(Value());
+}
+
+}  // namespace
+
+Value::Dict OptionsForConfig(const CommandLine& command_line, const Value::Dict& resolved) {
+  const Value overrides = resolved;
+  Value::Dict options;
+  for (const auto& [name, flag] : command_line.flags()) {
+    const Value* value = overrides.Find(name);
+    options.emplace_back(name, value != nullptr ? *value : TypedValue(*flag));
+  }
+  return options;
+}
+
+Value::Dict WorldForConfig(const LaunchPlan& plan, const Rank& rank) {
+  return {{"world_size", rank.topology.world_size},
+          {"nodes", rank.topology.nodes},
+          {"ranks_on_first_node", rank.topology.local_size},
+          {"backend", plan.backend == Backend::kNccl ? "nccl" : "gloo"},
+          {"device", c10::DeviceTypeName(rank.device.type(), /*lower_case=*/true)}};
+}
+
+Value::Dict VersionsForConfig() {
+  return {{"libtorch", TORCH_VERSION}, {"checkpoint_format", kCheckpointFormatVersion}};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,26 @@
+// The one training loop. It owns stepping, logging, evaluation, signals and checkpoints, and knows
+// nothing of the trainer that it serves.
+
+#ifndef LOCKSTEP_TRAINERS_ENGINE_LOOP_H_
+#define LOCKSTEP_TRAINERS_ENGINE_LOOP_H_
+
+#include "distributed/launch.h"
+#include "trainers/engine/checkpoint.h"
+#include "trainers/engine/run_folder.h"
+#include "trainers/engine/run_options.h"
+#include "trainers/engine/task.h"
+
+namespace lockstep {
+
+// Trains from `state` to the end, to options.max_steps or to a stop signal, and returns the exit
+// code. `folder` is null on all ranks but 0. Unreadable data is thrown as an InputError on all
+// ranks, after a checkpoint. A loss that is not finite is thrown with no new checkpoint.
+int Train(Task& task, const Rank& rank, const RunOptions& options, RunState state,
+          RunFolder* folder);
+
+// Evaluates the model as it is at `state`, and logs the scores. Communicates.
+Task::Evaluation Evaluate(Task& task, const RunState& state, RunFolder* folder);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_LOOP_H_

@@ -1,0 +1,37 @@
+#include "trainers/engine/meters.h"
+
+#include <torch/torch.h>
+
+namespace lockstep {
+namespace {
+
+double Seconds(Meters::Clock::duration time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace
+
+void Meters::Add(const Update& update) {
+  last_ = update;
+  if (epoch_.updates == 0) epoch_.weighted_values = at::zeros_like(update.values);
+  epoch_.weighted_values.add_(update.values, update.examples);
+  for (Totals* totals : {&epoch_, &unread_}) {
+    ++totals->updates;
+    totals->examples += update.examples;
+    totals->seconds += Seconds(update.time);
+    totals->data_seconds += Seconds(update.data_time);
+  }
+}
+
+Meters::Throughput Meters::Read(Progress& progress) {
+  const at::Tensor values =
+      at::stack({last_.values, epoch_.weighted_values / epoch_.examples}).cpu();
+  const auto rows = values.accessor<double, 2>();
+  progress.seconds = {Seconds(last_.time), epoch_.seconds / epoch_.updates};
+  progress.data_seconds = {Seconds(last_.data_time), epoch_.data_seconds / epoch_.updates};
+  progress.loss = {rows[0][0], rows[1][0]};
+  for (int64_t i = 1; i < values.size(1); ++i)
+    progress.statistics.push_back({rows[0][i], rows[1][i]});
+  const Totals unread = std::exchange(unread_, {});
+  return {unread.examples / unread.seconds, unread.data_seconds / unread.seconds};
+}
+
+}  // namespace lockstep

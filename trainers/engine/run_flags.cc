@@ -1,0 +1,41 @@
+#include "trainers/engine/run_flags.h"
+
+#include "absl/flags/flag.h"
+#include "trainers/engine/flag_checks.h"
+
+ABSL_FLAG(std::string, output_dir, "", "The run folder. By default, a new one under runs/.");
+ABSL_FLAG(std::string, resume, "",
+          "Continue from this checkpoint. With 'auto', from the latest in --output_dir, if any.");
+ABSL_FLAG(std::optional<int64_t>, seed, std::nullopt,
+          "Decides the initial weights, the sample order and the augmentations. By default, one is "
+          "drawn, printed and saved.");
+ABSL_FLAG(std::optional<int64_t>, max_steps, std::nullopt,
+          "Save and stop once this many updates are done in all. Schedules do not change.");
+ABSL_FLAG(std::optional<int64_t>, checkpoint_every, std::nullopt,
+          "Save every so many updates, as well as after each epoch. By default, every 15 minutes.");
+ABSL_FLAG(std::optional<int64_t>, global_batch_size, std::nullopt,
+          "Examples in each update over all ranks, in place of --batch_size.");
+ABSL_FLAG(int64_t, print_freq, 10, "Log every so many updates, and the last.");
+ABSL_FLAG(std::string, precision, "fp32", "fp32, or fp64 to compare numbers with another program.");
+ABSL_FLAG(bool, evaluate, false, "Only evaluate the model, and exit.");
+ABSL_FLAG(bool, eval_first, false, "Also evaluate before the first update.");
+
+namespace lockstep {
+
+RunOptions RunOptionsFromFlags() {
+  return {
+      .output_dir = absl::GetFlag(FLAGS_output_dir),
+      .resume = absl::GetFlag(FLAGS_resume),
+      .seed = absl::GetFlag(FLAGS_seed),
+      .max_steps = FlagInRange(FLAGS_max_steps, 0),
+      .checkpoint_every = FlagInRange(FLAGS_checkpoint_every, 1),
+      .global_batch_size = FlagInRange(FLAGS_global_batch_size, 1),
+      .print_freq = FlagInRange(FLAGS_print_freq, 1),
+      .precision = FlagChoice<Precision>(
+          FLAGS_precision, {{"fp32", Precision::kFloat32}, {"fp64", Precision::kFloat64}}),
+      .evaluate = absl::GetFlag(FLAGS_evaluate),
+      .eval_first = absl::GetFlag(FLAGS_eval_first),
+  };
+}
+
+}  // namespace lockstep

@@ -1,0 +1,91 @@
+#include "trainers/engine/run_folder.h"
+
+#include <array>
+#include <ctime>
+
+#include "absl/strings/str_cat.h"
+#include "distributed/base/file_descriptor.h"
+#include "distributed/base/log.h"
+#include "models/weights/atomic_file.h"
+#include "models/weights/torch_writer.h"
+#include "trainers/engine/json.h"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Such as parent/moco-20240131-235959, with a number added if that is taken.
+fs::path CreateDatedFolder(const fs::path& parent, std::string_view name) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+  fs::create_directories(parent);
+  for (int attempt = 1;; ++attempt) {
+    fs::path folder = parent / absl::StrCat(name, "-", date.data(),
+                                            attempt > 1 ? absl::StrCat("-", attempt) : "");
+    if (fs::create_directory(folder)) return folder;
+  }
+}
+
+// Links cost no space, and keep their content because files are only ever replaced, by renaming.
+void SetAside(const fs::path& folder) {
+  const fs::path aside = CreateDatedFolder(folder, "superseded");
+  for (const fs::path& file : RunFiles(folder)) {
+    std::error_code no_links;
+    fs::create_hard_link(file, aside / file.filename(), no_links);
+    if (no_links) CopyAtomically(file, aside / file.filename());
+  }
+  LogWarning(absl::StrCat("the checkpoint is not the latest of ", folder.string(),
+                          "; the folder's present files are kept in ", aside.string()));
+}
+
+std::string History(const fs::path& metrics, const RunState& state) {
+  std::string history;
+  std::ifstream file(metrics);
+  for (std::string line; std::getline(file, line);) {
+    const Value fields = ParseJson(line).value_or(Value());  // A kill can cut a line short.
+    const Value* step = fields.Find("step");
+    if (step == nullptr || step->AsInt() > state.step) continue;
+    const bool redone = step->AsInt() == state.step && state.evaluation_due &&
+                        fields.At("kind").AsString() == "eval";
+    if (!redone) absl::StrAppend(&history, line, "\n");
+  }
+  return history;
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
+    : path_(plan.folder.empty() ? CreateDatedFolder("runs", state.trainer) : plan.folder) {
+  fs::create_directories(path_);
+  if (plan.supersedes) {
+    SetAside(path_);
+    // Otherwise a restart would go back to the superseded one.
+    CopyAtomically(plan.resume->file().path(), path_ / kLatestCheckpointFile);
+  }
+  const fs::path metrics = path_ / kMetricsFile;
+  WriteAtomically(metrics, plan.keeps_history ? History(metrics, state) : "");
+  metrics_.open(metrics, std::ios::app);
+}
+
+void RunFolder::WriteConfig(Value::Dict config) const {
+  config.insert(config.begin(), {"format_version", kRunFolderFormatVersion});
+  WriteAtomically(path_ / kConfigFile, ToJson(config, 2) + "\n");
+}
+
+void RunFolder::AppendMetrics(const Value::Dict& line) {
+  if (!(metrics_ << ToJson(line) + "\n" << std::flush)) {
+    throw std::runtime_error(
+        absl::StrCat("cannot write ", (path_ / kMetricsFile).string(), ": ", LastSystemError()));
+  }
+}
+
+void RunFolder::SaveCheckpoint(const Value& content, const std::vector<std::string>& copies) const {
+  // The latest goes last: once it says that a step is done, that step's copies exist.
+  for (const std::string& name : copies) WriteTorchFile(content, path_ / name);
+  WriteTorchFile(content, path_ / kLatestCheckpointFile);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,40 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_RUN_FOLDER_H_
+#define LOCKSTEP_TRAINERS_ENGINE_RUN_FOLDER_H_
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "models/weights/value.h"
+#include "trainers/engine/checkpoint.h"
+#include "trainers/engine/run_plan.h"
+
+namespace lockstep {
+
+inline constexpr int64_t kRunFolderFormatVersion = 1;
+
+// Writes a run's files. Only rank 0 has one. Failures throw a std::runtime_error.
+class RunFolder {
+ public:
+  // Creates or reopens the plan's folder for a run that is at `state`. Metrics from after that
+  // point are dropped, so that the file reads as one unbroken run. Files that the plan supersedes
+  // are first set aside in a subfolder.
+  RunFolder(const RunPlan& plan, const RunState& state);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void WriteConfig(Value::Dict config) const;
+  void AppendMetrics(const Value::Dict& line);
+
+  // Writes the latest checkpoint, and the same under each name in `copies`.
+  void SaveCheckpoint(const Value& content, const std::vector<std::string>& copies) const;
+
+ private:
+  std::filesystem::path path_;
+  std::ofstream metrics_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_RUN_FOLDER_H_

@@ -1,0 +1,32 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_
+#define LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace lockstep {
+
+enum class Precision { kFloat32, kFloat64 };
+
+// What all trainers share. The flags of the same names say what each means.
+struct RunOptions {
+  std::filesystem::path output_dir;
+  std::string resume;
+  std::optional<int64_t> seed;
+  std::optional<int64_t> max_steps;
+  std::optional<int64_t> checkpoint_every;
+  std::optional<int64_t> global_batch_size;
+  int64_t print_freq = 10;
+  Precision precision = Precision::kFloat32;
+  bool evaluate = false;
+  bool eval_first = false;
+  // Between checkpoints, if checkpoint_every is unset.
+  std::chrono::seconds checkpoint_interval = std::chrono::minutes(15);
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_

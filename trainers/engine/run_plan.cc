@@ -1,0 +1,100 @@
+#include "trainers/engine/run_plan.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsCheckpointName(std::string_view name) {
+  return name.ends_with(".pth.tar") &&
+         (name.starts_with("checkpoint") || name.starts_with("model_best"));
+}
+
+// main_moco.py leaves only numbered checkpoints.
+std::optional<fs::path> LatestCheckpoint(const fs::path& folder) {
+  std::optional<fs::path> latest;
+  for (const fs::path& file : RunFiles(folder)) {
+    if (file.filename() == kLatestCheckpointFile) return file;
+    if (file.filename().string().starts_with("checkpoint_")) latest = file;
+  }
+  return latest;
+}
+
+enum class Relation { kLatest, kEarlier, kUnrelated };
+
+// How a checkpoint stands to the run whose latest checkpoint is at `latest`.
+Relation Relate(const Checkpoint& checkpoint, const fs::path& latest) {
+  if (std::error_code error; fs::equivalent(checkpoint.file().path(), latest, error)) {
+    return Relation::kLatest;
+  }
+  try {
+    const std::optional<RunState> theirs = Checkpoint(latest).state();
+    const std::optional<RunState>& ours = checkpoint.state();
+    if (!ours || !theirs || ours->run_id != theirs->run_id) return Relation::kUnrelated;
+    return ours->step >= theirs->step ? Relation::kLatest : Relation::kEarlier;
+  } catch (const InputError&) {
+    return Relation::kUnrelated;  // It is damaged, which may be why another was named.
+  }
+}
+
+void RequireWritable(const fs::path& folder) {
+  fs::path existing = fs::absolute(folder);
+  for (std::error_code error; !fs::exists(existing, error);) existing = existing.parent_path();
+  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
+    throw InputError("cannot write the run folder ", folder.string(), ": ", existing.string(),
+                     " is not a writable folder; choose another --output_dir");
+  }
+}
+
+}  // namespace
+
+std::vector<fs::path> RunFiles(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code no_folder;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, no_folder)) {
+    const std::string name = entry.path().filename();
+    if (name == kConfigFile || name == kMetricsFile || IsCheckpointName(name)) {
+      files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+RunPlan PlanRun(const RunOptions& options) {
+  RunPlan plan{.folder = options.output_dir};
+  const bool holds_run = !RunFiles(plan.folder).empty();
+  if (options.resume == "auto") {
+    if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
+    if (const auto latest = LatestCheckpoint(plan.folder)) plan.resume.emplace(*latest);
+  } else if (!options.resume.empty()) {
+    plan.resume.emplace(options.resume);
+  } else if (holds_run) {
+    throw InputError(plan.folder.string(),
+                     " already holds a run; continue it with --resume=auto, "
+                     "or choose another --output_dir");
+  }
+
+  if (options.evaluate) {
+    if (holds_run) plan.folder /= "evaluation";
+  } else if (plan.resume) {
+    const fs::path home = fs::absolute(plan.resume->file().path()).parent_path();
+    const auto latest = LatestCheckpoint(plan.folder.empty() ? home : plan.folder);
+    const Relation relation = latest ? Relate(*plan.resume, *latest) : Relation::kUnrelated;
+    if (plan.folder.empty() && relation == Relation::kLatest && fs::exists(home / kConfigFile)) {
+      plan.folder = home;
+    }
+    plan.keeps_history = !plan.folder.empty() && relation != Relation::kUnrelated;
+    plan.supersedes = holds_run && relation != Relation::kLatest;
+  }
+  RequireWritable(plan.folder.empty() ? "runs" : plan.folder);
+  return plan;
+}
+
+}  // namespace lockstep

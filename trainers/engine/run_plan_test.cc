@@ -1,0 +1,72 @@
+#include "trainers/engine/run_plan.h"
+
+#include <gtest/gtest.h>
+
+#include "models/weights/torch_writer.h"
+#include "testing/checkpoints.h"
+#include "testing/errors.h"
+#include "testing/files.h"
+
+namespace lockstep {
+namespace {
+
+class RunPlanTest : public testing::Test {
+ protected:
+  RunPlanTest() {
+    std::filesystem::current_path(TestFolder());
+    WriteTestFile(run_ / kConfigFile, "{}");
+    Save(run_ / "checkpoint_0000.pth.tar", "a", 1);
+    Save(run_ / "checkpoint_0001.pth.tar", "a", 2);
+    Save(run_ / kLatestCheckpointFile, "a", 2);
+  }
+
+  static void Save(const std::filesystem::path& path, const std::string& run_id, int64_t step) {
+    WriteTorchFile(EmptyCheckpoint(step, RunState{.run_id = run_id, .step = step}), path);
+  }
+
+  const std::filesystem::path run_ = TestFolder() / "run";
+};
+
+TEST_F(RunPlanTest, TheLatestCheckpointContinuesInItsOwnFolder) {
+  for (const char* name : {kLatestCheckpointFile, "checkpoint_0001.pth.tar"}) {
+    const RunPlan plan = PlanRun({.resume = run_ / name});
+    EXPECT_EQ(plan.folder, run_);
+    EXPECT_TRUE(plan.keeps_history);
+    EXPECT_FALSE(plan.supersedes);
+  }
+}
+
+TEST_F(RunPlanTest, AnEarlierCheckpointBranchesUnlessTheFolderIsNamed) {
+  const std::string earlier = run_ / "checkpoint_0000.pth.tar";
+  EXPECT_TRUE(PlanRun({.resume = earlier}).folder.empty());
+  const RunPlan rewind = PlanRun({.output_dir = run_, .resume = earlier});
+  EXPECT_TRUE(rewind.keeps_history && rewind.supersedes);
+
+  Save("other.pth", "b", 9);
+  const RunPlan replace = PlanRun({.output_dir = run_, .resume = "other.pth"});
+  EXPECT_TRUE(!replace.keeps_history && replace.supersedes);
+}
+
+TEST_F(RunPlanTest, AutoTakesTheLatestOrStartsAfresh) {
+  EXPECT_FALSE(PlanRun({.output_dir = "new", .resume = "auto"}).resume.has_value());
+  EXPECT_EQ(PlanRun({.output_dir = run_, .resume = "auto"}).resume->file().path().filename(),
+            kLatestCheckpointFile);
+  std::filesystem::remove(run_ / kLatestCheckpointFile);
+  EXPECT_EQ(PlanRun({.output_dir = run_, .resume = "auto"}).resume->Step(1), 2);
+}
+
+TEST_F(RunPlanTest, AnEvaluationLeavesTheRunAlone) {
+  EXPECT_TRUE(PlanRun({.resume = run_ / kLatestCheckpointFile, .evaluate = true}).folder.empty());
+  EXPECT_EQ(PlanRun({.output_dir = run_, .resume = "auto", .evaluate = true}).folder,
+            run_ / "evaluation");
+}
+
+TEST_F(RunPlanTest, Refuses) {
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_}), "already holds a run");
+  EXPECT_INPUT_ERROR(PlanRun({.resume = "auto"}), "needs --output_dir");
+  EXPECT_INPUT_ERROR(PlanRun({.resume = "gone.pth"}), "gone.pth: No such file");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_ / kConfigFile / "x"}), "not a writable folder");
+}
+
+}  // namespace
+}  // namespace lockstep

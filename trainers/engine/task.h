@@ -1,0 +1,87 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_TASK_H_
+#define LOCKSTEP_TRAINERS_ENGINE_TASK_H_
+
+#include <torch/nn/module.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/weights/value.h"
+#include "trainers/engine/checkpoint.h"
+#include "trainers/engine/progress.h"
+#include "trainers/optim/optimizer.h"
+
+namespace lockstep {
+
+// What a trainer supplies to the loop, on one rank. A `step` is always the count of finished
+// updates, so the first update is made at step 0.
+class Task {
+ public:
+  struct Shape {
+    int64_t steps_per_epoch = 1;
+    int64_t epochs = 1;
+    int64_t start_epoch = 0;
+  };
+
+  struct Batch {
+    int64_t examples = 0;   // Over all ranks.
+    int micro_batches = 1;  // On this rank. At least 1, also if it has no examples.
+  };
+
+  // Both are this rank's part of a whole: summed over ranks and micro-batches, `value` is the mean
+  // loss of the global batch, and `statistics` (one dimension, optional) whatever Describe reports.
+  struct Loss {
+    at::Tensor value;
+    at::Tensor statistics;
+  };
+
+  // A line for the console, and fields for a line of metrics.jsonl.
+  struct Report {
+    std::string line;
+    Value::Dict fields;
+  };
+
+  struct Evaluation {
+    std::vector<Report> reports;
+    std::vector<std::string> checkpoint_copies;  // Such as the best so far.
+  };
+
+  virtual ~Task() = default;
+
+  virtual Shape shape() const = 0;
+  virtual torch::nn::Module& model() = 0;
+  virtual Optimizer& optimizer() = 0;
+  virtual double LearningRate(int64_t step) const = 0;
+
+  // NextBatch will be called for the steps from `begin` up to `end`. May communicate.
+  virtual void StartBatches(int64_t begin, int64_t end) = 0;
+  // Must not communicate: if it throws an InputError on one rank, the others are told, and save.
+  virtual Batch NextBatch() = 0;
+  virtual Loss Forward(int64_t step, int micro_batch) = 0;
+  virtual void AfterUpdate(int64_t /*step*/) {}
+
+  // Called on rank 0 only.
+  virtual Report Describe(const Progress& progress) = 0;
+
+  virtual bool CanEvaluate() const = 0;
+  virtual bool EvaluatesAt(int64_t step) const = 0;
+  // Called on all ranks, in evaluation mode and without gradients. Communicates.
+  virtual Evaluation Evaluate() = 0;
+
+  // The original script's checkpoint, and what goes into RunState::task. Called on rank 0 only.
+  virtual Value::Dict State(int64_t step) = 0;
+  virtual Value PrivateState() = 0;
+  // Names under which the checkpoint at the end of an epoch is also kept.
+  virtual std::vector<std::string> CheckpointCopies(int64_t epoch) const = 0;
+  // Throws InputError if the checkpoint is of another model.
+  virtual void Restore(const Checkpoint& checkpoint) = 0;
+
+  // For config.json: the options that the task resolved, and a description of the data.
+  virtual Value::Dict ResolvedOptions() const = 0;
+  virtual Value DataSummary() const = 0;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_TASK_H_

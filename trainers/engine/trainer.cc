@@ -1,0 +1,163 @@
+#include "trainers/engine/trainer.h"
+
+#include <torch/torch.h>
+
+#include <random>
+
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "distributed/device.h"
+#include "distributed/stop_signal.h"
+#include "trainers/engine/allocator.h"
+#include "trainers/engine/config.h"
+#include "trainers/engine/launch_flags.h"
+#include "trainers/engine/loop.h"
+#include "trainers/engine/run_flags.h"
+#include "trainers/engine/run_folder.h"
+#include "trainers/engine/run_plan.h"
+
+namespace lockstep {
+namespace {
+
+// Applies the demo's defaults if no data is named.
+bool ChooseDemo(const Trainer& trainer, const CommandLine& command_line) {
+  if (command_line.Given(trainer.data_flag)) {
+    if (!command_line.flags().at(trainer.data_flag)->CurrentValue().empty()) return false;
+    throw InputError(
+        "the data argument is empty; is a shell variable unset? Leave it out "
+        "altogether to run the demo");
+  }
+  for (const std::string& flag : trainer.flags_that_need_data) {
+    if (!command_line.Given(flag)) continue;
+    throw InputError("--", flag,
+                     " is given but no data; is a shell variable unset? Name the data "
+                     "with --",
+                     trainer.data_flag);
+  }
+  command_line.SetDefaults({{"eval_first", "true"}, {"seed", "0"}});
+  command_line.SetDefaults(trainer.demo_defaults);
+  return true;
+}
+
+// Communicates.
+int64_t ChooseSeed(const Preflight& preflight, ProcessGroup& group) {
+  const std::optional<int64_t>& given = preflight.run.seed;
+  if (preflight.resume != nullptr && preflight.resume->state()) {
+    const int64_t saved = preflight.resume->state()->seed;
+    if (preflight.command_line.Given("seed") && given != saved) {
+      LogJobWarning(absl::StrCat("--seed is ignored: the run continues with its own, ", saved));
+    }
+    return saved;
+  }
+  return given ? *given
+               : group.AllReduceMax({group.rank() == 0 ? std::random_device()() >> 1 : 0})[0];
+}
+
+RunState StartingState(const std::string& trainer, int64_t seed, const Task::Shape& shape,
+                       const RunPlan& plan) {
+  std::random_device random;
+  RunState state{.trainer = trainer,
+                 .run_id = absl::StrFormat("%08x%08x", random(), random()),
+                 .seed = seed,
+                 .step = shape.start_epoch * shape.steps_per_epoch,
+                 .steps_per_epoch = shape.steps_per_epoch};
+  if (!plan.resume) return state;
+  state.step = plan.resume->Step(shape.steps_per_epoch);
+  if (const std::optional<RunState>& saved = plan.resume->state()) {
+    if (plan.keeps_history) state.run_id = saved->run_id;
+    state.evaluation_due = saved->evaluation_due;
+    if (saved->steps_per_epoch != shape.steps_per_epoch) {
+      LogJobWarning(absl::StrCat("an epoch had ", saved->steps_per_epoch, " steps and now has ",
+                                 shape.steps_per_epoch,
+                                 ", so the run continues from the start of one"));
+    }
+  }
+  LogProgress(absl::StrCat("=> loaded checkpoint '", plan.resume->file().path().string(),
+                           "' (epoch ", state.step / shape.steps_per_epoch, ")"));
+  return state;
+}
+
+void WriteConfig(const RunFolder& folder, const Preflight& preflight, const Rank& rank,
+                 const Task& task, const RunState& state) {
+  Value::Dict resolved = task.ResolvedOptions();
+  resolved.insert(resolved.end(), {{"seed", state.seed},
+                                   {"output_dir", folder.path().string()},
+                                   {"threads", at::get_num_threads()}});
+  folder.WriteConfig({{"trainer", state.trainer},
+                      {"options", OptionsForConfig(preflight.command_line, resolved)},
+                      {"world", WorldForConfig(preflight.launch, rank)},
+                      {"data", task.DataSummary()},
+                      {"versions", VersionsForConfig()}});
+}
+
+int RunRank(const std::string& trainer, const Preflight& preflight, const RunPlan& plan,
+            const TaskFactory& make_task, const Rank& rank) {
+  const RunOptions& options = preflight.run;
+  if (preflight.demo) LogProgress("=> no data was named, so this is a demo on generated data");
+  const int64_t seed = ChooseSeed(preflight, rank.group);
+  torch::manual_seed(seed);
+  const std::unique_ptr<Task> task = make_task(
+      {rank,
+       seed,
+       {rank.device, options.precision == Precision::kFloat64 ? at::kDouble : at::kFloat}});
+  if (plan.resume) task->Restore(*plan.resume);
+  RunState state = StartingState(trainer, seed, task->shape(), plan);
+  state.evaluation_due =
+      task->CanEvaluate() && (plan.resume ? state.evaluation_due : options.eval_first);
+
+  std::unique_ptr<RunFolder> folder;
+  if (rank.group.rank() == 0) {
+    folder = std::make_unique<RunFolder>(plan, state);
+    WriteConfig(*folder, preflight, rank, *task, state);
+    if (plan.resume && !options.evaluate)
+      folder->AppendMetrics({{"kind", "resume"}, {"step", state.step}});
+    LogProgress(absl::StrCat("=> seed ", seed, ", run folder ", folder->path().string()));
+  }
+  if (options.evaluate) {
+    Evaluate(*task, state, folder.get());
+    return 0;
+  }
+  CatchStopSignals(rank.spawned);
+  return Train(*task, rank, options, std::move(state), folder.get());
+}
+
+}  // namespace
+
+int RunTrainer(Trainer trainer, int argc, char** argv) {
+  KeepFreedMemory();
+  CommandLineSpec& spec = trainer.command_line;
+  spec.groups.insert(spec.groups.end(), {{"trainers/engine/run_flags.cc", "The run"},
+                                         {"trainers/engine/launch_flags.cc", "Ranks and devices"}});
+  spec.aliases.insert({{"p", "print_freq"}, {"e", "evaluate"}});
+  trainer.flags_that_need_data.emplace_back("dist_url");
+
+  return ReportFailures([&] {
+    EnterUsersDirectory();
+    const CommandLine command_line(spec, {argv + 1, argv + argc});
+    if (command_line.wants_help()) {
+      std::cout << command_line.Help();
+      return 0;
+    }
+    const bool demo = ChooseDemo(trainer, command_line);
+    const RunOptions options = RunOptionsFromFlags();
+    RankOptions rank_options = RankOptionsFromFlags();
+    rank_options.arguments.assign(argv, argv + argc);
+    const LaunchPlan launch =
+        PlanLaunch(LaunchOptionsFromFlags(), CurrentEnvironment(), VisibleGpus());
+
+    const RunPlan plan = PlanRun(options);
+    if (plan.resume && plan.resume->state() && plan.resume->state()->trainer != trainer.name) {
+      throw InputError(plan.resume->file().path().string(), " is a checkpoint of ",
+                       plan.resume->state()->trainer, "; to start ", trainer.name,
+                       " from its weights, use --pretrained instead of --resume");
+    }
+    const Preflight preflight{command_line, launch, options, plan.resume ? &*plan.resume : nullptr,
+                              demo};
+    const TaskFactory make_task = trainer.prepare(preflight);
+    return Launch(launch, rank_options, [&](const Rank& rank) {
+      return RunRank(trainer.name, preflight, plan, make_task, rank);
+    });
+  });
+}
+
+}  // namespace lockstep

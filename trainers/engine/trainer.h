@@ -1,0 +1,58 @@
+// A trainer's main: argv -> options -> launch plan -> ranks -> task -> loop -> run folder.
+
+#ifndef LOCKSTEP_TRAINERS_ENGINE_TRAINER_H_
+#define LOCKSTEP_TRAINERS_ENGINE_TRAINER_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "distributed/launch.h"
+#include "models/layers/placement.h"
+#include "trainers/engine/checkpoint.h"
+#include "trainers/engine/command_line.h"
+#include "trainers/engine/run_options.h"
+#include "trainers/engine/task.h"
+
+namespace lockstep {
+
+// What is known before any rank starts. It outlives the task.
+struct Preflight {
+  const CommandLine& command_line;
+  const LaunchPlan& launch;
+  const RunOptions& run;
+  const Checkpoint* resume;  // Null for a new run.
+  bool demo;
+};
+
+struct TaskContext {
+  const Rank& rank;
+  int64_t seed;  // LibTorch's generator has just been given it.
+  Placement placement;
+};
+
+using TaskFactory = std::function<std::unique_ptr<Task>(const TaskContext&)>;
+
+struct Trainer {
+  std::string name;
+  CommandLineSpec command_line;  // The flags that all trainers share are added to it.
+
+  // Without the flag that names the data, the trainer runs its demo with these defaults.
+  std::string data_flag;
+  FlagTexts demo_defaults;
+  // Flags that make no sense without data, so that an unset shell variable starts no demo.
+  std::vector<std::string> flags_that_need_data;
+
+  // Reads the trainer's flags, opens the data and checks all that can be checked, by throwing
+  // InputError. Runs before the ranks start and again in each, so it must not log or write.
+  std::function<TaskFactory(const Preflight&)> prepare;
+};
+
+// Returns the exit code.
+int RunTrainer(Trainer trainer, int argc, char** argv);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_TRAINER_H_

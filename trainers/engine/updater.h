@@ -1,0 +1,35 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_UPDATER_H_
+#define LOCKSTEP_TRAINERS_ENGINE_UPDATER_H_
+
+#include <cstdint>
+
+#include "distributed/ddp.h"
+#include "distributed/launch.h"
+#include "trainers/engine/task.h"
+
+namespace lockstep {
+
+// Makes one update at a time: forward and backward over the micro-batches, then the optimizer. It
+// reads nothing back from the device. A loss that is not finite sets a flag there, the same on all
+// ranks, which blocks that update and all later ones.
+class Updater {
+ public:
+  // Communicates: all ranks get rank 0's model.
+  Updater(Task& task, const Rank& rank);
+
+  // Returns the loss and the task's statistics, summed over the ranks, as one float64 vector.
+  at::Tensor Update(int64_t step, const Task::Batch& batch);
+
+  // How many updates have been blocked. Waits for the device.
+  int64_t BlockedUpdates() const { return blocked_updates_.item<int64_t>(); }
+
+ private:
+  Task& task_;
+  ProcessGroup& group_;
+  DistributedDataParallel ddp_;
+  at::Tensor blocked_updates_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_UPDATER_H_

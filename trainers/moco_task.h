@@ -1,0 +1,27 @@
+#ifndef LOCKSTEP_TRAINERS_MOCO_TASK_H_
+#define LOCKSTEP_TRAINERS_MOCO_TASK_H_
+
+#include <string>
+
+#include "models/ssl/moco.h"
+#include "trainers/engine/trainer.h"
+#include "trainers/vision/image_options.h"
+#include "trainers/vision/knn.h"
+
+namespace lockstep {
+
+struct MocoTaskOptions {
+  std::string arch;  // What the checkpoint calls the model.
+  const Architecture* architecture = nullptr;
+  MocoOptions model;
+  bool aug_plus = false;
+  KnnOptions knn;
+};
+
+// main_moco.py. Throws InputError.
+TaskFactory PrepareMoco(const Preflight& preflight, const ImageOptions& image,
+                        const MocoTaskOptions& options);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_MOCO_TASK_H_

@@ -1,0 +1,54 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "momentum_optimizer",
+    deps = [
+        ":optimizer",
+        "//distributed/base:input_error",
+        "//models/weights:state_dict",
+        "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "optimizer",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "schedule",
+    visibility = ["//trainers:__subpackages__"],
+)
+
+lockstep_test(
+    name = "schedule_test",
+    deps = [":schedule"],
+)
+
+lockstep_library(
+    name = "sgd",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":momentum_optimizer",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "sgd_test",
+    deps = [
+        ":sgd",
+        "//testing:errors",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)

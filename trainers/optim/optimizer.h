@@ -1,0 +1,27 @@
+#ifndef LOCKSTEP_TRAINERS_OPTIM_OPTIMIZER_H_
+#define LOCKSTEP_TRAINERS_OPTIM_OPTIMIZER_H_
+
+#include <ATen/core/Tensor.h>
+
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+class Optimizer {
+ public:
+  virtual ~Optimizer() = default;
+
+  // Updates the parameters that have a gradient. `blocked` is a float32 scalar on their device; if
+  // it is 1, nothing changes. That is decided on the device, with no value read back.
+  virtual void Step(double rate, const at::Tensor& blocked) = 0;
+
+  // In the layout of the PyTorch optimizer's state_dict(), where `rate` goes into each group.
+  virtual Value State(double rate) const = 0;
+
+  // Takes the per-parameter state, and leaves the settings as they are. Throws InputError.
+  virtual void Load(const Value& state) = 0;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_OPTIM_OPTIMIZER_H_

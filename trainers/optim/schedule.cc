@@ -1,0 +1,26 @@
+#include "trainers/optim/schedule.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace lockstep {
+
+double CosineDecay(double progress) { return 0.5 * (1 + std::cos(std::numbers::pi * progress)); }
+
+double RateSchedule::At(int64_t step, int64_t steps_per_epoch) const {
+  const int64_t epoch = step / steps_per_epoch;
+  if (epoch < warmup_epochs) {
+    return base * (continuous ? step : step + 1) / (warmup_epochs * steps_per_epoch);
+  }
+  if (cosine) {
+    const double elapsed = continuous ? static_cast<double>(step) / steps_per_epoch : epoch;
+    return base * CosineDecay((elapsed - warmup_epochs) / (epochs - warmup_epochs));
+  }
+  double rate = base;
+  for (const int64_t milestone : milestones) {
+    if (epoch >= milestone) rate *= 0.1;
+  }
+  return rate;
+}
+
+}  // namespace lockstep

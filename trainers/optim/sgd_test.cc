@@ -1,0 +1,70 @@
+#include "trainers/optim/sgd.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include "testing/errors.h"
+#include "testing/tensors.h"
+
+namespace lockstep {
+namespace {
+
+at::Tensor Parameter() {
+  torch::manual_seed(0);
+  return torch::randn({3, 5, 2, 2}, at::kDouble)
+      .contiguous(at::MemoryFormat::ChannelsLast)
+      .requires_grad_();
+}
+
+void SetGradient(const at::Tensor& parameter) {
+  parameter.mutable_grad() = parameter.detach().sin();
+}
+
+void Step(Sgd& sgd, const at::Tensor& parameter, float blocked = 0) {
+  SetGradient(parameter);
+  sgd.Step(0.1, torch::tensor(blocked));
+}
+
+TEST(SgdTest, EqualsLibTorchs) {
+  for (const double momentum : {0.0, 0.9}) {
+    const at::Tensor ours = Parameter();
+    const at::Tensor theirs = Parameter();
+    Sgd sgd({{.parameters = {ours}, .weight_decay = 0.01, .rate_scale = 2}}, momentum);
+    torch::optim::SGD reference(
+        {theirs}, torch::optim::SGDOptions(0.2).momentum(momentum).weight_decay(0.01));
+    for (int step = 0; step < 3; ++step) {
+      Step(sgd, ours);
+      SetGradient(theirs);
+      reference.step();
+    }
+    EXPECT_TRUE(Close(ours, theirs, 1e-14));
+  }
+}
+
+TEST(SgdTest, ABlockedStepChangesNothing) {
+  const at::Tensor parameter = Parameter();
+  Sgd sgd({{{parameter}}}, 0.9);
+  Step(sgd, parameter, /*blocked=*/1);
+  EXPECT_TRUE(Equal(parameter, Parameter()));
+}
+
+TEST(SgdTest, ContinuesFromItsStateWhichCountsFrozenParameters) {
+  const at::Tensor frozen = torch::ones({1});
+  const at::Tensor first = Parameter();
+  Sgd sgd({{{frozen, first}}}, 0.9);
+  Step(sgd, first);
+  const Value state = sgd.State(0.1);
+  ASSERT_EQ(state.At("state").AsDict().size(), 1);
+  EXPECT_EQ(state.At("state").AsDict()[0].first.AsInt(), 1);
+
+  const at::Tensor second = first.detach().clone().requires_grad_();
+  Sgd resumed({{{frozen, second}}}, 0.9);
+  resumed.Load(state);
+  Step(sgd, first);
+  Step(resumed, second);
+  EXPECT_TRUE(Equal(second, first));
+  EXPECT_INPUT_ERROR(Sgd({{{second}}}, 0.9).Load(state), "2 parameters in group 0, not 1");
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,151 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "accuracy",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "accuracy_test",
+    deps = [
+        ":accuracy",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "batch_layout",
+    deps = [
+        "//distributed:topology",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_test(
+    name = "batch_layout_test",
+    deps = [
+        ":batch_layout",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
+    name = "features",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//distributed/base:share",
+        "//models/vision:resnet",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image:image_source",
+    ],
+)
+
+lockstep_test(
+    name = "features_test",
+    deps = [
+        ":features",
+        "//testing:tensors",
+        "//third_party/libtorch",
+        "//trainers/data/image:demo_images",
+    ],
+)
+
+lockstep_library(
+    name = "image_flags",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_options",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:command_line",
+        "//trainers/engine:flag_checks",
+        "//trainers/engine:trainer",
+    ],
+)
+
+lockstep_library(
+    name = "image_job",
+    deps = [
+        ":batch_layout",
+        ":image_options",
+        "//distributed/base:input_error",
+        "//models/vision:backbone_file",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_data",
+        "//trainers/data/image:recipe",
+        "//trainers/engine:trainer",
+    ],
+)
+
+lockstep_library(
+    name = "image_options",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//trainers/optim:schedule"],
+)
+
+lockstep_library(
+    name = "image_task",
+    deps = [
+        ":features",
+        ":image_job",
+        "//distributed/base:log",
+        "//models/layers:norm",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+        "//trainers/data:sampler",
+        "//trainers/data/image:image_loader",
+        "//trainers/engine:task",
+        "//trainers/engine:trainer",
+    ],
+)
+
+lockstep_library(
+    name = "knn",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":features",
+        "//distributed:collectives",
+        "//models/ssl:unit_length",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
+        "//trainers/data/image:image_data",
+    ],
+)
+
+lockstep_library(
+    name = "knn_flags",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":knn",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:flag_checks",
+    ],
+)
+
+lockstep_test(
+    name = "knn_test",
+    deps = [
+        ":knn",
+        "//testing:ranks",
+        "//third_party/libtorch",
+        "//trainers/data/image:demo_images",
+    ],
+)
+
+lockstep_library(
+    name = "pretraining_task",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_task",
+        ":knn",
+        "//distributed/base:log",
+        "//models/vision:resnet",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,91 @@
+#include "trainers/vision/image_job.h"
+
+#include <ATen/Context.h>
+
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+void AdoptSavedRun(const Preflight& preflight, ImageJob& job) {
+  const Checkpoint& checkpoint = *preflight.resume;
+  bool same_data = false;
+  if (checkpoint.state()) {
+    checkpoint.file().Use([&](const Value&) {
+      const Value& saved = checkpoint.state()->task;
+      const BatchLayout layout{saved.At("global_batch_size").AsInt(),
+                               saved.At("bn_groups").AsInt()};
+      if (layout.global_batch_size < 1 || layout.bn_groups < 1) throw InputError("it is damaged");
+      job.batch.saved = layout;
+      same_data = saved.At("data_fingerprint").AsString() == job.fingerprint;
+    });
+  }
+  if (preflight.demo && !same_data) {
+    throw InputError("no data is named, and ", checkpoint.file().path().string(),
+                     " is not from the demo; is a shell variable unset?");
+  }
+  if (!job.trains) {
+    job.batch.saved.reset();  // An evaluation's batch is free.
+  } else if (checkpoint.state() && !same_data) {
+    job.warnings.emplace_back(
+        "the training images are not those that the checkpoint was made with");
+  }
+}
+
+}  // namespace
+
+ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, ImageRules image_rules)
+    : options(std::move(image_options)),
+      rules(std::move(image_rules)),
+      trains(!preflight.run.evaluate) {
+  const CommandLine& command_line = preflight.command_line;
+  if (command_line.Given("batch_size") && preflight.run.global_batch_size) {
+    throw InputError("--batch_size and --global_batch_size are both given; keep one");
+  }
+  batch = {.batch_size = options.batch_size,
+           .global_batch_size = preflight.run.global_batch_size,
+           .bn_groups = options.bn_groups ? options.bn_groups : rules.default_bn_groups,
+           .single_rank_groups = rules.single_rank_groups,
+           .trains_batch_norm = rules.trains_batch_norm && trains};
+  for (ViewRecipe& view : rules.views) {
+    view.blur_probability = options.blur_prob.value_or(view.blur_probability);
+  }
+  if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, rules.model_prefix);
+
+  data = preflight.demo ? DemoImageData()
+                        : OpenImageData(options.data, options.eval_freq > 0 || !trains);
+  rules.adapt_data(data);
+  fingerprint = Fingerprint(*data.train);
+  warnings = data.warnings;
+  if (!trains && data.val == nullptr) {
+    throw InputError("--evaluate needs class folders in train/ and val/ of ",
+                     options.data.string());
+  }
+  if (preflight.resume != nullptr) AdoptSavedRun(preflight, *this);
+
+  // As in the original scripts.
+  at::globalContext().setDeterministicCuDNN(command_line.Given("seed"));
+  if (const std::optional<int> local_size = preflight.launch.ranks_per_node) {
+    Layout({.world_size = preflight.launch.world_size, .local_size = *local_size});
+  }
+}
+
+BatchLayout ImageJob::Layout(const Topology& topology) const {
+  BatchLayout layout = PlanBatch(batch, topology);
+  if (!trains) return layout;
+  if (rules.drop_last && data.train->size() < layout.global_batch_size) {
+    throw InputError("the training set has ", data.train->size(),
+                     " images, fewer than one global batch of ", layout.global_batch_size,
+                     "; lower --batch_size");
+  }
+  rules.check_layout(layout);
+  return layout;
+}
+
+Value::Dict ImageJob::StateToSave(const BatchLayout& layout) const {
+  return {{"global_batch_size", layout.global_batch_size},
+          {"bn_groups", layout.bn_groups},
+          {"data_fingerprint", fingerprint}};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,54 @@
+#ifndef LOCKSTEP_TRAINERS_VISION_IMAGE_JOB_H_
+#define LOCKSTEP_TRAINERS_VISION_IMAGE_JOB_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/vision/backbone_file.h"
+#include "trainers/data/image/image_data.h"
+#include "trainers/data/image/recipe.h"
+#include "trainers/engine/trainer.h"
+#include "trainers/vision/batch_layout.h"
+#include "trainers/vision/image_options.h"
+
+namespace lockstep {
+
+// How one image trainer wants its data.
+struct ImageRules {
+  std::vector<ViewRecipe> views;
+  bool drop_last = true;
+  bool trains_batch_norm = true;
+  std::optional<int64_t> default_bn_groups;
+  int64_t single_rank_groups = 1;
+  std::string model_prefix;  // Picks the backbone in --pretrained.
+  // Both may throw InputError. The first may also replace the training set.
+  std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
+  std::function<void(const BatchLayout&)> check_layout = [](const BatchLayout&) {};
+};
+
+// An image trainer's checked options and opened files, before any rank has started.
+struct ImageJob {
+  // Throws InputError.
+  ImageJob(const Preflight& preflight, ImageOptions image_options, ImageRules image_rules);
+
+  // Throws InputError, which the constructor has already done if the topology was known.
+  BatchLayout Layout(const Topology& topology) const;
+
+  // What the constructor takes back from RunState::task.
+  Value::Dict StateToSave(const BatchLayout& layout) const;
+
+  ImageOptions options;
+  ImageRules rules;
+  ImageData data;
+  std::string fingerprint;
+  BatchOptions batch;
+  std::optional<BackboneFile> pretrained;
+  bool trains = true;  // False under --evaluate.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_VISION_IMAGE_JOB_H_

@@ -1,0 +1,129 @@
+#include "trainers/vision/image_task.h"
+
+#include <torch/torch.h>
+
+#include "distributed/base/log.h"
+#include "models/weights/state_dict.h"
+
+namespace lockstep {
+
+ImageTask::ImageTask(ImageJob job, const TaskContext& context, std::string arch)
+    : job_(std::move(job)),
+      context_(context),
+      layout_(job_.Layout(context.rank.topology)),
+      group_(context.rank.group),
+      arch_(std::move(arch)),
+      workers_((job_.options.workers + context.rank.topology.local_size - 1) /
+               context.rank.topology.local_size),
+      steps_per_epoch_(std::max<int64_t>(1, MakeSampler().steps_per_epoch())) {
+  for (const auto& warnings : {job_.warnings, layout_.warnings}) {
+    for (const std::string& warning : warnings) LogJobWarning(warning);
+  }
+  const ImageSource& train = *job_.data.train;
+  LogProgress(absl::StrCat(
+      "=> ", train.size(), " training images",
+      train.classes().empty() ? " without labels"
+                              : absl::StrCat(" in ", train.classes().size(), " classes"),
+      job_.data.val ? absl::StrCat(", ", job_.data.val->size(), " for validation") : ""));
+  LogProgress(absl::StrCat(
+      "=> creating model '", arch_, "'; global batch ", layout_.global_batch_size,
+      job_.batch.saved ? " (the checkpoint's), " : ", ",
+      group_.ShareOf(layout_.global_batch_size).size(), " per rank",
+      job_.batch.trains_batch_norm ? absl::StrCat(", --bn_groups=", layout_.bn_groups) : ""));
+}
+
+Sampler ImageTask::MakeSampler() const {
+  return {{job_.data.train->size(), layout_.global_batch_size, job_.rules.drop_last, group_.rank(),
+           group_.size()},
+          [this](int64_t epoch) { return job_.data.train->Order(context_.seed, epoch); }};
+}
+
+Embedder ImageTask::MakeEmbedder(ResNet& backbone) const {
+  return {backbone, job_.options.image_size, workers_,
+          std::max<int64_t>(1, layout_.global_batch_size / group_.size())};
+}
+
+Task::Shape ImageTask::shape() const {
+  return {steps_per_epoch_, job_.options.schedule.epochs, job_.options.start_epoch};
+}
+
+double ImageTask::LearningRate(int64_t step) const {
+  return job_.options.schedule.At(step, steps_per_epoch_);
+}
+
+void ImageTask::StartBatches(int64_t begin, int64_t end) {
+  loader_ = std::make_unique<ImageLoader>(
+      *job_.data.train,
+      ImageLoaderOptions{job_.rules.views, job_.options.image_size, context_.seed, workers_},
+      Steps(MakeSampler(), begin, end));
+}
+
+Task::Batch ImageTask::NextBatch() {
+  ImageBatch batch = loader_->Next().value();
+  views_ = PixelsOf(batch, context_.placement.device);
+  share_ = std::move(batch.share);
+  return {.examples = share_.global_size};
+}
+
+bool ImageTask::CanEvaluate() const {
+  return job_.data.val != nullptr && job_.options.eval_freq > 0;
+}
+
+bool ImageTask::EvaluatesAt(int64_t step) const {
+  const int64_t epochs = step / steps_per_epoch_;
+  return CanEvaluate() && step % steps_per_epoch_ == 0 &&
+         (epochs % job_.options.eval_freq == 0 || epochs == job_.options.schedule.epochs);
+}
+
+std::vector<std::string> ImageTask::CopiesIfBest(double top1) {
+  // Compared as it is saved, so that a resumed run decides the same.
+  const double rounded = static_cast<float>(top1);
+  if (!best_top1_ || rounded <= *best_top1_) return {};
+  best_top1_ = rounded;
+  return {"model_best.pth.tar"};
+}
+
+Value::Dict ImageTask::SavedModel() { return StateDict(model()); }
+
+void ImageTask::LoadSaved(const Value::Dict& model_state, const Value& optimizer_state) {
+  LoadStateDict(model(), model_state);
+  optimizer().Load(optimizer_state);
+}
+
+Value::Dict ImageTask::State(int64_t step) {
+  Value::Dict wrapped = SavedModel();
+  for (auto& [name, tensor] : wrapped) name = "module." + name.AsString();
+  Value::Dict state = {
+      {"epoch", step / steps_per_epoch_}, {"arch", arch_}, {"state_dict", wrapped}};
+  // A tensor, because main_lincls.py calls .to() on it.
+  if (best_top1_) state.emplace_back("best_acc1", Store(at::scalar_tensor(*best_top1_)));
+  state.emplace_back("optimizer", SavedOptimizer(LearningRate(std::max<int64_t>(0, step - 1))));
+  return state;
+}
+
+void ImageTask::Restore(const Checkpoint& checkpoint) {
+  checkpoint.file().Use([&](const Value& content) {
+    LoadSaved(Unwrapped(content.At("state_dict").AsDict()), content.At("optimizer"));
+    const Value* best = content.Find("best_acc1");
+    if (best_top1_ && best != nullptr) best_top1_ = static_cast<float>(best->AsNumber());
+  });
+}
+
+Value::Dict ImageTask::ResolvedOptions() const {
+  return {{"global_batch_size", layout_.global_batch_size}, {"bn_groups", layout_.bn_groups}};
+}
+
+Value ImageTask::DataSummary() const {
+  const ImageData& data = job_.data;
+  return Value::Dict{
+      {"train_images", data.train->size()},
+      {"val_images", data.val ? data.val->size() : 0},
+      {"classes", Value::List(data.train->classes().begin(), data.train->classes().end())},
+      {"fingerprint", job_.fingerprint}};
+}
+
+std::string NumberedCheckpoint(int64_t epoch) {
+  return absl::StrFormat("checkpoint_%04d.pth.tar", epoch);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,72 @@
+#include "trainers/vision/knn.h"
+
+#include <torch/torch.h>
+
+#include "models/ssl/unit_length.h"
+#include "trainers/data/keyed_random.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int64_t kMaxSimilarities = int64_t{1} << 24;  // Held at one time.
+
+std::vector<int64_t> Part(const std::vector<int64_t>& samples, Share share) {
+  return {samples.begin() + share.begin, samples.begin() + share.end};
+}
+
+}  // namespace
+
+at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, int64_t classes,
+                        const at::Tensor& queries, const KnnOptions& options) {
+  std::vector<at::Tensor> predictions;
+  for (const at::Tensor& some :
+       queries.split(std::max<int64_t>(1, kMaxSimilarities / bank.size(0)))) {
+    const auto [cosines, nearest] =
+        some.mm(bank.t()).topk(std::min(options.neighbours, bank.size(0)));
+    const at::Tensor weights = options.temperature > 0 ? (cosines / options.temperature).softmax(1)
+                                                       : at::ones_like(cosines);
+    const at::Tensor votes =
+        some.new_zeros({some.size(0), classes}).scatter_add_(1, bank_labels.take(nearest), weights);
+    predictions.push_back(votes.argmax(1));
+  }
+  return at::cat(predictions);
+}
+
+std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction) {
+  std::vector<int64_t> wanted(source.classes().size());
+  for (int64_t i = 0; i < source.size(); ++i) ++wanted[source.label(i)];
+  // lrint sends halves to the even number, as Python's round does.
+  for (int64_t& count : wanted) count = std::max<int64_t>(1, std::lrint(fraction * count));
+  std::vector<int64_t> samples;
+  for (int64_t i = 0; i < source.size(); ++i) {
+    if (wanted[source.label(i)]-- > 0) samples.push_back(i);
+  }
+  return samples;
+}
+
+KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOptions& options,
+                    Collectives& collectives) {
+  std::vector<int64_t> members = FirstOfEachClass(*data.train, options.bank_fraction);
+  if (options.max_bank > 0 && std::ssize(members) > options.max_bank) {
+    KeyedRandom(RandomUse::kOrder, {}).Shuffle(members);
+    members.resize(options.max_bank);
+    std::ranges::sort(members);
+  }
+  const at::Tensor bank = collectives.AllGather(
+      UnitLength(
+          embedder.Embed(*data.train, Part(members, collectives.ShareOf(std::ssize(members))))),
+      std::ssize(members));
+
+  const std::vector<int64_t> queries = FirstOfEachClass(*data.val, options.query_fraction);
+  const std::vector<int64_t> mine = Part(queries, collectives.ShareOf(std::ssize(queries)));
+  const at::Tensor predictions = PredictByKnn(bank, LabelsOf(*data.train, members, bank.device()),
+                                              std::ssize(data.train->classes()),
+                                              UnitLength(embedder.Embed(*data.val, mine)), options);
+  const at::Tensor hits = predictions.eq(LabelsOf(*data.val, mine, bank.device()));
+  const at::Tensor counts = at::stack({hits.sum(), at::ones_like(hits).sum()});
+  collectives.AllReduceSum(counts);
+  const auto count = counts[1].item<int64_t>();
+  return {count, 100.0 * counts[0].item<int64_t>() / count};
+}
+
+}  // namespace lockstep
