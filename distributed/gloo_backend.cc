@@ -25,7 +25,7 @@ c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const Meeting& meeting,
   using Gloo = c10d::ProcessGroupGloo;
   const Topology& topology = meeting.topology;
   c10::intrusive_ptr<Gloo::Options> options;
-  if (topology.nodes == 1 && std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
+  if (meeting.loopback && std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
     options = Gloo::Options::create(timeout);
     options->devices.push_back(Gloo::createDeviceForHostname("127.0.0.1"));
   } else {

@@ -44,14 +44,18 @@ int RunRank(const LaunchPlan& plan, const RankOptions& options, int rank, Listen
   const Meeting meeting =
       Rendezvous(endpoint, rank, plan.world_size, std::move(listener.socket), options.join_timeout);
 
-  const c10::Device device = ChooseDevice(plan, meeting.topology);
+  // Two nodes may have one host name, or be tried out on one machine, whose cores they then share.
+  const Topology topology = plan.ranks_per_node
+                                ? TopologyOf(rank, plan.world_size, *plan.ranks_per_node)
+                                : meeting.topology;
+  const c10::Device device = ChooseDevice(plan, topology);
   SelectDevice(device);
   at::set_num_threads(
       options.threads.value_or(std::max(1, UsableCores() / meeting.topology.local_size)));
 
   ProcessGroup group(meeting, plan.backend, options.collective_timeout);
   try {
-    const int exit_code = body({meeting.topology, device, group, spawned});
+    const int exit_code = body({topology, device, group, spawned});
     group.Barrier();  // Nobody hangs up on a peer that is still busy, nor takes the store away.
     return exit_code;
   } catch (const std::exception&) {

@@ -90,7 +90,10 @@ Meeting Rendezvous(const Endpoint& endpoint, int rank, int world_size, FileDescr
   AwaitAll(*store, keys, endpoint, timeout);
   std::vector<std::string> nodes;
   for (const auto& name : store->multiGet(keys)) nodes.emplace_back(name.begin(), name.end());
-  return {std::move(store), TopologyOf(rank, nodes)};
+  const Topology topology = TopologyOf(rank, nodes);
+  // Containers can share a host name and not a network, so the name alone decides only for a file.
+  return {std::move(store), topology,
+          topology.nodes == 1 && (endpoint.IsLoopback() || !endpoint.file.empty())};
 }
 
 }  // namespace lockstep

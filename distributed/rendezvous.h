@@ -13,7 +13,8 @@ namespace lockstep {
 // The ranks have met: they share a store, and know who runs where.
 struct Meeting {
   c10::intrusive_ptr<c10d::Store> store;
-  Topology topology;
+  Topology topology;  // By host name.
+  bool loopback;      // Whether they can reach each other there.
 };
 
 // Returns once all ranks have arrived at `endpoint`, or throws after `timeout`. For a TCP

@@ -21,4 +21,8 @@ Topology TopologyOf(int rank, const std::vector<std::string>& node_of_rank) {
   };
 }
 
+Topology TopologyOf(int rank, int world_size, int ranks_per_node) {
+  return {rank, world_size, rank % ranks_per_node, ranks_per_node, world_size / ranks_per_node};
+}
+
 }  // namespace lockstep

@@ -19,6 +19,9 @@ struct Topology {
 // Works it out from the name of each rank's node.
 Topology TopologyOf(int rank, const std::vector<std::string>& node_of_rank);
 
+// For nodes that each run `ranks_per_node` consecutive ranks, whatever they are called.
+Topology TopologyOf(int rank, int world_size, int ranks_per_node);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_DISTRIBUTED_TOPOLOGY_H_

@@ -1,5 +1,6 @@
 #include "distributed/topology.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 namespace lockstep {
@@ -12,6 +13,10 @@ TEST(TopologyTest, CountsRanksThatAreNotAdjacent) {
   EXPECT_EQ(topology.local_size, 2);
   EXPECT_EQ(topology.nodes, 2);
   EXPECT_TRUE(topology.even);
+}
+
+TEST(TopologyTest, NumbersConsecutiveRanks) {
+  EXPECT_THAT(TopologyOf(6, 12, 4), testing::FieldsAre(6, 12, 2, 4, 3, true));
 }
 
 TEST(TopologyTest, NoticesUnevenNodes) { EXPECT_FALSE(TopologyOf(0, {"a", "a", "b"}).even); }

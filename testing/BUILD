@@ -1,6 +1,23 @@
-load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library", "lockstep_test")
+load(":python.bzl", "python_test")
 
 package(default_testonly = True)
+
+exports_files(["pytest.sh"])
+
+lockstep_binary(
+    name = "batch_dump",
+    deps = [
+        ":recipes",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//tools:tool",
+        "//trainers/data/image:image_data",
+        "//trainers/vision:features",
+    ],
+)
 
 lockstep_library(
     name = "checkpoints",
@@ -23,6 +40,19 @@ lockstep_library(
     name = "files",
     visibility = ["//:__subpackages__"],
     deps = ["//third_party/googletest"],
+)
+
+lockstep_binary(
+    name = "image_probe",
+    deps = [
+        ":recipes",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/image:decode",
+        "//trainers/data/image:image_folder",
+        "//trainers/data/image:view",
+        "//trainers/engine:json",
+    ],
 )
 
 lockstep_library(
@@ -78,6 +108,12 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "recipes",
+    srcs = [],
+    deps = ["//trainers/data/image:recipe"],
+)
+
+lockstep_library(
     name = "relaunch",
     srcs = [],
     visibility = ["//:__subpackages__"],
@@ -90,5 +126,100 @@ lockstep_library(
     deps = [
         "//third_party/googletest",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_binary(
+    name = "weights_probe",
+    deps = [
+        "//distributed:launch",
+        "//models/vision:resnet",
+        "//models/weights:state_dict",
+        "//models/weights:weights_file",
+        "//third_party/libtorch",
+        "//trainers/engine:json",
+    ],
+)
+
+# The helpers of the Python tests, and the PyTorch references.
+filegroup(
+    name = "python",
+    srcs = glob(
+        ["**/*.py"],
+        exclude = ["*_test.py"],
+    ),
+    visibility = ["//:__subpackages__"],
+)
+
+python_test(
+    name = "augment_distribution_test",
+    data = [":image_probe"],
+)
+
+python_test(
+    name = "augment_test",
+    data = [":image_probe"],
+)
+
+python_test(
+    name = "image_files_test",
+    data = [":image_probe"],
+)
+
+python_test(
+    name = "checkpoint_formats_test",
+    data = [":weights_probe"],
+)
+
+python_test(
+    name = "resnet_test",
+    data = [":weights_probe"],
+)
+
+python_test(
+    name = "moco_parity_test",
+    data = [
+        ":batch_dump",
+        "//trainers:moco",
+    ],
+)
+
+python_test(
+    name = "byol_parity_test",
+    data = [
+        ":batch_dump",
+        "//trainers:byol",
+    ],
+)
+
+python_test(
+    name = "lincls_parity_test",
+    data = [
+        ":batch_dump",
+        "//trainers:lincls",
+    ],
+)
+
+python_test(
+    name = "moco_test",
+    data = ["//trainers:moco"],
+)
+
+python_test(
+    name = "launch_test",
+    data = ["//trainers:moco"],
+)
+
+python_test(
+    name = "byol_test",
+    data = ["//trainers:byol"],
+)
+
+python_test(
+    name = "lincls_test",
+    data = [
+        "//trainers:byol",
+        "//trainers:lincls",
+        "//trainers:moco",
     ],
 )

@@ -1,6 +1,60 @@
+load("//testing:python.bzl", "python_test")
 load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library")
 
 exports_files(["environment"])
+
+lockstep_library(
+    name = "backbone_flags",
+    deps = [
+        "//models/vision:backbone_file",
+        "//models/vision:resnet",
+        "//models/weights:state_dict",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_binary(
+    name = "embed",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":backbone_flags",
+        ":tool",
+        "//distributed/base:cores",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/weights:atomic_file",
+        "//models/weights:npy",
+        "//models/weights:state_dict",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_folder",
+        "//trainers/data/image:image_loader",
+        "//trainers/engine:flag_checks",
+        "//trainers/vision:features",
+        "//trainers/vision:norm_flags",
+    ],
+)
+
+lockstep_binary(
+    name = "export",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":backbone_flags",
+        ":tool",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/vision:backbone_file",
+        "//models/vision:detectron2",
+        "//models/weights:atomic_file",
+        "//models/weights:pickle_writer",
+        "//models/weights:safetensors",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+    ],
+)
 
 lockstep_binary(
     name = "loader_bench",
@@ -21,6 +75,7 @@ lockstep_binary(
 
 lockstep_library(
     name = "tool",
+    visibility = ["//testing:__subpackages__"],
     deps = [
         "//distributed:launch",
         "//distributed/base:input_error",
@@ -28,4 +83,30 @@ lockstep_library(
         "//trainers/engine:allocator",
         "//trainers/engine:command_line",
     ],
+)
+
+python_test(
+    name = "embed_test",
+    data = [
+        ":embed",
+        "//trainers:moco",
+    ],
+)
+
+python_test(
+    name = "environment_test",
+    data = [
+        "environment",
+        "//third_party/environments:bazel.txt",
+    ],
+)
+
+python_test(
+    name = "export_test",
+    data = [":export"],
+)
+
+python_test(
+    name = "loader_bench_test",
+    data = [":loader_bench"],
 )

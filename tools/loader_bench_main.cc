@@ -33,7 +33,7 @@ void Run() {
   const int64_t samples = FlagInRange(FLAGS_samples, 1);
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
   const ImageLoaderOptions options{.views = MocoV2Views(),
-                                   .side = FlagInRange(FLAGS_image_size, 1, 8192),
+                                   .side = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                                    .workers = FlagInRange(FLAGS_workers, 0, 4096)};
   const ImageData data = OpenImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false);
   Sampler sampler({data.train->size(), batch_size, /*drop_last=*/false},

@@ -1,5 +1,7 @@
 #include "tools/tool.h"
 
+#include <unistd.h>
+
 #include <iostream>
 
 #include "distributed/base/input_error.h"
@@ -25,6 +27,19 @@ int RunTool(const CommandLineSpec& spec, int argc, char** argv, const std::funct
     run();
     return 0;
   });
+}
+
+void PrepareOutput(const std::filesystem::path& output, const std::filesystem::path& input) {
+  std::error_code error;
+  if (std::filesystem::equivalent(output, input, error)) {
+    throw InputError("the output would replace the input, ", input.string(),
+                     "; choose another name");
+  }
+  const std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
+  std::filesystem::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0 || std::filesystem::is_directory(output, error)) {
+    throw InputError("cannot write ", output.string(), "; name a file in a writable folder");
+  }
 }
 
 }  // namespace lockstep

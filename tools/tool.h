@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_TOOLS_TOOL_H_
 #define LOCKSTEP_TOOLS_TOOL_H_
 
+#include <filesystem>
 #include <functional>
 
 #include "trainers/engine/command_line.h"
@@ -10,6 +11,10 @@ namespace lockstep {
 // A tool's main, with the trainers' flag spellings, --help and exit codes. Every positional
 // argument is required.
 int RunTool(const CommandLineSpec& spec, int argc, char** argv, const std::function<void()>& run);
+
+// Creates the folder of an output file. Throws InputError if it cannot be written, or if the file
+// is `input` itself.
+void PrepareOutput(const std::filesystem::path& output, const std::filesystem::path& input);
 
 }  // namespace lockstep
 

@@ -1,6 +1,87 @@
 load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library")
 
 lockstep_binary(
+    name = "byol",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":byol_task",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:flag_checks",
+        "//trainers/engine:trainer",
+        "//trainers/vision:image_flags",
+        "//trainers/vision:knn_flags",
+        "//trainers/vision:norm_flags",
+    ],
+)
+
+lockstep_library(
+    name = "byol_task",
+    deps = [
+        "//distributed/base:log",
+        "//models/ssl:byol",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/engine:json",
+        "//trainers/engine:trainer",
+        "//trainers/optim:lars",
+        "//trainers/vision:image_options",
+        "//trainers/vision:knn",
+        "//trainers/vision:pretraining_task",
+        "//trainers/vision:spread",
+    ],
+)
+
+lockstep_library(
+    name = "lincls_job",
+    deps = [
+        ":lincls_task",
+        "//distributed/base:input_error",
+        "//models/layers:norm",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:index_file",
+        "//trainers/data/image:image_subset",
+        "//trainers/engine:trainer",
+        "//trainers/vision:image_job",
+        "//trainers/vision:image_options",
+    ],
+)
+
+lockstep_binary(
+    name = "lincls",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":lincls_job",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:command_line",
+        "//trainers/engine:flag_checks",
+        "//trainers/engine:trainer",
+        "//trainers/vision:image_flags",
+        "//trainers/vision:norm_flags",
+    ],
+)
+
+lockstep_library(
+    name = "lincls_task",
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/layers:norm",
+        "//models/vision:architecture",
+        "//models/vision:linear_probe",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+        "//trainers/engine:trainer",
+        "//trainers/optim:rate_sweep",
+        "//trainers/vision:accuracy",
+        "//trainers/vision:image_job",
+        "//trainers/vision:image_task",
+    ],
+)
+
+lockstep_binary(
     name = "moco",
     visibility = ["//visibility:public"],
     deps = [

@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "cores",
-    visibility = ["//distributed:__subpackages__"],
+    visibility = [
+        "//distributed:__subpackages__",
+        "//tools:__subpackages__",
+    ],
 )
 
 lockstep_test(

@@ -19,6 +19,28 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "byol",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":momentum",
+        ":unit_length",
+        "//distributed:collectives",
+        "//models/vision:heads",
+        "//models/vision:resnet",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "byol_test",
+    deps = [
+        ":byol",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "moco",
     visibility = ["//trainers:__subpackages__"],
     deps = [

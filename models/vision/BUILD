@@ -2,6 +2,7 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "architecture",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
@@ -18,7 +19,10 @@ lockstep_test(
 
 lockstep_library(
     name = "backbone_file",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":architecture",
         "//distributed/base:input_error",
@@ -42,7 +46,19 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "detectron2",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "detectron2_test",
+    deps = [":detectron2"],
+)
+
+lockstep_library(
     name = "heads",
+    visibility = ["//models:__subpackages__"],
     deps = [
         "//models/layers:norm",
         "//third_party/libtorch",
@@ -53,6 +69,26 @@ lockstep_test(
     name = "heads_test",
     deps = [
         ":heads",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "linear_probe",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":heads",
+        ":resnet",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "linear_probe_test",
+    deps = [
+        ":linear_probe",
         "//testing:tensors",
         "//third_party/libtorch",
     ],
@@ -77,6 +113,8 @@ lockstep_library(
     name = "resnet",
     visibility = [
         "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [

@@ -106,4 +106,10 @@ const Architecture& BackboneFile::DetectArchitecture() const {
 
 bool BackboneFile::HasBatchNorm() const { return !WithoutPrefix(backbone, "bn1.running_").empty(); }
 
+void BackboneFile::RequireNorm(bool batch_norm) const {
+  if (HasBatchNorm() == batch_norm) return;
+  throw InputError(file.path().string(), batch_norm ? " has no" : " has",
+                   " batch norm statistics; give the --norm that it was trained with");
+}
+
 }  // namespace lockstep

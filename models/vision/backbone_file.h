@@ -24,6 +24,8 @@ struct BackboneFile {
 
   // False for group and instance norm.
   bool HasBatchNorm() const;
+  // Throws InputError unless HasBatchNorm() is as expected.
+  void RequireNorm(bool batch_norm) const;
 
   WeightsFile file;
   Value::Dict model;     // The whole state dictionary, without "module.".

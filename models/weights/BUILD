@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "atomic_file",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = ["//distributed/base:file_descriptor"],
 )
 
@@ -18,6 +21,39 @@ lockstep_library(
     name = "byte_reader",
     srcs = [],
     deps = ["//distributed/base:input_error"],
+)
+
+lockstep_library(
+    name = "fuzz_target",
+    testonly = True,
+    deps = [
+        ":weights_file",
+        "//distributed/base:input_error",
+    ],
+    alwayslink = True,
+)
+
+lockstep_test(
+    name = "fuzz_target_test",
+    deps = [
+        ":fuzz_target",
+        ":pickle_writer",
+        ":safetensors",
+        ":torch_writer",
+        ":weights_file",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "npy",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "npy_test",
+    deps = [":npy"],
 )
 
 lockstep_library(
@@ -39,6 +75,7 @@ lockstep_test(
 
 lockstep_library(
     name = "pickle_writer",
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":value",
         "//third_party/abseil:strings",
@@ -55,6 +92,7 @@ lockstep_test(
 
 lockstep_library(
     name = "safetensors",
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":byte_reader",
         ":value",
@@ -76,6 +114,7 @@ lockstep_library(
     visibility = [
         "//models:__subpackages__",
         "//testing:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -140,6 +179,8 @@ lockstep_library(
     name = "torch_writer",
     visibility = [
         "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -184,6 +225,7 @@ lockstep_library(
     name = "weights_file",
     visibility = [
         "//models:__subpackages__",
+        "//testing:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -212,4 +254,13 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/zlib",
     ],
+)
+
+# Build with --config=fuzz; see docs/development.md.
+cc_binary(
+    name = "fuzzer",
+    testonly = True,
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":fuzz_target"],
 )

@@ -31,10 +31,11 @@ void Expect(ByteReader& reader, std::string_view signature) {
 
 // Returns the number of entries and where the first one is.
 std::pair<uint64_t, uint64_t> FindDirectory(std::string_view archive) {
+  constexpr size_t kEndBytes = 22;  // Without its comment.
   constexpr size_t kLocatorBytes = 20;
-  const size_t tail = archive.size() - std::min<size_t>(archive.size(), 0xffff + 22);
+  const size_t tail = archive.size() - std::min<size_t>(archive.size(), 0xffff + kEndBytes);
   const size_t found = archive.substr(tail).rfind("PK\5\6");
-  if (found == std::string_view::npos) {
+  if (found == std::string_view::npos || archive.size() - tail - found < kEndBytes) {
     throw InputError("it is truncated: the zip directory at its end is missing");
   }
   const size_t end = tail + found;

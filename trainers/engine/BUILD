@@ -86,7 +86,11 @@ lockstep_library(
 
 lockstep_library(
     name = "json",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         "//models/weights:value",
         "//third_party/nlohmann_json",
@@ -159,6 +163,7 @@ lockstep_test(
 
 lockstep_library(
     name = "progress",
+    visibility = ["//trainers:__subpackages__"],
     deps = ["//third_party/abseil:strings"],
 )
 

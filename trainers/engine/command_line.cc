@@ -152,8 +152,9 @@ std::string CommandLine::NearestName(std::string_view name) const {
   // argparse takes the start of a name for the whole, so such a name comes first.
   std::vector<std::tuple<bool, size_t, std::string>> names;
   const auto add = [&](const std::string& known) {
-    if (known.size() > 1)
-      names.emplace_back(!known.starts_with(name), EditDistance(name, known), known);
+    const bool same_start =
+        known.starts_with(name) || (known.size() > 3 && name.starts_with(known));
+    if (known.size() > 1) names.emplace_back(!same_start, EditDistance(name, known), known);
   };
   for (const auto& flag : flags_) add(flag.first);
   for (const auto& alias : spec_.aliases) add(alias.first);

@@ -1,6 +1,24 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "lars",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":momentum_optimizer",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "lars_test",
+    deps = [
+        ":lars",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "momentum_optimizer",
     deps = [
         ":optimizer",
@@ -17,6 +35,26 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "rate_sweep",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":optimizer",
+        ":sgd",
+        "//distributed/base:input_error",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "rate_sweep_test",
+    deps = [
+        ":rate_sweep",
+        "//testing:errors",
         "//third_party/libtorch",
     ],
 )

@@ -33,7 +33,10 @@ lockstep_test(
 
 lockstep_library(
     name = "features",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         "//distributed/base:share",
         "//models/vision:resnet",
@@ -60,6 +63,7 @@ lockstep_library(
         ":image_options",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
         "//trainers/engine:command_line",
         "//trainers/engine:flag_checks",
         "//trainers/engine:trainer",
@@ -68,6 +72,7 @@ lockstep_library(
 
 lockstep_library(
     name = "image_job",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         ":batch_layout",
         ":image_options",
@@ -89,6 +94,7 @@ lockstep_library(
 
 lockstep_library(
     name = "image_task",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         ":features",
         ":image_job",
@@ -138,6 +144,20 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "norm_flags",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//models/layers:norm",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:flag_checks",
+    ],
+)
+
+lockstep_library(
     name = "pretraining_task",
     visibility = ["//trainers:__subpackages__"],
     deps = [
@@ -146,6 +166,24 @@ lockstep_library(
         "//distributed/base:log",
         "//models/vision:resnet",
         "//models/weights:state_dict",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "spread",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//third_party/libtorch",
+        "//trainers/engine:progress",
+    ],
+)
+
+lockstep_test(
+    name = "spread_test",
+    deps = [
+        ":spread",
+        "//models/ssl:unit_length",
         "//third_party/libtorch",
     ],
 )

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/flags/flag.h"
+#include "trainers/data/image/image_loader.h"
 #include "trainers/engine/command_line.h"
 #include "trainers/engine/flag_checks.h"
 
@@ -66,7 +67,7 @@ ImageOptions ImageOptionsFromFlags() {
   return {
       .data = absl::GetFlag(FLAGS_data),
       .pretrained = absl::GetFlag(FLAGS_pretrained),
-      .image_size = FlagInRange(FLAGS_image_size, 1, 8192),
+      .image_size = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
       .blur_prob = FlagInRange(FLAGS_blur_prob, 0, 1),
       .workers = FlagInRange(FLAGS_workers, 0, 4096),
       .batch_size = FlagInRange(FLAGS_batch_size, 1),

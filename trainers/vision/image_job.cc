@@ -85,6 +85,7 @@ BatchLayout ImageJob::Layout(const Topology& topology) const {
 Value::Dict ImageJob::StateToSave(const BatchLayout& layout) const {
   return {{"global_batch_size", layout.global_batch_size},
           {"bn_groups", layout.bn_groups},
+          {"image_size", options.image_size},
           {"data_fingerprint", fingerprint}};
 }
 

@@ -36,7 +36,7 @@ struct ImageJob {
   // Throws InputError, which the constructor has already done if the topology was known.
   BatchLayout Layout(const Topology& topology) const;
 
-  // What the constructor takes back from RunState::task.
+  // For RunState::task.
   Value::Dict StateToSave(const BatchLayout& layout) const;
 
   ImageOptions options;

@@ -35,6 +35,7 @@ lockstep_test(
 
 lockstep_library(
     name = "decode",
+    visibility = ["//testing:__subpackages__"],
     deps = [
         ":image",
         ":jpeg",
@@ -90,6 +91,7 @@ lockstep_library(
 lockstep_library(
     name = "image_data",
     visibility = [
+        "//testing:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
@@ -113,6 +115,10 @@ lockstep_test(
 
 lockstep_library(
     name = "image_folder",
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         ":decode",
         ":image_source",
@@ -166,6 +172,13 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "image_subset",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [":image_source"],
+)
+
+lockstep_library(
     name = "jpeg",
     deps = [
         ":image",
@@ -213,7 +226,10 @@ lockstep_library(
 
 lockstep_library(
     name = "recipe",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [":resize"],
 )
 
@@ -236,6 +252,7 @@ lockstep_test(
 
 lockstep_library(
     name = "view",
+    visibility = ["//testing:__subpackages__"],
     deps = [
         ":blur",
         ":color",

@@ -1,5 +1,6 @@
 #include "trainers/data/image/blur.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -18,10 +19,19 @@ void Blurrer::BoxGaussian(double sigma, PlanarImage& image) {
                           (6 * (variance - (radius + 1) * (radius + 1)));
   weights_.assign(2 * static_cast<size_t>(radius) + 3, 1.0);
   weights_.front() = weights_.back() = fraction;
-  Apply(kPasses, image);
+  Apply(kPasses, /*repeat_edges=*/true, image);
 }
 
-void Blurrer::Apply(int passes, PlanarImage& image) {
+void Blurrer::ExactGaussian(double sigma, PlanarImage& image) {
+  // Taps beyond five sigmas would round to nothing.
+  const int radius = std::min(image.size().height / 20, static_cast<int>(5 * sigma));
+  weights_.clear();
+  for (int x = -radius; x <= radius; ++x)
+    weights_.push_back(std::exp(-x * x / (2 * sigma * sigma)));
+  Apply(1, /*repeat_edges=*/false, image);
+}
+
+void Blurrer::Apply(int passes, bool repeat_edges, PlanarImage& image) {
   quantized_.resize(weights_.size());
   QuantizeWeights(weights_, quantized_);
 
@@ -34,6 +44,9 @@ void Blurrer::Apply(int passes, PlanarImage& image) {
   const size_t padded_size = (height + 2 * margin) * stride + 2 * margin;
   uint8_t* in = Reserve(front_, padded_size) + origin;
   uint8_t* out = Reserve(back_, padded_size) + origin;
+  const auto extend = [&](const uint8_t* edge, uint8_t* row) {
+    repeat_edges ? std::memcpy(row, edge, width) : std::memset(row, 0, width);
+  };
 
   for (int channel = 0; channel < 3; ++channel) {
     uint8_t* plane = image.plane(channel);
@@ -41,8 +54,8 @@ void Blurrer::Apply(int passes, PlanarImage& image) {
     for (int pass = 0; pass < passes; ++pass, std::swap(in, out)) {
       for (uint8_t* row = in; row < in + height * stride; row += stride) {
         for (size_t i = 1; i <= margin; ++i) {
-          *(row - i) = row[0];
-          row[width - 1 + i] = row[width - 1];
+          *(row - i) = repeat_edges ? row[0] : 0;
+          row[width - 1 + i] = repeat_edges ? row[width - 1] : 0;
         }
       }
       FilterBytes(in - margin, 1, quantized_, height * stride, out);
@@ -50,8 +63,8 @@ void Blurrer::Apply(int passes, PlanarImage& image) {
     for (int pass = 0; pass < passes; ++pass, std::swap(in, out)) {
       uint8_t* last = in + (height - 1) * stride;
       for (size_t i = 1; i <= margin; ++i) {
-        std::memcpy(in - i * stride, in, width);
-        std::memcpy(last + i * stride, last, width);
+        extend(in, in - i * stride);
+        extend(last, last + i * stride);
       }
       FilterBytes(in - margin * stride, stride, quantized_, height * stride, out);
     }

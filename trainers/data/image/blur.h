@@ -14,9 +14,12 @@ class Blurrer {
   // Pillow's GaussianBlur(radius=sigma): three box filters each way, with the edges repeated.
   void BoxGaussian(double sigma, PlanarImage& image);
 
+  // The BYOL authors' blur: a sampled Gaussian, a tenth of the image wide, with black outside.
+  void ExactGaussian(double sigma, PlanarImage& image);
+
  private:
   // Filters with `weights_`, `passes` times along the rows and then along the columns.
-  void Apply(int passes, PlanarImage& image);
+  void Apply(int passes, bool repeat_edges, PlanarImage& image);
 
   std::vector<double> weights_;
   std::vector<int16_t> quantized_;

@@ -1,6 +1,8 @@
 #include "trainers/data/image/color.h"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "trainers/data/image/color.cc"
@@ -115,6 +117,25 @@ void AdjustHue(float turns, PlanarImage& image) {
   });
 }
 
+void AdjustHsv(float hue_turns, float saturation_factor, PlanarImage& image) {
+  const float shift = 6 * (hue_turns - std::floor(hue_turns));
+  MapPixels(image, [=](Floats& r, Floats& g, Floats& b) HWY_ATTR {
+    const Floats value = hn::Max(r, hn::Max(g, b));
+    const Floats chroma = value - hn::Min(r, hn::Min(g, b));
+    Floats hue = ScaledHue(r, g, b, value, chroma) / hn::Max(chroma, All(1)) + All(shift);
+    hue = hn::IfThenElse(hue >= All(6), hue - All(6), hue);
+    ToRgb(hue, hn::Min(chroma * All(saturation_factor), value), value, r, g, b);
+  });
+}
+
+void ScaleAndOffset(float factor, const std::array<float, 3>& offsets, PlanarImage& image) {
+  MapPixels(image, [=](Floats& r, Floats& g, Floats& b) HWY_ATTR {
+    r = r * All(factor) + All(offsets[0] + 0.5F);
+    g = g * All(factor) + All(offsets[1] + 0.5F);
+    b = b * All(factor) + All(offsets[2] + 0.5F);
+  });
+}
+
 void Solarize(PlanarImage& image) {
   const hn::ScalableTag<uint8_t> bytes;
   const size_t area = image.size().area();
@@ -137,6 +158,8 @@ HWY_EXPORT(BlendWithLevel);
 HWY_EXPORT(MeanGrey);
 HWY_EXPORT(AdjustSaturation);
 HWY_EXPORT(AdjustHue);
+HWY_EXPORT(AdjustHsv);
+HWY_EXPORT(ScaleAndOffset);
 HWY_EXPORT(Solarize);
 
 void AdjustBrightness(float factor, PlanarImage& image) {
@@ -156,6 +179,24 @@ void AdjustHue(float turns, PlanarImage& image) { HWY_DYNAMIC_DISPATCH(AdjustHue
 void MakeGrey(PlanarImage& image) { AdjustSaturation(0, image); }
 
 void Solarize(PlanarImage& image) { HWY_DYNAMIC_DISPATCH(Solarize)(image); }
+
+void OffsetBrightness(float offset, PlanarImage& image) {
+  HWY_DYNAMIC_DISPATCH(ScaleAndOffset)(1, {255 * offset, 255 * offset, 255 * offset}, image);
+}
+
+void AdjustChannelContrast(float factor, PlanarImage& image) {
+  const size_t area = image.size().area();
+  std::array<float, 3> offsets{};
+  for (int channel = 0; channel < 3; ++channel) {
+    const uint8_t* plane = image.plane(channel);
+    offsets[channel] = (1.0 - factor) * std::accumulate(plane, plane + area, uint64_t{0}) / area;
+  }
+  HWY_DYNAMIC_DISPATCH(ScaleAndOffset)(factor, offsets, image);
+}
+
+void AdjustHsv(float hue_turns, float saturation_factor, PlanarImage& image) {
+  HWY_DYNAMIC_DISPATCH(AdjustHsv)(hue_turns, saturation_factor, image);
+}
 
 }  // namespace lockstep
 #endif  // HWY_ONCE

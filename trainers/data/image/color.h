@@ -21,6 +21,11 @@ void MakeGrey(PlanarImage& image);
 // Inverts the values from 128 up.
 void Solarize(PlanarImage& image);
 
+// The BYOL authors' jitter. They work in floats, so these round to the nearest byte.
+void OffsetBrightness(float offset, PlanarImage& image);       // 1 is the whole range.
+void AdjustChannelContrast(float factor, PlanarImage& image);  // About each channel's own mean.
+void AdjustHsv(float hue_turns, float saturation_factor, PlanarImage& image);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_IMAGE_COLOR_H_

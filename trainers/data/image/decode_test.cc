@@ -8,7 +8,7 @@
 namespace lockstep {
 namespace {
 
-// //testing:decode_test holds the pixels of every flavour of file to Pillow's.
+// //testing:image_files_test holds the pixels of every flavour of file to Pillow's.
 void Read(std::string_view content) {
   WriteTestFile(TestFolder() / "photo.jpg", content);
   RgbxImage image;

@@ -15,6 +15,8 @@
 
 namespace lockstep {
 
+inline constexpr int kMaxImageSize = 8192;  // Of a view's side.
+
 struct ImageBatch {
   BatchShare share;
   int views = 0;

@@ -20,4 +20,28 @@ std::vector<ViewRecipe> MocoV2Views() {
   return {view, view};
 }
 
+std::vector<ViewRecipe> ByolViews() {
+  const ViewRecipe first{.random_crop = true,
+                         .min_crop_area = 0.2,
+                         .jitter = {0.8, 0.4, 0.4, 0.2, 0.1},
+                         .grey_probability = 0.2,
+                         .blur_probability = 1.0};
+  ViewRecipe second = first;
+  second.blur_probability = 0.1;
+  second.solarize_probability = 0.2;
+  return {first, second};
+}
+
+std::vector<ViewRecipe> ByolPaperViews() {
+  std::vector<ViewRecipe> views = ByolViews();
+  for (ViewRecipe& view : views) {
+    view.min_crop_area = 0.08;
+    view.interpolation = Interpolation::kBicubic;
+    view.byol_authors = true;
+  }
+  return views;
+}
+
+std::vector<ViewRecipe> ProbeViews() { return {{.random_crop = true, .min_crop_area = 0.08}}; }
+
 }  // namespace lockstep

@@ -23,6 +23,9 @@ struct ViewRecipe {
   bool random_crop = false;  // With a flip, half of the time.
   double min_crop_area = 0.08;
   Interpolation interpolation = Interpolation::kBilinear;
+  // The BYOL authors' crop, jitter and blur, in place of torchvision's and Pillow's. The same
+  // numbers mean other things there.
+  bool byol_authors = false;
   ColorJitter jitter;
   double grey_probability = 0;
   bool grey_before_jitter = false;
@@ -32,6 +35,9 @@ struct ViewRecipe {
 
 std::vector<ViewRecipe> MocoV1Views();
 std::vector<ViewRecipe> MocoV2Views();
+std::vector<ViewRecipe> ByolViews();  // As in EMAN's script.
+std::vector<ViewRecipe> ByolPaperViews();
+std::vector<ViewRecipe> ProbeViews();
 
 }  // namespace lockstep
 

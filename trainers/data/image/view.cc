@@ -16,12 +16,16 @@ constexpr int kCropAttempts = 10;
 // Halves go to the even number, as in Python.
 int Round(double value) { return static_cast<int>(std::nearbyint(value)); }
 
-Rect DrawCrop(Size source, double min_area, KeyedRandom& random) {
+Rect DrawCrop(Size source, const ViewRecipe& recipe, KeyedRandom& random) {
   for (int attempt = 0; attempt < kCropAttempts; ++attempt) {
-    const double area = source.area() * random.Uniform(min_area, 1);
+    const double area = source.area() * random.Uniform(recipe.min_crop_area, 1);
     const double aspect = std::pow(kMaxAspect, random.Uniform(-1, 1));
-    const int width = Round(std::sqrt(area * aspect));
-    const int height = Round(std::sqrt(area / aspect));
+    int width = Round(std::sqrt(area * aspect));
+    int height = Round(std::sqrt(area / aspect));
+    if (recipe.byol_authors) {  // They make the first attempt fit.
+      width = std::clamp(width, 1, source.width);
+      height = std::clamp(height, 1, source.height);
+    }
     if (width < 1 || width > source.width || height < 1 || height > source.height) continue;
     const auto y = static_cast<int>(random.Below(source.height - height + 1));
     const auto x = static_cast<int>(random.Below(source.width - width + 1));
@@ -44,7 +48,8 @@ Geometry CentreGeometry(Size source, int side) {
                      side, side}};
 }
 
-void DrawJitter(const ColorJitter& jitter, KeyedRandom& random, View& view) {
+void DrawJitter(const ViewRecipe& recipe, KeyedRandom& random, View& view) {
+  const ColorJitter& jitter = recipe.jitter;
   if (!random.Chance(jitter.probability)) return;
   const auto around = [&](double centre, double reach) {
     return static_cast<float>(random.Uniform(centre - reach, centre + reach));
@@ -53,6 +58,12 @@ void DrawJitter(const ColorJitter& jitter, KeyedRandom& random, View& view) {
                                       {Effect::kContrast, around(1, jitter.contrast)},
                                       {Effect::kSaturation, around(1, jitter.saturation)},
                                       {Effect::kHue, around(0, jitter.hue)}}};
+  if (recipe.byol_authors) {
+    steps = {{{Effect::kBrightnessOffset, steps[0].amount - 1},
+              {Effect::kChannelContrast, steps[1].amount},
+              {Effect::kHsvSaturation, steps[2].amount},
+              {Effect::kExactHue, steps[3].amount}}};
+  }
   random.Shuffle(steps);
   view.steps.insert(view.steps.end(), steps.begin(), steps.end());
 }
@@ -62,7 +73,7 @@ void DrawJitter(const ColorJitter& jitter, KeyedRandom& random, View& view) {
 View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& random) {
   View view;
   if (recipe.random_crop) {
-    view.geometry = {.crop = DrawCrop(source, recipe.min_crop_area, random),
+    view.geometry = {.crop = DrawCrop(source, recipe, random),
                      .resized = {side, side},
                      .window = {0, 0, side, side},
                      .flip = random.Chance(0.5)};
@@ -73,10 +84,11 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
 
   const bool grey = random.Chance(recipe.grey_probability);
   if (grey && recipe.grey_before_jitter) view.steps.push_back({Effect::kGrey});
-  DrawJitter(recipe.jitter, random, view);
+  DrawJitter(recipe, random, view);
   if (grey && !recipe.grey_before_jitter) view.steps.push_back({Effect::kGrey});
   if (random.Chance(recipe.blur_probability)) {
-    view.steps.push_back({Effect::kBlur, static_cast<float>(random.Uniform(0.1, 2.0))});
+    view.steps.push_back({recipe.byol_authors ? Effect::kExactBlur : Effect::kBlur,
+                          static_cast<float>(random.Uniform(0.1, 2.0))});
   }
   if (random.Chance(recipe.solarize_probability)) view.steps.push_back({Effect::kSolarize});
   return view;
@@ -104,6 +116,16 @@ void ViewRenderer::Apply(const View::Step& step) {
       return blurrer_.BoxGaussian(step.amount, image_);
     case Effect::kSolarize:
       return Solarize(image_);
+    case Effect::kBrightnessOffset:
+      return OffsetBrightness(step.amount, image_);
+    case Effect::kChannelContrast:
+      return AdjustChannelContrast(step.amount, image_);
+    case Effect::kHsvSaturation:
+      return AdjustHsv(0, step.amount, image_);
+    case Effect::kExactHue:
+      return AdjustHsv(step.amount, 1, image_);
+    case Effect::kExactBlur:
+      return blurrer_.ExactGaussian(step.amount, image_);
   }
 }
 

@@ -14,7 +14,21 @@
 
 namespace lockstep {
 
-enum class Effect { kBrightness, kContrast, kSaturation, kHue, kGrey, kBlur, kSolarize };
+enum class Effect {
+  kBrightness,
+  kContrast,
+  kSaturation,
+  kHue,
+  kGrey,
+  kBlur,
+  kSolarize,
+  // The BYOL authors' forms.
+  kBrightnessOffset,
+  kChannelContrast,
+  kHsvSaturation,
+  kExactHue,
+  kExactBlur,
+};
 
 struct View {
   struct Step {

@@ -26,8 +26,7 @@ TEST(ViewTest, AStripFallsBackToACentreCrop) {
 }
 
 TEST(ViewTest, EveryInstructionSetRendersTheSameBytesAtAnySize) {
-  ViewRecipe recipe = MocoV2Views()[0];
-  recipe.solarize_probability = 0.5;
+  const std::vector<ViewRecipe> recipes = {ByolViews()[0], ByolViews()[1], ByolPaperViews()[0], {}};
   std::vector<uint8_t> first;
   OnEachInstructionSet([&] {
     ViewRenderer renderer;
@@ -36,7 +35,7 @@ TEST(ViewTest, EveryInstructionSetRendersTheSameBytesAtAnySize) {
       const RgbxImage image = CoordinateImage({1 + key * 7 % 90, 1 + key * 13 % 70});
       const int side = 1 + key % 45;
       std::vector<uint8_t> rgb(3 * side * side);
-      renderer.Render(image, Draw(recipe, image.size(), side, key), rgb.data());
+      renderer.Render(image, Draw(recipes[key % 4], image.size(), side, key), rgb.data());
       all.insert(all.end(), rgb.begin(), rgb.end());
     }
     if (first.empty()) first = all;

@@ -1,0 +1,67 @@
+// Bootstrap Your Own Latent: Grill et al. (2020), with the tensor names of EMAN's implementation.
+
+#ifndef LOCKSTEP_MODELS_SSL_BYOL_H_
+#define LOCKSTEP_MODELS_SSL_BYOL_H_
+
+#include <torch/nn/module.h>
+
+#include <memory>
+
+#include "distributed/collectives.h"
+#include "models/ssl/momentum.h"
+#include "models/vision/heads.h"
+#include "models/vision/resnet.h"
+
+namespace lockstep {
+
+struct ByolOptions {
+  int64_t dim = 256;          // C, the width of projections and predictions.
+  int64_t hidden_dim = 4096;  // Of both heads.
+  int64_t projector_layers = 2;
+  bool eman = false;  // The target normalises with averaged statistics.
+  // The authors' heads, with a bias in the hidden layers and Haiku's initial values, and a target
+  // that is drawn on its own. Otherwise EMAN's heads, and a target that starts as a copy.
+  bool paper = false;
+};
+
+class Byol : public torch::nn::Module {
+ public:
+  // The backbone f and the projector g.
+  struct Encoder : torch::nn::Module {
+    Encoder(const Architecture& architecture, const NormOptions& norm, const ByolOptions& options);
+    at::Tensor forward(const at::Tensor& images) {
+      return neck->forward(backbone->forward(images));
+    }
+
+    std::shared_ptr<ResNet> backbone;
+    std::shared_ptr<Head> neck;
+  };
+
+  struct Output {
+    at::Tensor losses;       // [N], each from 0 to 8.
+    at::Tensor projections;  // [N, C], the online network's of the first view, at length 1.
+  };
+
+  Byol(const Architecture& architecture, const NormOptions& norm, const ByolOptions& options);
+
+  // From two views as bytes [N, H, W, 3]. Each takes its own pass, so batch norm never mixes them.
+  Output forward(const at::Tensor& v1, const at::Tensor& v2);
+
+  // target = tau * target + (1 - tau) * online. Call it after the optimizer's step.
+  void UpdateTarget(double tau, Collectives& collectives) { momentum_.Update(tau, collectives); }
+
+  void train(bool on = true) override;
+  Encoder& online() { return *online_; }
+  Encoder& target() { return *target_; }
+
+ private:
+  bool eman_;
+  std::shared_ptr<Encoder> online_;
+  std::shared_ptr<Encoder> target_;
+  std::shared_ptr<Head> predictor_;  // q
+  MomentumTarget momentum_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_SSL_BYOL_H_

@@ -1,0 +1,29 @@
+#include "models/vision/linear_probe.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include "testing/tensors.h"
+
+namespace lockstep {
+namespace {
+
+TEST(LinearProbeTest, TrainingLeavesTheBackboneAloneAndAChangeIsNamed) {
+  LinearProbe probe(FindArchitecture("resnet8_cifar"), NormKind::kBatch, 3, 2);
+  probe.Freeze();
+  probe.train();
+  const at::Tensor images = torch::randint(256, {2, 8, 8, 3}, at::kByte);
+  const at::Tensor features = probe.backbone().Features(images);
+  EXPECT_FALSE(features.requires_grad());
+  EXPECT_TRUE(Equal(probe.heads()[1]->forward(features), probe.heads()[0]->forward(features)));
+  EXPECT_NO_THROW(probe.CheckFrozen());
+
+  probe.backbone().train();
+  probe.backbone().Features(images);
+  EXPECT_THAT([&] { probe.CheckFrozen(); },
+              testing::ThrowsMessage<std::logic_error>(testing::HasSubstr("bn1.running_mean")));
+}
+
+}  // namespace
+}  // namespace lockstep

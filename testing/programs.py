@@ -1,0 +1,65 @@
+"""Runs the built programs as a user would, and reads what they leave."""
+
+import json
+import socket
+import subprocess
+from pathlib import Path
+from typing import Any
+
+RUNFILES = Path.cwd()
+DEADLINE_SECONDS = 280
+
+
+def command(program: str, *arguments: object) -> list[str]:
+    """`program` is a path in the workspace, such as "trainers/moco"."""
+    return [str(RUNFILES / program), *map(str, arguments)]
+
+
+def start(program: str, *arguments: object, **options: Any) -> "subprocess.Popen[str]":
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        command(program, *arguments), stdout=pipe, stderr=pipe, text=True, **options
+    )
+
+
+def run(
+    program: str, *arguments: object, code: int = 0, **options: Any
+) -> "subprocess.CompletedProcess[str]":
+    result = subprocess.run(
+        command(program, *arguments),
+        capture_output=True,
+        text=True,
+        timeout=DEADLINE_SECONDS,
+        **options,
+    )
+    assert result.returncode == code, f"exit {result.returncode}\n{result.stdout}{result.stderr}"
+    return result
+
+
+def refusal(program: str, *arguments: object, **options: Any) -> str:
+    """The one error line of a program that must exit with code 2."""
+    lines = run(program, *arguments, code=2, **options).stderr.splitlines()
+    errors = [line for line in lines if not line.startswith("warning: ")]
+    assert len(errors) == 1 and errors[0].startswith("error: "), lines
+    return errors[0]
+
+
+def metrics(folder: Path, kind: str) -> list[dict[str, Any]]:
+    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return [line for line in lines if line["kind"] == kind]
+
+
+def losses(folder: Path) -> list[float]:
+    return [line["loss"] for line in metrics(folder, "train")]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def assert_same_losses(actual: list[float], expected: list[float]) -> None:
+    """As float32 runs that sum in different orders agree: rounding grows with each step."""
+    assert len(actual) == len(expected) >= 12
+    errors = [abs(a - b) / abs(b) for a, b in zip(actual, expected, strict=True)]
+    assert max(errors[:3]) < 1e-4 and max(errors[:12]) < 5e-3, errors

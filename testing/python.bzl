@@ -1,0 +1,12 @@
+"""Tests that hold Lockstep to PyTorch, run live from the pinned reference environment."""
+
+def python_test(name, data = [], size = "medium", **kwargs):
+    """Runs pytest on NAME.py, with the helpers and references of //testing importable."""
+    native.sh_test(
+        name = name,
+        size = size,
+        srcs = ["//testing:pytest.sh"],
+        args = ["$(rootpath @lockstep_reference//:python)", "$(rootpath %s.py)" % name],
+        data = data + [name + ".py", "//testing:python", "@lockstep_reference//:python"],
+        **kwargs
+    )

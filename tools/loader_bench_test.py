@@ -1,0 +1,9 @@
+import json
+
+from testing.programs import run
+
+
+def test_loads_as_many_samples_as_asked_and_ends_with_json(photos):
+    out = run("tools/loader_bench", photos, "--workers=2", "--samples=101").stdout
+    result = json.loads(out.splitlines()[-1])
+    assert result["samples"] == 101 and result["samples_per_s"] > 0

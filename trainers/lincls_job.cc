@@ -1,0 +1,112 @@
+#include "trainers/lincls_job.h"
+
+#include "absl/strings/str_join.h"
+#include "distributed/base/input_error.h"
+#include "trainers/data/image/image_subset.h"
+#include "trainers/data/index_file.h"
+#include "trainers/lincls_task.h"
+#include "trainers/vision/image_job.h"
+
+namespace lockstep {
+namespace {
+
+void AdaptData(const std::filesystem::path& root, const std::filesystem::path& index,
+               ImageData& data) {
+  if (data.train->classes().empty()) {
+    throw InputError(root.string(),
+                     " has no labels; put each class's images in a folder of its own");
+  }
+  if (index.empty()) return;
+  const std::filesystem::path beside_data = root / "indexes" / index;
+  std::error_code error;
+  const bool is_beside = std::filesystem::exists(beside_data, error);
+  if (!is_beside && !std::filesystem::exists(index, error)) {
+    throw InputError("--trainindex is neither at ", beside_data.string(), " nor at ",
+                     index.string());
+  }
+  data.train = std::make_shared<ImageSubset>(
+      data.train, ReadIndexFile(is_beside ? beside_data : index, data.train->size()));
+}
+
+// A resumed sweep continues as one, and an evaluation takes its best head unless it names the
+// rates.
+std::vector<double> Rates(const Preflight& preflight, double rate,
+                          const std::vector<double>& sweep) {
+  std::vector<double> saved;
+  if (preflight.resume != nullptr && preflight.resume->state()) {
+    preflight.resume->file().Use([&](const Value&) {
+      const Value* entry = preflight.resume->state()->task.Find("sweep");
+      if (entry == nullptr) return;
+      for (const Value& item : entry->At("rates").AsList()) saved.push_back(item.AsNumber());
+    });
+  }
+  if (preflight.resume != nullptr && !sweep.empty() && sweep != saved &&
+      sweep.size() + saved.size() > 1) {
+    throw InputError("the checkpoint was made with ",
+                     saved.empty() ? "no --lr_sweep" : "--lr_sweep=" + absl::StrJoin(saved, ","),
+                     "; give the same to continue it");
+  }
+  if (!sweep.empty()) return sweep;
+  return saved.empty() || preflight.run.evaluate ? std::vector{rate} : saved;
+}
+
+// The classes of the file's own classifier, if it has one.
+std::optional<int64_t> ClassesIn(const BackboneFile& weights) {
+  return weights.file.Use([model = Value(weights.model)](const Value&) -> std::optional<int64_t> {
+    const Value* bias = model.Find("fc.bias");
+    return bias != nullptr ? std::optional(bias->AsTensor().count()) : std::nullopt;
+  });
+}
+
+}  // namespace
+
+TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
+                         const ProbeRequest& request) {
+  const std::vector<double> rates = Rates(preflight, image.schedule.base, request.sweep);
+  image.schedule.base = rates[0];
+  ImageJob job(preflight, image,
+               {.views = ProbeViews(),
+                .drop_last = false,
+                .trains_batch_norm = false,
+                .model_prefix = request.model_prefix,
+                .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)});
+
+  const std::optional<BackboneFile> weights =
+      preflight.resume != nullptr ? BackboneFile(preflight.resume->file().path()) : job.pretrained;
+  const bool keeps_classifier = preflight.resume != nullptr || !job.trains;
+  const std::optional<int64_t> saved_classes =
+      weights && keeps_classifier ? ClassesIn(*weights) : std::nullopt;
+  if (keeps_classifier && !saved_classes) {
+    throw InputError(weights ? weights->file.path().string() + " holds" : "there is",
+                     " no trained classifier; give a linear probe's checkpoint to --resume, or a "
+                     "backbone to --pretrained without --evaluate");
+  }
+  const int64_t data_classes = std::ssize(job.data.train->classes());
+  const int64_t classes = request.classes.value_or(saved_classes.value_or(data_classes));
+  if (classes != saved_classes.value_or(classes)) {
+    throw InputError("--cls=", classes, ", but the saved classifier has ", *saved_classes,
+                     " classes");
+  }
+  if (classes < data_classes) {
+    throw InputError("the classifier has ", classes, " classes (--cls), but the data has ",
+                     data_classes);
+  }
+  if (weights) weights->RequireNorm(request.norm == NormKind::kBatch);
+  if (!weights && !preflight.demo) {
+    job.warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
+  }
+  if (job.data.val == nullptr && image.eval_freq > 0) {
+    job.warnings.emplace_back("there is no val/ with class folders, so nothing is scored");
+  }
+
+  const bool detect = weights && !preflight.command_line.Given("arch");
+  const ProbeOptions options{
+      .architecture = detect ? &weights->DetectArchitecture() : &FindArchitecture(request.arch),
+      .norm = request.norm,
+      .classes = classes,
+      .rates = rates,
+      .cache_features = request.cache_features};
+  return [=](const TaskContext& context) { return MakeProbeTask(job, context, options); };
+}
+
+}  // namespace lockstep

@@ -1,0 +1,33 @@
+#ifndef LOCKSTEP_TRAINERS_LINCLS_JOB_H_
+#define LOCKSTEP_TRAINERS_LINCLS_JOB_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/layers/norm.h"
+#include "trainers/engine/trainer.h"
+#include "trainers/vision/image_options.h"
+
+namespace lockstep {
+
+// What the user asked of the linear probe. What is left unset is worked out from the files.
+struct ProbeRequest {
+  std::string arch;
+  NormKind norm = NormKind::kBatch;
+  std::optional<int64_t> classes;
+  std::string model_prefix;
+  std::filesystem::path train_index;
+  std::vector<double> sweep;
+  bool cache_features = false;
+};
+
+// Throws InputError.
+TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
+                         const ProbeRequest& request);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_LINCLS_JOB_H_

@@ -1,0 +1,40 @@
+#include "trainers/optim/lars.h"
+
+#include <torch/torch.h>
+
+namespace lockstep {
+namespace {
+
+constexpr double kEta = 0.001;
+
+at::Tensor Norms(at::TensorList tensors) { return at::stack(at::_foreach_norm(tensors)); }
+
+}  // namespace
+
+void Lars::StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
+                     const at::Tensor& blocked) {
+  const std::vector<at::Tensor>& updates = tensors.gradients;
+  const auto add_decay = [&] {
+    at::_foreach_add_(updates, tensors.parameters, group.weight_decay);
+  };
+  const double inner_rate = form_ == Form::kEman ? rate : 1;
+  if (group.lars_exclude) {
+    add_decay();
+    at::_foreach_mul_(updates, inner_rate);
+  } else {
+    const at::Tensor weights = Norms(tensors.parameters);
+    at::Tensor lengths;
+    if (form_ == Form::kEman) lengths = Norms(updates) + group.weight_decay * weights;
+    add_decay();
+    if (form_ == Form::kPaper) lengths = Norms(updates);
+    const at::Tensor ratios = at::where(weights.gt(0) & lengths.gt(0), kEta * weights / lengths, 1);
+    at::_foreach_mul_(updates, (ratios * inner_rate).unbind());
+  }
+  Descend(tensors, /*weight_decay=*/0, form_ == Form::kEman ? 1 : rate, blocked);
+}
+
+Value::Dict Lars::OwnSettings(const ParameterGroup& group) const {
+  return {{"eta", kEta}, {"lars_exclude", group.lars_exclude}};
+}
+
+}  // namespace lockstep

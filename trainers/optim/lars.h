@@ -1,0 +1,34 @@
+#ifndef LOCKSTEP_TRAINERS_OPTIM_LARS_H_
+#define LOCKSTEP_TRAINERS_OPTIM_LARS_H_
+
+#include <vector>
+
+#include "trainers/optim/momentum_optimizer.h"
+
+namespace lockstep {
+
+// Layer-wise adaptive rate scaling (You et al., 2017): SGD in which each tensor's update u = g +
+// wd * w is scaled by a trust ratio. The ratio is 1 in a group with lars_exclude, and wherever a
+// norm of zero would make it 0 or undefined.
+class Lars final : public MomentumOptimizer {
+ public:
+  enum class Form {
+    kEman,   // eta * |w| / (|g| + wd * |w|), and the rate goes into the momentum buffer.
+    kPaper,  // eta * |w| / |u|, and the rate is applied to the buffer, as the BYOL authors do.
+  };
+
+  Lars(std::vector<ParameterGroup> groups, double momentum, Form form)
+      : MomentumOptimizer(std::move(groups), momentum), form_(form) {}
+
+ private:
+  // Overwrites the gradients.
+  void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
+                 const at::Tensor& blocked) override;
+  Value::Dict OwnSettings(const ParameterGroup& group) const override;
+
+  Form form_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_OPTIM_LARS_H_

@@ -1,0 +1,29 @@
+#include "trainers/optim/rate_sweep.h"
+
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+
+RateSweep::RateSweep(const std::vector<ParameterGroup>& models, double momentum) {
+  for (const ParameterGroup& model : models) optimizers_.emplace_back(std::vector{model}, momentum);
+}
+
+void RateSweep::Step(double rate, const at::Tensor& blocked) {
+  for (Sgd& optimizer : optimizers_) optimizer.Step(rate, blocked);
+}
+
+Value RateSweep::State(double rate) const {
+  Value::List states;
+  for (const Sgd& optimizer : optimizers_) states.push_back(optimizer.State(rate));
+  return states;
+}
+
+void RateSweep::Load(const Value& state) {
+  const Value::List& states = state.AsList();
+  if (states.size() != optimizers_.size()) {
+    throw InputError("it has ", states.size(), " optimizers, not ", optimizers_.size());
+  }
+  for (size_t i = 0; i < states.size(); ++i) optimizers_[i].Load(states[i]);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,28 @@
+#include "trainers/optim/rate_sweep.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include "testing/errors.h"
+
+namespace lockstep {
+namespace {
+
+TEST(RateSweepTest, EachModelHasItsOwnRateAndState) {
+  const at::Tensor slow = torch::zeros({1}).requires_grad_();
+  const at::Tensor fast = torch::zeros({1}).requires_grad_();
+  const std::vector<ParameterGroup> models = {{{slow}}, {.parameters = {fast}, .rate_scale = 8}};
+  slow.mutable_grad() = torch::ones({1});
+  fast.mutable_grad() = torch::ones({1});
+  RateSweep first(models, 0.5);
+  first.Step(1, torch::tensor(0.0F));
+  RateSweep resumed(models, 0.5);
+  resumed.Load(first.State(1));
+  resumed.Step(1, torch::tensor(0.0F));
+  EXPECT_EQ(slow.item<float>(), -2.5);
+  EXPECT_EQ(fast.item<float>(), -20);
+  EXPECT_INPUT_ERROR(resumed.Load(Value::List()), "0 optimizers, not 2");
+}
+
+}  // namespace
+}  // namespace lockstep
