@@ -116,9 +116,7 @@ std::string LaunchPlan::ToString() const {
                       gpus > 0 ? "GPUs" : "the CPU", ", meeting at ", endpoint.ToString());
 }
 
-LaunchPlan PlanLaunch(const LaunchOptions& given, const Environment& environment,
-                      int visible_gpus) {
-  LaunchOptions options = given;
+LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int visible_gpus) {
   LaunchPlan plan;
   plan.endpoint = ApplyUrl(environment, options);
   RequireAtLeast("world_size", options.world_size, 1);

@@ -46,8 +46,7 @@ struct LaunchPlan {
 };
 
 // Throws InputError if the options contradict each other or the machine.
-LaunchPlan PlanLaunch(const LaunchOptions& options, const Environment& environment,
-                      int visible_gpus);
+LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int visible_gpus);
 
 }  // namespace lockstep
 

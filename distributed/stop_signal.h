@@ -1,5 +1,5 @@
-// Turns SIGINT, SIGTERM and SIGUSR1 into a request to stop, which a training loop reads between
-// steps. Signal handlers belong to the process, so this state does too.
+// Turns SIGINT, SIGTERM, SIGHUP and SIGUSR1 into a request to stop, which a training loop reads
+// between steps. Signal handlers belong to the process, so this state does too.
 
 #ifndef LOCKSTEP_DISTRIBUTED_STOP_SIGNAL_H_
 #define LOCKSTEP_DISTRIBUTED_STOP_SIGNAL_H_

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from testing.parity import load
-from testing.programs import DEADLINE_SECONDS, free_port, losses, run, start
+from testing.programs import DEADLINE_SECONDS, free_port, losses, refusal, run, start
 
 MOCO = "trainers/moco"
 SMALL = ["-a=resnet8_cifar", "--image_size=16", "--moco_k=64", "--seed=0", "-p=1", "--threads=1"]
@@ -76,14 +76,19 @@ def assert_all_end(ranks):
         time.sleep(0.05)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 def test_a_signal_saves_the_last_update(number, running, tmp_path):
     job, ranks = running
+    job.stdout.close()  # As when the same Ctrl-C ends a `tee`.
     job.send_signal(number)
-    job.communicate(timeout=DEADLINE_SECONDS)
-    assert job.returncode == 128 + number
+    assert job.wait(timeout=DEADLINE_SECONDS) == 128 + number
     assert load(tmp_path)["lockstep"]["step"] == len(losses(tmp_path))
     assert_all_end(ranks)
+
+
+def test_a_second_job_cannot_write_to_the_folder(running, photos, tmp_path):
+    flags = [*SMALL, "-b=16", "--resume=auto", "--output_dir", tmp_path]
+    assert "in use by another job" in refusal(MOCO, photos, *flags)
 
 
 def test_a_dead_rank_is_named_and_ends_the_job(running):

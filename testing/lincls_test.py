@@ -117,6 +117,31 @@ def test_trainindex_counts_in_torchvisions_listing(photos, pretrained, tmp_path)
     assert "indexes/other.csv" in refusal(LINCLS, *flags, "other.csv", cwd=tmp_path)
 
 
+def test_an_evaluation_keeps_the_trained_size_and_class_numbers(photos, probe, tmp_path):
+    checkpoint = probe("run", "--lr=1") / "checkpoint.pth.tar"
+    hits = 0
+    for part, left_out in enumerate([("ant", "Bee"), ("cat", "dög")]):
+        data = shutil.copytree(photos, tmp_path / f"data{part}", ignore=lambda *_, x=left_out: x)
+        run(LINCLS, data, "-e", "--resume", checkpoint, "--output_dir", tmp_path / str(part))
+        (score,) = metrics(tmp_path / str(part), "eval")
+        hits += score["top1"] * score["count"]
+    assert hits == pytest.approx(23 * metrics(checkpoint.parent, "eval")[-1]["top1"])
+
+
+def test_a_resumed_probe_refuses_another_backbone(photos, pretrained, probe):
+    flags = ["--output_dir", probe("run", "--max_steps=1"), "--resume=auto"]
+    other = ["--pretrained", pretrained["online_net.backbone"]]
+    assert "not that of --pretrained" in refusal(LINCLS, photos, *SMALL, *flags, *other)
+
+
+def test_a_bad_validation_image_on_another_rank_costs_no_epoch(photos, tmp_path):
+    data = shutil.copytree(photos, tmp_path / "data")
+    (data / "val/dög/zzz.jpg").touch()
+    flags = ["-a=resnet50", "--lr=0.001", "--world_size=2", "--output_dir", tmp_path / "run"]
+    assert "zzz.jpg" in refusal(LINCLS, data, *SMALL, *flags)
+    assert load(tmp_path / "run")["epoch"] == 1
+
+
 def test_files_that_do_not_fit_are_refused(photos, pretrained, tmp_path):
     def refused(*flags, data=photos):
         return refusal(LINCLS, data, *SMALL, "--world_size=2", *flags, cwd=tmp_path)

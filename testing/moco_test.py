@@ -29,7 +29,9 @@ def test_the_original_command_line_gives_an_encoder_for_torchvision(photos, tmp_
     line = f"""-a resnet50 --lr 0.03 --batch-size 4 --dist-url tcp://localhost:{free_port()}
         --multiprocessing-distributed --world-size 1 --rank 0 --mlp --moco-t 0.2 --aug-plus --cos"""
     result = run(MOCO, *line.split(), photos, "--max_steps=1", cwd=tmp_path)
-    meters = "\t".join(rf"{name} +\S+ \( *\S+\)" for name in "Time Data Loss Acc@1 Acc@5".split())
+    meters = "\t".join(
+        rf"{name} +\S+ \( *\S+\)" for name in ["Time", "Data", "Loss", "Acc@1", "Acc@5"]
+    )
     assert re.search(rf"^Epoch: \[0\]\[ 1/20\]\t{meters}$", result.stdout, re.M)
 
     (folder,) = (tmp_path / "runs").iterdir()
@@ -73,7 +75,8 @@ def test_a_resumed_run_equals_an_unbroken_one(photos, tmp_path):
 def test_resumes_on_ranks_that_do_not_divide_the_batch(photos, tmp_path):
     flags = [photos, *SMALL, "--output_dir", tmp_path, "--resume=auto"]
     run(MOCO, *flags, "--world_size=2", "--max_steps=2")
-    assert "one group per rank" in run(MOCO, *flags, "--world_size=3").stderr
+    warnings = run(MOCO, *flags, "--world_size=3", "--nocos").stderr
+    assert "one group per rank" in warnings and "it had: --cos from true to false\n" in warnings
     assert [line["step"] for line in metrics(tmp_path, "train")] == list(range(1, 16))
 
 

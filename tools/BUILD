@@ -32,6 +32,7 @@ lockstep_binary(
         "//trainers/data/image:image_loader",
         "//trainers/engine:flag_checks",
         "//trainers/vision:features",
+        "//trainers/vision:image_job",
         "//trainers/vision:norm_flags",
     ],
 )

@@ -13,6 +13,7 @@
 #include "trainers/data/image/image_loader.h"
 #include "trainers/engine/flag_checks.h"
 #include "trainers/vision/features.h"
+#include "trainers/vision/image_job.h"
 #include "trainers/vision/norm_flags.h"
 
 ABSL_FLAG(std::string, data, "", "A folder with images at any depth.");
@@ -34,15 +35,6 @@ For example:
 
   embed runs/moco/checkpoint.pth.tar photos features.npy)";
 
-int TrainedImageSize(const BackboneFile& file, const Architecture& architecture) {
-  const Value* entry = &file.file.content();
-  for (const char* key : {"lockstep", "task", "image_size"}) {
-    if (entry != nullptr) entry = entry->Find(key);
-  }
-  if (entry == nullptr) return architecture.small_stem ? 32 : 224;
-  return static_cast<int>(std::clamp<int64_t>(entry->AsInt(), 1, kMaxImageSize));
-}
-
 std::string FileList(const ImageSource& images) {
   std::string list;
   for (int64_t i = 0; i < images.size(); ++i) {
@@ -62,7 +54,8 @@ void Run() {
   const auto backbone = LoadBackbone(file, NormFromFlags().kind);
   const Embedder embedder{*backbone,
                           FlagInRange(FLAGS_image_size, 1, kMaxImageSize)
-                              .value_or(TrainedImageSize(file, backbone->architecture())),
+                              .value_or(TrainedImageSize(file.file).value_or(
+                                  backbone->architecture().small_stem ? 32 : 224)),
                           FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
                           FlagInRange(FLAGS_batch_size, 1)};
   const ImageFolder images = ImageFolder::Everything(absl::GetFlag(FLAGS_data));

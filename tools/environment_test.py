@@ -10,7 +10,20 @@ from testing.programs import run
 
 # Records each call, and makes the folder that follows --prefix.
 INSTALLER = b'#!/bin/sh\necho "$@" >> "$HOME/calls"\nmkdir -p "$5"\n'
-UTILITIES = "bash cut sha256sum uname dirname mkdir flock rm chmod mv touch cp".split()
+UTILITIES = [
+    "bash",
+    "cut",
+    "sha256sum",
+    "uname",
+    "dirname",
+    "mkdir",
+    "flock",
+    "rm",
+    "chmod",
+    "mv",
+    "touch",
+    "cp",
+]
 # Serves downloads from a folder: the last two arguments are the output and the address.
 CURL = '#!/bin/bash\ncp "$HOME/release/$(p=${@: -1}; echo "${p##*/}")" "${@: -2:1}"\n'
 

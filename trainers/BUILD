@@ -72,6 +72,7 @@ lockstep_library(
         "//models/vision:architecture",
         "//models/vision:linear_probe",
         "//models/weights:state_dict",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/engine:trainer",
         "//trainers/optim:rate_sweep",

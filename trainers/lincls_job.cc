@@ -1,5 +1,6 @@
 #include "trainers/lincls_job.h"
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/image_subset.h"
@@ -46,8 +47,23 @@ std::vector<double> Rates(const Preflight& preflight, double rate,
                      saved.empty() ? "no --lr_sweep" : "--lr_sweep=" + absl::StrJoin(saved, ","),
                      "; give the same to continue it");
   }
+  if (!saved.empty() && !preflight.run.evaluate && preflight.command_line.Given("lr")) {
+    throw InputError("the checkpoint is of a sweep, which has its own rates; drop --lr");
+  }
   if (!sweep.empty()) return sweep;
   return saved.empty() || preflight.run.evaluate ? std::vector{rate} : saved;
+}
+
+std::vector<std::string> SavedClasses(const Preflight& preflight) {
+  std::vector<std::string> names;
+  if (preflight.resume == nullptr || !preflight.resume->state()) return names;
+  preflight.resume->file().Use([&](const Value&) {
+    for (const Value& name : preflight.resume->state()->task.At("classes").AsList()) {
+      if (!absl::CUnescape(name.AsString(), &names.emplace_back()))
+        throw InputError("it is damaged");
+    }
+  });
+  return names;
 }
 
 // The classes of the file's own classifier, if it has one.
@@ -68,6 +84,8 @@ TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
                {.views = ProbeViews(),
                 .drop_last = false,
                 .trains_batch_norm = false,
+                .classes = SavedClasses(preflight),
+                .adopts_pretrained_size = true,
                 .model_prefix = request.model_prefix,
                 .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)});
 
@@ -95,8 +113,10 @@ TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
   if (!weights && !preflight.demo) {
     job.warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
   }
-  if (job.data.val == nullptr && image.eval_freq > 0) {
-    job.warnings.emplace_back("there is no val/ with class folders, so nothing is scored");
+  if (saved_classes > data_classes && job.rules.classes.empty()) {
+    job.warnings.push_back(absl::StrCat("the classifier has ", classes,
+                                        " unnamed classes; the data's ", data_classes,
+                                        " are taken to be its first"));
   }
 
   const bool detect = weights && !preflight.command_line.Given("arch");

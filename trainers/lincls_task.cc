@@ -2,6 +2,7 @@
 
 #include <torch/torch.h>
 
+#include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/vision/linear_probe.h"
@@ -112,6 +113,10 @@ class ProbeTask final : public ImageTask {
   // A sweep's checkpoint is that of its best head, with all the heads kept on the side.
   Value PrivateState() override {
     Value::Dict state = ImageTask::PrivateState().AsDict();
+    Value::List classes;  // Escaped, because a folder's name need not be UTF-8.
+    for (const std::string& name : job_.data.train->classes())
+      classes.emplace_back(absl::CEscape(name));
+    state.emplace_back("classes", classes);
     if (!sweeps()) return state;
     Value::List heads;
     for (const auto& head : model_.heads()) heads.emplace_back(StateDict(*head));
@@ -187,7 +192,9 @@ class ProbeTask final : public ImageTask {
   }
 
   Value::Dict SavedModel() override {
-    model_.CheckFrozen();
+    if (const auto changed = model_.FirstChange()) {
+      throw std::logic_error(*changed + " is changed in linear classifier training");
+    }
     Value::Dict state = StateDict(model_.backbone());
     std::ranges::move(StateDict(*model_.heads()[best_head_], "fc."), std::back_inserter(state));
     return state;
@@ -202,6 +209,11 @@ class ProbeTask final : public ImageTask {
     std::erase_if(backbone,
                   [](const auto& entry) { return entry.first.AsString().starts_with("fc."); });
     LoadStateDict(model_.backbone(), backbone);
+    if (const auto changed = job_.pretrained ? model_.FirstChange() : std::nullopt) {
+      throw InputError(
+          "its ", *changed,
+          " is not that of --pretrained; choose another --output_dir, or drop one of the two");
+    }
     model_.Freeze();
     LoadStateDict(*model_.heads()[0], WithoutPrefix(model_state, "fc."));
     optimizer_->Load(Value::List(options_.rates.size(), optimizer_state));

@@ -32,12 +32,12 @@ void LinearProbe::Freeze() {
   }
 }
 
-void LinearProbe::CheckFrozen() const {
+std::optional<std::string> LinearProbe::FirstChange() const {
   const auto state = NamedState(*backbone_);
   for (size_t i = 0; i < state.size(); ++i) {
-    if (state[i].value().cpu().equal(frozen_.at(i))) continue;
-    throw std::logic_error(state[i].key() + " is changed in linear classifier training");
+    if (!state[i].value().cpu().equal(frozen_.at(i))) return state[i].key();
   }
+  return std::nullopt;
 }
 
 }  // namespace lockstep

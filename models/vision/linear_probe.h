@@ -4,6 +4,8 @@
 #include <torch/nn/module.h>
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "models/vision/heads.h"
@@ -23,8 +25,8 @@ class LinearProbe : public torch::nn::Module {
 
   // Remembers the backbone's tensors, buffers included.
   void Freeze();
-  // Throws a std::logic_error that names a tensor that has changed since.
-  void CheckFrozen() const;
+  // The name of a tensor that has changed since, if any has.
+  std::optional<std::string> FirstChange() const;
 
  private:
   std::shared_ptr<ResNet> backbone_;

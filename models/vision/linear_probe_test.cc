@@ -1,6 +1,5 @@
 #include "models/vision/linear_probe.h"
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <torch/torch.h>
 
@@ -17,12 +16,11 @@ TEST(LinearProbeTest, TrainingLeavesTheBackboneAloneAndAChangeIsNamed) {
   const at::Tensor features = probe.backbone().Features(images);
   EXPECT_FALSE(features.requires_grad());
   EXPECT_TRUE(Equal(probe.heads()[1]->forward(features), probe.heads()[0]->forward(features)));
-  EXPECT_NO_THROW(probe.CheckFrozen());
+  EXPECT_EQ(probe.FirstChange(), std::nullopt);
 
   probe.backbone().train();
   probe.backbone().Features(images);
-  EXPECT_THAT([&] { probe.CheckFrozen(); },
-              testing::ThrowsMessage<std::logic_error>(testing::HasSubstr("bn1.running_mean")));
+  EXPECT_EQ(probe.FirstChange(), "bn1.running_mean");
 }
 
 }  // namespace

@@ -208,6 +208,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":byte_reader",
         ":stored_tensor",
         "//distributed/base:input_error",
     ],

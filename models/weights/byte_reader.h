@@ -2,7 +2,6 @@
 #define LOCKSTEP_MODELS_WEIGHTS_BYTE_READER_H_
 
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "distributed/base/input_error.h"
@@ -27,7 +26,7 @@ class ByteReader {
   template <typename T>
   T Read() {
     T value;
-    std::memcpy(&value, Take(sizeof(T)).data(), sizeof(T));
+    Take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

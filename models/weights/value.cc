@@ -1,21 +1,11 @@
 #include "models/weights/value.h"
 
 #include <array>
-#include <cstring>
 
 #include "distributed/base/input_error.h"
+#include "models/weights/byte_reader.h"
 
 namespace lockstep {
-namespace {
-
-template <typename T>
-T First(const StoredTensor& tensor) {
-  T value;
-  std::memcpy(&value, tensor.bytes().data(), sizeof(T));
-  return value;
-}
-
-}  // namespace
 
 template <typename T>
 const T& Value::As(std::string_view expected) const {
@@ -46,8 +36,8 @@ const Value& Value::At(std::string_view key) const {
 double Value::AsNumber() const {
   if (const auto* integer = If<int64_t>()) return static_cast<double>(*integer);
   if (const auto* tensor = If<StoredTensor>(); tensor != nullptr && tensor->count() == 1) {
-    if (tensor->type().name == "float32") return First<float>(*tensor);
-    if (tensor->type().name == "float64") return First<double>(*tensor);
+    if (tensor->type().name == "float32") return ByteReader(tensor->bytes()).Read<float>();
+    if (tensor->type().name == "float64") return ByteReader(tensor->bytes()).Read<double>();
   }
   return As<double>("a number");
 }

@@ -188,6 +188,7 @@ lockstep_library(
         ":json",
         ":run_plan",
         "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/weights:atomic_file",
         "//models/weights:torch_writer",

@@ -23,6 +23,7 @@ RunState ParseRunState(const Value& value) {
           .step = Count(value, "step"),
           .steps_per_epoch = Count(value, "steps_per_epoch"),
           .evaluation_due = value.At("evaluation_due").AsBool(),
+          .options = value.At("options").AsString(),
           .task = value.At("task")};
 }
 
@@ -36,6 +37,7 @@ Value RunState::ToValue() const {
                      {"step", step},
                      {"steps_per_epoch", steps_per_epoch},
                      {"evaluation_due", evaluation_due},
+                     {"options", options},
                      {"task", task}};
 }
 

@@ -24,6 +24,7 @@ struct RunState {
   int64_t step = 0;  // Finished updates.
   int64_t steps_per_epoch = 1;
   bool evaluation_due = false;  // The evaluation that follows this step has not been done.
+  std::string options;          // The flags that shape the training, as a JSON object.
   Value task;                   // The task's own.
 
   Value ToValue() const;

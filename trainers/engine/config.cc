@@ -27,6 +27,30 @@ Value::Dict OptionsForConfig(const CommandLine& command_line, const Value::Dict&
   return options;
 }
 
+std::string TrainingOptions(const CommandLine& command_line,
+                            const std::vector<std::string>& left_out) {
+  Value::Dict options;
+  for (const auto& [name, flag] : command_line.flags()) {
+    if (flag->Filename().starts_with("trainers/engine/") || std::ranges::count(left_out, name) > 0)
+      continue;
+    options.emplace_back(name, TypedValue(*flag));
+  }
+  return ToJson(options);
+}
+
+std::vector<std::string> ChangedOptions(std::string_view before, std::string_view now) {
+  const Value saved = ParseJson(before).value_or(Value());
+  const Value current = ParseJson(now).value();
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : current.AsDict()) {
+    const Value* old = saved.Find(name.AsString());
+    if (old == nullptr || ToJson(*old) == ToJson(value)) continue;
+    changes.push_back(
+        absl::StrCat("--", name.AsString(), " from ", ToJson(*old), " to ", ToJson(value)));
+  }
+  return changes;
+}
+
 Value::Dict WorldForConfig(const LaunchPlan& plan, const Rank& rank) {
   return {{"world_size", rank.topology.world_size},
           {"nodes", rank.topology.nodes},

@@ -21,5 +21,10 @@ TEST(ConfigTest, OptionsKeepTheirTypes) {
             R"({"cos":true,"data":"12","gpu":null,"lr":0.03,"schedule":[1,2],"seed":7})");
 }
 
+TEST(ConfigTest, NamesTheOptionsThatChanged) {
+  EXPECT_EQ(ChangedOptions(R"({"lr":0.5,"cos":true})", R"({"lr":0.03,"cos":true,"new":1})"),
+            std::vector<std::string>{"--lr from 0.5 to 0.03"});
+}
+
 }  // namespace
 }  // namespace lockstep

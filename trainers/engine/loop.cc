@@ -112,6 +112,7 @@ class Loop {
   // At max_steps, the evaluation is left for a resumed run.
   void EvaluateIfAllowed() {
     if (options_.max_steps && state_.step >= *options_.max_steps) return;
+    group_.Barrier();  // If it fails on another rank, rank 0 has saved by then.
     const Task::Evaluation evaluation = Evaluate(task_, state_, folder_);
     state_.evaluation_due = false;
     saved_step_.reset();

@@ -1,10 +1,14 @@
 #include "trainers/engine/run_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <array>
 #include <ctime>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/file_descriptor.h"
+#include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/torch_writer.h"
@@ -30,12 +34,22 @@ fs::path CreateDatedFolder(const fs::path& parent, std::string_view name) {
 }
 
 // Links cost no space, and keep their content because files are only ever replaced, by renaming.
-void SetAside(const fs::path& folder) {
+void Supersede(const RunPlan& plan) {
+  const fs::path& folder = plan.folder;
   const fs::path aside = CreateDatedFolder(folder, "superseded");
   for (const fs::path& file : RunFiles(folder)) {
     std::error_code no_links;
     fs::create_hard_link(file, aside / file.filename(), no_links);
     if (no_links) CopyAtomically(file, aside / file.filename());
+  }
+  const fs::path& resumed = plan.resume->file().path();
+  CopyAtomically(resumed, folder / kLatestCheckpointFile);  // Where a restart will look.
+  for (const fs::path& file : RunFiles(folder)) {
+    const bool numbered_or_best =
+        file.extension() == ".tar" && file.filename() != kLatestCheckpointFile;
+    const bool abandoned =
+        !plan.keeps_history || fs::last_write_time(file) > fs::last_write_time(resumed);
+    if (numbered_or_best && abandoned && !fs::equivalent(file, resumed)) fs::remove(file);
   }
   LogWarning(absl::StrCat("the checkpoint is not the latest of ", folder.string(),
                           "; the folder's present files are kept in ", aside.string()));
@@ -60,11 +74,13 @@ std::string History(const fs::path& metrics, const RunState& state) {
 RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
     : path_(plan.folder.empty() ? CreateDatedFolder("runs", state.trainer) : plan.folder) {
   fs::create_directories(path_);
-  if (plan.supersedes) {
-    SetAside(path_);
-    // Otherwise a restart would go back to the superseded one.
-    CopyAtomically(plan.resume->file().path(), path_ / kLatestCheckpointFile);
+  // The kernel releases it when the process ends, however it ends.
+  lock_ = FileDescriptor(open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError(path_.string(),
+                     " is in use by another job; stop it, or choose another --output_dir");
   }
+  if (plan.supersedes) Supersede(plan);
   const fs::path metrics = path_ / kMetricsFile;
   WriteAtomically(metrics, plan.keeps_history ? History(metrics, state) : "");
   metrics_.open(metrics, std::ios::app);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "distributed/base/file_descriptor.h"
 #include "models/weights/value.h"
 #include "trainers/engine/checkpoint.h"
 #include "trainers/engine/run_plan.h"
@@ -20,6 +21,7 @@ class RunFolder {
   // Creates or reopens the plan's folder for a run that is at `state`. Metrics from after that
   // point are dropped, so that the file reads as one unbroken run. Files that the plan supersedes
   // are first set aside in a subfolder.
+  // Throws InputError if another job has the folder.
   RunFolder(const RunPlan& plan, const RunState& state);
 
   const std::filesystem::path& path() const { return path_; }
@@ -32,6 +34,7 @@ class RunFolder {
 
  private:
   std::filesystem::path path_;
+  FileDescriptor lock_;
   std::ofstream metrics_;
 };
 

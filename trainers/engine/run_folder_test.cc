@@ -35,14 +35,17 @@ TEST(RunFolderTest, RewindingLosesNothing) {
   const auto save = [](const RunFolder& folder, int64_t step, const std::string& copy) {
     folder.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), {copy});
   };
-  const RunFolder first({.folder = TestFolder()}, {});
-  save(first, 1, "checkpoint_0000.pth.tar");
-  save(first, 2, "checkpoint_0001.pth.tar");
+  save(RunFolder({.folder = TestFolder()}, {}), 1, "checkpoint_0000.pth.tar");
+  std::filesystem::last_write_time(
+      TestFolder() / "checkpoint_0000.pth.tar",
+      std::filesystem::file_time_type::clock::now() - std::chrono::hours(1));
+  save(RunFolder({.folder = TestFolder()}, {}), 2, "checkpoint_0001.pth.tar");
 
   const RunFolder second(
       PlanRun({.output_dir = TestFolder(), .resume = TestFolder() / "checkpoint_0000.pth.tar"}),
       {.step = 1});
   EXPECT_EQ(Checkpoint(TestFolder() / kLatestCheckpointFile).Step(1), 1);
+  EXPECT_FALSE(std::filesystem::exists(TestFolder() / "checkpoint_0001.pth.tar"));
   save(second, 7, "checkpoint_0001.pth.tar");
   std::vector<int64_t> kept;
   for (const auto& entry : std::filesystem::directory_iterator(TestFolder())) {

@@ -53,27 +53,43 @@ int64_t ChooseSeed(const Preflight& preflight, ProcessGroup& group) {
                : group.AllReduceMax({group.rank() == 0 ? std::random_device()() >> 1 : 0})[0];
 }
 
-RunState StartingState(const std::string& trainer, int64_t seed, const Task::Shape& shape,
-                       const RunPlan& plan) {
+void WarnOfChanges(const RunState& saved, const RunState& now) {
+  if (const auto changes = ChangedOptions(saved.options, now.options); !changes.empty()) {
+    LogJobWarning("the run continues with other flags than it had: " +
+                  absl::StrJoin(changes, ", "));
+  }
+  if (saved.steps_per_epoch != now.steps_per_epoch) {
+    LogJobWarning(absl::StrCat("an epoch had ", saved.steps_per_epoch, " steps and now has ",
+                               now.steps_per_epoch,
+                               ", so the run continues from the start of one"));
+  }
+}
+
+RunState StartingState(const Trainer& trainer, const Preflight& preflight, const RunPlan& plan,
+                       const Task& task, int64_t seed) {
+  const Task::Shape shape = task.shape();
   std::random_device random;
-  RunState state{.trainer = trainer,
+  RunState state{.trainer = trainer.name,
                  .run_id = absl::StrFormat("%08x%08x", random(), random()),
                  .seed = seed,
                  .step = shape.start_epoch * shape.steps_per_epoch,
-                 .steps_per_epoch = shape.steps_per_epoch};
+                 .steps_per_epoch = shape.steps_per_epoch,
+                 .evaluation_due = preflight.run.eval_first && !plan.resume && task.CanEvaluate(),
+                 .options = TrainingOptions(preflight.command_line, trainer.flags_free_on_resume)};
   if (!plan.resume) return state;
-  state.step = plan.resume->Step(shape.steps_per_epoch);
   if (const std::optional<RunState>& saved = plan.resume->state()) {
     if (plan.keeps_history) state.run_id = saved->run_id;
-    state.evaluation_due = saved->evaluation_due;
-    if (saved->steps_per_epoch != shape.steps_per_epoch) {
-      LogJobWarning(absl::StrCat("an epoch had ", saved->steps_per_epoch, " steps and now has ",
-                                 shape.steps_per_epoch,
-                                 ", so the run continues from the start of one"));
+    state.evaluation_due = saved->evaluation_due && task.CanEvaluate();
+    if (preflight.run.evaluate) {
+      state.steps_per_epoch =
+          std::max<int64_t>(1, saved->steps_per_epoch);  // The score is of its step.
+    } else {
+      WarnOfChanges(*saved, state);
     }
   }
+  state.step = plan.resume->Step(state.steps_per_epoch);
   LogProgress(absl::StrCat("=> loaded checkpoint '", plan.resume->file().path().string(),
-                           "' (epoch ", state.step / shape.steps_per_epoch, ")"));
+                           "' (epoch ", state.step / state.steps_per_epoch, ")"));
   return state;
 }
 
@@ -90,10 +106,13 @@ void WriteConfig(const RunFolder& folder, const Preflight& preflight, const Rank
                       {"versions", VersionsForConfig()}});
 }
 
-int RunRank(const std::string& trainer, const Preflight& preflight, const RunPlan& plan,
+int RunRank(const Trainer& trainer, const Preflight& preflight, const RunPlan& plan,
             const TaskFactory& make_task, const Rank& rank) {
   const RunOptions& options = preflight.run;
   if (preflight.demo) LogProgress("=> no data was named, so this is a demo on generated data");
+  if (preflight.command_line.Given("resume") && options.resume.empty()) {
+    LogJobWarning("--resume is empty, so this is a new run; is a shell variable unset?");
+  }
   const int64_t seed = ChooseSeed(preflight, rank.group);
   torch::manual_seed(seed);
   const std::unique_ptr<Task> task = make_task(
@@ -101,9 +120,7 @@ int RunRank(const std::string& trainer, const Preflight& preflight, const RunPla
        seed,
        {rank.device, options.precision == Precision::kFloat64 ? at::kDouble : at::kFloat}});
   if (plan.resume) task->Restore(*plan.resume);
-  RunState state = StartingState(trainer, seed, task->shape(), plan);
-  state.evaluation_due =
-      task->CanEvaluate() && (plan.resume ? state.evaluation_due : options.eval_first);
+  RunState state = StartingState(trainer, preflight, plan, *task, seed);
 
   std::unique_ptr<RunFolder> folder;
   if (rank.group.rank() == 0) {
@@ -155,7 +172,7 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
                               demo};
     const TaskFactory make_task = trainer.prepare(preflight);
     return Launch(launch, rank_options, [&](const Rank& rank) {
-      return RunRank(trainer.name, preflight, plan, make_task, rank);
+      return RunRank(trainer, preflight, plan, make_task, rank);
     });
   });
 }

@@ -44,6 +44,8 @@ struct Trainer {
   FlagTexts demo_defaults;
   // Flags that make no sense without data, so that an unset shell variable starts no demo.
   std::vector<std::string> flags_that_need_data;
+  // Flags that a resumed run may change, or takes from the checkpoint, without a warning.
+  std::vector<std::string> flags_free_on_resume;
 
   // Reads the trainer's flags, opens the data and checks all that can be checked, by throwing
   // InputError. Runs before the ranks start and again in each, so it must not log or write.

@@ -72,7 +72,10 @@ lockstep_library(
 
 lockstep_library(
     name = "image_job",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":batch_layout",
         ":image_options",
@@ -80,6 +83,7 @@ lockstep_library(
         "//models/vision:backbone_file",
         "//third_party/libtorch",
         "//trainers/data/image:image_data",
+        "//trainers/data/image:image_loader",
         "//trainers/data/image:recipe",
         "//trainers/engine:trainer",
     ],

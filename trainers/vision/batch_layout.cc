@@ -50,6 +50,15 @@ BatchLayout PlanBatch(const BatchOptions& options, const Topology& topology) {
   const std::optional<BatchLayout>& saved = options.saved;
   layout.global_batch_size =
       saved ? saved->global_batch_size : RequestedBatch(options, topology, layout.warnings);
+  const int64_t asked =
+      options.global_batch_size.value_or(options.batch_size / topology.local_size * world_size);
+  if (saved && ((options.size_was_given && asked != saved->global_batch_size) ||
+                (options.trains_batch_norm &&
+                 options.bn_groups.value_or(saved->bn_groups) != saved->bn_groups))) {
+    layout.warnings.push_back(absl::StrCat("the run keeps its global batch of ",
+                                           saved->global_batch_size,
+                                           " and its --bn_groups, whatever the flags say"));
+  }
   layout.bn_groups = world_size;
   if (!options.trains_batch_norm) return layout;
 

@@ -25,6 +25,7 @@ struct BatchOptions {
   // The default for a single rank, if the batch allows it. Otherwise there is a group per rank.
   int64_t single_rank_groups = 1;
   bool trains_batch_norm = true;
+  bool size_was_given = false;
   // That of the run being continued. It wins over the options above.
   std::optional<BatchLayout> saved;
 };

@@ -31,7 +31,9 @@ TEST(BatchLayoutTest, ASingleRankImitatesSeveralIfTheBatchAllows) {
 }
 
 TEST(BatchLayoutTest, AResumedRunKeepsItsLayoutWhereItFits) {
-  const BatchOptions options{.bn_groups = 2, .saved = BatchLayout{64, 4}};
+  const BatchOptions options{.saved = BatchLayout{64, 4}};
+  EXPECT_THAT(Plan({.bn_groups = 2, .saved = options.saved}, 1, 2),
+              FieldsAre(64, 4, ElementsAre(HasSubstr("keeps its"))));
   EXPECT_THAT(Plan(options, 1, 8), FieldsAre(64, 4, IsEmpty()));
   EXPECT_THAT(Plan(options, 1, 3), FieldsAre(64, 3, ElementsAre(HasSubstr("one group per rank"))));
 }

@@ -58,6 +58,8 @@ Trainer WithImageFlags(Trainer trainer) {
       {{"b", "batch_size"}, {"j", "workers"}, {"learning_rate", "lr"}, {"wd", "weight_decay"}});
   trainer.data_flag = "data";
   trainer.flags_that_need_data = {"pretrained"};
+  trainer.flags_free_on_resume = {"data",      "pretrained", "workers",   "start_epoch",
+                                  "eval_freq", "batch_size", "bn_groups", "lr_sweep"};
   trainer.demo_defaults.insert({{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}});
   return trainer;
 }

@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 
 #include "distributed/base/input_error.h"
+#include "trainers/data/image/image_loader.h"
 
 namespace lockstep {
 namespace {
@@ -32,7 +33,44 @@ void AdoptSavedRun(const Preflight& preflight, ImageJob& job) {
   }
 }
 
+void AdoptImageSize(const Preflight& preflight, ImageJob& job) {
+  std::optional<int> size;
+  if (job.pretrained && job.rules.adopts_pretrained_size)
+    size = TrainedImageSize(job.pretrained->file);
+  if (preflight.resume != nullptr) size = TrainedImageSize(preflight.resume->file());
+  if (!size || preflight.command_line.Given("image_size")) return;
+  job.options.image_size = *size;
+  preflight.command_line.SetDefaults({{"image_size", std::to_string(*size)}});
+}
+
+void WarnOfLikelyMistakes(const Preflight& preflight, ImageJob& job) {
+  const CommandLine& flags = preflight.command_line;
+  const RateSchedule& schedule = job.options.schedule;
+  if (flags.Given("pretrained") && !job.pretrained) {
+    job.warnings.emplace_back("--pretrained is empty; is a shell variable unset?");
+  }
+  if (!job.trains && !job.pretrained && preflight.resume == nullptr) {
+    job.warnings.emplace_back("without --resume or --pretrained, the score is of random weights");
+  }
+  if (job.trains && schedule.warmup_epochs >= schedule.epochs) {
+    job.warnings.push_back(
+        absl::StrCat("--warmup_epoch=", schedule.warmup_epochs, " lasts the whole run"));
+  }
+  if (job.data.val == nullptr && job.options.eval_freq > 0 && !job.data.train->classes().empty()) {
+    job.warnings.emplace_back("there is no val/ with class folders, so nothing is scored");
+  }
+}
+
 }  // namespace
+
+std::optional<int> TrainedImageSize(const WeightsFile& file) {
+  const Value* entry = &file.content();
+  for (const char* key : {kRunStateKey, "task", "image_size"}) {
+    if (entry != nullptr) entry = entry->Find(key);
+  }
+  if (entry == nullptr) return std::nullopt;
+  return static_cast<int>(std::clamp<int64_t>(entry->AsInt(), 1, kMaxImageSize));
+}
 
 ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, ImageRules image_rules)
     : options(std::move(image_options)),
@@ -46,14 +84,17 @@ ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, Image
            .global_batch_size = preflight.run.global_batch_size,
            .bn_groups = options.bn_groups ? options.bn_groups : rules.default_bn_groups,
            .single_rank_groups = rules.single_rank_groups,
-           .trains_batch_norm = rules.trains_batch_norm && trains};
+           .trains_batch_norm = rules.trains_batch_norm && trains,
+           .size_was_given =
+               command_line.Given("batch_size") || command_line.Given("global_batch_size")};
   for (ViewRecipe& view : rules.views) {
     view.blur_probability = options.blur_prob.value_or(view.blur_probability);
   }
   if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, rules.model_prefix);
 
-  data = preflight.demo ? DemoImageData()
-                        : OpenImageData(options.data, options.eval_freq > 0 || !trains);
+  data = preflight.demo
+             ? DemoImageData()
+             : OpenImageData(options.data, options.eval_freq > 0 || !trains, rules.classes);
   rules.adapt_data(data);
   fingerprint = Fingerprint(*data.train);
   warnings = data.warnings;
@@ -62,6 +103,8 @@ ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, Image
                      options.data.string());
   }
   if (preflight.resume != nullptr) AdoptSavedRun(preflight, *this);
+  AdoptImageSize(preflight, *this);
+  WarnOfLikelyMistakes(preflight, *this);
 
   // As in the original scripts.
   at::globalContext().setDeterministicCuDNN(command_line.Given("seed"));

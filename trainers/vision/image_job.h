@@ -22,6 +22,8 @@ struct ImageRules {
   bool trains_batch_norm = true;
   std::optional<int64_t> default_bn_groups;
   int64_t single_rank_groups = 1;
+  std::vector<std::string> classes;  // If given, the labels are the positions of these names.
+  bool adopts_pretrained_size = false;
   std::string model_prefix;  // Picks the backbone in --pretrained.
   // Both may throw InputError. The first may also replace the training set.
   std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
@@ -48,6 +50,9 @@ struct ImageJob {
   bool trains = true;  // False under --evaluate.
   std::vector<std::string> warnings;
 };
+
+// The side of the crop that a Lockstep checkpoint was trained at.
+std::optional<int> TrainedImageSize(const WeightsFile& file);
 
 }  // namespace lockstep
 

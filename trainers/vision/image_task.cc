@@ -26,8 +26,8 @@ ImageTask::ImageTask(ImageJob job, const TaskContext& context, std::string arch)
                               : absl::StrCat(" in ", train.classes().size(), " classes"),
       job_.data.val ? absl::StrCat(", ", job_.data.val->size(), " for validation") : ""));
   LogProgress(absl::StrCat(
-      "=> creating model '", arch_, "'; global batch ", layout_.global_batch_size,
-      job_.batch.saved ? " (the checkpoint's), " : ", ",
+      "=> creating model '", arch_, "' for ", job_.options.image_size, " pixels; global batch ",
+      layout_.global_batch_size, job_.batch.saved ? " (the checkpoint's), " : ", ",
       group_.ShareOf(layout_.global_batch_size).size(), " per rank",
       job_.batch.trains_batch_norm ? absl::StrCat(", --bn_groups=", layout_.bn_groups) : ""));
 }
@@ -104,6 +104,11 @@ Value::Dict ImageTask::State(int64_t step) {
 void ImageTask::Restore(const Checkpoint& checkpoint) {
   checkpoint.file().Use([&](const Value& content) {
     LoadSaved(Unwrapped(content.At("state_dict").AsDict()), content.At("optimizer"));
+    const Value* arch = content.Find("arch");
+    if (!checkpoint.state() && arch != nullptr && arch->AsString() != arch_) {
+      LogJobWarning(
+          absl::StrCat("the checkpoint is of ", arch->AsString(), ", and continues as ", arch_));
+    }
     const Value* best = content.Find("best_acc1");
     if (best_top1_ && best != nullptr) best_top1_ = static_cast<float>(best->AsNumber());
   });

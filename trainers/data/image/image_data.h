@@ -18,8 +18,9 @@ struct ImageData {
 };
 
 // Opens `root`/train and `root`/val. A root with no train/ is itself the training set. Throws
-// InputError.
-ImageData OpenImageData(const std::filesystem::path& root, bool with_val);
+// InputError. If `classes` is given, the labels are the positions of those names.
+ImageData OpenImageData(const std::filesystem::path& root, bool with_val,
+                        const std::vector<std::string>& classes = {});
 
 ImageData DemoImageData();
 

@@ -28,6 +28,15 @@ TEST(ImageDataTest, WithoutLabelsOrSplitThereIsNoValidation) {
   EXPECT_THAT(data.warnings, testing::ElementsAre(testing::HasSubstr("no class folders")));
 }
 
+TEST(ImageDataTest, WarnsOfLayoutsThatAreNearlyRight) {
+  using testing::ElementsAre;
+  using testing::HasSubstr;
+  EXPECT_THAT(Open("a", {"Train/a/1.jpg", "Val/a/1.jpg"}).warnings,
+              ElementsAre(HasSubstr("taken for a class")));
+  EXPECT_THAT(Open("b", {".git/HEAD", "a/1.jpg", "b/x.txt"}).warnings,
+              ElementsAre(HasSubstr("b/b has no images")));
+}
+
 TEST(ImageDataTest, TheFingerprintFollowsContentNotLocation) {
   const std::string first = Fingerprint(*Open("here", {"a/1.jpg"}).train);
   EXPECT_EQ(first, Fingerprint(*Open("there", {"a/1.jpg"}).train));

@@ -23,7 +23,8 @@ bool IsImageName(std::string_view name) {
 }
 
 bool IsLitter(std::string_view name) {
-  return name.starts_with("._") || name == "__MACOSX" || name == ".ipynb_checkpoints";
+  return name.starts_with("._") || name == "__MACOSX" || name == ".git" ||
+         name == ".ipynb_checkpoints";
 }
 
 struct Entries {

@@ -10,7 +10,8 @@
 namespace lockstep {
 
 // The image files below a folder. Symbolic links are followed. What archivers and editors leave
-// behind (._*, __MACOSX, .ipynb_checkpoints) is passed over. Throws InputError if there are none.
+// behind (._*, __MACOSX, .git, .ipynb_checkpoints) is passed over. Throws InputError if there are
+// none.
 class ImageFolder final : public ImageSource {
  public:
   // Each subfolder is a class, and the numbers of classes and images are those of torchvision's
