@@ -37,7 +37,7 @@ int ReportCurrentException() {
 }
 
 int RunRank(const LaunchPlan& plan, const RankOptions& options, int rank, Listener listener,
-            bool spawned, const std::function<int(const Rank&)>& body) {
+            const std::function<int(const Rank&)>& body) {
   SetLogRank(rank, plan.world_size);
   Endpoint endpoint = plan.endpoint;
   if (listener.port != 0) endpoint.port = listener.port;
@@ -55,7 +55,7 @@ int RunRank(const LaunchPlan& plan, const RankOptions& options, int rank, Listen
 
   ProcessGroup group(meeting, plan.backend, options.collective_timeout);
   try {
-    const int exit_code = body({topology, device, group, spawned});
+    const int exit_code = body({topology, device, group});
     group.Barrier();  // Nobody hangs up on a peer that is still busy, nor takes the store away.
     return exit_code;
   } catch (const std::exception&) {
@@ -72,19 +72,21 @@ int Launch(const LaunchPlan& plan, const RankOptions& options,
            const std::function<int(const Rank&)>& body) {
   if (const auto spawned = SpawnedRank::FromEnvironment()) {
     return RunRank(plan, options, spawned->rank,
-                   {FileDescriptor(spawned->listener_fd), spawned->store_port}, true, body);
+                   {FileDescriptor(spawned->listener_fd), spawned->store_port}, body);
   }
   Listener listener;
   if (plan.first_rank == 0 && plan.endpoint.file.empty()) listener = Listen(plan.endpoint);
   for (const std::string& warning : plan.warnings) LogWarning(warning);
   LogProgress("=> launching " + plan.ToString());
   if (plan.local_ranks == 1) {
-    return RunRank(plan, options, plan.first_rank, std::move(listener), false, body);
+    return RunRank(plan, options, plan.first_rank, std::move(listener), body);
   }
   return SpawnRanks(
       {.arguments = options.arguments, .first_rank = plan.first_rank, .count = plan.local_ranks},
       std::move(listener));
 }
+
+bool IsSpawnedRank() { return SpawnedRank::FromEnvironment().has_value(); }
 
 int ReportFailures(const std::function<int()>& body) {
   try {

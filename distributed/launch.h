@@ -28,7 +28,6 @@ struct Rank {
   Topology topology;
   c10::Device device;
   ProcessGroup& group;
-  bool spawned;  // By a launcher process of ours.
 };
 
 struct RankOptions {
@@ -45,6 +44,9 @@ struct RankOptions {
 // process ends at once, because Gloo cannot cancel a collective that is under way.
 int Launch(const LaunchPlan& plan, const RankOptions& options,
            const std::function<int(const Rank&)>& body);
+
+// Whether this process was started by Launch in another, which has run the code before it already.
+bool IsSpawnedRank();
 
 // Returns what `body` does. If it throws, reports the reason and returns 2 for an InputError and
 // 1 for anything else.

@@ -8,9 +8,6 @@
 namespace lockstep {
 namespace {
 
-// Separately started ranks need a port that they all know. This is PyTorch's.
-constexpr int kDefaultPort = 29500;
-
 void RequireAtLeast(std::string_view name, std::optional<int> value, int least) {
   if (value && *value < least) {
     throw InputError("--", name, "=", *value, " is out of range; it must be at least ", least);
@@ -87,7 +84,8 @@ void PlanOneRank(const LaunchOptions& options, LaunchPlan& plan) {
 }
 
 void PlanThisMachine(const LaunchOptions& options, LaunchPlan& plan) {
-  plan.world_size = options.world_size.value_or(plan.gpu ? 1 : std::max(1, plan.gpus));
+  plan.world_size = options.world_size.value_or(
+      plan.gpu || !options.all_gpus_by_default ? 1 : std::max(1, plan.gpus));
   plan.local_ranks = plan.world_size;
   plan.ranks_per_node = plan.world_size;
   if (plan.world_size > 1 && plan.endpoint.file.empty() && !plan.endpoint.IsLoopback()) {
@@ -117,7 +115,7 @@ std::string LaunchPlan::ToString() const {
 }
 
 LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int visible_gpus) {
-  LaunchPlan plan;
+  LaunchPlan plan{.warnings = options.warnings};
   plan.endpoint = ApplyUrl(environment, options);
   RequireAtLeast("world_size", options.world_size, 1);
   RequireAtLeast("rank", options.rank, 0);

@@ -12,6 +12,9 @@
 
 namespace lockstep {
 
+// Separately started ranks need a port that they all know. This is PyTorch's.
+inline constexpr int kDefaultPort = 29500;
+
 enum class Backend { kAuto, kGloo, kNccl };
 enum class DeviceKind { kAuto, kCpu, kCuda };
 
@@ -26,6 +29,8 @@ struct LaunchOptions {
   std::optional<int> gpu;
   Backend backend = Backend::kAuto;
   DeviceKind device = DeviceKind::kAuto;
+  bool all_gpus_by_default = true;    // Otherwise one process, if nothing is asked for.
+  std::vector<std::string> warnings;  // The plan starts with these.
 };
 
 struct LaunchPlan {

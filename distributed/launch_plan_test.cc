@@ -69,6 +69,7 @@ TEST(LaunchPlanTest, NothingMeansEveryGpuOrOneProcess) {
   EXPECT_EQ(PlanLaunch({}, {}, 4).world_size, 4);
   EXPECT_EQ(PlanLaunch({}, {}, 0).world_size, 1);
   EXPECT_EQ(PlanLaunch({.device = DeviceKind::kCpu}, {}, 4).world_size, 1);
+  EXPECT_EQ(PlanLaunch({.all_gpus_by_default = false}, {}, 4).world_size, 1);
   const LaunchPlan one_gpu = PlanLaunch({.gpu = 2}, {}, 4);
   EXPECT_EQ(one_gpu.world_size, 1);
   EXPECT_THAT(one_gpu.warnings, ElementsAre(HasSubstr("disable data parallelism")));

@@ -47,11 +47,11 @@ lockstep_binary(
     deps = [
         ":recipes",
         "//distributed/base:input_error",
+        "//models/weights:json",
         "//third_party/abseil:strings",
         "//trainers/data/image:decode",
         "//trainers/data/image:image_folder",
         "//trainers/data/image:view",
-        "//trainers/engine:json",
     ],
 )
 
@@ -130,14 +130,27 @@ lockstep_library(
 )
 
 lockstep_binary(
+    name = "text_probe",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/text:model_folder",
+        "//models/text/tokenizer",
+        "//models/weights:json",
+        "//third_party/abseil:strings",
+        "//trainers/data/text:mixture",
+        "//trainers/data/text:pair_reader",
+    ],
+)
+
+lockstep_binary(
     name = "weights_probe",
     deps = [
         "//distributed:launch",
         "//models/vision:resnet",
+        "//models/weights:json",
         "//models/weights:state_dict",
         "//models/weights:weights_file",
         "//third_party/libtorch",
-        "//trainers/engine:json",
     ],
 )
 
@@ -222,4 +235,39 @@ python_test(
         "//trainers:lincls",
         "//trainers:moco",
     ],
+)
+
+python_test(
+    name = "tokenizer_test",
+    data = [":text_probe"],
+)
+
+python_test(
+    name = "nli_parity_test",
+    data = [
+        ":text_probe",
+        "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "nli_test",
+    data = ["//trainers:nli"],
+)
+
+python_test(
+    name = "hub_test",
+    data = ["//trainers:nli"],
+)
+
+# Needs real models: run it through run_hub_tests.sh.
+python_test(
+    name = "hub_models_test",
+    size = "large",
+    data = [
+        "hub_models.txt",
+        ":text_probe",
+        "//trainers:nli",
+    ],
+    tags = ["manual"],
 )

@@ -10,11 +10,11 @@
 
 #include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
+#include "models/weights/json.h"
 #include "testing/recipes.h"
 #include "trainers/data/image/decode.h"
 #include "trainers/data/image/image_folder.h"
 #include "trainers/data/image/view.h"
-#include "trainers/engine/json.h"
 
 namespace lockstep {
 namespace {

@@ -28,9 +28,10 @@ class LineTask final : public Task {
   std::function<void(int64_t)> on_batch = [](int64_t) {};
   double loss_offset = 0;
 
-  Shape shape() const override { return {.steps_per_epoch = 3, .epochs = 2}; }
+  Shape shape() const override { return {.steps_per_epoch = 3, .total_steps = 6}; }
   torch::nn::Module& model() override { return model_; }
   Optimizer& optimizer() override { return optimizer_; }
+  bool has_unused_parameters() const override { return model_.parameters().size() > 1; }
   double LearningRate(int64_t) const override { return 1; }
   void StartBatches(int64_t begin, int64_t) override { next_ = begin; }
   Batch NextBatch() override {
@@ -48,7 +49,7 @@ class LineTask final : public Task {
   }
   bool CanEvaluate() const override { return true; }
   bool EvaluatesAt(int64_t step) const override { return step % 3 == 0; }
-  Evaluation Evaluate() override {
+  Evaluation Evaluate(int64_t) override {
     return {{{"score", {{"top1", weight()}}}}, {"model_best.pth.tar"}};
   }
   Value::Dict State(int64_t step) override {
@@ -74,7 +75,7 @@ class LineTask final : public Task {
   int64_t next_ = 0;
 };
 
-inline Rank CpuRank(ProcessGroup& group) { return {{}, c10::kCPU, group, /*spawned=*/true}; }
+inline Rank CpuRank(ProcessGroup& group) { return {{}, c10::kCPU, group}; }
 
 }  // namespace lockstep
 

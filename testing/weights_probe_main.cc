@@ -7,9 +7,9 @@
 
 #include "distributed/launch.h"
 #include "models/vision/resnet.h"
+#include "models/weights/json.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/weights_file.h"
-#include "trainers/engine/json.h"
 
 namespace lockstep {
 namespace {

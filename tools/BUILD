@@ -64,12 +64,12 @@ lockstep_binary(
         ":tool",
         "//distributed/base:log",
         "//models/vision:pixels",
+        "//models/weights:json",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//trainers/data/image:image_data",
         "//trainers/data/image:image_loader",
         "//trainers/engine:flag_checks",
-        "//trainers/engine:json",
         "//trainers/vision:features",
     ],
 )

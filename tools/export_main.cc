@@ -23,12 +23,6 @@ constexpr char kUsage[] = R"(Usage: export CHECKPOINT OUT [FLAGS]
 Writes a checkpoint's bare backbone in float32: OUT.pth or OUT.safetensors with
 torchvision's names, or OUT.pkl for detectron2.)";
 
-void WriteSafetensorsFile(const Value::Dict& tensors, const std::filesystem::path& path) {
-  AtomicFile file(path);
-  WriteSafetensors(tensors, [&](std::string_view bytes) { file.Write(bytes); });
-  file.Commit();
-}
-
 void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path) {
   for (auto& [name, tensor] : tensors) name = Detectron2Name(name.AsString());
   // detectron2 takes a file with an author as already converted. This is what MoCo's script puts.

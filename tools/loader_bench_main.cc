@@ -5,11 +5,11 @@
 #include "absl/flags/flag.h"
 #include "distributed/base/log.h"
 #include "models/vision/pixels.h"
+#include "models/weights/json.h"
 #include "tools/tool.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/engine/flag_checks.h"
-#include "trainers/engine/json.h"
 #include "trainers/vision/features.h"
 
 ABSL_FLAG(std::string, data, "", "A folder of images, as the trainers take it.");

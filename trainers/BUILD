@@ -20,9 +20,9 @@ lockstep_library(
     deps = [
         "//distributed/base:log",
         "//models/ssl:byol",
+        "//models/weights:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/engine:json",
         "//trainers/engine:trainer",
         "//trainers/optim:lars",
         "//trainers/vision:image_options",
@@ -110,5 +110,43 @@ lockstep_library(
         "//trainers/vision:image_options",
         "//trainers/vision:knn",
         "//trainers/vision:pretraining_task",
+    ],
+)
+
+lockstep_binary(
+    name = "nli",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":nli_task",
+        "//distributed/base:log",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/engine:flag_checks",
+        "//trainers/engine:trainer",
+        "//trainers/text:nli_flags",
+        "//trainers/text:nli_launch",
+    ],
+)
+
+lockstep_library(
+    name = "nli_task",
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/text:text_classifier",
+        "//models/weights:atomic_file",
+        "//models/weights:json",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
+        "//trainers/engine:config",
+        "//trainers/engine:trainer",
+        "//trainers/optim:adamw",
+        "//trainers/optim:schedule",
+        "//trainers/text:nli_data",
+        "//trainers/text:nli_job",
+        "//trainers/text:nli_score",
     ],
 )

@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "distributed/base/log.h"
-#include "trainers/engine/json.h"
+#include "models/weights/json.h"
 #include "trainers/optim/lars.h"
 #include "trainers/vision/pretraining_task.h"
 #include "trainers/vision/spread.h"
@@ -65,10 +65,11 @@ class ByolTask final : public PretrainingTask {
     }
     const double tau = Tau(progress.step - 1);
     // JSON writes numbers as Python does.
-    return {absl::StrFormat("Epoch: [%d/%d]\t%s\tLR %s\tMOM %s%s\tSpread %.4f", progress.epoch(),
-                            shape().epochs, progress.Position(), ToJson(progress.rate), ToJson(tau),
-                            progress.TimeAndLoss(), spread.value),
-            {{"tau", tau}, {"feature_spread", spread.value}}};
+    return {
+        absl::StrFormat("Epoch: [%d/%d]\t%s\tLR %s\tMOM %s%s\tSpread %.4f", progress.epoch(),
+                        job_.options.schedule.epochs, progress.Position(), ToJson(progress.rate),
+                        ToJson(tau), progress.TimeAndLoss(), spread.value),
+        {{"tau", tau}, {"feature_spread", spread.value}}};
   }
 
   std::vector<std::string> CheckpointCopies(int64_t epoch) const override {
@@ -85,7 +86,7 @@ class ByolTask final : public PretrainingTask {
 
   // The target's momentum rises to 1 along half a cosine.
   double Tau(int64_t step) const {
-    const double progress = static_cast<double>(step) / (shape().epochs * shape().steps_per_epoch);
+    const double progress = static_cast<double>(step) / shape().total_steps;
     return 1 - (1 - options_.base_tau) * CosineDecay(progress);
   }
 

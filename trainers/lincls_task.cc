@@ -74,7 +74,7 @@ class ProbeTask final : public ImageTask {
     return report;
   }
 
-  Evaluation Evaluate() override {
+  Evaluation Evaluate(int64_t /*step*/) override {
     const ImageSource& val = *job_.data.val;
     if (!val_features_.defined()) val_features_ = EmbedShare(val);  // The backbone never changes.
     const at::Tensor sums =
@@ -107,8 +107,6 @@ class ProbeTask final : public ImageTask {
     evaluation.checkpoint_copies = CopiesIfBest(100 * means[best_head_][1].item<double>());
     return evaluation;
   }
-
-  std::vector<std::string> CheckpointCopies(int64_t /*epoch*/) const override { return {}; }
 
   // A sweep's checkpoint is that of its best head, with all the heads kept on the side.
   Value PrivateState() override {

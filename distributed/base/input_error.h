@@ -2,6 +2,7 @@
 #define LOCKSTEP_DISTRIBUTED_BASE_INPUT_ERROR_H_
 
 #include <stdexcept>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 
@@ -14,6 +15,16 @@ class InputError : public std::runtime_error {
   template <typename... Parts>
   explicit InputError(const Parts&... parts) : std::runtime_error(absl::StrCat(parts...)) {}
 };
+
+// Returns use(), and names `subject`, such as a file, in an InputError from it.
+template <typename Function>
+auto WhileUsing(std::string_view subject, const Function& use) {
+  try {
+    return use();
+  } catch (const InputError& error) {
+    throw InputError("cannot use ", subject, ": ", error.what());
+  }
+}
 
 }  // namespace lockstep
 

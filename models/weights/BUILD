@@ -3,6 +3,7 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "atomic_file",
     visibility = [
+        "//models:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
@@ -21,6 +22,22 @@ lockstep_library(
     name = "byte_reader",
     srcs = [],
     deps = ["//distributed/base:input_error"],
+)
+
+lockstep_library(
+    name = "checksum",
+    deps = [
+        "//third_party/abseil:strings",
+        "//third_party/openssl",
+    ],
+)
+
+lockstep_test(
+    name = "checksum_test",
+    deps = [
+        ":checksum",
+        "//testing:files",
+    ],
 )
 
 lockstep_library(
@@ -43,6 +60,57 @@ lockstep_test(
         ":weights_file",
         "//testing:files",
     ],
+)
+
+lockstep_library(
+    name = "http",
+    deps = [
+        "//third_party/abseil:strings",
+        "//third_party/libcurl",
+    ],
+)
+
+lockstep_library(
+    name = "hub",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":atomic_file",
+        ":checksum",
+        ":http",
+        "//distributed:endpoint",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "hub_test",
+    deps = [
+        ":hub",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "json",
+    visibility = [
+        "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":value",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+lockstep_test(
+    name = "json_test",
+    deps = [":json"],
 )
 
 lockstep_library(
@@ -92,8 +160,12 @@ lockstep_test(
 
 lockstep_library(
     name = "safetensors",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
+        ":atomic_file",
         ":byte_reader",
         ":value",
         "//distributed/base:input_error",

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "distributed/base/input_error.h"
+#include "models/weights/atomic_file.h"
 #include "models/weights/byte_reader.h"
 
 namespace lockstep {
@@ -79,6 +80,12 @@ void WriteSafetensors(const Value::Dict& tensors,
   write({reinterpret_cast<const char*>(&length), sizeof(length)});
   write(text);
   for (const auto& entry : sorted) write(entry.second.AsTensor().bytes());
+}
+
+void WriteSafetensorsFile(const Value::Dict& tensors, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  WriteSafetensors(tensors, [&](std::string_view bytes) { file.Write(bytes); });
+  file.Commit();
 }
 
 }  // namespace lockstep

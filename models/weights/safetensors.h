@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_MODELS_WEIGHTS_SAFETENSORS_H_
 #define LOCKSTEP_MODELS_WEIGHTS_SAFETENSORS_H_
 
+#include <filesystem>
 #include <functional>
 #include <string_view>
 
@@ -18,6 +19,9 @@ Value ParseSafetensors(const SharedBytes& file);
 // Passes the file to `write` in pieces. The tensors must be row-major.
 void WriteSafetensors(const Value::Dict& tensors,
                       const std::function<void(std::string_view)>& write);
+
+// The same, atomically.
+void WriteSafetensorsFile(const Value::Dict& tensors, const std::filesystem::path& path);
 
 }  // namespace lockstep
 

@@ -27,6 +27,16 @@ const Value* Value::Find(std::string_view key) const {
   return nullptr;
 }
 
+Value Value::Or(std::string_view key, const Value& otherwise) const {
+  const Value* value = Find(key);
+  return value != nullptr && !value->IsNone() ? *value : otherwise;
+}
+
+void Value::Set(std::string_view key, Value value) {
+  if (Find(key) == nullptr) std::get<Dict>(variant_).emplace_back(std::string(key), Value());
+  *const_cast<Value*>(Find(key)) = std::move(value);
+}
+
 const Value& Value::At(std::string_view key) const {
   AsDict();
   if (const Value* value = Find(key)) return *value;

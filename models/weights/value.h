@@ -42,6 +42,14 @@ class Value {
   // Null unless this is a dictionary with that key.
   const Value* Find(std::string_view key) const;
 
+  bool IsNone() const { return If<std::monostate>() != nullptr; }
+
+  // The entry, or `otherwise` if there is none or it is None.
+  Value Or(std::string_view key, const Value& otherwise) const;
+
+  // Replaces or adds an entry of a dictionary.
+  void Set(std::string_view key, Value value);
+
   // These throw an InputError that says what was found instead.
   const Value& At(std::string_view key) const;
   bool AsBool() const;

@@ -17,6 +17,15 @@ TEST(ValueTest, LiteralsKeepTheirType) {
   EXPECT_EQ(value.Find("optimizer"), nullptr);
 }
 
+TEST(ValueTest, NoneCountsAsMissing) {
+  Value value = Value::Dict{{"a", Value()}};
+  EXPECT_EQ(value.Or("a", 1).AsInt(), 1);
+  value.Set("a", 2);
+  value.Set("b", 3);
+  EXPECT_EQ(value.Or("a", 1).AsInt(), 2);
+  EXPECT_EQ(value.AsDict().size(), 2);
+}
+
 TEST(ValueTest, ATensorOfOneFloatIsANumber) {
   const auto& type = *FindElementType(&ElementType::name, "float32");
   EXPECT_EQ(Value(StoredTensor::Dense(type, {}, SharedBytes::Own({"\0\0\xc0\x3f", 4}))).AsNumber(),

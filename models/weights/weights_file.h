@@ -21,11 +21,7 @@ class WeightsFile {
   // Returns use(content()), and adds the file's name to an InputError from it.
   template <typename Function>
   auto Use(const Function& use) const {
-    try {
-      return use(content_);
-    } catch (const InputError& error) {
-      throw InputError("cannot use ", path_.string(), ": ", error.what());
-    }
+    return WhileUsing(path_.string(), [&] { return use(content_); });
   }
 
  private:

@@ -1,27 +1,27 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
-    name = "csv_reader",
-    deps = [
-        "//distributed/base:input_error",
-        "//third_party/abseil:strings",
-    ],
+    name = "csv_row",
+    deps = ["//third_party/abseil:strings"],
 )
 
 lockstep_test(
-    name = "csv_reader_test",
-    deps = [
-        ":csv_reader",
-        "//testing:errors",
-    ],
+    name = "csv_row_test",
+    deps = [":csv_row"],
+)
+
+lockstep_library(
+    name = "fingerprint",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
 )
 
 lockstep_library(
     name = "index_file",
     visibility = ["//trainers:__subpackages__"],
     deps = [
-        ":csv_reader",
-        ":text_file",
+        ":table_reader",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
     ],
@@ -47,6 +47,27 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "line_reader",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//third_party/libiconv",
+        "//third_party/zlib",
+    ],
+)
+
+lockstep_test(
+    name = "line_reader_test",
+    deps = [
+        ":line_reader",
+        "//testing:errors",
+        "//testing:files",
+        "//third_party/zlib",
+    ],
+)
+
+lockstep_library(
     name = "sampler",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//distributed/base:share"],
@@ -58,19 +79,20 @@ lockstep_test(
 )
 
 lockstep_library(
-    name = "text_file",
+    name = "table_reader",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
-        "//distributed/base:file_descriptor",
+        ":csv_row",
+        ":line_reader",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
-        "//third_party/libiconv",
     ],
 )
 
 lockstep_test(
-    name = "text_file_test",
+    name = "table_reader_test",
     deps = [
-        ":text_file",
+        ":table_reader",
         "//testing:errors",
         "//testing:files",
     ],

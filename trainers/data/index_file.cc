@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
-#include "trainers/data/csv_reader.h"
-#include "trainers/data/text_file.h"
+#include "trainers/data/table_reader.h"
 
 namespace lockstep {
 namespace {
-
-struct Header {
-  char delimiter;
-  int64_t line;
-  size_t column;
-  size_t columns;
-};
 
 // pandas adds a column "index" of its own, so the exact spelling comes first.
 std::optional<size_t> IndexColumn(const std::vector<std::string>& names) {
@@ -29,21 +21,6 @@ std::optional<size_t> IndexColumn(const std::vector<std::string>& names) {
                                  [](auto& name) { return absl::EqualsIgnoreCase(name, "index"); });
   }
   return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
-}
-
-Header FindHeader(std::string_view text) {
-  int64_t number = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    if (!absl::StrContainsIgnoreCase(line, "index")) continue;
-    for (const char delimiter : {',', ';', '\t', '|'}) {
-      std::vector<std::string> names;
-      if (std::ranges::count(line, '"') % 2 != 0 || !CsvReader(line, delimiter).Next(names))
-        continue;
-      if (const auto column = IndexColumn(names)) return {delimiter, number, *column, names.size()};
-    }
-  }
-  throw InputError("no line has a column named Index; add that header");
 }
 
 // Also "7.0" and "7,00", which spreadsheets write. "7.000" may be seven thousand, and is refused.
@@ -58,18 +35,17 @@ std::optional<int64_t> WholeNumber(std::string_view text) {
   return absl::SimpleAtoi(text.substr(0, point), &number) ? std::optional(number) : std::nullopt;
 }
 
-std::vector<int64_t> ParseIndexes(std::string_view text, int64_t limit) {
-  const Header header = FindHeader(text);
+std::vector<int64_t> ParseIndexes(const std::filesystem::path& path, int64_t limit) {
+  const auto header =
+      FindTableStart(path, [](const auto& names) { return IndexColumn(names).has_value(); });
+  if (!header) throw InputError("no line has a column named Index; add that header");
+  const size_t column = *IndexColumn(header->fields);
   std::vector<int64_t> indexes;
-  CsvReader reader(text, header.delimiter);
+  TableReader reader(path, *header, /*start_is_header=*/true);
   for (std::vector<std::string> fields; reader.Next(fields);) {
-    if (reader.line() <= header.line || fields[0].starts_with('#')) continue;
-    while (fields.size() > header.columns && fields.back().empty()) fields.pop_back();
-    if (fields.size() > header.columns || fields.size() <= header.column) {
-      throw InputError("line ", reader.line(), " has ", fields.size(), " columns, and the header ",
-                       header.columns);
-    }
-    const std::string& field = fields[header.column];
+    if (fields[0].starts_with('#')) continue;
+    reader.CheckWidth(fields, column + 1);
+    const std::string_view field = absl::StripAsciiWhitespace(fields[column]);
     const std::optional<int64_t> index = WholeNumber(field);
     if (!index || *index < 0 || *index >= limit) {
       throw InputError("line ", reader.line(), " has the Index '", field,
@@ -84,12 +60,7 @@ std::vector<int64_t> ParseIndexes(std::string_view text, int64_t limit) {
 }  // namespace
 
 std::vector<int64_t> ReadIndexFile(const std::filesystem::path& path, int64_t limit) {
-  const std::string text = ReadTextFile(path);
-  try {
-    return ParseIndexes(text, limit);
-  } catch (const InputError& error) {
-    throw InputError("cannot use ", path.string(), ": ", error.what());
-  }
+  return WhileUsing(path.string(), [&] { return ParseIndexes(path, limit); });
 }
 
 }  // namespace lockstep

@@ -8,7 +8,13 @@
 namespace lockstep {
 
 // Keeps the streams of different uses apart. Resumed runs depend on the numbers.
-enum class RandomUse : uint64_t { kOrder = 1, kAugmentation = 2, kKeyShuffle = 3, kDemoData = 4 };
+enum class RandomUse : uint64_t {
+  kOrder = 1,
+  kAugmentation = 2,
+  kKeyShuffle = 3,
+  kDemoData = 4,
+  kDropout = 5
+};
 
 // A short stream of random numbers that is a pure function of its key, such as (seed, epoch,
 // sample, view). No thread count, world size or restart can then change what is drawn. The

@@ -50,11 +50,12 @@ lockstep_test(
 
 lockstep_library(
     name = "config",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         ":checkpoint",
         ":command_line",
-        ":json",
         "//distributed:launch",
+        "//models/weights:json",
         "//models/weights:value",
         "//third_party/libtorch",
     ],
@@ -64,7 +65,7 @@ lockstep_test(
     name = "config_test",
     deps = [
         ":config",
-        ":json",
+        "//models/weights:json",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
     ],
@@ -82,24 +83,6 @@ lockstep_library(
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_library(
-    name = "json",
-    visibility = [
-        "//testing:__subpackages__",
-        "//tools:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        "//models/weights:value",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-lockstep_test(
-    name = "json_test",
-    deps = [":json"],
 )
 
 lockstep_library(
@@ -134,9 +117,9 @@ lockstep_library(
 lockstep_test(
     name = "loop_test",
     deps = [
-        ":json",
         ":loop",
         "//distributed:stop_signal",
+        "//models/weights:json",
         "//testing:errors",
         "//testing:files",
         "//testing:line_task",
@@ -185,12 +168,12 @@ lockstep_library(
     name = "run_folder",
     deps = [
         ":checkpoint",
-        ":json",
         ":run_plan",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/weights:atomic_file",
+        "//models/weights:json",
         "//models/weights:torch_writer",
         "//models/weights:value",
         "//third_party/abseil:strings",
@@ -213,6 +196,7 @@ lockstep_library(
 
 lockstep_library(
     name = "run_plan",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         ":checkpoint",
         ":run_options",

@@ -2,8 +2,8 @@
 
 #include <torch/torch.h>
 
+#include "models/weights/json.h"
 #include "trainers/engine/checkpoint.h"
-#include "trainers/engine/json.h"
 
 namespace lockstep {
 namespace {

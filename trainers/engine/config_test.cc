@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/flags/flag.h"
-#include "trainers/engine/json.h"
+#include "models/weights/json.h"
 
 ABSL_FLAG(std::string, data, "12", "");
 ABSL_FLAG(bool, cos, false, "");

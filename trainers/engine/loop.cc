@@ -14,6 +14,8 @@ namespace {
 
 using Clock = Meters::Clock;
 
+bool Writes(const RunFolder* folder) { return folder != nullptr && folder->exists(); }
+
 // The epoch of the last finished update.
 int64_t EpochOf(const RunState& state) {
   return std::max<int64_t>(0, state.step - 1) / state.steps_per_epoch;
@@ -39,7 +41,7 @@ class Loop {
         updater_(task, rank) {}
 
   int Run() {
-    const int64_t total = task_.shape().epochs * state_.steps_per_epoch;
+    const int64_t total = task_.shape().total_steps;
     const int64_t end = std::min(total, options_.max_steps.value_or(total));
     task_.model().train();
     if (state_.evaluation_due) EvaluateIfAllowed();
@@ -54,6 +56,7 @@ class Loop {
       SaveAndEvaluateIfDue();
     }
     Save();
+    if (Writes(folder_)) task_.WriteAtEnd(folder_->path());
     LogProgress(absl::StrCat(state_.step < total ? "=> stopped" : "=> finished", " at step ",
                              state_.step, " of ", total, Whereabouts()));
     return 0;
@@ -79,7 +82,7 @@ class Loop {
     }
     turn.data_time = Clock::now() - start;
 
-    const bool overdue = folder_ != nullptr && !options_.checkpoint_every &&
+    const bool overdue = Writes(folder_) && !options_.checkpoint_every &&
                          start - saved_at_ >= options_.checkpoint_interval;
     const std::vector<int64_t> votes =
         group_.AllReduceMax({PendingStopSignal(), overdue, turn.error ? group_.rank() : -1});
@@ -147,7 +150,7 @@ class Loop {
   // Does nothing if this step is already saved. Does not communicate.
   void Save(const std::vector<std::string>& copies = {}) {
     RequireFiniteLoss();
-    if (folder_ == nullptr || saved_step_ == state_.step) return;
+    if (!Writes(folder_) || saved_step_ == state_.step) return;
     // A gradient can overflow while the loss is still finite.
     for (const auto& tensor : NamedState(task_.model())) {
       if (!tensor.value().isfinite().all().item<bool>()) Diverged(tensor.key(), state_.step);
@@ -172,7 +175,7 @@ class Loop {
   }
 
   std::string Whereabouts() const {
-    if (folder_ == nullptr) return "";
+    if (!Writes(folder_)) return "";
     return "; the checkpoint is " + (folder_->path() / kLatestCheckpointFile).string();
   }
 
@@ -198,11 +201,12 @@ int Train(Task& task, const Rank& rank, const RunOptions& options, RunState stat
 Task::Evaluation Evaluate(Task& task, const RunState& state, RunFolder* folder) {
   const torch::NoGradGuard no_grad;
   task.model().eval();
-  Task::Evaluation evaluation = task.Evaluate();
+  Task::Evaluation evaluation = task.Evaluate(state.step);
   task.model().train();
   for (const Task::Report& report : evaluation.reports) {
     if (folder != nullptr) Record(*folder, "eval", state, {}, report);
   }
+  if (Writes(folder) && evaluation.write_files) evaluation.write_files(folder->path());
   return evaluation;
 }
 

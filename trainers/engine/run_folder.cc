@@ -11,8 +11,8 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/weights/atomic_file.h"
+#include "models/weights/json.h"
 #include "models/weights/torch_writer.h"
-#include "trainers/engine/json.h"
 
 namespace lockstep {
 namespace {
@@ -71,8 +71,10 @@ std::string History(const fs::path& metrics, const RunState& state) {
 
 }  // namespace
 
-RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
-    : path_(plan.folder.empty() ? CreateDatedFolder("runs", state.trainer) : plan.folder) {
+RunFolder::RunFolder(const RunPlan& plan, const RunState& state) {
+  if (plan.writes_nothing) return;
+  const std::string name = plan.name.empty() ? state.trainer : state.trainer + "-" + plan.name;
+  path_ = plan.folder.empty() ? CreateDatedFolder("runs", name) : plan.folder;
   fs::create_directories(path_);
   // The kernel releases it when the process ends, however it ends.
   lock_ = FileDescriptor(open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
@@ -92,7 +94,7 @@ void RunFolder::WriteConfig(Value::Dict config) const {
 }
 
 void RunFolder::AppendMetrics(const Value::Dict& line) {
-  if (!(metrics_ << ToJson(line) + "\n" << std::flush)) {
+  if (exists() && !(metrics_ << ToJson(line) + "\n" << std::flush)) {
     throw std::runtime_error(
         absl::StrCat("cannot write ", (path_ / kMetricsFile).string(), ": ", LastSystemError()));
   }

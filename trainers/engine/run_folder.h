@@ -24,6 +24,8 @@ class RunFolder {
   // Throws InputError if another job has the folder.
   RunFolder(const RunPlan& plan, const RunState& state);
 
+  // False if the plan is to write nothing. Metrics are then dropped.
+  bool exists() const { return !path_.empty(); }
   const std::filesystem::path& path() const { return path_; }
 
   void WriteConfig(Value::Dict config) const;

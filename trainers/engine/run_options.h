@@ -23,6 +23,8 @@ struct RunOptions {
   Precision precision = Precision::kFloat32;
   bool evaluate = false;
   bool eval_first = false;
+  std::string name;  // Becomes part of a new run folder's name.
+  bool writes_nothing = false;
   // Between checkpoints, if checkpoint_every is unset.
   std::chrono::seconds checkpoint_interval = std::chrono::minutes(15);
 };

@@ -43,15 +43,6 @@ Relation Relate(const Checkpoint& checkpoint, const fs::path& latest) {
   }
 }
 
-void RequireWritable(const fs::path& folder) {
-  fs::path existing = fs::absolute(folder);
-  for (std::error_code error; !fs::exists(existing, error);) existing = existing.parent_path();
-  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
-    throw InputError("cannot write the run folder ", folder.string(), ": ", existing.string(),
-                     " is not a writable folder; choose another --output_dir");
-  }
-}
-
 }  // namespace
 
 std::vector<fs::path> RunFiles(const fs::path& folder) {
@@ -67,8 +58,19 @@ std::vector<fs::path> RunFiles(const fs::path& folder) {
   return files;
 }
 
+void RequireWritable(const fs::path& folder, std::string_view flag) {
+  fs::path existing = fs::absolute(folder);
+  for (std::error_code error; !fs::exists(existing, error);) existing = existing.parent_path();
+  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
+    throw InputError("cannot write to ", folder.string(), ": ", existing.string(),
+                     " is not a writable folder; choose another ", flag);
+  }
+}
+
 RunPlan PlanRun(const RunOptions& options) {
-  RunPlan plan{.folder = options.output_dir};
+  RunPlan plan{
+      .folder = options.output_dir, .name = options.name, .writes_nothing = options.writes_nothing};
+  std::ranges::replace(plan.name, '/', '_');
   const bool holds_run = !RunFiles(plan.folder).empty();
   if (options.resume == "auto") {
     if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
@@ -93,7 +95,8 @@ RunPlan PlanRun(const RunOptions& options) {
     plan.keeps_history = !plan.folder.empty() && relation != Relation::kUnrelated;
     plan.supersedes = holds_run && relation != Relation::kLatest;
   }
-  RequireWritable(plan.folder.empty() ? "runs" : plan.folder);
+  if (!plan.writes_nothing)
+    RequireWritable(plan.folder.empty() ? "runs" : plan.folder, "--output_dir");
   return plan;
 }
 

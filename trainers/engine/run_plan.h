@@ -23,10 +23,15 @@ struct RunPlan {
   bool keeps_history = false;
   // The folder has checkpoints that are not this run's past, and that it would overwrite.
   bool supersedes = false;
+  std::string name;  // For a new folder.
+  bool writes_nothing = false;
 };
 
 // Throws InputError. An evaluation never writes into a folder that holds a run.
 RunPlan PlanRun(const RunOptions& options);
+
+// Throws an InputError that blames `flag`, unless the folder can be written to or created.
+void RequireWritable(const std::filesystem::path& folder, std::string_view flag);
 
 // The files of a run that are in `folder`, sorted.
 std::vector<std::filesystem::path> RunFiles(const std::filesystem::path& folder);

@@ -4,6 +4,8 @@
 #include <torch/nn/module.h>
 
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,7 +22,7 @@ class Task {
  public:
   struct Shape {
     int64_t steps_per_epoch = 1;
-    int64_t epochs = 1;
+    int64_t total_steps = 1;
     int64_t start_epoch = 0;
   };
 
@@ -45,12 +47,16 @@ class Task {
   struct Evaluation {
     std::vector<Report> reports;
     std::vector<std::string> checkpoint_copies;  // Such as the best so far.
+    // If set, it is called on rank 0 with the run folder.
+    std::function<void(const std::filesystem::path&)> write_files;
   };
 
   virtual ~Task() = default;
 
   virtual Shape shape() const = 0;
   virtual torch::nn::Module& model() = 0;
+  // Whether a step may leave some trained parameters without a gradient. It costs a read-back.
+  virtual bool has_unused_parameters() const { return false; }
   virtual Optimizer& optimizer() = 0;
   virtual double LearningRate(int64_t step) const = 0;
 
@@ -67,13 +73,18 @@ class Task {
   virtual bool CanEvaluate() const = 0;
   virtual bool EvaluatesAt(int64_t step) const = 0;
   // Called on all ranks, in evaluation mode and without gradients. Communicates.
-  virtual Evaluation Evaluate() = 0;
+  virtual Evaluation Evaluate(int64_t step) = 0;
+
+  // The task's own files in the run folder. Called on rank 0 only; the second at the last step or
+  // at --max_steps.
+  virtual void WriteAtStart(const std::filesystem::path& /*folder*/) {}
+  virtual void WriteAtEnd(const std::filesystem::path& /*folder*/) {}
 
   // The original script's checkpoint, and what goes into RunState::task. Called on rank 0 only.
   virtual Value::Dict State(int64_t step) = 0;
   virtual Value PrivateState() = 0;
   // Names under which the checkpoint at the end of an epoch is also kept.
-  virtual std::vector<std::string> CheckpointCopies(int64_t epoch) const = 0;
+  virtual std::vector<std::string> CheckpointCopies(int64_t /*epoch*/) const { return {}; }
   // Throws InputError if the checkpoint is of another model.
   virtual void Restore(const Checkpoint& checkpoint) = 0;
 

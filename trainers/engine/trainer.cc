@@ -21,8 +21,13 @@ namespace {
 
 // Applies the demo's defaults if no data is named.
 bool ChooseDemo(const Trainer& trainer, const CommandLine& command_line) {
-  if (command_line.Given(trainer.data_flag)) {
-    if (!command_line.flags().at(trainer.data_flag)->CurrentValue().empty()) return false;
+  bool given = false;
+  for (const std::string& flag : trainer.data_flags) {
+    if (!command_line.Given(flag)) continue;
+    if (!command_line.flags().at(flag)->CurrentValue().empty()) return false;
+    given = true;
+  }
+  if (given) {
     throw InputError(
         "the data argument is empty; is a shell variable unset? Leave it out "
         "altogether to run the demo");
@@ -32,7 +37,7 @@ bool ChooseDemo(const Trainer& trainer, const CommandLine& command_line) {
     throw InputError("--", flag,
                      " is given but no data; is a shell variable unset? Name the data "
                      "with --",
-                     trainer.data_flag);
+                     trainer.data_flags.front());
   }
   command_line.SetDefaults({{"eval_first", "true"}, {"seed", "0"}});
   command_line.SetDefaults(trainer.demo_defaults);
@@ -125,7 +130,10 @@ int RunRank(const Trainer& trainer, const Preflight& preflight, const RunPlan& p
   std::unique_ptr<RunFolder> folder;
   if (rank.group.rank() == 0) {
     folder = std::make_unique<RunFolder>(plan, state);
+  }
+  if (folder != nullptr && folder->exists()) {
     WriteConfig(*folder, preflight, rank, *task, state);
+    task->WriteAtStart(folder->path());
     if (plan.resume && !options.evaluate)
       folder->AppendMetrics({{"kind", "resume"}, {"step", state.step}});
     LogProgress(absl::StrCat("=> seed ", seed, ", run folder ", folder->path().string()));
@@ -134,7 +142,7 @@ int RunRank(const Trainer& trainer, const Preflight& preflight, const RunPlan& p
     Evaluate(*task, state, folder.get());
     return 0;
   }
-  CatchStopSignals(rank.spawned);
+  CatchStopSignals(IsSpawnedRank());
   return Train(*task, rank, options, std::move(state), folder.get());
 }
 
@@ -156,11 +164,12 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
       return 0;
     }
     const bool demo = ChooseDemo(trainer, command_line);
-    const RunOptions options = RunOptionsFromFlags();
+    RunOptions options = RunOptionsFromFlags();
+    LaunchOptions launch_options = LaunchOptionsFromFlags();
+    if (trainer.adapt) trainer.adapt(command_line, options, launch_options);
     RankOptions rank_options = RankOptionsFromFlags();
     rank_options.arguments.assign(argv, argv + argc);
-    const LaunchPlan launch =
-        PlanLaunch(LaunchOptionsFromFlags(), CurrentEnvironment(), VisibleGpus());
+    const LaunchPlan launch = PlanLaunch(launch_options, CurrentEnvironment(), VisibleGpus());
 
     const RunPlan plan = PlanRun(options);
     if (plan.resume && plan.resume->state() && plan.resume->state()->trainer != trainer.name) {
@@ -171,6 +180,7 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
     const Preflight preflight{command_line, launch, options, plan.resume ? &*plan.resume : nullptr,
                               demo};
     const TaskFactory make_task = trainer.prepare(preflight);
+    if (!make_task) return 0;
     return Launch(launch, rank_options, [&](const Rank& rank) {
       return RunRank(trainer, preflight, plan, make_task, rank);
     });

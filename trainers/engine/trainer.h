@@ -39,16 +39,20 @@ struct Trainer {
   std::string name;
   CommandLineSpec command_line;  // The flags that all trainers share are added to it.
 
-  // Without the flag that names the data, the trainer runs its demo with these defaults.
-  std::string data_flag;
+  // Without any of the flags that name data, the trainer runs its demo with these defaults.
+  std::vector<std::string> data_flags;
   FlagTexts demo_defaults;
   // Flags that make no sense without data, so that an unset shell variable starts no demo.
   std::vector<std::string> flags_that_need_data;
   // Flags that a resumed run may change, or takes from the checkpoint, without a warning.
   std::vector<std::string> flags_free_on_resume;
 
+  // Optional. Applies the trainer's own spellings of the shared options.
+  std::function<void(const CommandLine&, RunOptions&, LaunchOptions&)> adapt;
+
   // Reads the trainer's flags, opens the data and checks all that can be checked, by throwing
-  // InputError. Runs before the ranks start and again in each, so it must not log or write.
+  // InputError. Runs before the ranks start and again in each, so warnings wait for the task. With
+  // no factory, the program is done.
   std::function<TaskFactory(const Preflight&)> prepare;
 };
 

@@ -9,7 +9,8 @@ namespace lockstep {
 Updater::Updater(Task& task, const Rank& rank)
     : task_(task),
       group_(rank.group),
-      ddp_(task.model(), rank.group, {.broadcast_buffers = false}),
+      ddp_(task.model(), rank.group,
+           {.broadcast_buffers = false, .find_unused_parameters = task.has_unused_parameters()}),
       blocked_updates_(at::zeros({}, at::dtype(at::kLong).device(rank.device))) {}
 
 at::Tensor Updater::Update(int64_t step, const Task::Batch& batch) {

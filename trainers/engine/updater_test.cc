@@ -22,6 +22,16 @@ TEST(UpdaterTest, UnequalSharesAndEmptyMicroBatchesGiveTheGlobalMean) {
   });
 }
 
+TEST(UpdaterTest, ATaskMayHaveUnusedParameters) {
+  RunOnRanks(2, [](ProcessGroup& group) {
+    LineTask task(group, 2);
+    task.model().register_parameter("unused", torch::ones({1}));
+    Updater updater(task, CpuRank(group));
+    for (int step = 0; step < 2; ++step) updater.Update(step, task.NextBatch());
+    EXPECT_NEAR(task.weight(), -6, 1e-14);
+  });
+}
+
 TEST(UpdaterTest, OneRanksInfiniteLossBlocksAllRanksFromThenOn) {
   RunOnRanks(2, [](ProcessGroup& group) {
     LineTask task(group, 1);

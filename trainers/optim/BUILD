@@ -1,10 +1,38 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "adamw",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":grouped_optimizer",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "adamw_test",
+    deps = [
+        ":adamw",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "grouped_optimizer",
+    deps = [
+        ":optimizer",
+        "//distributed/base:input_error",
+        "//models/weights:state_dict",
+        "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "lars",
     visibility = ["//trainers:__subpackages__"],
     deps = [
-        ":momentum_optimizer",
+        ":sgd",
         "//third_party/libtorch",
     ],
 )
@@ -14,17 +42,6 @@ lockstep_test(
     deps = [
         ":lars",
         "//testing:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_library(
-    name = "momentum_optimizer",
-    deps = [
-        ":optimizer",
-        "//distributed/base:input_error",
-        "//models/weights:state_dict",
-        "//models/weights:value",
         "//third_party/libtorch",
     ],
 )
@@ -76,7 +93,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":momentum_optimizer",
+        ":grouped_optimizer",
         "//third_party/libtorch",
     ],
 )

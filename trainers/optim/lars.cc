@@ -30,11 +30,13 @@ void Lars::StepGroup(const ParameterGroup& group, const Tensors& tensors, double
     const at::Tensor ratios = at::where(weights.gt(0) & lengths.gt(0), kEta * weights / lengths, 1);
     at::_foreach_mul_(updates, (ratios * inner_rate).unbind());
   }
-  Descend(tensors, /*weight_decay=*/0, form_ == Form::kEman ? 1 : rate, blocked);
+  Sgd::StepGroup({.weight_decay = 0}, tensors, form_ == Form::kEman ? 1 : rate, blocked);
 }
 
-Value::Dict Lars::OwnSettings(const ParameterGroup& group) const {
-  return {{"eta", kEta}, {"lars_exclude", group.lars_exclude}};
+Value::Dict Lars::Settings(const ParameterGroup& group) const {
+  Value::Dict settings = Sgd::Settings(group);
+  settings.insert(settings.end(), {{"eta", kEta}, {"lars_exclude", group.lars_exclude}});
+  return settings;
 }
 
 }  // namespace lockstep

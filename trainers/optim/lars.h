@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "trainers/optim/momentum_optimizer.h"
+#include "trainers/optim/sgd.h"
 
 namespace lockstep {
 
 // Layer-wise adaptive rate scaling (You et al., 2017): SGD in which each tensor's update u = g +
 // wd * w is scaled by a trust ratio. The ratio is 1 in a group with lars_exclude, and wherever a
 // norm of zero would make it 0 or undefined.
-class Lars final : public MomentumOptimizer {
+class Lars final : public Sgd {
  public:
   enum class Form {
     kEman,   // eta * |w| / (|g| + wd * |w|), and the rate goes into the momentum buffer.
@@ -18,13 +18,13 @@ class Lars final : public MomentumOptimizer {
   };
 
   Lars(std::vector<ParameterGroup> groups, double momentum, Form form)
-      : MomentumOptimizer(std::move(groups), momentum), form_(form) {}
+      : Sgd(std::move(groups), momentum), form_(form) {}
 
  private:
   // Overwrites the gradients.
   void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                  const at::Tensor& blocked) override;
-  Value::Dict OwnSettings(const ParameterGroup& group) const override;
+  Value::Dict Settings(const ParameterGroup& group) const override;
 
   Form form_;
 };

@@ -7,6 +7,12 @@ namespace lockstep {
 
 double CosineDecay(double progress) { return 0.5 * (1 + std::cos(std::numbers::pi * progress)); }
 
+double LinearRiseAndFall(int64_t step, int64_t warmup_steps, int64_t total_steps) {
+  if (step < warmup_steps) return static_cast<double>(step) / warmup_steps;
+  return step < total_steps ? static_cast<double>(total_steps - step) / (total_steps - warmup_steps)
+                            : 0;
+}
+
 double RateSchedule::At(int64_t step, int64_t steps_per_epoch) const {
   const int64_t epoch = step / steps_per_epoch;
   if (epoch < warmup_epochs) {

@@ -11,6 +11,9 @@ namespace lockstep {
 // Half a cosine: 1 when `progress` is 0, and 0 when it is 1.
 double CosineDecay(double progress);
 
+// From 0 at step 0 up to 1 at `warmup_steps`, and down to 0 at `total_steps`.
+double LinearRiseAndFall(int64_t step, int64_t warmup_steps, int64_t total_steps);
+
 struct RateSchedule {
   double base = 0;
   int64_t epochs = 1;

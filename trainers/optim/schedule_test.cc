@@ -5,6 +5,14 @@
 namespace lockstep {
 namespace {
 
+TEST(ScheduleTest, RisesAndFallsInStraightLines) {
+  EXPECT_EQ(LinearRiseAndFall(0, 2, 6), 0);
+  EXPECT_EQ(LinearRiseAndFall(2, 2, 6), 1);
+  EXPECT_EQ(LinearRiseAndFall(5, 2, 6), 0.25);
+  EXPECT_EQ(LinearRiseAndFall(0, 0, 6), 1);
+  EXPECT_EQ(LinearRiseAndFall(6, 6, 6), 0);
+}
+
 TEST(ScheduleTest, DropsTenfoldAtEachMilestone) {
   const RateSchedule schedule{.base = 30, .epochs = 100, .milestones = {60, 80}};
   EXPECT_DOUBLE_EQ(schedule.At(599, 10), 30);

@@ -1,14 +1,22 @@
 #include "trainers/optim/sgd.h"
 
+#include <torch/torch.h>
+
 namespace lockstep {
 
 void Sgd::StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                     const at::Tensor& blocked) {
-  Descend(tensors, group.weight_decay, rate, blocked);
+  at::_fused_sgd_(tensors.parameters, tensors.gradients,
+                  momentum_ == 0 ? at::TensorList() : at::TensorList(tensors.buffers[0]),
+                  group.weight_decay, momentum_, rate, /*dampening=*/0, /*nesterov=*/false,
+                  /*maximize=*/false,
+                  /*is_first_step=*/false, /*grad_scale=*/std::nullopt, /*found_inf=*/blocked);
 }
 
-Value::Dict Sgd::OwnSettings(const ParameterGroup& /*group*/) const {
-  return {{"maximize", false}, {"foreach", Value()}, {"differentiable", false}, {"fused", Value()}};
+Value::Dict Sgd::Settings(const ParameterGroup& /*group*/) const {
+  return {{"momentum", momentum_}, {"dampening", 0},     {"nesterov", false},
+          {"maximize", false},     {"foreach", Value()}, {"differentiable", false},
+          {"fused", Value()}};
 }
 
 }  // namespace lockstep

@@ -1,19 +1,26 @@
 #ifndef LOCKSTEP_TRAINERS_OPTIM_SGD_H_
 #define LOCKSTEP_TRAINERS_OPTIM_SGD_H_
 
-#include "trainers/optim/momentum_optimizer.h"
+#include <vector>
+
+#include "trainers/optim/grouped_optimizer.h"
 
 namespace lockstep {
 
-// torch.optim.SGD with momentum and weight decay.
-class Sgd final : public MomentumOptimizer {
+// torch.optim.SGD with momentum and weight decay, as one fused pass over each parameter. PyTorch
+// starts a buffer as the first gradient, and starting at zero gives the same.
+class Sgd : public GroupedOptimizer {
  public:
-  using MomentumOptimizer::MomentumOptimizer;
+  Sgd(std::vector<ParameterGroup> groups, double momentum)
+      : GroupedOptimizer(std::move(groups), {"momentum_buffer"}), momentum_(momentum) {}
 
- private:
+ protected:
   void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                  const at::Tensor& blocked) override;
-  Value::Dict OwnSettings(const ParameterGroup& group) const override;
+  Value::Dict Settings(const ParameterGroup& group) const override;
+
+ private:
+  double momentum_;
 };
 
 }  // namespace lockstep

@@ -56,7 +56,7 @@ Trainer WithImageFlags(Trainer trainer) {
   spec.positionals = {"data"};
   spec.aliases.insert(
       {{"b", "batch_size"}, {"j", "workers"}, {"learning_rate", "lr"}, {"wd", "weight_decay"}});
-  trainer.data_flag = "data";
+  trainer.data_flags = {"data"};
   trainer.flags_that_need_data = {"pretrained"};
   trainer.flags_free_on_resume = {"data",      "pretrained", "workers",   "start_epoch",
                                   "eval_freq", "batch_size", "bn_groups", "lr_sweep"};

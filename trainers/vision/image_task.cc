@@ -44,7 +44,8 @@ Embedder ImageTask::MakeEmbedder(ResNet& backbone) const {
 }
 
 Task::Shape ImageTask::shape() const {
-  return {steps_per_epoch_, job_.options.schedule.epochs, job_.options.start_epoch};
+  return {steps_per_epoch_, job_.options.schedule.epochs * steps_per_epoch_,
+          job_.options.start_epoch};
 }
 
 double ImageTask::LearningRate(int64_t step) const {

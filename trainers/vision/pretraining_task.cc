@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-Task::Evaluation PretrainingTask::Evaluate() {
+Task::Evaluation PretrainingTask::Evaluate(int64_t /*step*/) {
   group_.Broadcast(backbone().buffers());  // The running statistics are group 0's.
   const KnnScore score = ScoreByKnn(MakeEmbedder(backbone()), job_.data, knn_, group_);
   return {{{absl::StrFormat(" * NN Acc@1 %.3f", score.top1),

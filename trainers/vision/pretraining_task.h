@@ -12,7 +12,7 @@ namespace lockstep {
 // A task that trains a backbone without labels, beside a momentum target, and watches it by kNN.
 class PretrainingTask : public ImageTask {
  public:
-  Evaluation Evaluate() override;
+  Evaluation Evaluate(int64_t step) override;
 
  protected:
   PretrainingTask(ImageJob job, const TaskContext& context, std::string arch, const KnnOptions& knn)

@@ -101,6 +101,7 @@ lockstep_library(
         ":image_source",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
+        "//trainers/data:fingerprint",
     ],
 )
 

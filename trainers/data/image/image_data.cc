@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
+#include "trainers/data/fingerprint.h"
 #include "trainers/data/image/demo_images.h"
 #include "trainers/data/image/image_folder.h"
 
@@ -67,13 +68,10 @@ ImageData DemoImageData() {
 }
 
 std::string Fingerprint(const ImageSource& source) {
-  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
-  for (int64_t i = 0; i < source.size(); ++i) {
-    for (const char byte : absl::StrCat(source.name(i), "/", source.label(i), "/")) {
-      hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-    }
-  }
-  return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
+  Fingerprinter fingerprint;
+  for (int64_t i = 0; i < source.size(); ++i)
+    fingerprint.Add(absl::StrCat(source.name(i), "/", source.label(i), "/"));
+  return fingerprint.Text();
 }
 
 }  // namespace lockstep

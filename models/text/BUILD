@@ -1,0 +1,91 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "model_folder",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":text_config",
+        "//distributed/base:input_error",
+        "//models/text/tokenizer:vocabulary_files",
+        "//models/weights:atomic_file",
+        "//models/weights:hub",
+        "//models/weights:json",
+        "//models/weights:safetensors",
+        "//models/weights:value",
+        "//models/weights:weights_file",
+    ],
+)
+
+lockstep_library(
+    name = "packed_batch",
+    deps = [
+        ":text_config",
+        "//models/text/tokenizer:pair_template",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "packed_batch_test",
+    deps = [
+        ":packed_batch",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "text_classifier",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":text_config",
+        ":text_layers",
+        "//distributed/base:input_error",
+        "//models/weights:state_dict",
+        "//models/weights:value",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "text_classifier_test",
+    deps = [
+        ":text_classifier",
+        "//models/weights:json",
+        "//models/weights:state_dict",
+        "//testing:errors",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "text_config",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_test(
+    name = "text_config_test",
+    deps = [
+        ":text_config",
+        "//models/weights:json",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
+    name = "text_layers",
+    deps = [
+        ":packed_batch",
+        ":text_config",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,37 @@
+// A Hugging Face model as its files hold it.
+
+#ifndef LOCKSTEP_MODELS_TEXT_MODEL_FOLDER_H_
+#define LOCKSTEP_MODELS_TEXT_MODEL_FOLDER_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/weights/hub.h"
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+struct ModelFolder {
+  // Reads safetensors or pytorch_model.bin, whole or in shards, and tokenizer.json or the older
+  // vocabulary files. A family that is not supported is refused before its weights are fetched.
+  // Throws InputError.
+  static ModelFolder Open(ModelFiles& files);
+
+  // The names in config.json's id2label, by class.
+  std::vector<std::string> LabelNames() const;
+
+  // Writes a sequence classifier that from_pretrained opens, tokenizer included.
+  void Save(const std::filesystem::path& folder, const Value::Dict& state,
+            const std::vector<std::string>& labels) const;
+
+  std::string name;
+  Value config;
+  Value tokenizer;
+  Value tokenizer_settings = Value::Dict();
+  Value::Dict tensors;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_TEXT_MODEL_FOLDER_H_

@@ -1,0 +1,25 @@
+#include "models/text/packed_batch.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include "testing/tensors.h"
+
+namespace lockstep {
+namespace {
+
+TEST(PackedBatchTest, IndexesLeadToTheGridAndBack) {
+  const std::vector<Token> short_one = {{7, 0}};
+  const std::vector<Token> long_one = {{8, 0}, {1, 1}, {9, 1}};
+  const PackedBatch batch({short_one, long_one},
+                          {.segments = 1, .pad_token = 1, .first_position = 2}, c10::kCPU);
+  EXPECT_TRUE(Equal(batch.positions, torch::tensor({2, 2, 1, 3})));
+  EXPECT_TRUE(Equal(batch.segments, torch::tensor({0, 0, 0, 0})));
+  EXPECT_TRUE(Equal(batch.ids.take(batch.firsts), torch::tensor({7, 8})));
+  const at::Tensor grid = batch.ids.take(batch.to_grid);
+  EXPECT_TRUE(Equal(grid * batch.mask.flatten(), torch::tensor({7, 0, 0, 8, 1, 9})));
+  EXPECT_TRUE(Equal(grid.take(batch.from_grid), batch.ids));
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,37 @@
+#include "models/text/text_config.h"
+
+#include <gtest/gtest.h>
+
+#include "models/weights/json.h"
+#include "testing/errors.h"
+
+namespace lockstep {
+namespace {
+
+TextConfig Config(const std::string& fields) {
+  return TextConfig::FromJson(ParseJson("{" + fields + R"(, "vocab_size": 9, "hidden_size": 8,
+      "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 2,
+      "max_position_embeddings": 514, "classifier_dropout": null})")
+                                  .value());
+}
+
+TEST(TextConfigTest, RobertaLosesTwoPositions) {
+  EXPECT_EQ(Config(R"("model_type": "bert")").max_tokens(), 514);
+  EXPECT_EQ(Config(R"("model_type": "roberta")").max_tokens(), 512);
+}
+
+TEST(TextConfigTest, TheHeadFallsBackOnTheHiddenDropout) {
+  const TextConfig config = Config(R"("model_type": "electra", "hidden_dropout_prob": 0.3)");
+  EXPECT_EQ(config.before_pooler_dropout, 0.3);
+  EXPECT_EQ(config.attention_dropout, 0.1);
+}
+
+TEST(TextConfigTest, NamesWhatIsNotSupported) {
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "gpt2")"), "gpt2 is none of");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "bert", "position_embedding_type": "relative_key")"),
+                     "relative_key");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "bert", "hidden_act": "mish")"), "mish");
+}
+
+}  // namespace
+}  // namespace lockstep

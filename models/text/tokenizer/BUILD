@@ -1,0 +1,107 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "added_tokens",
+    deps = [
+        ":normalizer",
+        ":unicode",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_library(
+    name = "normalizer",
+    deps = [
+        ":unicode",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_library(
+    name = "pair_template",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":subwords",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_library(
+    name = "pre_tokenizer",
+    deps = [
+        ":unicode",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+        "//third_party/abseil:strings",
+        "//third_party/pcre2",
+    ],
+)
+
+lockstep_library(
+    name = "subwords",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/weights:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "tokenizer",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":added_tokens",
+        ":normalizer",
+        ":pair_template",
+        ":pre_tokenizer",
+        ":subwords",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_test(
+    name = "tokenizer_test",
+    deps = [
+        ":tokenizer",
+        ":vocabulary_files",
+        "//models/weights:json",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
+    name = "unicode",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":unicode_differences",
+        "//third_party/utf8proc",
+    ],
+)
+
+lockstep_library(
+    name = "unicode_differences",
+    srcs = [],
+)
+
+lockstep_test(
+    name = "unicode_test",
+    deps = [":unicode"],
+)
+
+lockstep_library(
+    name = "vocabulary_files",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//models/weights:value",
+        "//third_party/abseil:strings",
+    ],
+)

@@ -1,0 +1,73 @@
+#include "models/text/tokenizer/normalizer.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "distributed/base/input_error.h"
+#include "models/text/tokenizer/unicode.h"
+
+namespace lockstep {
+namespace {
+
+bool IsIdeograph(char32_t c) {
+  constexpr std::pair<char32_t, char32_t> kBlocks[] = {
+      {0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},  {0x20000, 0x2a6df},
+      {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf}, {0x2f800, 0x2fa1f}};
+  return c >= kBlocks[0].first && std::ranges::any_of(kBlocks, [c](auto block) {
+           return block.first <= c && c <= block.second;
+         });
+}
+
+struct BertNormalizer {
+  std::string operator()(std::string_view text) const {
+    std::u32string result;
+    for (const char32_t c : DecodeUtf8(text)) {
+      const bool line_space = c == '\t' || c == '\n' || c == '\r';
+      if (clean && !line_space && (c == 0xfffd || IsControl(c))) continue;
+      if (space_ideographs && IsIdeograph(c)) {
+        result += {U' ', c, U' '};
+      } else {
+        result += clean && IsWhitespace(c) ? U' ' : c;
+      }
+    }
+    if (strip_accents) {
+      result = Decompose(result);
+      std::erase_if(result, IsNonspacingMark);
+    }
+    return EncodeUtf8(lowercase ? Lowercase(result) : result);
+  }
+
+  bool clean;
+  bool space_ideographs;
+  bool strip_accents;
+  bool lowercase;
+};
+
+}  // namespace
+
+Normalizer MakeNormalizer(const Value& description) {
+  if (description.IsNone()) return [](std::string_view text) { return std::string(text); };
+  const std::string& type = description.At("type").AsString();
+  if (type == "BertNormalizer") {
+    const bool lowercase = description.At("lowercase").AsBool();
+    return BertNormalizer{description.At("clean_text").AsBool(),
+                          description.At("handle_chinese_chars").AsBool(),
+                          description.Or("strip_accents", lowercase).AsBool(), lowercase};
+  }
+  if (type == "Lowercase")
+    return [](std::string_view text) { return EncodeUtf8(Lowercase(DecodeUtf8(text))); };
+  if (type == "NFD")
+    return [](std::string_view text) { return EncodeUtf8(Decompose(DecodeUtf8(text))); };
+  if (type != "Sequence") throw InputError("its normalizer ", type, " is not supported");
+  std::vector<Normalizer> steps;
+  for (const Value& step : description.At("normalizers").AsList())
+    steps.push_back(MakeNormalizer(step));
+  return [steps](std::string_view text) {
+    std::string result(text);
+    for (const Normalizer& step : steps) result = step(result);
+    return result;
+  };
+}
+
+}  // namespace lockstep

@@ -1,0 +1,43 @@
+#ifndef LOCKSTEP_MODELS_TEXT_TOKENIZER_PAIR_TEMPLATE_H_
+#define LOCKSTEP_MODELS_TEXT_TOKENIZER_PAIR_TEMPLATE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "models/text/tokenizer/subwords.h"
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+// Four bytes, since a data set has tens of millions.
+struct Token {
+  int32_t id : 28;
+  int32_t segment : 4;
+};
+
+// Joins two texts' tokens with the model's special tokens, as in [CLS] A [SEP] B [SEP].
+class PairTemplate {
+ public:
+  // From tokenizer.json's "post_processor". Throws an InputError that names a step it does not
+  // know.
+  explicit PairTemplate(const Value& description);
+
+  int64_t special_tokens() const { return std::ssize(slots_) - 2; }
+
+  // Truncates as the `tokenizers` library's longest_first does: the shorter text stays whole if it
+  // fits in half of the room, and otherwise they split it, an odd token going to the longer text
+  // or, in a tie, to the second.
+  std::vector<Token> Join(TokenIds first, TokenIds second, int64_t max_length) const;
+
+ private:
+  static constexpr int32_t kFirst = -1;
+  static constexpr int32_t kSecond = -2;
+
+  void Read(const Value& description);
+
+  std::vector<Token> slots_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_TEXT_TOKENIZER_PAIR_TEMPLATE_H_

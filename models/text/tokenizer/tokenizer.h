@@ -1,0 +1,42 @@
+#ifndef LOCKSTEP_MODELS_TEXT_TOKENIZER_TOKENIZER_H_
+#define LOCKSTEP_MODELS_TEXT_TOKENIZER_TOKENIZER_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "models/text/tokenizer/added_tokens.h"
+#include "models/text/tokenizer/normalizer.h"
+#include "models/text/tokenizer/pair_template.h"
+#include "models/text/tokenizer/pre_tokenizer.h"
+#include "models/text/tokenizer/subwords.h"
+#include "models/weights/value.h"
+
+namespace lockstep {
+
+// Gives the token ids of Hugging Face's `tokenizers` library. Any number of threads may share one.
+class Tokenizer {
+ public:
+  // From the content of tokenizer.json. Throws an InputError that names a step it does not know.
+  explicit Tokenizer(const Value& description);
+
+  // The texts must be UTF-8.
+  std::vector<Token> EncodePair(std::string_view first, std::string_view second,
+                                int64_t max_length) const;
+
+  int64_t special_tokens() const { return template_.special_tokens(); }
+
+ private:
+  TokenIds Encode(std::string_view text) const;
+
+  Normalizer normalize_;
+  AddedTokens raw_tokens_;
+  AddedTokens normalized_tokens_;
+  PreTokenizer split_words_;
+  Subwords split_word_;
+  PairTemplate template_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_TEXT_TOKENIZER_TOKENIZER_H_

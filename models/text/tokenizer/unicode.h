@@ -1,0 +1,30 @@
+// Text as code points, and their properties as the `tokenizers` library sees them.
+
+#ifndef LOCKSTEP_MODELS_TEXT_TOKENIZER_UNICODE_H_
+#define LOCKSTEP_MODELS_TEXT_TOKENIZER_UNICODE_H_
+
+#include <string>
+#include <string_view>
+
+namespace lockstep {
+
+bool IsUtf8(std::string_view text);
+
+// A byte that is not UTF-8 becomes U+FFFD.
+std::u32string DecodeUtf8(std::string_view text);
+std::string EncodeUtf8(std::u32string_view text);
+
+bool IsWhitespace(char32_t c);
+bool IsControl(char32_t c);  // Control, format and private use characters.
+bool IsPunctuation(char32_t c);
+bool IsNonspacingMark(char32_t c);
+
+// Character by character, so a final sigma is not special.
+std::u32string Lowercase(std::u32string_view text);
+
+// Normalisation form D.
+std::u32string Decompose(std::u32string_view text);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_TEXT_TOKENIZER_UNICODE_H_

@@ -1,0 +1,49 @@
+"""Real models against `tokenizers` and transformers. It reads them from the Hugging Face cache,
+which testing/run_hub_tests.sh fills first."""
+
+import json
+import shutil
+from pathlib import Path
+
+import huggingface_hub
+import pytest
+import tokenizers
+import torch
+import transformers
+
+from testing.programs import run
+from testing.text_fixtures import LABELS, logits, padded, rows, write_rows
+from testing.token_ids import assert_same_ids, random_pairs, sweep_pairs
+
+MODELS = Path("testing/hub_models.txt").read_text().split()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_token_ids(name):
+    library = tokenizers.Tokenizer.from_file(
+        huggingface_hub.hf_hub_download(name, "tokenizer.json")
+    )
+    assert_same_ids(name, library, random_pairs(3000), 31)
+    assert_same_ids(name, library, random_pairs(3000, seed=1) + sweep_pairs(), 10000)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_logits(name, tmp_path):
+    """Ours reads the hub's own files, and transformers gets only the new head from it."""
+    some = rows(6)
+    data = write_rows(tmp_path / "rows.jsonl", some)
+    flags = ["--model", name, f"--eval_data=e:{data}"]
+    flags += [f"--train_data=t:{data}", "--max_steps=0", "--output_dir", tmp_path / "run"]
+    run("trainers/nli", *flags)
+    run("trainers/nli", *flags, "--resume=auto", "--evaluate", "--max_length=160")
+
+    auto = transformers.AutoModelForSequenceClassification
+    model, report = auto.from_pretrained(name, num_labels=3, output_loading_info=True)
+    ours = auto.from_pretrained(tmp_path / "run/final").state_dict()
+    model.load_state_dict({key: ours[key] for key in report["missing_keys"]}, strict=False)
+    expected = model.eval()(**padded(name, model, some, 160)).logits
+    torch.testing.assert_close(
+        logits(tmp_path / "run/evaluation", "e"), expected, rtol=0, atol=1e-4
+    )
+    assert list(json.loads((tmp_path / "run/final/config.json").read_text())["label2id"]) == LABELS
+    shutil.rmtree(tmp_path / "run")

@@ -1,0 +1,98 @@
+"""Generated NLI rows, and tiny random models of each family with tokenizers trained on them."""
+
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+import torch
+import transformers
+
+LABELS = ["entailment", "neutral", "contradiction"]
+WORDS = """a the dog Dogs isn't we'll café naïve Ünited İstanbul ΟΔΟΣ 語彙 한국 1,200 3.5% running
+    unbelievable (really) "quoted" U.S. e-mail semi;colon 😀 sleeps garden""".split()  # noqa: SIM905
+SIZES: dict[str, dict[str, Any]] = {
+    "bert": {"hidden_size": 16, "intermediate_size": 24, "classifier_dropout": 0.2},
+    "roberta": {"hidden_size": 16, "intermediate_size": 24, "type_vocab_size": 1},
+    "electra": {"hidden_size": 16, "intermediate_size": 24, "embedding_size": 8},
+    "distilbert": {"dim": 16, "hidden_dim": 24},
+}
+Row = dict[str, str]
+
+
+def rows(count: int, seed: int = 0) -> list[Row]:
+    draw = random.Random(seed)
+
+    def text(longest: int) -> str:
+        return " ".join(draw.choices(WORDS, k=draw.randint(1, longest)))
+
+    return [
+        {"uid": f"r{i}", "premise": text(20), "hypothesis": text(9), "label": draw.choice(LABELS)}
+        for i in range(count)
+    ]
+
+
+def write_rows(path: Path, some: list[Row]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in some))
+    return path
+
+
+def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool = True) -> Any:
+    """transformers' tokenizer class for the family, with a new vocabulary."""
+    if family == "roberta":
+        pairs = tokenizers.ByteLevelBPETokenizer()
+        specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+        pairs.train_from_iterator(corpus, size, special_tokens=specials, show_progress=False)
+        merges = [tuple(merge) for merge in json.loads(pairs.to_str())["model"]["merges"]]
+        return transformers.RobertaTokenizer(vocab=pairs.get_vocab(), merges=merges)
+    pieces = tokenizers.BertWordPieceTokenizer(lowercase=lowercase)
+    pieces.train_from_iterator(corpus, size, limit_alphabet=size, show_progress=False)
+    # The trainer's own numbering differs from run to run.
+    tokens = sorted(pieces.get_vocab(), key=lambda token: (token != "[PAD]", token))
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    return transformers.BertTokenizer(vocab=vocabulary, do_lower_case=lowercase)
+
+
+def tiny_model(folder: Path, family: str, labels: list[str] = LABELS, **saving: Any) -> Path:
+    torch.manual_seed(0)
+    tokenizer = train_tokenizer(family, [row["premise"] for row in rows(50)], 300)
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        id2label=dict(enumerate(labels)),
+        **SIZES[family],
+    )
+    model = transformers.AutoModelForSequenceClassification.from_config(config)
+    for parameter in model.parameters():
+        parameter.data += 0.2 * torch.randn_like(parameter)  # No bias or norm stays trivial.
+    model.save_pretrained(folder, **saving)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def load_model(folder: Path | str) -> Any:
+    return transformers.AutoModelForSequenceClassification.from_pretrained(folder).eval()
+
+
+def padded(folder: Path | str, model: Any, some: list[Row], max_length: int) -> dict[str, Any]:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    texts = [[row[key] for row in some] for key in ("premise", "hypothesis")]
+    batch = tokenizer(
+        *texts, truncation=True, max_length=max_length, padding=True, return_tensors="pt"
+    )
+    uses_segments = getattr(model.config, "type_vocab_size", 0) > 1
+    return {name: x for name, x in batch.items() if uses_segments or name != "token_type_ids"}
+
+
+def predictions(folder: Path, name: str) -> list[dict[str, Any]]:
+    """Those of the run's only evaluation."""
+    (path,) = folder.glob(f"predictions/*/{name}.jsonl")
+    return list(map(json.loads, path.read_text().splitlines()))
+
+
+def logits(folder: Path, name: str) -> torch.Tensor:
+    return torch.tensor([line["logits"] for line in predictions(folder, name)])

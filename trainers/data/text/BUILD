@@ -1,0 +1,110 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "labels",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "labels_test",
+    deps = [":labels"],
+)
+
+lockstep_library(
+    name = "mixture",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//trainers/data:keyed_random"],
+)
+
+lockstep_test(
+    name = "mixture_test",
+    deps = [":mixture"],
+)
+
+lockstep_library(
+    name = "pair_columns",
+    deps = [
+        ":labels",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "pair_reader",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":pair_columns",
+        ":pairs",
+        "//distributed/base:input_error",
+        "//models/text/tokenizer:unicode",
+        "//models/weights:json",
+        "//third_party/abseil:strings",
+        "//trainers/data:line_reader",
+        "//trainers/data:table_reader",
+    ],
+)
+
+lockstep_test(
+    name = "pair_reader_test",
+    deps = [
+        ":pair_reader",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "pairs",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [":labels"],
+)
+
+lockstep_library(
+    name = "sources",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "sources_test",
+    deps = [
+        ":sources",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
+    name = "token_table",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":pairs",
+        "//distributed:process_group",
+        "//distributed/base:input_error",
+        "//models/text/tokenizer",
+        "//third_party/libtorch",
+        "//trainers/data:worker_pool",
+    ],
+)
+
+lockstep_test(
+    name = "token_table_test",
+    deps = [
+        ":token_table",
+        "//models/text/tokenizer:vocabulary_files",
+        "//testing:errors",
+        "//testing:ranks",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,27 @@
+#ifndef LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_READER_H_
+#define LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_READER_H_
+
+#include <filesystem>
+#include <vector>
+
+#include "trainers/data/text/pair_columns.h"
+#include "trainers/data/text/pairs.h"
+
+namespace lockstep {
+
+struct PairFormat {
+  ColumnNames columns;
+  // What the labels 0, 1 and 2 mean. If it is empty, they are entailment, neutral and
+  // contradiction, and a file with no 2 is refused, because it may as well be two-way. A two-way
+  // order applies only to such files.
+  std::vector<Label> label_order;
+};
+
+// Reads JSON lines, TSV or CSV, in any of the layouts in docs/nli.md. A row with no id gets its
+// number, from 0, and a blank text becomes the word "empty", as in the ANLI scripts. Throws an
+// InputError that names the file and line.
+PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_READER_H_

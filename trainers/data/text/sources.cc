@@ -1,0 +1,51 @@
+#include "trainers/data/text/sources.h"
+
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+std::map<std::string, std::string> RegisteredFiles() {
+  std::map<std::string, std::string> files;
+  for (const std::string split : {"train", "m_dev", "mm_dev"})
+    files["mnli_" + split] = "mnli/" + split + ".jsonl";
+  for (const std::string split : {"train", "dev", "test"}) {
+    files["snli_" + split] = "snli/" + split + ".jsonl";
+    files["fever_" + split] = "fever_nli/" + split + ".jsonl";
+    for (const std::string round : {"r1", "r2", "r3"}) {
+      files["anli_" + round + "_" + split] = "anli/" + round + "/" + split + ".jsonl";
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<Source> ParseSources(std::string_view list, const std::filesystem::path& root) {
+  const std::map<std::string, std::string> registered = RegisteredFiles();
+  std::vector<Source> sources;
+  for (const std::string_view item : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    const auto [name, path] = std::pair<std::string, std::string>(
+        absl::StrSplit(absl::StripAsciiWhitespace(item), absl::MaxSplits(':', 1)));
+    // The scripts ignore whatever follows a registered name. Something like a path is surely meant.
+    if (registered.contains(name) && path.find_first_of("./") == std::string::npos) {
+      sources.push_back({name, root / registered.at(name)});
+    } else if (item.find(':') == std::string_view::npos) {
+      sources.push_back({std::filesystem::path(name).stem(), name});
+    } else if (name.empty() || name.find('/') != std::string::npos || path.empty() ||
+               path == "none") {
+      throw InputError("the source '", item,
+                       "' is neither NAME:PATH nor a registered name such as snli_dev");
+    } else {
+      sources.push_back({name, path});
+    }
+  }
+  return sources;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,37 @@
+#ifndef LOCKSTEP_TRAINERS_DATA_TEXT_TOKEN_TABLE_H_
+#define LOCKSTEP_TRAINERS_DATA_TEXT_TOKEN_TABLE_H_
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "distributed/process_group.h"
+#include "models/text/tokenizer/tokenizer.h"
+#include "trainers/data/text/pairs.h"
+
+namespace lockstep {
+
+// The tokens of every row of some data sets, numbered through.
+class TokenTable {
+ public:
+  TokenTable(const Tokenizer& tokenizer, int64_t max_length, int64_t vocabulary)
+      : tokenizer_(tokenizer), max_length_(max_length), vocabulary_(vocabulary) {}
+
+  // Tokenizes each row once, on one thread of one rank, and gives all ranks the result. Returns the
+  // number of the first. Communicates. Throws InputError at a token beyond the vocabulary.
+  int64_t Add(const std::vector<Pair>& pairs, int threads, ProcessGroup& group);
+
+  std::span<const Token> operator[](int64_t row) const { return rows_[row]; }
+
+ private:
+  const Tokenizer& tokenizer_;
+  int64_t max_length_;
+  int64_t vocabulary_;
+  std::deque<std::vector<Token>> blocks_;
+  std::vector<std::span<const Token>> rows_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_TEXT_TOKEN_TABLE_H_

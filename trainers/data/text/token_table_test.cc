@@ -1,0 +1,28 @@
+#include "trainers/data/text/token_table.h"
+
+#include <gtest/gtest.h>
+
+#include "models/text/tokenizer/vocabulary_files.h"
+#include "testing/errors.h"
+#include "testing/ranks.h"
+
+namespace lockstep {
+namespace {
+
+TEST(TokenTableTest, EveryRankGetsEveryRowInOrder) {
+  RunOnRanks(3, [](ProcessGroup& group) {
+    const Tokenizer tokenizer(DescribeWordPiece("[UNK]\n[CLS]\n[SEP]\n!\n"));
+    std::vector<Pair> pairs;
+    for (int i = 0; i < 50000; ++i)
+      pairs.emplace_back("", std::string(i % 7, '!'), "", Label::kNone);
+    TokenTable table(tokenizer, 99, 4);
+    EXPECT_EQ(table.Add({pairs[1]}, 2, group), 0);
+    EXPECT_EQ(table.Add(pairs, 2, group), 1);
+    for (int i = 0; i < 50000; ++i) ASSERT_EQ(table[1 + i].size(), 3 + i % 7);
+    EXPECT_INPUT_ERROR(TokenTable(tokenizer, 99, 3).Add({pairs[0], pairs[0], pairs[1]}, 1, group),
+                       "only 3");
+  });
+}
+
+}  // namespace
+}  // namespace lockstep

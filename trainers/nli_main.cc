@@ -1,0 +1,76 @@
+#include "absl/flags/flag.h"
+#include "distributed/base/log.h"
+#include "trainers/engine/flag_checks.h"
+#include "trainers/engine/trainer.h"
+#include "trainers/nli_task.h"
+#include "trainers/text/nli_flags.h"
+#include "trainers/text/nli_launch.h"
+
+ABSL_FLAG(int, num_nodes, 1, "Machines. Several meet at MASTER_ADDR and MASTER_PORT.");
+ABSL_FLAG(int, gpus_per_node, 1, "Ranks on each machine.");
+ABSL_FLAG(int, node_rank, 0, "This machine's number.");
+ABSL_FLAG(bool, cpu, false, "Use no GPU.");
+ABSL_FLAG(bool, single_gpu, false, "One process, which is also the default.");
+ABSL_FLAG(std::string, experiment_name, "", "Becomes part of a new run folder's name.");
+ABSL_FLAG(bool, debug_mode, false, "Write nothing to disk.");
+ABSL_FLAG(bool, download_only, false,
+          "Fill the cache with the model, for nodes with no network, and exit.");
+
+namespace lockstep {
+namespace {
+
+constexpr char kUsage[] = R"(Usage: nli [FLAGS]
+
+Fine-tunes a Hugging Face encoder for natural language inference, or with
+--evaluate scores one. Without data, a demo runs. For example:
+
+  nli --model_class_name roberta-base -g 2 --train_data mine:train.jsonl \
+      --eval_data dev:dev.tsv --save_prediction)";
+
+void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
+  if (run.evaluate) flags.SetDefaults({{"max_length", "156"}, {"per_gpu_eval_batch_size", "16"}});
+  run.name = absl::GetFlag(FLAGS_experiment_name);
+  run.writes_nothing = absl::GetFlag(FLAGS_debug_mode);
+  launch.all_gpus_by_default = false;
+  if (absl::GetFlag(FLAGS_cpu)) launch.device = DeviceKind::kCpu;
+  if (flags.Given("num_nodes") || flags.Given("gpus_per_node") || flags.Given("node_rank")) {
+    if (absl::GetFlag(FLAGS_single_gpu))
+      launch.warnings.emplace_back("--single_gpu is ignored with -n, -g or -nr");
+    ApplyNodeFlags({FlagInRange(FLAGS_num_nodes, 1, 1e5), FlagInRange(FLAGS_gpus_per_node, 1, 1024),
+                    FlagInRange(FLAGS_node_rank, 0)},
+                   CurrentEnvironment(), launch);
+  }
+}
+
+TaskFactory Prepare(const Preflight& preflight) {
+  const NliOptions options = NliOptionsFromFlags();
+  if (!absl::GetFlag(FLAGS_download_only)) return PrepareNli(preflight, options);
+  LogProgress("=> " + OpenModel(options.model).name + " is ready to use offline");
+  return nullptr;
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::RunTrainer(
+      {.name = "nli",
+       .command_line = {.usage = lockstep::kUsage,
+                        .groups = {{"trainers/text/nli_flags.cc", "Model, data and optimisation"},
+                                   {__FILE__, "The scripts' launch and output flags"}},
+                        .aliases = {{"s", "seed"},
+                                    {"n", "num_nodes"},
+                                    {"g", "gpus_per_node"},
+                                    {"nr", "node_rank"},
+                                    {"lr", "learning_rate"}},
+                        .defaults = {{"seed", "1"}}},
+       .data_flags = {"train_data", "eval_data", "download_only"},
+       .demo_defaults = {{"learning_rate", "1e-3"}, {"print_freq", "30"}},
+       .flags_that_need_data = {"model", "model_class_name"},
+       .flags_free_on_resume = {"num_nodes", "gpus_per_node", "node_rank", "cpu", "single_gpu",
+                                "experiment_name", "per_gpu_eval_batch_size", "eval_data",
+                                "eval_frequency", "save_prediction"},
+       .adapt = lockstep::Adapt,
+       .prepare = lockstep::Prepare},
+      argc, argv);
+}

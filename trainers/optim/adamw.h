@@ -1,0 +1,33 @@
+#ifndef LOCKSTEP_TRAINERS_OPTIM_ADAMW_H_
+#define LOCKSTEP_TRAINERS_OPTIM_ADAMW_H_
+
+#include <vector>
+
+#include "trainers/optim/grouped_optimizer.h"
+
+namespace lockstep {
+
+// The AdamW that transformers used to have, which is not torch's: epsilon joins the second moment
+// before the bias correction, and the decay follows the step. Betas are 0.9 and 0.999.
+class AdamW final : public GroupedOptimizer {
+ public:
+  // All gradients together are first scaled down to a norm of `max_norm`, if that is positive.
+  AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm);
+
+  void Step(double rate, const at::Tensor& blocked) override;
+  void Load(const Value& state) override;
+
+ private:
+  void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
+                 const at::Tensor& blocked) override;
+  Value::Dict Settings(const ParameterGroup& group) const override;
+  Value::Dict SharedState() const override { return {{"step", steps_}}; }
+
+  double epsilon_;
+  double max_norm_;
+  int64_t steps_ = 0;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_OPTIM_ADAMW_H_

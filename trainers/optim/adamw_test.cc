@@ -1,0 +1,41 @@
+#include "trainers/optim/adamw.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+namespace lockstep {
+namespace {
+
+TEST(AdamWTest, FollowsTheOldFormulaAcrossARestart) {
+  const at::Tensor weight = torch::full({1}, 2.0, at::kDouble).requires_grad_();
+  double expected = 2;
+  double m = 0;
+  double v = 0;
+  Value state;
+  int step = 0;
+  for (const double gradient : {0.5, -30.0, 1e-3}) {
+    AdamW adamw({{{weight}, /*weight_decay=*/0.3}}, /*epsilon=*/0.01, /*max_norm=*/1);
+    if (step++ > 0) adamw.Load(state);
+    weight.mutable_grad() = torch::full_like(weight, gradient);
+    adamw.Step(0.1, torch::tensor(0.0F));
+    state = adamw.State(0.1);
+
+    const double clipped = gradient * std::min(1.0, 1 / (std::abs(gradient) + 1e-6));
+    m = 0.9 * m + 0.1 * clipped;
+    v = 0.999 * v + 0.001 * clipped * clipped;
+    expected -= 0.1 * std::sqrt(1 - std::pow(0.999, step)) / (1 - std::pow(0.9, step)) * m /
+                (std::sqrt(v) + 0.01);
+    expected *= 1 - 0.1 * 0.3;
+    EXPECT_NEAR(weight.item<double>(), expected, 1e-13);
+  }
+}
+
+TEST(AdamWTest, ABlockedStepDoesNotEvenDecay) {
+  const at::Tensor weight = torch::ones({1}).requires_grad_();
+  weight.mutable_grad() = torch::full({1}, NAN);
+  AdamW({{{weight}, 0.3}}, 1e-8, 1).Step(0.1, torch::tensor(1.0F));
+  EXPECT_EQ(weight.item<float>(), 1);
+}
+
+}  // namespace
+}  // namespace lockstep

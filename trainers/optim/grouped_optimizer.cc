@@ -1,0 +1,101 @@
+#include "trainers/optim/grouped_optimizer.h"
+
+#include <torch/torch.h>
+
+#include <map>
+
+#include "distributed/base/input_error.h"
+#include "models/weights/state_dict.h"
+
+namespace lockstep {
+
+GroupedOptimizer::GroupedOptimizer(std::vector<ParameterGroup> groups,
+                                   std::vector<std::string> buffer_names)
+    : groups_(std::move(groups)), buffer_names_(std::move(buffer_names)) {
+  for (const ParameterGroup& group : groups_) {
+    auto& of_group = buffers_.emplace_back();
+    for (const at::Tensor& parameter : group.parameters) {
+      for (at::Tensor& buffer :
+           of_group.emplace_back(parameter.requires_grad() ? buffer_names_.size() : 0)) {
+        buffer = at::zeros_like(parameter);
+      }
+    }
+  }
+}
+
+std::vector<at::Tensor> GroupedOptimizer::Gradients() const {
+  std::vector<at::Tensor> gradients;
+  for (const ParameterGroup& group : groups_) {
+    for (const at::Tensor& parameter : group.parameters) {
+      if (parameter.grad().defined()) gradients.push_back(parameter.grad());
+    }
+  }
+  return gradients;
+}
+
+void GroupedOptimizer::Step(double rate, const at::Tensor& blocked) {
+  const torch::NoGradGuard no_grad;
+  for (size_t g = 0; g < groups_.size(); ++g) {
+    const ParameterGroup& group = groups_[g];
+    Tensors tensors;
+    tensors.buffers.resize(buffer_names_.size());
+    for (size_t i = 0; i < group.parameters.size(); ++i) {
+      if (!group.parameters[i].grad().defined()) continue;
+      tensors.parameters.push_back(group.parameters[i]);
+      tensors.gradients.push_back(group.parameters[i].grad());
+      for (size_t b = 0; b < buffer_names_.size(); ++b)
+        tensors.buffers[b].push_back(buffers_[g][i][b]);
+    }
+    if (!tensors.parameters.empty()) StepGroup(group, tensors, rate * group.rate_scale, blocked);
+  }
+}
+
+Value GroupedOptimizer::State(double rate) const {
+  Value::Dict state;
+  Value::List groups;
+  int64_t number = 0;
+  for (size_t g = 0; g < groups_.size(); ++g) {
+    Value::List numbers;
+    for (const std::vector<at::Tensor>& buffers : buffers_[g]) {
+      Value::Dict entry = SharedState();
+      for (size_t b = 0; b < buffers.size(); ++b)
+        entry.emplace_back(buffer_names_[b], Store(buffers[b]));
+      if (!buffers.empty()) state.emplace_back(number, std::move(entry));
+      numbers.emplace_back(number++);
+    }
+    Value::Dict settings = {{"lr", rate * groups_[g].rate_scale},
+                            {"weight_decay", groups_[g].weight_decay}};
+    std::ranges::move(Settings(groups_[g]), std::back_inserter(settings));
+    settings.emplace_back("params", std::move(numbers));
+    groups.emplace_back(std::move(settings));
+  }
+  return Value::Dict{{"state", std::move(state)}, {"param_groups", std::move(groups)}};
+}
+
+void GroupedOptimizer::Load(const Value& state) {
+  // Before PyTorch 1.6 the numbers were addresses, so only their position in a group counts.
+  std::map<int64_t, const Value*> saved;
+  for (const auto& [number, entry] : state.At("state").AsDict()) saved[number.AsInt()] = &entry;
+  const Value::List& groups = state.At("param_groups").AsList();
+  if (groups.size() != groups_.size()) {
+    throw InputError("its optimizer has ", groups.size(), " parameter groups, not ",
+                     groups_.size());
+  }
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const Value::List& numbers = groups[g].At("params").AsList();
+    if (numbers.size() != buffers_[g].size()) {
+      throw InputError("its optimizer has ", numbers.size(), " parameters in group ", g, ", not ",
+                       buffers_[g].size());
+    }
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const auto found = saved.find(numbers[i].AsInt());
+      for (size_t b = 0; found != saved.end() && b < buffers_[g][i].size(); ++b) {
+        const Value& buffer = found->second->At(buffer_names_[b]);
+        if (!buffer.IsNone())
+          RestoreInto(buffers_[g][i][b], buffer, absl::StrCat(buffer_names_[b], " ", found->first));
+      }
+    }
+  }
+}
+
+}  // namespace lockstep

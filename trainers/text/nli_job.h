@@ -1,0 +1,70 @@
+#ifndef LOCKSTEP_TRAINERS_TEXT_NLI_JOB_H_
+#define LOCKSTEP_TRAINERS_TEXT_NLI_JOB_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/text/model_folder.h"
+#include "models/text/text_config.h"
+#include "models/text/tokenizer/tokenizer.h"
+#include "trainers/data/text/pair_reader.h"
+#include "trainers/data/text/sources.h"
+#include "trainers/engine/trainer.h"
+#include "trainers/text/nli_head.h"
+
+namespace lockstep {
+
+// The flags of the same names say what each means.
+struct NliOptions {
+  std::string model;
+  std::vector<Label> model_labels;
+  std::optional<double> dropout;
+  int64_t max_length = 160;
+  std::vector<Source> train_data;
+  std::vector<double> train_weights;
+  std::vector<Source> eval_data;
+  PairFormat format;
+  int64_t epochs = 2;
+  int64_t total_step = -1;
+  int64_t sampler_seed = -1;
+  int64_t per_gpu_train_batch_size = 16;
+  int gradient_accumulation_steps = 1;
+  int64_t per_gpu_eval_batch_size = 64;
+  int64_t warmup_steps = -1;
+  double max_grad_norm = 1;
+  double learning_rate = 1e-5;
+  double weight_decay = 0;
+  double adam_epsilon = 1e-8;
+  int64_t eval_frequency = 1000;
+  bool save_prediction = false;
+  std::filesystem::path output_prediction_path;
+  bool fp16 = false;
+};
+
+// Fetches the model if need be. Spawned ranks take what their launcher fetched.
+ModelFolder OpenModel(const std::string& name);
+
+// The NLI trainer's checked options and opened files, before any rank has started.
+struct NliJob {
+  // Reads the data first, so that a mistake in it shows before a download. Throws InputError.
+  NliJob(const Preflight& preflight, NliOptions nli_options);
+
+  NliOptions options;
+  std::vector<PairSet> train;
+  std::vector<PairSet> eval;
+  ModelFolder model;
+  TextConfig config;
+  Tokenizer tokenizer;
+  std::vector<std::string> warnings;
+  NliHead head;
+  std::string fingerprint;
+  std::string eval_fingerprint;
+  int64_t global_batch_size;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_NLI_JOB_H_

@@ -1,0 +1,98 @@
+#include "trainers/text/nli_score.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "models/weights/atomic_file.h"
+#include "models/weights/json.h"
+#include "trainers/text/nli_head.h"
+
+namespace lockstep {
+
+NliScore::NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits)
+    : set_(&set),
+      classes_(std::move(classes)),
+      logits_(std::move(logits)),
+      compared_(NliHead(set.two_way || classes_.size() == 2).classes),
+      confusion_(compared_.size(), std::vector<int64_t>(compared_.size())) {
+  const auto position = [&](Label label) {
+    return std::ranges::find(compared_, compared_.size() == 2 ? Merged(label) : label) -
+           compared_.begin();
+  };
+  for (size_t row = 0; row < set.rows.size(); ++row) {
+    const Label gold = set.rows[row].label;
+    if (gold == Label::kNone) continue;
+    ++confusion_[position(gold)][position(Predicted(row))];
+    ++count_;
+    correct_ += Agree(gold, Predicted(row)) ? 1 : 0;
+  }
+}
+
+Label NliScore::Predicted(size_t row) const {
+  const auto first = logits_.begin() + row * classes_.size();
+  return classes_[std::max_element(first, first + classes_.size()) - first];
+}
+
+std::string NliScore::Text() const {
+  if (count_ == 0)
+    return absl::StrCat(name(), ": ", set_->rows.size(), " rows predicted; none has a gold label");
+  std::string text = absl::StrFormat("%s Acc: %.4f (%d of %d)\n  %-17s", name(), accuracy(),
+                                     correct_, count_, "gold \\ predicted");
+  for (const Label label : compared_) absl::StrAppendFormat(&text, "%15s", NameOf(label));
+  for (size_t gold = 0; gold < compared_.size(); ++gold) {
+    absl::StrAppendFormat(&text, "\n  %-17s", NameOf(compared_[gold]));
+    for (const int64_t count : confusion_[gold]) absl::StrAppendFormat(&text, "%15d", count);
+  }
+  return text;
+}
+
+Value::Dict NliScore::Fields() const {
+  Value::List labels;
+  Value::List confusion;
+  for (size_t gold = 0; gold < compared_.size(); ++gold) {
+    labels.emplace_back(NameOf(compared_[gold]));
+    confusion.emplace_back(Value::List(confusion_[gold].begin(), confusion_[gold].end()));
+  }
+  return {{"name", name()},
+          {"count", count_},
+          {"top1", 100 * accuracy()},
+          {"labels", labels},
+          {"confusion", confusion}};
+}
+
+void NliScore::WritePredictions(const std::vector<NliScore>& scores,
+                                const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  Value::Dict results;
+  for (const NliScore& score : scores) {
+    std::string lines;
+    for (size_t row = 0; row < score.set_->rows.size(); ++row) {
+      const auto first = score.logits_.begin() + row * score.classes_.size();
+      const Label label = score.Predicted(row);
+      absl::StrAppend(&lines, "{\"uid\":", score.set_->rows[row].id(),
+                      ",\"logits\":", ToJson(Value::List(first, first + score.classes_.size())),
+                      ",\"predicted_label\":\"",
+                      NameOf(label).substr(0, label == Label::kNotEntailment ? 99 : 1), "\"}\n");
+    }
+    WriteAtomically(folder / (score.name() + ".jsonl"), lines);
+    results.emplace_back(score.name(), Value::Dict{{"acc", score.accuracy()},
+                                                   {"correct_count", score.correct_},
+                                                   {"total_count", score.count_}});
+  }
+  WriteAtomically(folder / "results_dict.json", ToJson(results, 2) + "\n");
+}
+
+std::string EvaluationTag(int64_t epoch, int64_t step, const std::vector<NliScore>& scores) {
+  std::string tag = absl::StrCat("e(", epoch, ")|i(", step, ")");
+  for (const NliScore& score : scores) {
+    const std::string part = absl::StrCat("|", score.name(), "#(",
+                                          ToJson(std::round(score.accuracy() * 1e4) / 1e4), ")");
+    if (score.count() > 0 && tag.size() + part.size() <= NAME_MAX) tag += part;
+  }
+  return tag;
+}
+
+}  // namespace lockstep

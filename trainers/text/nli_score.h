@@ -1,0 +1,50 @@
+// Scores one data set's logits, and writes them in the ANLI scripts' formats.
+
+#ifndef LOCKSTEP_TRAINERS_TEXT_NLI_SCORE_H_
+#define LOCKSTEP_TRAINERS_TEXT_NLI_SCORE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/weights/value.h"
+#include "trainers/data/text/pairs.h"
+
+namespace lockstep {
+
+class NliScore {
+ public:
+  // `logits` has one for each class of each row. `set` must outlive the score.
+  NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits);
+
+  const std::string& name() const { return set_->name; }
+  int64_t count() const { return count_; }  // The rows that have a gold label.
+  double accuracy() const { return static_cast<double>(correct_) / count_; }
+
+  // The accuracy and the confusion matrix, for the console and for metrics.jsonl.
+  std::string Text() const;
+  Value::Dict Fields() const;
+
+  // NAME.jsonl for each score, in the input's order, and results_dict.json.
+  static void WritePredictions(const std::vector<NliScore>& scores,
+                               const std::filesystem::path& folder);
+
+ private:
+  Label Predicted(size_t row) const;
+
+  const PairSet* set_;
+  std::vector<Label> classes_;
+  std::vector<double> logits_;
+  std::vector<Label> compared_;                  // Two-way if the set or the model is.
+  std::vector<std::vector<int64_t>> confusion_;  // [gold][predicted]
+  int64_t count_ = 0;
+  int64_t correct_ = 0;
+};
+
+// Such as "e(0)|i(1000)|snli_dev#(0.9123)", without the scores that a file name has no room for.
+std::string EvaluationTag(int64_t epoch, int64_t step, const std::vector<NliScore>& scores);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_NLI_SCORE_H_

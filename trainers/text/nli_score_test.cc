@@ -1,0 +1,51 @@
+#include "trainers/text/nli_score.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "models/weights/json.h"
+#include "testing/files.h"
+
+namespace lockstep {
+namespace {
+
+using enum Label;
+
+NliScore Score(const PairSet& set) {  // Predicts neutral, contradiction, neutral and entailment.
+  return {set, {kEntailment, kNeutral, kContradiction}, {0, 1, 0, 0, 0, 1, 0, 1, 0, 1.5, 0, 0}};
+}
+
+PairSet Set(Label other) {
+  return {.name = "dev",
+          .rows = {{"7", "", "", other},
+                   {"7", "", "", other},
+                   {"8", "", "", kEntailment},
+                   {"\"x\"", "", "", kNone}},
+          .two_way = other == kNotEntailment};
+}
+
+TEST(NliScoreTest, LeavesOutUnlabelledRowsAndMergesForTwoWaySets) {
+  EXPECT_THAT(ToJson(Score(Set(kNeutral)).Fields()),
+              testing::HasSubstr("[[0,1,0],[0,1,1],[0,0,0]]"));
+  const PairSet two_way = Set(kNotEntailment);
+  EXPECT_THAT(ToJson(Score(two_way).Fields()), testing::HasSubstr("[[0,1],[0,2]]"));
+  EXPECT_EQ(EvaluationTag(1, 20, {Score(two_way)}), "e(1)|i(20)|dev#(0.6667)");
+  EXPECT_LE(EvaluationTag(1, 20, std::vector(50, Score(two_way))).size(), 255);
+}
+
+TEST(NliScoreTest, PredictsEveryRow) {
+  const PairSet set = Set(kNeutral);
+  NliScore::WritePredictions({Score(set)}, TestFolder());
+  const std::string lines = ReadTestFile(TestFolder() / "dev.jsonl");
+  EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
+  EXPECT_THAT(lines, testing::EndsWith(
+                         "{\"uid\":\"x\",\"logits\":[1.5,0.0,0.0],\"predicted_label\":\"e\"}\n"));
+  EXPECT_EQ(ParseJson(ReadTestFile(TestFolder() / "results_dict.json"))
+                ->At("dev")
+                .At("total_count")
+                .AsInt(),
+            3);
+}
+
+}  // namespace
+}  // namespace lockstep
