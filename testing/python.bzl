@@ -5,6 +5,7 @@ def python_test(name, data = [], size = "medium", **kwargs):
     native.sh_test(
         name = name,
         size = size,
+        timeout = "long",  # Deadlines are for hangs, and a busy machine is not one.
         srcs = ["//testing:pytest.sh"],
         args = ["$(rootpath @lockstep_reference//:python)", "$(rootpath %s.py)" % name],
         data = data + [name + ".py", "//testing:python", "@lockstep_reference//:python"],

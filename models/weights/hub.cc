@@ -99,7 +99,7 @@ std::optional<fs::path> ModelFiles::Find(const std::string& file) {
   if (!IsPlainName(file, 0)) throw InputError(name_, " refers to a file named '", file, "'");
   if (!local_ && unreachable_.empty()) {
     if (const std::optional<Remote> remote = Describe(file)) {
-      const fs::path link = repository_ / "snapshots" / remote->commit / file;
+      fs::path link = repository_ / "snapshots" / remote->commit / file;
       if (!fs::exists(link)) {
         Download(*remote, file, repository_ / "blobs" / remote->blob);
         fs::create_directories(link.parent_path());

@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 // The bytes of white space at the start of a range of code points.
-size_t SpaceBytes(auto begin, auto end) {
+size_t SpaceBytes(const auto& begin, const auto& end) {
   return EncodeUtf8(std::u32string(begin, std::find_if_not(begin, end, IsWhitespace))).size();
 }
 
