@@ -15,6 +15,8 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":process_group",
+        ":torch_version",
+        "//distributed/base:activity",
         "//third_party/libtorch",
     ],
 )
@@ -33,10 +35,12 @@ lockstep_library(
     name = "device",
     visibility = ["//visibility:public"],
     deps = [
+        ":gpus",
         ":launch_plan",
         ":topology",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )
@@ -46,14 +50,30 @@ lockstep_test(
     deps = [
         ":device",
         "//testing:errors",
+        "//testing:files",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "diagnosis",
+    deps = [
+        ":topology",
+        "//distributed/base:activity",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "diagnosis_test",
+    deps = [":diagnosis"],
 )
 
 lockstep_library(
     name = "endpoint",
     visibility = ["//visibility:public"],
     deps = [
+        ":network",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
     ],
@@ -68,9 +88,25 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "failure",
+    deps = [
+        "//distributed/base:log",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+lockstep_test(
+    name = "failure_test",
+    deps = [
+        ":failure",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
     name = "gloo_backend",
     deps = [
-        ":rendezvous",
+        ":topology",
         "//third_party/gloo",
         "//third_party/libtorch",
     ],
@@ -81,15 +117,22 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":device",
+        ":gpus",
         ":launch_plan",
         ":listener",
+        ":network",
         ":process_group",
         ":rendezvous",
         ":spawn",
+        ":terms",
         ":topology",
+        ":watchdog",
+        "//distributed/base:activity",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:version",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )
@@ -99,6 +142,7 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":endpoint",
+        ":launcher_env",
         "//distributed/base:input_error",
     ],
 )
@@ -114,12 +158,44 @@ lockstep_test(
 lockstep_test(
     name = "launch_test",
     deps = [
+        ":gloo_backend",
         ":launch",
-        ":spawn",
-        "//distributed/base:input_error",
+        ":listener",
+        "//testing:ranks",
         "//testing:relaunch",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "launcher_env",
+    deps = [
+        ":endpoint",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "launcher_env_test",
+    deps = [
+        ":launcher_env",
+        "//testing:errors",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "lifeline",
+    deps = [
+        "//distributed/base:fields",
+        "//distributed/base:file_descriptor",
+    ],
+)
+
+lockstep_test(
+    name = "lifeline_test",
+    deps = [":lifeline"],
 )
 
 lockstep_library(
@@ -140,14 +216,31 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "network",
+    deps = [
+        "//distributed/base:file_descriptor",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "network_test",
+    deps = [
+        ":listener",
+        ":network",
+    ],
+)
+
+lockstep_library(
     name = "process_group",
     visibility = ["//visibility:public"],
     deps = [
         ":collectives",
         ":gloo_backend",
-        ":launch_plan",
-        ":rendezvous",
-        "//distributed/base:input_error",
+        ":terms",
+        ":topology",
+        "//distributed/base:activity",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )
@@ -166,12 +259,11 @@ lockstep_library(
     name = "rendezvous",
     visibility = ["//visibility:public"],
     deps = [
-        ":endpoint",
+        ":network",
+        ":roll_call",
         ":topology",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
-        "//distributed/base:log",
-        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )
@@ -188,12 +280,37 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "roll_call",
+    deps = [
+        ":endpoint",
+        ":lifeline",
+        ":listener",
+        ":network",
+        ":terms",
+        ":topology",
+        "//distributed/base:cores",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "roll_call_test",
+    deps = [
+        ":roll_call",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
     name = "spawn",
     visibility = ["//testing:__subpackages__"],
     deps = [
+        ":failure",
         ":listener",
         ":stop_signal",
-        "//distributed/base:log",
         "//third_party/abseil:strings",
     ],
 )
@@ -222,6 +339,21 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":collectives",
+        ":sync_batch_norm_steps",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "sync_batch_norm_steps",
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "sync_batch_norm_steps_test",
+    deps = [
+        ":sync_batch_norm_steps",
+        "//testing:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -237,6 +369,24 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "terms",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:fields",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "terms_test",
+    deps = [
+        ":terms",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
     name = "topology",
     visibility = ["//visibility:public"],
 )
@@ -244,4 +394,65 @@ lockstep_library(
 lockstep_test(
     name = "topology_test",
     deps = [":topology"],
+)
+
+lockstep_library(
+    name = "gpus",
+    srcs = select({
+        "//third_party/cuda:enabled": ["gpus_cuda.cc"],
+        "//conditions:default": ["gpus_none.cc"],
+    }),
+    visibility = ["//visibility:public"],
+    deps = [
+        ":topology",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "torch_version",
+    srcs = [],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "upload",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "upload_test",
+    deps = [
+        ":upload",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "watchdog",
+    deps = [
+        ":diagnosis",
+        ":failure",
+        ":roll_call",
+        ":stop_signal",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "watchdog_test",
+    deps = [
+        ":stop_signal",
+        ":watchdog",
+        "//distributed/base:input_error",
+        "//testing:files",
+        "//testing:ranks",
+        "//third_party/libtorch",
+    ],
 )

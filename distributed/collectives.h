@@ -11,7 +11,7 @@
 namespace lockstep {
 
 // All that a model may know of the other ranks. Every rank must make the same calls in the same
-// order. A call throws if a peer has died or the group's deadline passes. None is differentiable.
+// order. If one fails to, the watchdog ends the job. None is differentiable.
 class Collectives {
  public:
   virtual ~Collectives() = default;

@@ -2,11 +2,43 @@
 
 #include <torch/torch.h>
 
+#include <torch/csrc/distributed/c10d/comm.hpp>
 #include <torch/csrc/distributed/c10d/logger.hpp>
 #include <torch/csrc/distributed/c10d/reducer.hpp>
 #include <unordered_set>
 
+#include "distributed/base/activity.h"
+#include "distributed/torch_version.h"
+
 namespace lockstep {
+namespace {
+
+// Reduces one bucket. Going through ProcessGroup lets the watchdog see it.
+class ReduceBucket final : public c10d::CppCommHookInterface<ProcessGroup*> {
+ public:
+  ReduceBucket(ProcessGroup& group, const DdpOptions& options)
+      : CppCommHookInterface(&group), options_(options) {}
+
+  c10::intrusive_ptr<c10::ivalue::Future> runHook(c10d::GradBucket& bucket) override {
+    const at::Tensor gradients = bucket.getBufferRef();
+    if (options_.average) gradients.div_(state_->size());
+    if (!options_.compression) return state_->StartAllReduceSum(gradients)->getFuture();
+    const at::Tensor compressed = gradients.to(*options_.compression);
+    return state_->StartAllReduceSum(compressed)
+        ->getFuture()
+        ->then(
+            [gradients](c10::ivalue::Future& sum) {
+              return c10::IValue(
+                  gradients.copy_(c10d::detail::parseCppCommHookResult(sum.value())));
+            },
+            c10::TensorType::get());
+  }
+
+ private:
+  DdpOptions options_;
+};
+
+}  // namespace
 
 DistributedDataParallel::DistributedDataParallel(torch::nn::Module& module, ProcessGroup& group,
                                                  const DdpOptions& options)
@@ -25,6 +57,7 @@ DistributedDataParallel::DistributedDataParallel(torch::nn::Module& module, Proc
   }
   TORCH_CHECK(!trained.empty(), "the model has no parameter that requires a gradient");
 
+  NoteCollective("comparing the models");
   c10d::verify_params_across_processes(group.c10d(), trained, std::nullopt);
   group.Broadcast(module.parameters());
   SyncBuffers();
@@ -34,16 +67,15 @@ DistributedDataParallel::DistributedDataParallel(torch::nn::Module& module, Proc
       trained,
       {static_cast<size_t>(options.first_bucket_bytes), static_cast<size_t>(options.bucket_bytes)},
       sparse);
-  reducer_ = std::make_shared<c10d::Reducer>(
-      std::move(trained), std::move(buckets), group.c10d(), sparse, options.bucket_bytes,
-      options.find_unused_parameters, /*gradient_as_bucket_view=*/true, std::move(names),
-      options.first_bucket_bytes, /*skip_all_reduce_unused_params=*/false,
-      /*use_python_reducer=*/false);
+  reducer_ = MakeReducer(trained, buckets, group.c10d(), options.first_bucket_bytes,
+                         options.bucket_bytes, options.find_unused_parameters, names);
+  reducer_->register_comm_hook(std::make_unique<ReduceBucket>(group, options));
   logger_ = std::make_shared<c10d::Logger>(reducer_);
   reducer_->set_logger(logger_);
   // The reducer records the order of gradients, without bound, until it has rebuilt its buckets
   // once. Have it do that now, in our order.
   reducer_->push_rebuilt_params_for_all_indices();
+  NoteCollective("settling the buckets");
   reducer_->rebuild_buckets();
 }
 

@@ -14,6 +14,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "distributed/process_group.h"
@@ -31,6 +32,11 @@ struct DdpOptions {
   // Allows steps in which some parameters get no gradient, for a graph walk and one more
   // all-reduce each step.
   bool find_unused_parameters = false;
+  // Otherwise gradients are summed, which spares a pass over them where each rank's loss is already
+  // its part of the whole.
+  bool average = true;
+  // at::kHalf or at::kBFloat16 sends the gradients in that type, and halves the traffic.
+  std::optional<at::ScalarType> compression;
   int64_t first_bucket_bytes = int64_t{1} << 20;
   int64_t bucket_bytes = int64_t{25} << 20;
 };

@@ -133,5 +133,20 @@ TEST(DdpTest, AnUnexpectedUnusedParameterIsAnError) {
   });
 }
 
+TEST(DdpTest, SumsOrCompressesOnRequest) {
+  RunOnRanks(2, [](ProcessGroup& group) {
+    const auto gradient = [&](const DdpOptions& options) {
+      torch::nn::Module module;
+      const at::Tensor weight = module.register_parameter("weight", torch::zeros({1}));
+      DistributedDataParallel ddp(module, group, options);
+      ddp.Forward([&] { return weight.sum() * (1 + 0x1p-9 + 0x1p-12); }).backward();
+      return weight.grad().item<double>();
+    };
+    EXPECT_EQ(gradient({.average = false}), 2 + 0x1p-8 + 0x1p-11);
+    EXPECT_EQ(gradient({.compression = at::kHalf}), 1 + 0x1p-9);
+    EXPECT_EQ(gradient({.compression = at::kBFloat16}), 1);
+  });
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "testing/errors.h"
-
+#include "testing/files.h"
 namespace lockstep {
 namespace {
 
@@ -23,6 +23,17 @@ TEST(DeviceTest, MapsLocalRanksOntoVisibleGpus) {
 TEST(DeviceTest, OnlyGlooRanksShareAGpu) {
   EXPECT_EQ(DeviceOf({.world_size = 4, .backend = Backend::kGloo}, 2, 3, 4), "cuda:1");
   EXPECT_INPUT_ERROR(DeviceOf({.world_size = 4}, 2, 3, 4), "4 ranks would share 2 GPUs");
+  EXPECT_INPUT_ERROR(RequireOwnGpus({"a", "b", "c", "b"}), "ranks 1 and 3 would share a GPU");
+}
+
+TEST(DeviceTest, AGpuIsNotIgnoredUnlessItIsHidden) {
+  WriteTestFile(TestFolder() / "nvidiactl", "");
+  EXPECT_NO_THROW(RefuseToIgnoreGpus(false, {}, TestFolder()));
+  WriteTestFile(TestFolder() / "nvidia3", "");
+  EXPECT_INPUT_ERROR(RefuseToIgnoreGpus(false, {}, TestFolder()), "--config=cuda ");
+  EXPECT_INPUT_ERROR(RefuseToIgnoreGpus(true, {{"CUDA_VISIBLE_DEVICES", "0"}}, TestFolder()),
+                     "--config=cuda12");
+  EXPECT_NO_THROW(RefuseToIgnoreGpus(false, {{"CUDA_VISIBLE_DEVICES", ""}}, TestFolder()));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "distributed/network.h"
 
 namespace lockstep {
 namespace {
@@ -28,13 +29,10 @@ std::string ParseHost(std::string_view host) {
   return host == "localhost" ? "127.0.0.1" : std::string(host);
 }
 
-std::string_view RequiredVariable(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  if (found == environment.end() || found->second.empty()) {
-    throw InputError("--dist_url=env:// needs the environment variable ", name,
-                     "; set it, or use --dist_url=tcp://HOST:PORT");
-  }
-  return found->second;
+void RequireVariable(const Environment& environment, std::string_view name) {
+  if (!Variable(environment, name).empty()) return;
+  throw InputError("--dist_url=env:// needs the environment variable ", name,
+                   "; set it, or use --dist_url=tcp://HOST:PORT");
 }
 
 }  // namespace
@@ -48,26 +46,38 @@ Environment CurrentEnvironment() {
   return environment;
 }
 
-std::optional<int> IntegerVariable(const Environment& environment, std::string_view name) {
+std::string_view Variable(const Environment& environment, std::string_view name) {
   const auto found = environment.find(name);
-  if (found == environment.end() || found->second.empty()) return std::nullopt;
+  return found == environment.end() ? std::string_view() : found->second;
+}
+
+std::optional<int> IntegerVariable(const Environment& environment, std::string_view name) {
+  const std::string_view text = Variable(environment, name);
+  if (text.empty()) return std::nullopt;
   int value = 0;
-  if (!absl::SimpleAtoi(found->second, &value)) {
-    throw InputError("the environment variable ", name, " is '", found->second,
+  if (!absl::SimpleAtoi(text, &value)) {
+    throw InputError("the environment variable ", name, " is '", text,
                      "'; it must be a whole number");
   }
   return value;
 }
 
-bool Endpoint::IsLoopback() const {
-  return file.empty() && (host.starts_with("127.") || host == "::1");
-}
+bool Endpoint::IsLoopback() const { return file.empty() && IsLoopbackAddress(host); }
 
 std::string Endpoint::ToString() const {
   if (!file.empty()) return "file://" + file;
   if (port == 0) return "a free loopback port";
   const bool ipv6 = host.find(':') != std::string::npos;
   return absl::StrCat("tcp://", ipv6 ? "[" + host + "]" : host, ":", port);
+}
+
+Endpoint MasterEndpoint(const Environment& environment, Endpoint otherwise) {
+  if (const auto host = Variable(environment, "MASTER_ADDR"); !host.empty())
+    otherwise.host = ParseHost(host);
+  if (const auto port = Variable(environment, "MASTER_PORT"); !port.empty()) {
+    otherwise.port = ParsePort(port, "MASTER_PORT");
+  }
+  return otherwise;
 }
 
 DistUrl ParseDistUrl(std::string_view url, const Environment& environment) {
@@ -77,8 +87,8 @@ DistUrl ParseDistUrl(std::string_view url, const Environment& environment) {
   DistUrl result;
   if (address == "env://") {
     result.from_environment = true;
-    result.endpoint.host = ParseHost(RequiredVariable(environment, "MASTER_ADDR"));
-    result.endpoint.port = ParsePort(RequiredVariable(environment, "MASTER_PORT"), "MASTER_PORT");
+    for (const char* name : {"MASTER_ADDR", "MASTER_PORT"}) RequireVariable(environment, name);
+    result.endpoint = MasterEndpoint(environment, {});
   } else if (absl::ConsumePrefix(&address, "tcp://")) {
     absl::ConsumeSuffix(&address, "/");
     const size_t colon = address.rfind(':');

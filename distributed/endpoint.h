@@ -14,18 +14,28 @@ using Environment = std::map<std::string, std::string, std::less<>>;
 
 Environment CurrentEnvironment();
 
+// Empty if it is unset.
+std::string_view Variable(const Environment& environment, std::string_view name);
+
 // The variable as a whole number; nothing if it is unset or empty. Throws InputError otherwise.
 std::optional<int> IntegerVariable(const Environment& environment, std::string_view name);
+
+// Separately started ranks need a port that they all know. This is PyTorch's.
+inline constexpr int kDefaultPort = 29500;
 
 // Where the ranks meet: a TCP store that rank 0 serves, or a file that all can see.
 struct Endpoint {
   std::string host = "127.0.0.1";
   int port = 0;      // 0 asks for a free port, which only ranks of one launcher can learn.
   std::string file;  // If set, host and port are unused.
+  bool served_by_launcher = false;  // In place of rank 0.
 
   bool IsLoopback() const;
   std::string ToString() const;
 };
+
+// `otherwise`, with MASTER_ADDR and MASTER_PORT where they are set. Throws InputError.
+Endpoint MasterEndpoint(const Environment& environment, Endpoint otherwise);
 
 struct DistUrl {
   Endpoint endpoint;

@@ -11,28 +11,27 @@ namespace {
 // Gloo announces each rank's connections on std::cout, and has no switch for it.
 class MutedCout {
  public:
-  MutedCout() : buffer_(std::cout.rdbuf(nullptr)) {}
-  ~MutedCout() { std::cout.rdbuf(buffer_); }
-
- private:
-  std::streambuf* buffer_;
+  MutedCout() { std::cout.setstate(std::ios::failbit); }
+  ~MutedCout() { std::cout.clear(); }
 };
 
 }  // namespace
 
-c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const Meeting& meeting,
+c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const c10::intrusive_ptr<c10d::Store>& store,
+                                                  const Topology& topology,
+                                                  const std::string& address,
                                                   std::chrono::milliseconds timeout) {
   using Gloo = c10d::ProcessGroupGloo;
-  const Topology& topology = meeting.topology;
+
   c10::intrusive_ptr<Gloo::Options> options;
-  if (meeting.loopback && std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
+  if (std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
     options = Gloo::Options::create(timeout);
-    options->devices.push_back(Gloo::createDeviceForHostname("127.0.0.1"));
+    options->devices.push_back(Gloo::createDeviceForHostname(address));
   } else {
     options = Gloo::Options::create_default(timeout);
   }
   const MutedCout muted;
-  return c10::make_intrusive<Gloo>(c10::make_intrusive<c10d::PrefixStore>("gloo", meeting.store),
+  return c10::make_intrusive<Gloo>(c10::make_intrusive<c10d::PrefixStore>("gloo", store),
                                    topology.rank, topology.world_size, options);
 }
 

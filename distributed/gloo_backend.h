@@ -2,15 +2,18 @@
 #define LOCKSTEP_DISTRIBUTED_GLOO_BACKEND_H_
 
 #include <chrono>
+#include <string>
 #include <torch/csrc/distributed/c10d/Backend.hpp>
+#include <torch/csrc/distributed/c10d/Store.hpp>
 
-#include "distributed/rendezvous.h"
-
+#include "distributed/topology.h"
 namespace lockstep {
 
-// Connects the ranks of `meeting` through Gloo. GLOO_SOCKET_IFNAME picks the network interface;
-// without it, a job on one machine uses loopback, and any other the host name's address.
-c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const Meeting& meeting,
+// Connects the ranks through Gloo. This one listens at `address`, unless GLOO_SOCKET_IFNAME names
+// a network interface.
+c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const c10::intrusive_ptr<c10d::Store>& store,
+                                                  const Topology& topology,
+                                                  const std::string& address,
                                                   std::chrono::milliseconds timeout);
 
 }  // namespace lockstep

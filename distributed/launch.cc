@@ -1,68 +1,118 @@
 #include "distributed/launch.h"
 
 #include <ATen/Parallel.h>
+#include <c10/util/env.h>
+#include <torch/version.h>
 
-#include <cstdio>
-#include <cstdlib>
-
+#include "absl/strings/match.h"
+#include "distributed/base/activity.h"
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/version.h"
 #include "distributed/device.h"
 #include "distributed/listener.h"
+#include "distributed/network.h"
 #include "distributed/rendezvous.h"
 #include "distributed/spawn.h"
-
 namespace lockstep {
 namespace {
 
-int ReportCurrentException() {
-  const auto report = [](int exit_code, std::string_view message) {
-    if (const auto spawned = SpawnedRank::FromEnvironment()) {
-      spawned->ReportFailure(exit_code, message);
-    } else {
-      LogError(message);
-    }
-    return exit_code;
+Failure CurrentFailure(const std::string& memory_advice = "") {
+  const auto out_of_memory = [&](std::string_view detail) {
+    return Failure{1, absl::StrCat("out of memory", memory_advice.empty() ? "" : "; ",
+                                   memory_advice, "\n", detail)};
   };
   try {
     throw;
   } catch (const InputError& error) {
-    return report(2, error.what());
+    return {2, error.what()};
   } catch (const c10::Error& error) {
-    return report(1, error.what_without_backtrace());
+    // The allocators have a type for it, but the CPU's, cuBLAS, cuDNN and NCCL do not use it.
+    const std::string_view message = error.what_without_backtrace();
+    for (const char* sign : {"out of memory", "can't allocate memory", "ALLOC_FAILED"}) {
+      if (absl::StrContains(message, sign)) return out_of_memory(message);
+    }
+    return {1, std::string(message)};
+  } catch (const std::bad_alloc& error) {
+    return out_of_memory(error.what());
   } catch (const std::exception& error) {
-    return report(1, error.what());
+    return {1, error.what()};
   }
 }
 
-int RunRank(const LaunchPlan& plan, const RankOptions& options, int rank, Listener listener,
-            const std::function<int(const Rank&)>& body) {
-  SetLogRank(rank, plan.world_size);
-  Endpoint endpoint = plan.endpoint;
-  if (listener.port != 0) endpoint.port = listener.port;
-  const Meeting meeting =
-      Rendezvous(endpoint, rank, plan.world_size, std::move(listener.socket), options.join_timeout);
+void Report(const Failure& failure) {
+  if (const auto spawned = SpawnedRank::FromEnvironment()) return spawned->ReportFailure(failure);
+  LogFailure(failure);
+}
 
+Meeting Meet(const LaunchPlan& plan, const RankOptions& options, int rank, Listener listener) {
+  const Activity activity("rendezvous");
+  Arrival arrival{plan.endpoint,
+                  rank,
+                  plan.world_size,
+                  options.terms,
+                  options.join_timeout,
+                  /*reminds=*/rank == plan.first_rank};
+  if (listener.port != 0) arrival.endpoint.port = listener.port;
+  arrival.terms.insert({{"Lockstep's version", kVersion},
+                        {"LibTorch's version", TORCH_VERSION},
+                        {"the back end", plan.BackendText()}});
+  return Rendezvous(arrival, std::move(listener.socket));
+}
+
+void ConnectGpus(const Meeting& meeting, const std::string& address, const Rank& rank) {
+  RequireOwnGpus(rank.group.AllGatherText(rank.gpus.Identity(rank.device.index())));
+  if (const std::string name = InterfaceOf(address); !name.empty()) {
+    c10::utils::set_env("NCCL_SOCKET_IFNAME", ("=" + name).c_str(), /*overwrite=*/false);
+  }
+  rank.group.UseNccl(rank.gpus.MakeNccl(meeting.store, meeting.topology, kBackendTimeout),
+                     rank.device);
+}
+
+// Each takes half a gigabyte from the rank that the GPU belongs to.
+void WarnOfStrayContexts(const LaunchPlan& plan, const Rank& rank) {
+  for (int index = 0; index < plan.gpus; ++index) {
+    if (index == rank.device.index() || !rank.gpus.HasContext(index)) continue;
+    LogWarning(absl::StrCat("a stray CUDA context was created on GPU ", index));
+  }
+}
+
+int RunRank(const LaunchPlan& plan, const RankOptions& options, int number, Listener listener,
+            const std::function<int(const Rank&)>& body) {
+  SetLogRank(number, plan.world_size);
+  Meeting meeting = Meet(plan, options, number, std::move(listener));
   // Two nodes may have one host name, or be tried out on one machine, whose cores they then share.
   const Topology topology = plan.ranks_per_node
-                                ? TopologyOf(rank, plan.world_size, *plan.ranks_per_node)
+                                ? TopologyOf(number, plan.world_size, *plan.ranks_per_node)
                                 : meeting.topology;
   const c10::Device device = ChooseDevice(plan, topology);
-  SelectDevice(device);
+  const auto select = [device, gpus = options.gpus] {
+    if (!device.is_cpu()) gpus->Select(device.index());
+  };
+  select();
   at::set_num_threads(
-      options.threads.value_or(std::max(1, UsableCores() / meeting.topology.local_size)));
+      options.threads.value_or(std::max(1, UsableCores() / meeting.roster.core_sharers)));
 
-  ProcessGroup group(meeting, plan.backend, options.collective_timeout);
+  // The watchdog comes before the group and goes before it: connecting can hang, and no rank may
+  // hang up on a peer that is still busy.
+  std::optional<ProcessGroup> group;
+  const std::string address = meeting.roster.address;
+  Watchdog watchdog(std::move(meeting.roster), {number, options.deadlines, select, Report});
   try {
-    const int exit_code = body({topology, device, group});
-    group.Barrier();  // Nobody hangs up on a peer that is still busy, nor takes the store away.
+    std::optional<Activity> connecting("connecting");
+    const Rank rank{
+        topology, device,        group.emplace(meeting.store, meeting.topology, address),
+        watchdog, *options.gpus, select};
+    if (plan.backend == Backend::kNccl) ConnectGpus(meeting, address, rank);
+    connecting.reset();
+    const int exit_code = body(rank);
+    const Activity ending("shutdown");
+    group->Shutdown();
+    WarnOfStrayContexts(plan, rank);
     return exit_code;
   } catch (const std::exception&) {
-    // Reported while still connected, so that the cause comes before the peers' complaints.
-    const int exit_code = ReportCurrentException();
-    std::fflush(nullptr);
-    std::_Exit(exit_code);
+    watchdog.Fail(CurrentFailure(options.memory_advice));
   }
 }
 
@@ -74,13 +124,16 @@ int Launch(const LaunchPlan& plan, const RankOptions& options,
     return RunRank(plan, options, spawned->rank,
                    {FileDescriptor(spawned->listener_fd), spawned->store_port}, body);
   }
+  if (plan.follows_parent) ExitWithParent();
   Listener listener;
-  if (plan.first_rank == 0 && plan.endpoint.file.empty()) listener = Listen(plan.endpoint);
-  for (const std::string& warning : plan.warnings) LogWarning(warning);
-  LogProgress("=> launching " + plan.ToString());
-  if (plan.local_ranks == 1) {
-    return RunRank(plan, options, plan.first_rank, std::move(listener), body);
+  if (plan.first_rank == 0 && plan.endpoint.file.empty() && !plan.endpoint.served_by_launcher) {
+    listener = Listen(plan.endpoint);
   }
+  for (const std::string& warning : plan.warnings) LogWarning(warning);
+  // A launcher gathers all its tasks' output in one place.
+  if (plan.launcher.empty() || plan.first_rank == 0) LogProgress("=> launching " + plan.ToString());
+  if (plan.local_ranks == 1)
+    return RunRank(plan, options, plan.first_rank, std::move(listener), body);
   return SpawnRanks(
       {.arguments = options.arguments, .first_rank = plan.first_rank, .count = plan.local_ranks},
       std::move(listener));
@@ -92,7 +145,12 @@ int ReportFailures(const std::function<int()>& body) {
   try {
     return body();
   } catch (const std::exception&) {
-    return ReportCurrentException();
+    Failure failure = CurrentFailure();
+    if (const auto spawned = SpawnedRank::FromEnvironment(); spawned && failure.exit_code != 2) {
+      failure.message = absl::StrCat("rank ", spawned->rank, ": ", failure.message);
+    }
+    Report(failure);
+    return failure.exit_code;
   }
 }
 

@@ -18,16 +18,22 @@
 #include <string>
 #include <vector>
 
+#include "distributed/gpus.h"
 #include "distributed/launch_plan.h"
 #include "distributed/process_group.h"
+#include "distributed/terms.h"
 #include "distributed/topology.h"
-
+#include "distributed/watchdog.h"
 namespace lockstep {
 
 struct Rank {
   Topology topology;
   c10::Device device;
   ProcessGroup& group;
+  Watchdog& watchdog;
+  Gpus& gpus;
+  // Selects `device`. Every thread that the rank starts must call it first.
+  std::function<void()> on_thread_start;
 };
 
 struct RankOptions {
@@ -36,12 +42,15 @@ struct RankOptions {
   // Compute threads of each rank. By default, the usable cores are shared out within a node.
   std::optional<int> threads;
   std::chrono::milliseconds join_timeout = std::chrono::minutes(30);
-  std::chrono::milliseconds collective_timeout = std::chrono::minutes(30);
+  Deadlines deadlines;
+  Terms terms;  // Compared when the ranks meet, together with the versions and the back end.
+  std::string memory_advice;  // What to suggest when memory runs out.
+  Gpus* gpus = &SystemGpus();
 };
 
 // Runs `body` on each of the plan's local ranks, in this process if there is just one, and returns
-// the exit code. If `body` throws, the failure is reported as by ReportFailures and that rank's
-// process ends at once, because Gloo cannot cancel a collective that is under way.
+// the exit code. If `body` throws on any rank, or the watchdog finds a fault, every rank's process
+// ends at once, because neither Gloo nor NCCL can be relied on to cancel a collective.
 int Launch(const LaunchPlan& plan, const RankOptions& options,
            const std::function<int(const Rank&)>& body);
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "distributed/base/input_error.h"
+#include "distributed/launcher_env.h"
 
 namespace lockstep {
 namespace {
@@ -36,9 +37,44 @@ Endpoint ApplyUrl(const Environment& environment, LaunchOptions& options) {
   return url.endpoint;
 }
 
+// Has the launcher's tasks stand for the processes, or for the nodes where each task spawns ranks.
+// Returns where they meet.
+Endpoint ApplyLauncher(const Launcher& launcher, const Environment& environment,
+                       LaunchOptions& options) {
+  if (options.multiprocessing_distributed && launcher.shares_nodes && options.nproc_per_node != 1) {
+    throw InputError(
+        launcher.name,
+        " runs several tasks on a node, and each would start that node's ranks "
+        "again; run one task on each node, or drop --multiprocessing_distributed or -g");
+  }
+  Endpoint endpoint;
+  if (options.dist_url.empty() || options.dist_url == "env://") {
+    endpoint = launcher.MeetingPoint(environment);
+    options.dist_url = endpoint.ToString();
+  } else {
+    endpoint = ApplyUrl(environment, options);
+  }
+  if (options.world_size.value_or(launcher.tasks) != launcher.tasks ||
+      options.rank.value_or(launcher.task) != launcher.task) {
+    throw InputError("the flags make this process number ", options.rank.value_or(launcher.task),
+                     " of ", options.world_size.value_or(launcher.tasks), ", but ", launcher.name,
+                     " started it as ", launcher.task, " of ", launcher.tasks,
+                     "; drop --world_size and --rank, or -n and -nr");
+  }
+  options.world_size = launcher.tasks;
+  options.rank = launcher.task;
+  if (launcher.ranks_per_task > 1) {
+    options.multiprocessing_distributed = true;
+    options.nproc_per_node = options.nproc_per_node.value_or(launcher.ranks_per_task);
+  }
+  return endpoint;
+}
+
 void PlanDevices(const LaunchOptions& options, int visible_gpus, LaunchPlan& plan) {
   if (options.device == DeviceKind::kCuda && visible_gpus == 0) {
-    throw InputError("--device=cuda, but this build sees no GPU; use --device=cpu");
+    throw InputError(
+        "--device=cuda, but no GPU is visible; it needs a build with --config=cuda, an "
+        "NVIDIA driver and a GPU in CUDA_VISIBLE_DEVICES. Otherwise use --device=cpu");
   }
   plan.gpus = options.device == DeviceKind::kCpu ? 0 : visible_gpus;
   if (options.backend == Backend::kNccl && plan.gpus == 0) {
@@ -100,6 +136,11 @@ void PlanThisMachine(const LaunchOptions& options, LaunchPlan& plan) {
 
 }  // namespace
 
+std::string LaunchPlan::BackendText() const {
+  return absl::StrCat(backend == Backend::kNccl ? "NCCL" : "Gloo", " on ",
+                      gpus > 0 ? "GPUs" : "the CPU");
+}
+
 std::string LaunchPlan::ToString() const {
   std::string ranks = absl::StrCat(world_size, world_size == 1 ? " rank" : " ranks");
   if (local_ranks == world_size) {
@@ -110,13 +151,21 @@ std::string LaunchPlan::ToString() const {
     absl::StrAppend(&ranks, ", of which this node runs ", first_rank, " to ",
                     first_rank + local_ranks - 1);
   }
-  return absl::StrCat(ranks, ", ", backend == Backend::kNccl ? "NCCL" : "Gloo", " on ",
-                      gpus > 0 ? "GPUs" : "the CPU", ", meeting at ", endpoint.ToString());
+  return absl::StrCat(ranks, launcher.empty() ? "" : ", as given by ", launcher, ", ",
+                      BackendText(), ", meeting at ", endpoint.ToString());
 }
 
 LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int visible_gpus) {
   LaunchPlan plan{.warnings = options.warnings};
-  plan.endpoint = ApplyUrl(environment, options);
+  const std::optional<Launcher> launcher = DetectLauncher(environment);
+  if (launcher && (launcher->certain || !(options.rank || options.world_size))) {
+    plan.endpoint = ApplyLauncher(*launcher, environment, options);
+    plan.launcher = launcher->name;
+    plan.follows_parent = launcher->certain;
+  } else {
+    plan.endpoint = ApplyUrl(environment, options);
+  }
+  plan.endpoint.served_by_launcher = AgentServes(plan.endpoint, environment);
   RequireAtLeast("world_size", options.world_size, 1);
   RequireAtLeast("rank", options.rank, 0);
   RequireAtLeast("nproc_per_node", options.nproc_per_node, 1);
@@ -140,7 +189,14 @@ LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int
     PlanThisMachine(options, plan);
   }
 
+  if (const int usable = plan.gpu ? 1 : plan.gpus;
+      plan.backend == Backend::kNccl && plan.local_ranks > usable) {
+    throw InputError(plan.local_ranks, " ranks would share ", usable,
+                     usable == 1 ? " GPU" : " GPUs",
+                     ", which NCCL cannot do; start fewer ranks or use --dist_backend=gloo");
+  }
   if (plan.local_ranks == plan.world_size) {
+    if (plan.endpoint.served_by_launcher) plan.endpoint = {};
     // Nobody else has to reach a job that is all here, so it listens on loopback only.
     if (!plan.endpoint.IsLoopback()) plan.endpoint.host = Endpoint().host;
   } else if (plan.endpoint.file.empty() && plan.endpoint.port == 0) {

@@ -12,9 +12,6 @@
 
 namespace lockstep {
 
-// Separately started ranks need a port that they all know. This is PyTorch's.
-inline constexpr int kDefaultPort = 29500;
-
 enum class Backend { kAuto, kGloo, kNccl };
 enum class DeviceKind { kAuto, kCpu, kCuda };
 
@@ -46,7 +43,11 @@ struct LaunchPlan {
   std::optional<int> gpu;            // Overrides the local rank's GPU.
   std::vector<std::string> warnings;
 
+  std::string launcher;         // The name of the one whose job this command is part of, if any.
+  bool follows_parent = false;  // It is to end if the process that started it does.
+
   // The choice, for the log.
+  std::string BackendText() const;
   std::string ToString() const;
 };
 

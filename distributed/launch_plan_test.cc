@@ -94,5 +94,38 @@ TEST(LaunchPlanTest, RefusesContradictions) {
   EXPECT_INPUT_ERROR(Plan({.device = DeviceKind::kCuda}, 0), "no GPU");
 }
 
+Environment Srun(const char* tasks) {
+  return {{"SLURM_PROCID", "1"},
+          {"SLURM_STEP_NUM_TASKS", tasks},
+          {"SLURM_STEP_NUM_NODES", "2"},
+          {"SLURM_STEP_NODELIST", "n[1-2]"}};
+}
+
+TEST(LaunchPlanTest, JoinsALaunchersJob) {
+  for (const LaunchOptions& options :
+       {LaunchOptions{}, {.world_size = 8}, {.dist_url = "env://"}}) {
+    EXPECT_EQ(PlanLaunch(options, Srun("8"), 4).ToString(),
+              "8 ranks, of which this process is rank 1, as given by srun, NCCL on GPUs, meeting "
+              "at tcp://n1:15000");
+  }
+  EXPECT_EQ(PlanLaunch({.dist_url = "tcp://ib1:7"}, Srun("8"), 4).endpoint.host, "ib1");
+}
+
+TEST(LaunchPlanTest, OneTaskOnEachNodeMaySpawn) {
+  const LaunchPlan plan = PlanLaunch({.multiprocessing_distributed = true}, Srun("2"), 4);
+  EXPECT_EQ(plan.world_size, 8);
+  EXPECT_EQ(plan.first_rank, 4);
+  EXPECT_EQ(plan.local_ranks, 4);
+}
+
+TEST(LaunchPlanTest, RefusesFlagsThatContradictTheLauncher) {
+  EXPECT_INPUT_ERROR(PlanLaunch({.multiprocessing_distributed = true}, Srun("8"), 4),
+                     "several tasks on a node");
+  EXPECT_INPUT_ERROR(PlanLaunch({.world_size = 4}, Srun("8"), 4), "srun started it as 1 of 8");
+  EXPECT_INPUT_ERROR(
+      PlanLaunch({.world_size = 2, .rank = 0, .multiprocessing_distributed = true}, Srun("2"), 4),
+      "number 0 of 2");
+}
+
 }  // namespace
 }  // namespace lockstep

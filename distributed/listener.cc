@@ -48,7 +48,7 @@ Listener Listen(const Endpoint& endpoint) {
   if (!fd.valid() && !endpoint.IsLoopback()) fd = Bind("0.0.0.0", endpoint.port);  // No IPv6.
   if (!fd.valid()) {
     throw InputError("cannot listen at ", endpoint.ToString(), ": ", LastSystemError(),
-                     "; choose another port in --dist_url");
+                     "; choose another port in --dist_url or MASTER_PORT");
   }
   const int port = PortOf(fd);
   return {std::move(fd), port};

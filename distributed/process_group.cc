@@ -5,13 +5,15 @@
 #include <numeric>
 #include <torch/csrc/distributed/c10d/comm.hpp>
 
-#include "distributed/base/input_error.h"
+#include "absl/strings/str_cat.h"
+#include "distributed/base/activity.h"
 #include "distributed/gloo_backend.h"
 
 namespace lockstep {
 namespace {
 
 constexpr size_t kBroadcastChunkBytes = size_t{250} << 20;  // PyTorch's.
+constexpr int64_t kTextChunkBytes = int64_t{64} << 20;
 
 at::Tensor EmptyRowsLike(const at::Tensor& rows, int64_t count) {
   std::vector<int64_t> sizes = rows.sizes().vec();
@@ -21,22 +23,32 @@ at::Tensor EmptyRowsLike(const at::Tensor& rows, int64_t count) {
 
 }  // namespace
 
-ProcessGroup::ProcessGroup(const Meeting& meeting, Backend backend,
-                           std::chrono::milliseconds timeout)
-    : group_(c10::make_intrusive<c10d::ProcessGroup>(meeting.store, meeting.topology.rank,
-                                                     meeting.topology.world_size)) {
-  if (backend == Backend::kNccl) {
-    throw InputError("this build has no NCCL; use --dist_backend=gloo");
-  }
+ProcessGroup::ProcessGroup(const c10::intrusive_ptr<c10d::Store>& store, const Topology& topology,
+                           const std::string& address)
+    : group_(c10::make_intrusive<c10d::ProcessGroup>(store, topology.rank, topology.world_size)) {
+  NoteCollective("connecting Gloo");
   constexpr auto kGloo = c10d::ProcessGroup::BackendType::GLOO;
-  const auto gloo = MakeGlooBackend(meeting, timeout);
+  const auto gloo = MakeGlooBackend(store, topology, address, kBackendTimeout);
   group_->setDefaultBackend(kGloo);
   for (const auto device_type : {c10::kCPU, c10::kCUDA}) {
     group_->setBackend(device_type, kGloo, gloo);
   }
 }
 
+void ProcessGroup::UseNccl(const c10::intrusive_ptr<c10d::Backend>& nccl, c10::Device device) {
+  NoteCollective("connecting NCCL");
+  group_->setBoundDeviceId(device);  // So that NCCL never guesses it.
+  group_->setBackend(c10::kCUDA, c10d::ProcessGroup::BackendType::NCCL, nccl);
+  nccl->eagerConnectSingleDevice(device);
+}
+
+void ProcessGroup::Shutdown() {
+  Barrier();
+  group_->shutdown();
+}
+
 c10::intrusive_ptr<c10d::Work> ProcessGroup::StartAllReduceSum(const at::Tensor& tensor) {
+  NoteCollective(absl::StrCat("all-reduce of ", tensor.numel()));
   std::vector<at::Tensor> tensors = {tensor.detach()};
   return group_->allreduce(tensors);
 }
@@ -48,7 +60,9 @@ void ProcessGroup::Broadcast(at::TensorList tensors) {
   // backward, without using them, and would otherwise refuse to run after they are overwritten.
   std::vector<at::Tensor> aliases;
   for (const at::Tensor& tensor : tensors) aliases.push_back(tensor.variable_data());
-  if (!aliases.empty()) c10d::broadcast_coalesced(group_, aliases, kBroadcastChunkBytes);
+  if (aliases.empty()) return;
+  NoteCollective(absl::StrCat("broadcast of ", aliases.size(), " tensors"));
+  c10d::broadcast_coalesced(group_, aliases, kBroadcastChunkBytes);
 }
 
 at::Tensor ProcessGroup::AllGather(const at::Tensor& rows, int64_t total_rows) {
@@ -59,6 +73,7 @@ at::Tensor ProcessGroup::AllGather(const at::Tensor& rows, int64_t total_rows) {
   at::Tensor mine = EmptyRowsLike(rows, piece);
   mine.narrow(0, 0, rows.size(0)).copy_(rows.detach());
   at::Tensor all = EmptyRowsLike(rows, piece * size());
+  NoteCollective(absl::StrCat("all-gather of ", all.numel()));
   group_->_allgather_base(all, mine)->wait();
   if (all.size(0) == total_rows) return all;
   std::vector<at::Tensor> shares;
@@ -74,6 +89,7 @@ at::Tensor ProcessGroup::AllToAll(const at::Tensor& rows, std::vector<int64_t> s
   at::Tensor sent = rows.detach().contiguous();
   at::Tensor received =
       EmptyRowsLike(rows, std::reduce(receive_counts.begin(), receive_counts.end()));
+  NoteCollective("all-to-all");
   group_->alltoall_base(received, sent, receive_counts, send_counts)->wait();
   return received;
 }
@@ -82,20 +98,38 @@ std::vector<int64_t> ProcessGroup::AllReduceMax(const std::vector<int64_t>& valu
   std::vector<at::Tensor> tensors = {at::tensor(values)};
   c10d::AllreduceOptions options;
   options.reduceOp = c10d::ReduceOp::MAX;
+  NoteCollective(absl::StrCat("vote on ", values.size()));
   group_->allreduce(tensors, options)->wait();
   const int64_t* result = tensors[0].const_data_ptr<int64_t>();
   return {result, result + values.size()};
 }
 
-std::string ProcessGroup::BroadcastText(const std::string& text, int root) {
+std::string ProcessGroup::BroadcastText(std::string_view text, int root) {
   const int64_t length = AllReduceMax({rank() == root ? std::ssize(text) : 0})[0];
-  std::vector<at::Tensor> bytes = {at::empty({length + 1}, at::kByte)};
-  char* characters = static_cast<char*>(bytes[0].data_ptr());
-  text.copy(characters, length);
+  std::string result = rank() == root ? std::string(text) : std::string(length, '\0');
   c10d::BroadcastOptions options;
   options.rootRank = root;
-  group_->broadcast(bytes, options)->wait();
-  return {characters, characters + length};
+  for (int64_t done = 0; done < length; done += kTextChunkBytes) {
+    std::vector<at::Tensor> chunk = {
+        at::from_blob(&result[done], {std::min(kTextChunkBytes, length - done)}, at::kByte)};
+    NoteCollective(absl::StrCat("broadcast of ", length, " bytes"));
+    group_->broadcast(chunk, options)->wait();
+  }
+  return result;
+}
+
+std::vector<std::string> ProcessGroup::AllGatherText(const std::string& text) {
+  std::vector<int64_t> lengths(size());
+  lengths[rank()] = std::ssize(text);
+  lengths = AllReduceMax(lengths);
+  const at::Tensor mine = at::zeros({1, std::ranges::max(lengths) + 1}, at::kByte);
+  text.copy(static_cast<char*>(mine.data_ptr()), text.size());
+  const at::Tensor all = AllGather(mine, size());
+  std::vector<std::string> texts;
+  for (const int64_t length : lengths) {
+    texts.emplace_back(static_cast<const char*>(all[std::ssize(texts)].const_data_ptr()), length);
+  }
+  return texts;
 }
 
 void ProcessGroup::Barrier() { AllReduceMax({0}); }

@@ -4,18 +4,29 @@
 #include <chrono>
 #include <string>
 #include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
+#include <vector>
 
 #include "distributed/collectives.h"
-#include "distributed/launch_plan.h"
-#include "distributed/rendezvous.h"
+#include "distributed/terms.h"
+#include "distributed/topology.h"
 
 namespace lockstep {
+
+// The back ends' own limit on a collective. They cannot tell a slow peer from a stuck one, so the
+// real deadline is the watchdog's.
+inline constexpr std::chrono::hours kBackendTimeout(24 * 7);
 
 // The connected ranks: c10d's process group, and the collectives on it. Use it from one thread.
 class ProcessGroup final : public Collectives {
  public:
-  // Connects the ranks that met. No later collective waits longer than `timeout`.
-  ProcessGroup(const Meeting& meeting, Backend backend, std::chrono::milliseconds timeout);
+  // Connects the ranks through Gloo, for tensors on any device. This one listens at `address`.
+  ProcessGroup(const c10::intrusive_ptr<c10d::Store>& store, const Topology& topology,
+               const std::string& address);
+
+  // Connects `nccl`, which from now on takes the tensors on GPUs.
+  void UseNccl(const c10::intrusive_ptr<c10d::Backend>& nccl, c10::Device device);
+  // Waits for all ranks, and has NCCL finish.
+  void Shutdown();
 
   int rank() const override { return group_->getRank(); }
   int size() const override { return group_->getSize(); }
@@ -30,7 +41,10 @@ class ProcessGroup final : public Collectives {
 
   // Control traffic, which goes through the CPU and so never waits for a GPU.
   std::vector<int64_t> AllReduceMax(const std::vector<int64_t>& values);
-  std::string BroadcastText(const std::string& text, int root);  // Returns the root's.
+  std::string BroadcastText(std::string_view text, int root);  // Returns the root's.
+  std::vector<std::string> AllGatherText(const std::string& text);
+  // Throws an InputError on all ranks, which names what differs, unless all give the same.
+  void RequireAgreement(const Terms& terms) { RequireSameTerms(AllGatherText(EncodeTerms(terms))); }
   void Barrier();
 
   const c10::intrusive_ptr<c10d::ProcessGroup>& c10d() const { return group_; }

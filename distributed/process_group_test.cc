@@ -58,5 +58,12 @@ TEST_P(ProcessGroupTest, ExchangesUnequalCounts) {
 
 INSTANTIATE_TEST_SUITE_P(Ranks, ProcessGroupTest, testing::Values(1, 3));
 
+TEST(ProcessGroupTest, GathersTextsOfAnyLength) {
+  RunOnRanks(3, [](ProcessGroup& group) {
+    EXPECT_EQ(group.AllGatherText(std::string(group.rank(), 'x')),
+              (std::vector<std::string>{"", "x", "xx"}));
+  });
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -1,99 +1,109 @@
 #include "distributed/rendezvous.h"
 
-#include <array>
-#include <climits>
+#include <c10/util/Logging.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <filesystem>
 #include <thread>
 #include <torch/csrc/distributed/c10d/FileStore.hpp>
+#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
-#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
-#include "distributed/base/log.h"
-
+#include "distributed/network.h"
 namespace lockstep {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using StorePointer = c10::intrusive_ptr<c10d::Store>;
 
-constexpr auto kReminderInterval = std::chrono::seconds(15);
+// Gloo and NCCL wait in the store for each other's addresses. The watchdog bounds that wait.
+constexpr std::chrono::hours kStoreTimeout(24 * 7);
 
-c10::intrusive_ptr<c10d::Store> OpenStore(const Endpoint& endpoint, int world_size,
-                                          FileDescriptor listener,
-                                          std::chrono::milliseconds timeout) {
-  if (!endpoint.file.empty()) {
-    // FileStore would wait for the folder to appear.
-    if (access(std::filesystem::path(endpoint.file).parent_path().c_str(), W_OK) != 0) {
-      throw InputError("cannot create ", endpoint.file, ": ", LastSystemError(),
-                       "; give --dist_url a file in a folder that every rank can write to");
-    }
-    auto store = c10::make_intrusive<c10d::FileStore>(endpoint.file, world_size);
-    store->setTimeout(timeout);
-    return store;
+// TCPStore warns of each address that has no name, and prints a stack trace with each error.
+class QuietStore {
+ public:
+  QuietStore() {
+    if (std::getenv("TORCH_CPP_LOG_LEVEL") == nullptr) FLAGS_caffe2_log_level = c10::GLOG_ERROR;
   }
+  ~QuietStore() { FLAGS_caffe2_log_level = level_; }
+
+ private:
+  int level_ = FLAGS_caffe2_log_level;
+};
+
+// A store is keys and values, each after its length. FileStore reads forever if one is cut short.
+bool IsWholeStore(const std::string& path) {
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid()) return errno == ENOENT;
+  flock(file.get(), LOCK_SH);  // As FileStore does.
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  off_t offset = 0;
+  int strings = 0;
+  for (uint32_t length = 0; pread(file.get(), &length, sizeof(length), offset) == sizeof(length);
+       ++strings) {
+    offset += static_cast<off_t>(sizeof(length) + length);
+  }
+  return offset == size && strings % 2 == 0;
+}
+
+StorePointer OpenFileStore(const std::string& file) {
+  // FileStore would wait for the folder to appear.
+  if (access(std::filesystem::path(file).parent_path().c_str(), W_OK) != 0) {
+    throw InputError("cannot create ", file, ": ", LastSystemError(),
+                     "; give --dist_url a file in a folder that every rank can write to");
+  }
+  if (!IsWholeStore(file)) {
+    throw InputError(file, " is not a store, or is damaged; delete it, or give --dist_url another");
+  }
+  // With no count of workers it never deletes the file, which a count left by a killed job would
+  // make it do too early.
+  return c10::make_intrusive<c10d::FileStore>(file, /*numWorkers=*/-1);
+}
+
+StorePointer OpenTcpStore(const Arrival& arrival, FileDescriptor listener, Patience& patience) {
+  const Endpoint& endpoint = arrival.endpoint;
   c10d::TCPStoreOptions options;
   options.port = endpoint.port;
   options.isServer = listener.valid();
   options.waitWorkers = false;
-  options.timeout = timeout;
-  if (listener.valid()) options.masterListenFd = listener.Release();
-  return c10::make_intrusive<c10d::TCPStore>(endpoint.host, options);
-}
-
-std::string HostName() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-void AwaitAll(c10d::Store& store, const std::vector<std::string>& keys, const Endpoint& endpoint,
-              std::chrono::milliseconds timeout) {
-  const auto describe_wait = [&] {
-    std::vector<size_t> missing;
-    for (size_t rank = 0; rank < keys.size(); ++rank) {
-      if (!store.check({keys[rank]})) missing.push_back(rank);
-    }
-    return absl::StrCat("waiting for rank ", absl::StrJoin(missing, ", "), " at ",
-                        endpoint.ToString());
-  };
-  const auto deadline = Clock::now() + timeout;
-  auto reminder = Clock::now() + kReminderInterval;
-  while (!store.check(keys)) {
-    if (Clock::now() > deadline) throw std::runtime_error("gave up " + describe_wait());
-    if (Clock::now() > reminder) {
-      LogJobWarning("still " + describe_wait());
-      reminder += kReminderInterval;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  options.timeout = arrival.timeout;
+  if (listener.valid()) {
+    options.masterListenFd = listener.Release();
+    return c10::make_intrusive<c10d::TCPStore>(
+        endpoint.IsLoopback() ? endpoint.host : Endpoint().host, options);
+  }
+  // TCPStore would wait too, but in silence, and ever longer between its tries.
+  for (std::chrono::milliseconds pause(5);;
+       pause = std::min(2 * pause, std::chrono::milliseconds(200))) {
+    const FileDescriptor probe = Connect(endpoint.host, endpoint.port, std::chrono::seconds(2));
+    if (probe.valid()) return c10::make_intrusive<c10d::TCPStore>(PeerAddress(probe), options);
+    patience.Check(endpoint.served_by_launcher ? "torchrun's store" : "rank 0");
+    std::this_thread::sleep_for(pause);
   }
 }
 
 }  // namespace
 
-Meeting Rendezvous(const Endpoint& endpoint, int rank, int world_size, FileDescriptor listener,
-                   std::chrono::milliseconds timeout) {
-  auto store = OpenStore(endpoint, world_size, std::move(listener), timeout);
-  if (store->add(absl::StrCat("joined/", rank), 1) != 1) {
-    throw InputError("rank ", rank, " has already joined at ", endpoint.ToString(),
-                     "; give each process its own --rank",
-                     endpoint.file.empty() ? "" : ", or delete the file if an earlier job left it");
+Meeting Rendezvous(const Arrival& arrival, FileDescriptor listener) {
+  const QuietStore quiet;
+  Patience patience(arrival);
+  try {
+    const StorePointer store = arrival.endpoint.file.empty()
+                                   ? OpenTcpStore(arrival, std::move(listener), patience)
+                                   : OpenFileStore(arrival.endpoint.file);
+    const NoticeBoard board{
+        [&](const std::string& key, const std::string& value) { store->set(key, value); },
+        [&](const std::string& key) { return store->check({key}) ? store->get_to_str(key) : ""; }};
+    Roster roster = RollCall(arrival, board, patience);
+    store->setTimeout(kStoreTimeout);
+    return {c10::make_intrusive<c10d::PrefixStore>("lockstep/" + roster.attempt, store),
+            TopologyOf(arrival.rank, roster.hosts), std::move(roster)};
+  } catch (const c10::DistError& error) {
+    throw std::runtime_error(absl::StrCat("the store at ", arrival.endpoint.ToString(), " failed (",
+                                          error.what_without_backtrace(),
+                                          "); rank 0 has ended, or another program has that port"));
   }
-  const std::string agreed = store->compareSet("world_size", "", std::to_string(world_size));
-  if (agreed != std::to_string(world_size)) {
-    throw InputError("this process expects ", world_size, " ranks, but the job at ",
-                     endpoint.ToString(), " has ", agreed, "; give all the same --world_size");
-  }
-
-  std::vector<std::string> keys;
-  for (int peer = 0; peer < world_size; ++peer) keys.push_back(absl::StrCat("node/", peer));
-  store->set(keys[rank], HostName());
-  AwaitAll(*store, keys, endpoint, timeout);
-  std::vector<std::string> nodes;
-  for (const auto& name : store->multiGet(keys)) nodes.emplace_back(name.begin(), name.end());
-  const Topology topology = TopologyOf(rank, nodes);
-  // Containers can share a host name and not a network, so the name alone decides only for a file.
-  return {std::move(store), topology,
-          topology.nodes == 1 && (endpoint.IsLoopback() || !endpoint.file.empty())};
 }
 
 }  // namespace lockstep

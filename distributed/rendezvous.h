@@ -1,26 +1,23 @@
 #ifndef LOCKSTEP_DISTRIBUTED_RENDEZVOUS_H_
 #define LOCKSTEP_DISTRIBUTED_RENDEZVOUS_H_
 
-#include <chrono>
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
 #include "distributed/base/file_descriptor.h"
-#include "distributed/endpoint.h"
+#include "distributed/roll_call.h"
 #include "distributed/topology.h"
-
 namespace lockstep {
 
 // The ranks have met: they share a store, and know who runs where.
 struct Meeting {
-  c10::intrusive_ptr<c10d::Store> store;
-  Topology topology;  // By host name.
-  bool loopback;      // Whether they can reach each other there.
+  c10::intrusive_ptr<c10d::Store> store;  // Holds nothing of an earlier attempt.
+  Topology topology;                      // By host name.
+  Roster roster;
 };
 
-// Returns once all ranks have arrived at `endpoint`, or throws after `timeout`. For a TCP
-// endpoint, rank 0 serves the store on `listener`; the others pass none. Touches no GPU.
-Meeting Rendezvous(const Endpoint& endpoint, int rank, int world_size, FileDescriptor listener,
-                   std::chrono::milliseconds timeout);
+// Opens the store at the arrival's endpoint, and calls the roll. The rank that is given a
+// `listener` serves the store on it. Touches no GPU.
+Meeting Rendezvous(const Arrival& arrival, FileDescriptor listener);
 
 }  // namespace lockstep
 

@@ -8,20 +8,19 @@
 #include "distributed/listener.h"
 #include "testing/errors.h"
 #include "testing/files.h"
-
 namespace lockstep {
 namespace {
 
-constexpr auto kPatient = std::chrono::seconds(60);
-constexpr auto kImpatient = std::chrono::milliseconds(50);
+constexpr std::chrono::seconds kPatient(60);
 
 void ExpectTwoRanksMeet(const Endpoint& endpoint, FileDescriptor listener) {
   auto peer = std::async(std::launch::async,
-                         [&] { return Rendezvous(endpoint, 1, 2, FileDescriptor(), kPatient); });
-  const Meeting first = Rendezvous(endpoint, 0, 2, std::move(listener), kPatient);
+                         [&] { return Rendezvous({endpoint, 1, 2, {}, kPatient}, {}); });
+  const Meeting first = Rendezvous({endpoint, 0, 2, {}, kPatient}, std::move(listener));
   const Meeting second = peer.get();
   EXPECT_EQ(second.topology.local_rank, 1);
   EXPECT_EQ(second.topology.local_size, 2);
+  EXPECT_FALSE(second.store->check({"key"}));
   first.store->set("key", "value");
   EXPECT_EQ(second.store->get_to_str("key"), "value");
 }
@@ -31,28 +30,22 @@ TEST(RendezvousTest, MeetsOverTcp) {
   ExpectTwoRanksMeet({.port = listener.port}, std::move(listener.socket));
 }
 
-TEST(RendezvousTest, MeetsInAFile) {
-  ExpectTwoRanksMeet({.file = TestFolder() / "store"}, FileDescriptor());
+TEST(RendezvousTest, MeetsInAFileThatEarlierJobsUsed) {
+  for (int job = 0; job < 3; ++job) ExpectTwoRanksMeet({.file = TestFolder() / "store"}, {});
 }
 
-TEST(RendezvousTest, NamesTheRanksThatNeverCame) {
-  const Endpoint endpoint{.file = TestFolder() / "store"};
-  EXPECT_THAT([&] { Rendezvous(endpoint, 1, 3, FileDescriptor(), kImpatient); },
-              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("for rank 0, 2 at")));
-  EXPECT_INPUT_ERROR(Rendezvous(endpoint, 1, 3, FileDescriptor(), kImpatient), "already joined");
+TEST(RendezvousTest, SaysWhereItWaitedForRankZero) {
+  const int port = Listen({}).port;
+  EXPECT_THAT([&] { Rendezvous({{.port = port}, 1, 3, {}, std::chrono::milliseconds(50)}, {}); },
+              testing::ThrowsMessage<std::runtime_error>(
+                  testing::HasSubstr("for rank 0 at tcp://127.0.0.1:" + std::to_string(port))));
 }
 
-TEST(RendezvousTest, RefusesAnotherWorldSize) {
-  Listener listener = Listen({});
-  const Endpoint endpoint{.port = listener.port};
-  const Meeting alone = Rendezvous(endpoint, 0, 1, std::move(listener.socket), kPatient);
-  EXPECT_INPUT_ERROR(Rendezvous(endpoint, 1, 2, FileDescriptor(), kPatient), "expects 2 ranks");
-}
-
-TEST(RendezvousTest, RefusesAMissingFolder) {
-  EXPECT_INPUT_ERROR(
-      Rendezvous({.file = TestFolder() / "no/store"}, 0, 1, FileDescriptor(), kPatient),
-      "No such file");
+TEST(RendezvousTest, RefusesAMissingFolderAndAFileThatIsNoStore) {
+  EXPECT_INPUT_ERROR(Rendezvous({{.file = TestFolder() / "no/store"}}, {}), "No such file");
+  WriteTestFile(TestFolder() / "notes", "some notes");
+  EXPECT_INPUT_ERROR(Rendezvous({{.file = TestFolder() / "notes"}}, {}), "is not a store");
+  EXPECT_EQ(ReadTestFile(TestFolder() / "notes"), "some notes");
 }
 
 }  // namespace

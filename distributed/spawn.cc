@@ -16,7 +16,6 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "distributed/base/log.h"
 #include "distributed/stop_signal.h"
 
 namespace lockstep {
@@ -24,14 +23,14 @@ namespace {
 
 constexpr char kVariable[] = "LOCKSTEP_SPAWNED_RANK";
 constexpr auto kPollInterval = std::chrono::milliseconds(10);
-// A killed rank's peers can notice and exit before the launcher hears of the kill itself.
-constexpr auto kBlameDelay = std::chrono::milliseconds(200);
+// After a failure, the watchdog ends the other ranks, which may first finish a checkpoint. Those
+// that it cannot reach are killed after this.
+constexpr auto kGrace = std::chrono::milliseconds(2500);
 
 // Small enough to be written to a pipe in one piece, so reports arrive whole and in order.
 struct Report {
-  int rank;
   int exit_code;
-  std::array<char, PIPE_BUF - 2 * sizeof(int)> message;
+  std::array<char, PIPE_BUF - sizeof(int)> message;
 };
 
 std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
@@ -102,24 +101,22 @@ bool Failed(const Ranks::Exit& exit) {
          (WEXITSTATUS(exit.status) != 0 && WEXITSTATUS(exit.status) <= kSignalExitBase);
 }
 
-// Logs the cause of the job's end, and not the errors that it set off. Returns the exit code.
-int Blame(const std::vector<Ranks::Exit>& exits, const FileDescriptor& reports) {
+// The cause of the job's end, and not the errors that it set off.
+Failure Blame(const std::vector<Ranks::Exit>& exits, const FileDescriptor& reports) {
   for (const auto& [rank, status] : exits) {
-    if (!WIFSIGNALED(status)) continue;
+    if (!WIFSIGNALED(status) || WTERMSIG(status) == SIGALRM) continue;
     const int signal = WTERMSIG(status);
     // Stopped during start-up, before there was anything to save.
-    if (signal == PendingStopSignal()) return kSignalExitBase + signal;
-    LogError(absl::StrCat("rank ", rank, " was killed by signal ", signal, " (", strsignal(signal),
-                          ")", signal == SIGKILL ? "; the machine may be out of memory" : ""));
-    return 1;
+    if (signal == PendingStopSignal()) return {kSignalExitBase + signal, ""};
+    return {1,
+            absl::StrCat("rank ", rank, " was killed by signal ", signal, " (", strsignal(signal),
+                         ")", signal == SIGKILL ? "; the machine may be out of memory" : "")};
   }
   if (Report report{}; read(reports.get(), &report, sizeof(report)) == sizeof(report)) {
-    LogError(absl::StrCat("rank ", report.rank, ": ", report.message.data()));
-    return report.exit_code;
+    return {report.exit_code, report.message.data()};
   }
   const auto [rank, status] = *std::ranges::find_if(exits, Failed);
-  LogError(absl::StrCat("rank ", rank, " exited with code ", WEXITSTATUS(status)));
-  return 1;
+  return {1, absl::StrCat("rank ", rank, " exited with code ", WEXITSTATUS(status))};
 }
 
 }  // namespace
@@ -152,13 +149,24 @@ int SpawnRanks(const SpawnOptions& options, Listener listener) {
       ranks.Signal(PendingStopSignal());
     }
     ranks.Reap(exits);
-    if (std::ranges::any_of(exits, Failed)) {
-      std::this_thread::sleep_for(kBlameDelay);
+    if (std::ranges::none_of(exits, Failed)) continue;
+    for (auto left = kGrace; left.count() > 0 && !ranks.empty(); left -= kPollInterval) {
+      std::this_thread::sleep_for(kPollInterval);
       ranks.Reap(exits);
-      return Blame(exits, reports);
     }
+    const Failure failure = Blame(exits, reports);
+    if (!failure.message.empty()) LogFailure(failure);
+    return failure.exit_code;
   }
   return WEXITSTATUS(exits.front().status);
+}
+
+// PR_SET_PDEATHSIG would also fire when a launcher merely retires the thread that it forked from.
+void ExitWithParent() {
+  std::thread([parent = getppid()] {
+    while (getppid() == parent) std::this_thread::sleep_for(10 * kPollInterval);
+    std::_Exit(1);
+  }).detach();
 }
 
 std::optional<SpawnedRank> SpawnedRank::FromEnvironment() {
@@ -170,9 +178,9 @@ std::optional<SpawnedRank> SpawnedRank::FromEnvironment() {
   return spawned;
 }
 
-void SpawnedRank::ReportFailure(int exit_code, std::string_view message) const {
-  Report report{.rank = rank, .exit_code = exit_code, .message = {}};
-  message.copy(report.message.data(), report.message.size() - 1);
+void SpawnedRank::ReportFailure(const Failure& failure) const {
+  Report report{.exit_code = failure.exit_code, .message = {}};
+  failure.message.copy(report.message.data(), report.message.size() - 1);
   // The pipe is full only if other reports are ahead of this one.
   [[maybe_unused]] const ssize_t written = write(report_fd, &report, sizeof(report));
 }

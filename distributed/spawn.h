@@ -6,9 +6,9 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "distributed/failure.h"
 #include "distributed/listener.h"
 
 namespace lockstep {
@@ -24,6 +24,9 @@ struct SpawnOptions {
 // only that first failure is logged. No rank outlives this process.
 int SpawnRanks(const SpawnOptions& options, Listener listener);
 
+// Ends this process if its parent ends. Other launchers do not see to that when they are killed.
+void ExitWithParent();
+
 // What a launcher tells each process that it starts.
 struct SpawnedRank {
   int rank = 0;
@@ -35,7 +38,7 @@ struct SpawnedRank {
   static std::optional<SpawnedRank> FromEnvironment();
 
   // Hands the reason for exiting to the launcher, which logs it if it is the first.
-  void ReportFailure(int exit_code, std::string_view message) const;
+  void ReportFailure(const Failure& failure) const;
 };
 
 }  // namespace lockstep

@@ -53,12 +53,12 @@ TEST(SpawnTest, AKilledRankIsNamedAndStopsTheOthers) {
 TEST(SpawnTest, OnlyTheFirstReportIsLogged) {
   const Outcome outcome = Spawn(2, [](const SpawnedRank& rank) -> int {
     if (rank.rank == 4) Hang();
-    rank.ReportFailure(2, "the cause");
-    rank.ReportFailure(1, "an effect");
+    rank.ReportFailure({2, "the cause"});
+    rank.ReportFailure({1, "an effect"});
     return 2;
   });
   EXPECT_EQ(outcome.exit_code, 2);
-  EXPECT_EQ(outcome.log, "error: rank 5: the cause\n");
+  EXPECT_EQ(outcome.log, "error: the cause\n");
 }
 
 // Last, because the signal stays pending in this process.

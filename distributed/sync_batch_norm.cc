@@ -2,6 +2,8 @@
 
 #include <torch/torch.h>
 
+#include "distributed/sync_batch_norm_steps.h"
+
 namespace lockstep {
 namespace {
 
@@ -22,70 +24,54 @@ struct Group : torch::CustomClassHolder {
   int size;
 };
 
-// Every dimension but the channels.
-std::vector<int64_t> BatchDimensions(const at::Tensor& input) {
-  std::vector<int64_t> dimensions = {0};
-  for (int64_t i = 2; i < input.dim(); ++i) dimensions.push_back(i);
-  return dimensions;
-}
-
-// Shapes a [C] tensor to broadcast against `input`.
-at::Tensor PerChannel(const at::Tensor& values, const at::Tensor& input) {
-  std::vector<int64_t> shape(input.dim() - 1, 1);
-  shape[0] = -1;
-  return values.view(shape);
+const SyncBatchNormSteps& StepsFor(const at::Tensor& x) {
+  return x.is_cuda() ? CudaSteps() : PlainSteps();
 }
 
 struct Function : torch::autograd::Function<Function> {
-  static at::Tensor forward(AutogradContext* context, const at::Tensor& input,
-                            const at::Tensor& weight, const at::Tensor& bias,
-                            const BatchNormState& state, const c10::intrusive_ptr<Group>& group) {
-    const at::Tensor x = input.to(weight.dtype());
-    at::Tensor mean = at::zeros_like(weight);
-    at::Tensor variance = mean;
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
+                            const at::Tensor& bias, const BatchNormState& state,
+                            const c10::intrusive_ptr<Group>& group) {
     const int64_t rows = x.numel() / x.size(1);
-    if (rows > 0) {
-      mean = x.mean(BatchDimensions(x));
-      variance = (x - PerChannel(mean, x)).square_().mean(BatchDimensions(x));
-    }
+    const at::Tensor moments =
+        rows > 0 ? StepsFor(x).moments(x, state.epsilon) : weight.new_zeros({2, x.size(1)});
 
     // Joining means and variances, not sums of squares, avoids cancellation.
-    const at::Tensor ranks = group->Gather(at::stack({at::full_like(mean, rows), mean, variance}));
-    const at::Tensor count = ranks.select(1, 0).sum(0);
-    const at::Tensor share = ranks.select(1, 0) / count;
-    mean = (share * ranks.select(1, 1)).sum(0);
-    variance = (share * (ranks.select(1, 2) + (ranks.select(1, 1) - mean).square())).sum(0);
+    const at::Tensor ranks =
+        group->Gather(at::cat({moments, at::full_like(weight, rows).unsqueeze(0)}));
+    const at::Tensor counts = ranks.select(1, 2).select(1, 0);
+    const at::Tensor count = counts.sum();
+    const at::Tensor share = (counts / count).unsqueeze(1);
+    const at::Tensor mean = (share * ranks.select(1, 0)).sum(0);
+    const at::Tensor variance =
+        (share * (ranks.select(1, 1) + (ranks.select(1, 0) - mean).square())).sum(0);
     state.running_mean.lerp_(mean, state.momentum);
     state.running_var.lerp_(variance * count / (count - 1).clamp_min(1), state.momentum);
 
-    const at::Tensor inverse_std = (variance + state.epsilon).rsqrt();
-    context->save_for_backward({input, weight, mean, inverse_std, count});
+    const SyncBatchNormSteps::Saved saved{weight, mean, (variance + state.epsilon).rsqrt(),
+                                          counts.contiguous()};
+    context->save_for_backward({x, saved.weight, saved.mean, saved.inverse_std, saved.counts});
     context->saved_data["group"] = c10::IValue::make_capsule(group);
-    return (x - PerChannel(mean, x))
-        .mul_(PerChannel(inverse_std * weight, x))
-        .add_(PerChannel(bias, x))
-        .to(input.dtype());
+    return rows > 0 ? StepsFor(x).normalize(x, saved, bias, state.epsilon) : at::empty_like(x);
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    const variable_list saved = context->get_saved_variables();
-    const at::Tensor& input = saved[0];
-    const at::Tensor& weight = saved[1];
-    const at::Tensor& inverse_std = saved[3];
+    const variable_list tensors = context->get_saved_variables();
+    const at::Tensor& x = tensors[0];
+    const at::Tensor& dy = gradients[0];
+    const SyncBatchNormSteps::Saved saved{tensors[1], tensors[2], tensors[3], tensors[4]};
     const auto group =
         c10::static_intrusive_pointer_cast<Group>(context->saved_data["group"].toCapsule());
 
-    const at::Tensor dy = gradients[0].to(weight.dtype());
-    at::Tensor normalized =
-        (input - PerChannel(saved[2], input)).mul_(PerChannel(inverse_std, input));
-    const at::Tensor d_bias = dy.sum(BatchDimensions(dy));
-    const at::Tensor d_weight = (dy * normalized).sum(BatchDimensions(dy));
-    const at::Tensor means = group->Gather(at::stack({d_bias, d_weight})).sum(0) / saved[4];
-    const at::Tensor d_input = normalized.mul_(PerChannel(-means[1], input))
-                                   .add_(dy)
-                                   .sub_(PerChannel(means[0], input))
-                                   .mul_(PerChannel(inverse_std * weight, input));
-    return {d_input.to(input.dtype()), d_weight, d_bias, {}, {}};
+    const bool empty = x.numel() == 0;
+    const at::Tensor sums =
+        empty ? saved.weight.new_zeros({2, x.size(1)}) : StepsFor(x).gradient_sums(dy, x, saved);
+    const at::Tensor totals = group->Gather(sums).sum(0);
+    return {empty ? dy : StepsFor(x).input_gradient(dy, x, saved, totals),
+            sums[1] * saved.inverse_std,
+            sums[0],
+            {},
+            {}};
   }
 };
 
@@ -95,8 +81,8 @@ at::Tensor SyncBatchNorm(const at::Tensor& input, const BatchNormState& state,
                          Collectives& collectives, int ranks_per_group) {
   TORCH_CHECK(ranks_per_group > 0 && collectives.size() % ranks_per_group == 0,
               "ranks_per_group must divide the world size");
-  return Function::apply(input, state.weight, state.bias, state,
-                         c10::make_intrusive<Group>(collectives, ranks_per_group));
+  return Function::apply(input.contiguous(input.suggest_memory_format()), state.weight, state.bias,
+                         state, c10::make_intrusive<Group>(collectives, ranks_per_group));
 }
 
 }  // namespace lockstep

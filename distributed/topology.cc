@@ -25,4 +25,14 @@ Topology TopologyOf(int rank, int world_size, int ranks_per_node) {
   return {rank, world_size, rank % ranks_per_node, ranks_per_node, world_size / ranks_per_node};
 }
 
+std::string RanksText(const std::vector<int>& ranks) {
+  std::string text = ranks.size() == 1 ? "rank " : "ranks ";
+  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
+    text += (first > 0 ? ", " : "") + std::to_string(ranks[first]);
+    if (last > first) text += (last > first + 1 ? "-" : ", ") + std::to_string(ranks[last]);
+  }
+  return text;
+}
+
 }  // namespace lockstep

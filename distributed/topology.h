@@ -22,6 +22,9 @@ Topology TopologyOf(int rank, const std::vector<std::string>& node_of_rank);
 // For nodes that each run `ranks_per_node` consecutive ranks, whatever they are called.
 Topology TopologyOf(int rank, int world_size, int ranks_per_node);
 
+// Such as "rank 3" or "ranks 0, 2, 4-7", from ascending numbers.
+std::string RanksText(const std::vector<int>& ranks);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_DISTRIBUTED_TOPOLOGY_H_

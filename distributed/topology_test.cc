@@ -21,5 +21,10 @@ TEST(TopologyTest, NumbersConsecutiveRanks) {
 
 TEST(TopologyTest, NoticesUnevenNodes) { EXPECT_FALSE(TopologyOf(0, {"a", "a", "b"}).even); }
 
+TEST(TopologyTest, ListsRanksBriefly) {
+  EXPECT_EQ(RanksText({3}), "rank 3");
+  EXPECT_EQ(RanksText({0, 1, 4, 5, 6, 9}), "ranks 0, 1, 4-6, 9");
+}
+
 }  // namespace
 }  // namespace lockstep

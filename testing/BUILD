@@ -1,9 +1,19 @@
 load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library", "lockstep_test")
-load(":python.bzl", "python_test")
+load(":python.bzl", "python_program", "python_test")
 
 package(default_testonly = True)
 
-exports_files(["pytest.sh"])
+exports_files([
+    "pytest.sh",
+    "python.sh",
+])
+
+TRAINERS = ["//trainers:" + name for name in [
+    "byol",
+    "lincls",
+    "moco",
+    "nli",
+]]
 
 lockstep_binary(
     name = "batch_dump",
@@ -77,7 +87,7 @@ lockstep_library(
     srcs = [],
     visibility = ["//:__subpackages__"],
     deps = [
-        "//distributed:launch",
+        "//distributed:collectives",
         "//models/weights:state_dict",
         "//third_party/libtorch",
         "//trainers/engine:task",
@@ -92,7 +102,6 @@ lockstep_library(
         ":relaunch",
         "//distributed:launch",
         "//distributed:process_group",
-        "//distributed:spawn",
         "//third_party/googletest",
         "//third_party/libtorch",
     ],
@@ -220,7 +229,12 @@ python_test(
 
 python_test(
     name = "launch_test",
-    data = ["//trainers:moco"],
+    data = [
+        ":faulty_moco",
+        "//trainers:moco",
+        "@lockstep_mpich//:run",
+        "@lockstep_openmpi//:run",
+    ],
 )
 
 python_test(
@@ -268,6 +282,67 @@ python_test(
         "hub_models.txt",
         ":text_probe",
         "//trainers:nli",
+    ],
+    tags = ["manual"],
+)
+
+lockstep_library(
+    name = "fault_injector",
+    hdrs = [],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:file_descriptor",
+    ],
+    alwayslink = True,
+)
+
+[cc_binary(
+    name = trainer.replace("//trainers:", "faulty_"),
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":fault_injector",
+        trainer + "_main",
+    ],
+) for trainer in TRAINERS]
+
+python_test(
+    name = "fault_test",
+    data = [trainer.replace("//trainers:", ":faulty_") for trainer in TRAINERS],
+)
+
+python_test(
+    name = "resume_test",
+    data = TRAINERS,
+)
+
+python_program(
+    name = "soak",
+    srcs = [],
+    data = TRAINERS,
+    module = "testing.soak",
+)
+
+python_test(
+    name = "precision_test",
+    data = TRAINERS + [":batch_dump"],
+)
+
+# Needs iproute2, and leave to create user namespaces.
+python_test(
+    name = "nodes_test",
+    data = [
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
+    tags = ["manual"],
+)
+
+# Run it with --config=cuda.
+python_test(
+    name = "cuda_build_test",
+    data = [
+        "//tools:gpu_check",
+        "//trainers:moco",
     ],
     tags = ["manual"],
 )

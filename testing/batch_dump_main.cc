@@ -22,11 +22,14 @@ namespace {
 void Run() {
   const int64_t seed = absl::GetFlag(FLAGS_seed);
   const std::string recipe = absl::GetFlag(FLAGS_recipe);
-  const auto source = OpenImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false).train;
+  const auto source = OpenImageData(absl::GetFlag(FLAGS_data),
+                                    ListImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false))
+                          .train;
   const Sampler sampler({source->size(), absl::GetFlag(FLAGS_batch_size), recipe != "probe"},
                         [&](int64_t epoch) { return source->Order(seed, epoch); });
-  ImageLoader loader(*source, {ViewsNamed(recipe), absl::GetFlag(FLAGS_image_size), seed},
-                     Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
+  ImageLoader loader(
+      *source, StagedFor(c10::kCPU, {ViewsNamed(recipe), absl::GetFlag(FLAGS_image_size), seed}),
+      Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
   Value::List batches;
   while (const auto batch = loader.Next()) {
     KeyedRandom random(RandomUse::kKeyShuffle, {seed, std::ssize(batches)});

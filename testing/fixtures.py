@@ -1,10 +1,13 @@
-"""Generated pictures for the tests, as a pytest plugin."""
+"""Generated pictures and background jobs for the tests, as a pytest plugin."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+
+from testing.jobs import Start, starter
 
 CLASSES = ["ant", "Bee", "cat", "dög"]
 
@@ -23,8 +26,17 @@ def picture(seed: int, width: int, height: int) -> Image.Image:
 
 @pytest.fixture(scope="session")
 def photos(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return write_photos(tmp_path_factory.mktemp("photos"))
+
+
+@pytest.fixture
+def start(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Start]:
+    with starter(tmp_path_factory.mktemp("logs")) as start_job:
+        yield start_job
+
+
+def write_photos(root: Path) -> Path:
     """83 training and 23 validation images in class folders: counts that nothing divides."""
-    root = tmp_path_factory.mktemp("photos")
     for split, numbers in {"train": range(83), "val": range(100, 123)}.items():
         for number in numbers:
             label = number % len(CLASSES)

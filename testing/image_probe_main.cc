@@ -90,10 +90,11 @@ Value Render(const Value& request) {
 }
 
 Value List(const Value& request) {
-  const ImageFolder folder = ImageFolder::ByClass(request.At("list").AsString());
+  Witnesses witnesses;
+  const Catalog catalog = ListByClass(request.At("list").AsString(), "", witnesses);
   Value::List files;
-  for (int64_t i = 0; i < folder.size(); ++i)
-    files.emplace_back(Value::List{folder.name(i), folder.label(i)});
+  for (size_t i = 0; i < catalog.names.size(); ++i)
+    files.emplace_back(Value::List{catalog.names[i], catalog.labels[i]});
   return files;
 }
 

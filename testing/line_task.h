@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "distributed/launch.h"
+#include "distributed/collectives.h"
 #include "models/weights/state_dict.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/sgd.h"
@@ -16,10 +16,10 @@ namespace lockstep {
 // 4 and 5. Each update therefore lowers the weight by exactly 3. Two epochs of three steps.
 class LineTask final : public Task {
  public:
-  LineTask(Collectives& collectives, int micro_batches)
+  LineTask(Collectives& collectives, int micro_batches, at::ScalarType type = at::kDouble)
       : collectives_(collectives),
         micro_batches_(micro_batches),
-        weight_(model_.register_parameter("weight", torch::zeros({1}, at::kDouble))),
+        weight_(model_.register_parameter("weight", torch::zeros({1}, type))),
         optimizer_({{{weight_}}}, 0) {}
 
   double weight() const { return weight_.item<double>(); }
@@ -27,6 +27,7 @@ class LineTask final : public Task {
   // Called before each batch is handed out, with its step.
   std::function<void(int64_t)> on_batch = [](int64_t) {};
   double loss_offset = 0;
+  double loss_factor = 1;
 
   Shape shape() const override { return {.steps_per_epoch = 3, .total_steps = 6}; }
   torch::nn::Module& model() override { return model_; }
@@ -42,7 +43,8 @@ class LineTask final : public Task {
     const Share mine = collectives_.ShareOf(5);
     const at::Tensor examples =
         torch::arange(mine.begin + 1, mine.end + 1).tensor_split(micro_batches_)[micro_batch];
-    return {(weight_ * examples).sum() / 5 + loss_offset, torch::tensor({1.0 * examples.numel()})};
+    return {(weight_ * examples).sum() / 5 * loss_factor + loss_offset,
+            torch::tensor({1.0 * examples.numel()})};
   }
   Report Describe(const Progress& progress) override {
     return {progress.Position(), {{"seen", progress.statistics.at(0).now}}};
@@ -74,8 +76,6 @@ class LineTask final : public Task {
   Sgd optimizer_;
   int64_t next_ = 0;
 };
-
-inline Rank CpuRank(ProcessGroup& group) { return {{}, c10::kCPU, group}; }
 
 }  // namespace lockstep
 

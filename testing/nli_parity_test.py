@@ -39,12 +39,14 @@ def both(start, folder, steps, dtype, *flags):
     )
     orders = run("testing/text_probe", "order", len(ROWS), 2).stdout.splitlines()
     batches = [b for order in orders for b in torch.tensor([*map(int, order.split())]).split(8)]
-    model = load_model(start).to(dtype)
+    weights = torch.promote_types(dtype, torch.float32)
+    model = load_model(start).to(weights)
     recipe, expected = Recipe(model, 5e-5, total=13, warmup=1, decay=0.01), []
     for batch in batches[:steps]:
         some = [ROWS[i] for i in batch]
         labels = torch.tensor([LABELS.index(row["label"]) for row in some])
-        loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels).loss
+        with torch.autocast("cpu", dtype, enabled=dtype != weights):
+            loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels).loss
         loss.backward()
         recipe.update()
         expected.append(loss.item())
@@ -56,6 +58,11 @@ def test_ten_steps_in_float64(start, tmp_path):
     assert_allclose(losses(tmp_path / "run"), expected, rtol=1e-8)
     states = (load(tmp_path / "run")["state_dict"], recipe.model.state_dict())
     assert_tensors_agree(*(dict(sorted(state.items())) for state in states))
+
+
+def test_ten_steps_in_bfloat16(start, tmp_path):
+    expected, _ = both(start, tmp_path / "run", 10, torch.bfloat16, "--precision=bf16")
+    assert_allclose(losses(tmp_path / "run"), expected, rtol=torch.finfo(torch.bfloat16).eps)
 
 
 def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):

@@ -14,7 +14,12 @@ from testing.reference.train import Job, train
 
 SEED = 7
 BATCH = 16
-PRECISIONS = {torch.float32: "fp32", torch.float64: "fp64"}
+PRECISIONS = {
+    torch.float32: "fp32",
+    torch.float64: "fp64",
+    torch.bfloat16: "bf16",
+    torch.float16: "fp16",
+}
 
 
 def load(folder: Path) -> dict[str, Any]:

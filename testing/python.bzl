@@ -11,3 +11,15 @@ def python_test(name, data = [], size = "medium", **kwargs):
         data = data + [name + ".py", "//testing:python", "@lockstep_reference//:python"],
         **kwargs
     )
+
+def python_program(name, module, srcs, data = [], environment = "reference", **kwargs):
+    """Runs a module in its runfiles, where it finds the built programs as the tests do."""
+    python = "@lockstep_%s//:python" % environment
+    native.sh_binary(
+        name = name,
+        testonly = True,
+        srcs = ["//testing:python.sh"],
+        args = ["$(rootpath %s)" % python, module],
+        data = srcs + data + ["//testing:python", python],
+        **kwargs
+    )

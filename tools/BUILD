@@ -20,14 +20,17 @@ lockstep_binary(
     deps = [
         ":backbone_flags",
         ":tool",
+        "//distributed:gpus",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//models/layers:placement",
         "//models/weights:atomic_file",
         "//models/weights:npy",
         "//models/weights:state_dict",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
+        "//trainers/data/image:image_files",
         "//trainers/data/image:image_folder",
         "//trainers/data/image:image_loader",
         "//trainers/engine:flag_checks",
@@ -110,4 +113,30 @@ python_test(
 python_test(
     name = "loader_bench_test",
     data = [":loader_bench"],
+)
+
+lockstep_binary(
+    name = "gpu_check",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":tool",
+        "//distributed:gpus",
+        "//distributed:launch",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//tools/checks",
+    ],
+)
+
+python_test(
+    name = "gpu_check_test",
+    data = [
+        ":gpu_check",
+        "//trainers:byol",
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
 )

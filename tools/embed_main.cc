@@ -4,11 +4,14 @@
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/gpus.h"
+#include "models/layers/placement.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/npy.h"
 #include "models/weights/state_dict.h"
 #include "tools/backbone_flags.h"
 #include "tools/tool.h"
+#include "trainers/data/image/image_files.h"
 #include "trainers/data/image/image_folder.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/engine/flag_checks.h"
@@ -31,7 +34,7 @@ namespace {
 constexpr char kUsage[] = R"(Usage: embed CHECKPOINT DATA OUT [FLAGS]
 
 Writes the pooled, unnormalised features of a folder's images, sorted by path.
-For example:
+It runs on the first visible GPU, if there is one. For example:
 
   embed runs/moco/checkpoint.pth.tar photos features.npy)";
 
@@ -52,13 +55,20 @@ void Run() {
   if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
   const BackboneFile file = BackboneFileFromFlags();
   const auto backbone = LoadBackbone(file, NormFromFlags().kind);
+  if (SystemGpus().Count() > 0) {
+    SystemGpus().Select(0);
+    Place(*backbone, {c10::Device(c10::kCUDA, 0)});
+  }
   const Embedder embedder{*backbone,
                           FlagInRange(FLAGS_image_size, 1, kMaxImageSize)
                               .value_or(TrainedImageSize(file.file).value_or(
                                   backbone->architecture().small_stem ? 32 : 224)),
                           FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
                           FlagInRange(FLAGS_batch_size, 1)};
-  const ImageFolder images = ImageFolder::Everything(absl::GetFlag(FLAGS_data));
+  Witnesses witnesses;
+  const ImageFiles images(absl::GetFlag(FLAGS_data),
+                          ListEverything(absl::GetFlag(FLAGS_data), "", witnesses));
+  if (images.size() == 0) throw InputError("there are no images in ", absl::GetFlag(FLAGS_data));
   const std::string list = FileList(images);
   PrepareOutput(out, file.file.path());
 

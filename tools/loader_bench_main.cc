@@ -35,19 +35,21 @@ void Run() {
   const ImageLoaderOptions options{.views = MocoV2Views(),
                                    .side = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                                    .workers = FlagInRange(FLAGS_workers, 0, 4096)};
-  const ImageData data = OpenImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false);
+  const ImageData data = OpenImageData(
+      absl::GetFlag(FLAGS_data), ListImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false));
   Sampler sampler({data.train->size(), batch_size, /*drop_last=*/false},
                   [&](int64_t epoch) { return data.train->Order(0, epoch); });
 
   const auto start = std::chrono::steady_clock::now();
-  ImageLoader loader(*data.train, options, [&, step = 0, left = samples]() mutable {
-    std::optional<BatchShare> share;
-    if (left == 0) return share;
-    share = sampler.At(step++);
-    share->samples.resize(std::min(left, std::ssize(share->samples)));
-    left -= std::ssize(share->samples);
-    return share;
-  });
+  ImageLoader loader(*data.train, StagedFor(c10::kCPU, options),
+                     [&, step = 0, left = samples]() mutable {
+                       std::optional<BatchShare> share;
+                       if (left == 0) return share;
+                       share = sampler.At(step++);
+                       share->samples.resize(std::min(left, std::ssize(share->samples)));
+                       left -= std::ssize(share->samples);
+                       return share;
+                     });
   int64_t loaded = 0;
   while (const auto batch = loader.Next()) {
     for (const at::Tensor& view : PixelsOf(*batch, c10::kCPU).unbind())

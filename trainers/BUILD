@@ -66,8 +66,10 @@ lockstep_binary(
 lockstep_library(
     name = "lincls_task",
     deps = [
+        "//distributed:upload",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//models/layers:at_least_float",
         "//models/layers:norm",
         "//models/vision:architecture",
         "//models/vision:linear_probe",
@@ -131,6 +133,8 @@ lockstep_binary(
 lockstep_library(
     name = "nli_task",
     deps = [
+        "//distributed:upload",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/text:text_classifier",

@@ -41,7 +41,7 @@ TaskFactory Prepare(const Preflight& preflight) {
   }
   const NormChoice norm = NormFromFlags();
   return PrepareByol(
-      preflight, ImageOptionsFromFlags(),
+      ImageOptionsFromFlags(),
       {.architecture = &FindArchitecture(absl::GetFlag(FLAGS_backbone)),
        .norm = norm.kind,
        .synchronised = norm.synchronised,

@@ -98,16 +98,15 @@ class ByolTask final : public PretrainingTask {
 
 }  // namespace
 
-TaskFactory PrepareByol(const Preflight& preflight, ImageOptions image,
-                        const ByolTaskOptions& options) {
+TaskFactory PrepareByol(ImageOptions image, const ByolTaskOptions& options) {
   image.schedule.continuous = options.model.paper;
-  const ImageJob job(
-      preflight, image,
-      {.views = options.model.paper ? ByolPaperViews() : ByolViews(),
-       .trains_batch_norm = options.norm != NormKind::kGroup,
-       .default_bn_groups = options.synchronised ? std::optional<int64_t>(1) : std::nullopt});
-  return
-      [=](const TaskContext& context) { return std::make_unique<ByolTask>(job, context, options); };
+  const ImageRules rules = {
+      .views = options.model.paper ? ByolPaperViews() : ByolViews(),
+      .trains_batch_norm = options.norm != NormKind::kGroup,
+      .default_bn_groups = options.synchronised ? std::optional<int64_t>(1) : std::nullopt};
+  return [=](const TaskContext& context) {
+    return std::make_unique<ByolTask>(ImageJob(context, image, rules), context, options);
+  };
 }
 
 }  // namespace lockstep

@@ -20,9 +20,8 @@ struct ByolTaskOptions {
   KnnOptions knn;
 };
 
-// EMAN's main_byol.py. Throws InputError.
-TaskFactory PrepareByol(const Preflight& preflight, ImageOptions image,
-                        const ByolTaskOptions& options);
+// EMAN's main_byol.py.
+TaskFactory PrepareByol(ImageOptions image, const ByolTaskOptions& options);
 
 }  // namespace lockstep
 

@@ -31,34 +31,34 @@ void AdaptData(const std::filesystem::path& root, const std::filesystem::path& i
 
 // A resumed sweep continues as one, and an evaluation takes its best head unless it names the
 // rates.
-std::vector<double> Rates(const Preflight& preflight, double rate,
+std::vector<double> Rates(const TaskContext& context, double rate,
                           const std::vector<double>& sweep) {
   std::vector<double> saved;
-  if (preflight.resume != nullptr && preflight.resume->state()) {
-    preflight.resume->file().Use([&](const Value&) {
-      const Value* entry = preflight.resume->state()->task.Find("sweep");
+  if (context.resume != nullptr && context.resume->state()) {
+    context.resume->file().Use([&](const Value&) {
+      const Value* entry = context.resume->state()->task.Find("sweep");
       if (entry == nullptr) return;
       for (const Value& item : entry->At("rates").AsList()) saved.push_back(item.AsNumber());
     });
   }
-  if (preflight.resume != nullptr && !sweep.empty() && sweep != saved &&
+  if (context.resume != nullptr && !sweep.empty() && sweep != saved &&
       sweep.size() + saved.size() > 1) {
     throw InputError("the checkpoint was made with ",
                      saved.empty() ? "no --lr_sweep" : "--lr_sweep=" + absl::StrJoin(saved, ","),
                      "; give the same to continue it");
   }
-  if (!saved.empty() && !preflight.run.evaluate && preflight.command_line.Given("lr")) {
+  if (!saved.empty() && !context.run.evaluate && context.command_line.Given("lr")) {
     throw InputError("the checkpoint is of a sweep, which has its own rates; drop --lr");
   }
   if (!sweep.empty()) return sweep;
-  return saved.empty() || preflight.run.evaluate ? std::vector{rate} : saved;
+  return saved.empty() || context.run.evaluate ? std::vector{rate} : saved;
 }
 
-std::vector<std::string> SavedClasses(const Preflight& preflight) {
+std::vector<std::string> SavedClasses(const TaskContext& context) {
   std::vector<std::string> names;
-  if (preflight.resume == nullptr || !preflight.resume->state()) return names;
-  preflight.resume->file().Use([&](const Value&) {
-    for (const Value& name : preflight.resume->state()->task.At("classes").AsList()) {
+  if (context.resume == nullptr || !context.resume->state()) return names;
+  context.resume->file().Use([&](const Value&) {
+    for (const Value& name : context.resume->state()->task.At("classes").AsList()) {
       if (!absl::CUnescape(name.AsString(), &names.emplace_back()))
         throw InputError("it is damaged");
     }
@@ -76,22 +76,22 @@ std::optional<int64_t> ClassesIn(const BackboneFile& weights) {
 
 }  // namespace
 
-TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
-                         const ProbeRequest& request) {
-  const std::vector<double> rates = Rates(preflight, image.schedule.base, request.sweep);
+std::unique_ptr<Task> OpenProbe(const TaskContext& context, ImageOptions image,
+                                const ProbeRequest& request) {
+  const std::vector<double> rates = Rates(context, image.schedule.base, request.sweep);
   image.schedule.base = rates[0];
-  ImageJob job(preflight, image,
+  ImageJob job(context, image,
                {.views = ProbeViews(),
                 .drop_last = false,
                 .trains_batch_norm = false,
-                .classes = SavedClasses(preflight),
+                .classes = SavedClasses(context),
                 .adopts_pretrained_size = true,
                 .model_prefix = request.model_prefix,
                 .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)});
 
   const std::optional<BackboneFile> weights =
-      preflight.resume != nullptr ? BackboneFile(preflight.resume->file().path()) : job.pretrained;
-  const bool keeps_classifier = preflight.resume != nullptr || !job.trains;
+      context.resume != nullptr ? BackboneFile(context.resume->file().path()) : job.pretrained;
+  const bool keeps_classifier = context.resume != nullptr || !job.trains;
   const std::optional<int64_t> saved_classes =
       weights && keeps_classifier ? ClassesIn(*weights) : std::nullopt;
   if (keeps_classifier && !saved_classes) {
@@ -110,7 +110,7 @@ TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
                      data_classes);
   }
   if (weights) weights->RequireNorm(request.norm == NormKind::kBatch);
-  if (!weights && !preflight.demo) {
+  if (!weights && !context.demo) {
     job.warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
   }
   if (saved_classes > data_classes && job.rules.classes.empty()) {
@@ -119,14 +119,14 @@ TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
                                         " are taken to be its first"));
   }
 
-  const bool detect = weights && !preflight.command_line.Given("arch");
+  const bool detect = weights && !context.command_line.Given("arch");
   const ProbeOptions options{
       .architecture = detect ? &weights->DetectArchitecture() : &FindArchitecture(request.arch),
       .norm = request.norm,
       .classes = classes,
       .rates = rates,
       .cache_features = request.cache_features};
-  return [=](const TaskContext& context) { return MakeProbeTask(job, context, options); };
+  return MakeProbeTask(job, context, options);
 }
 
 }  // namespace lockstep

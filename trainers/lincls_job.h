@@ -24,9 +24,9 @@ struct ProbeRequest {
   bool cache_features = false;
 };
 
-// Throws InputError.
-TaskFactory PrepareProbe(const Preflight& preflight, ImageOptions image,
-                         const ProbeRequest& request);
+// Communicates, and throws InputError.
+std::unique_ptr<Task> OpenProbe(const TaskContext& context, ImageOptions image,
+                                const ProbeRequest& request);
 
 }  // namespace lockstep
 

@@ -41,14 +41,16 @@ TaskFactory Prepare(const Preflight& preflight) {
   if (!sweep.empty() && preflight.command_line.Given("lr")) {
     throw InputError("--lr and --lr_sweep are both given; keep one");
   }
-  return PrepareProbe(preflight, ImageOptionsFromFlags(),
-                      {.arch = absl::GetFlag(FLAGS_arch),
-                       .norm = NormFromFlags().kind,
-                       .classes = FlagInRange(FLAGS_cls, 1),
-                       .model_prefix = absl::GetFlag(FLAGS_model_prefix),
-                       .train_index = absl::GetFlag(FLAGS_trainindex),
-                       .sweep = sweep,
-                       .cache_features = absl::GetFlag(FLAGS_cache_features)});
+  const ProbeRequest request{.arch = absl::GetFlag(FLAGS_arch),
+                             .norm = NormFromFlags().kind,
+                             .classes = FlagInRange(FLAGS_cls, 1),
+                             .model_prefix = absl::GetFlag(FLAGS_model_prefix),
+                             .train_index = absl::GetFlag(FLAGS_trainindex),
+                             .sweep = sweep,
+                             .cache_features = absl::GetFlag(FLAGS_cache_features)};
+  return [request, image = ImageOptionsFromFlags()](const TaskContext& context) {
+    return OpenProbe(context, image, request);
+  };
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/upload.h"
+#include "models/layers/at_least_float.h"
 #include "models/vision/linear_probe.h"
 #include "models/weights/state_dict.h"
 #include "trainers/optim/rate_sweep.h"
@@ -173,7 +175,7 @@ class ProbeTask final : public ImageTask {
   at::Tensor BatchFeatures() {
     const torch::NoGradGuard no_grad;
     if (!options_.cache_features) return model_.backbone().Features(views_[0]);
-    return train_features_.index_select(0, at::tensor(share_.samples).to(train_features_.device()));
+    return train_features_.index_select(0, Upload(share_.samples, train_features_.device()));
   }
 
   // Sums over the rows, as float64 [heads, kStatisticsPerHead].
@@ -182,7 +184,7 @@ class ProbeTask final : public ImageTask {
     const at::Tensor labels = LabelsOf(source, samples, features.device());
     std::vector<at::Tensor> rows;
     for (const auto& head : model_.heads()) {
-      const at::Tensor logits = head->forward(features);
+      const at::Tensor logits = AtLeastFloat(head->forward(features));
       const at::Tensor loss = at::cross_entropy_loss(logits, labels, {}, at::Reduction::Sum);
       rows.push_back(at::cat({loss.view(1), CountTop1AndTop5(logits, labels)}));
     }

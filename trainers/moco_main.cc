@@ -40,17 +40,16 @@ TaskFactory Prepare(const Preflight& preflight) {
                      " both name a network; keep one");
   }
   if (backbone.empty()) backbone = names_method ? "resnet50" : arch;
-  return PrepareMoco(preflight, ImageOptionsFromFlags(),
-                     {.arch = names_method ? arch : backbone,
-                      .architecture = &FindArchitecture(backbone),
-                      .model = {.dim = FlagInRange(FLAGS_moco_dim, 1),
-                                .k = FlagInRange(FLAGS_moco_k, 1),
-                                .m = FlagInRange(FLAGS_moco_m, 0, 1),
-                                .t = PositiveFlag(FLAGS_moco_t),
-                                .mlp = absl::GetFlag(FLAGS_mlp),
-                                .eman = absl::GetFlag(FLAGS_eman)},
-                      .aug_plus = absl::GetFlag(FLAGS_aug_plus),
-                      .knn = KnnOptionsFromFlags()});
+  return PrepareMoco(ImageOptionsFromFlags(), {.arch = names_method ? arch : backbone,
+                                               .architecture = &FindArchitecture(backbone),
+                                               .model = {.dim = FlagInRange(FLAGS_moco_dim, 1),
+                                                         .k = FlagInRange(FLAGS_moco_k, 1),
+                                                         .m = FlagInRange(FLAGS_moco_m, 0, 1),
+                                                         .t = PositiveFlag(FLAGS_moco_t),
+                                                         .mlp = absl::GetFlag(FLAGS_mlp),
+                                                         .eman = absl::GetFlag(FLAGS_eman)},
+                                               .aug_plus = absl::GetFlag(FLAGS_aug_plus),
+                                               .knn = KnnOptionsFromFlags()});
 }
 
 }  // namespace

@@ -75,19 +75,18 @@ class MocoTask final : public PretrainingTask {
 
 }  // namespace
 
-TaskFactory PrepareMoco(const Preflight& preflight, const ImageOptions& image,
-                        const MocoTaskOptions& options) {
+TaskFactory PrepareMoco(const ImageOptions& image, const MocoTaskOptions& options) {
   const auto fits_the_queue = [k = options.model.k](const BatchLayout& layout) {
     if (layout.global_batch_size <= k) return;
     throw InputError("the global batch of ", layout.global_batch_size,
                      " is larger than the queue; raise --moco_k from ", k);
   };
-  const ImageJob job(preflight, image,
-                     {.views = options.aug_plus ? MocoV2Views() : MocoV1Views(),
-                      .single_rank_groups = 8,
-                      .check_layout = fits_the_queue});
-  return
-      [=](const TaskContext& context) { return std::make_unique<MocoTask>(job, context, options); };
+  const ImageRules rules{.views = options.aug_plus ? MocoV2Views() : MocoV1Views(),
+                         .single_rank_groups = 8,
+                         .check_layout = fits_the_queue};
+  return [=](const TaskContext& context) {
+    return std::make_unique<MocoTask>(ImageJob(context, image, rules), context, options);
+  };
 }
 
 }  // namespace lockstep

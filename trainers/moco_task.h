@@ -18,9 +18,8 @@ struct MocoTaskOptions {
   KnnOptions knn;
 };
 
-// main_moco.py. Throws InputError.
-TaskFactory PrepareMoco(const Preflight& preflight, const ImageOptions& image,
-                        const MocoTaskOptions& options);
+// main_moco.py.
+TaskFactory PrepareMoco(const ImageOptions& image, const MocoTaskOptions& options);
 
 }  // namespace lockstep
 

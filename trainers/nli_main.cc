@@ -11,6 +11,9 @@ ABSL_FLAG(int, gpus_per_node, 1, "Ranks on each machine.");
 ABSL_FLAG(int, node_rank, 0, "This machine's number.");
 ABSL_FLAG(bool, cpu, false, "Use no GPU.");
 ABSL_FLAG(bool, single_gpu, false, "One process, which is also the default.");
+ABSL_FLAG(bool, fp16, false, "The same as --precision=fp16.");
+ABSL_FLAG(std::string, fp16_opt_level, "O1",
+          "Apex's level for --fp16. O0 is fp32, and O1 to O3 are all taken as O1.");
 ABSL_FLAG(std::string, experiment_name, "", "Becomes part of a new run folder's name.");
 ABSL_FLAG(bool, debug_mode, false, "Write nothing to disk.");
 ABSL_FLAG(bool, download_only, false,
@@ -27,10 +30,30 @@ Fine-tunes a Hugging Face encoder for natural language inference, or with
   nli --model_class_name roberta-base -g 2 --train_data mine:train.jsonl \
       --eval_data dev:dev.tsv --save_prediction)";
 
+void ApplyApexFlags(const CommandLine& flags, RunOptions& run, std::vector<std::string>& warnings) {
+  const bool mixed = FlagChoice<bool>(FLAGS_fp16_opt_level,
+                                      {{"O0", false}, {"O1", true}, {"O2", true}, {"O3", true}});
+  if (!absl::GetFlag(FLAGS_fp16)) {
+    if (flags.Given("fp16_opt_level"))
+      warnings.emplace_back("--fp16_opt_level has no effect without --fp16");
+    return;
+  }
+  const Precision precision = mixed ? Precision::kFloat16 : Precision::kFloat32;
+  if (flags.Given("precision") && run.precision != precision)
+    throw InputError("--fp16 and --precision disagree; keep one");
+  run.precision = precision;
+  flags.SetDefaults({{"precision", mixed ? "fp16" : "fp32"}});
+  if (!flags.Given("fp16_opt_level")) return;
+  warnings.push_back(absl::StrCat(
+      "--fp16_opt_level=", absl::GetFlag(FLAGS_fp16_opt_level), " is taken as --precision=",
+      mixed ? "fp16: autocast, float32 weights and dynamic loss scaling" : "fp32"));
+}
+
 void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
   if (run.evaluate) flags.SetDefaults({{"max_length", "156"}, {"per_gpu_eval_batch_size", "16"}});
   run.name = absl::GetFlag(FLAGS_experiment_name);
   run.writes_nothing = absl::GetFlag(FLAGS_debug_mode);
+  ApplyApexFlags(flags, run, launch.warnings);
   launch.all_gpus_by_default = false;
   if (absl::GetFlag(FLAGS_cpu)) launch.device = DeviceKind::kCpu;
   if (flags.Given("num_nodes") || flags.Given("gpus_per_node") || flags.Given("node_rank")) {
@@ -44,7 +67,7 @@ void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
 
 TaskFactory Prepare(const Preflight& preflight) {
   const NliOptions options = NliOptionsFromFlags();
-  if (!absl::GetFlag(FLAGS_download_only)) return PrepareNli(preflight, options);
+  if (!absl::GetFlag(FLAGS_download_only)) return PrepareNli(Checked(preflight, options));
   LogProgress("=> " + OpenModel(options.model).name + " is ready to use offline");
   return nullptr;
 }
@@ -69,7 +92,11 @@ int main(int argc, char** argv) {
        .flags_that_need_data = {"model", "model_class_name"},
        .flags_free_on_resume = {"num_nodes", "gpus_per_node", "node_rank", "cpu", "single_gpu",
                                 "experiment_name", "per_gpu_eval_batch_size", "eval_data",
-                                "eval_frequency", "save_prediction"},
+                                "eval_frequency", "save_prediction", "fp16", "fp16_opt_level"},
+       .flags_of_one_node = {"node_rank", "experiment_name", "model", "train_data", "eval_data",
+                             "data_root", "output_prediction_path"},
+       .memory_advice = "lower --per_gpu_train_batch_size and raise --gradient_accumulation_steps "
+                        "to match, lower --per_gpu_eval_batch_size, or use --precision=bf16",
        .adapt = lockstep::Adapt,
        .prepare = lockstep::Prepare},
       argc, argv);

@@ -3,8 +3,10 @@
 #include <torch/torch.h>
 
 #include "absl/strings/match.h"
+#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/upload.h"
 #include "models/text/text_classifier.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/json.h"
@@ -45,32 +47,32 @@ at::Tensor RightClasses(const std::vector<Label>& classes) {
 
 class NliTask final : public Task {
  public:
-  NliTask(const Preflight& preflight, std::shared_ptr<const NliJob> job, const TaskContext& context)
-      : preflight_(preflight),
-        job_(std::move(job)),
-        options_(job_->options),
+  NliTask(const NliOptions& options, const TaskContext& context)
+      : job_(context, options),
+        options_(job_.options),
         context_(context),
-        data_(*job_, context.seed, context.rank.group),
-        model_(job_->config, std::ssize(job_->head.classes)),
-        right_classes_(RightClasses(job_->head.classes).to(context.placement.device)),
+        data_(job_, context.seed, context.rank),
+        model_(job_.config, std::ssize(job_.head.classes)),
+        right_classes_(RightClasses(job_.head.classes).to(context.placement.device)),
         total_steps_(options_.total_step > 0
                          ? options_.total_step
                          : std::max<int64_t>(
-                               1, data_.epoch_size() * options_.epochs / job_->global_batch_size)),
+                               1, data_.epoch_size() * options_.epochs / job_.global_batch_size)),
         warmup_steps_(options_.warmup_steps > 0 ? options_.warmup_steps : total_steps_ / 10) {
-    for (const std::string& warning : job_->warnings) LogJobWarning(warning);
-    Place(model_, context.placement);
-    if (preflight.demo) {
+    for (const std::string& warning : job_.warnings) LogJobWarning(warning);
+
+    if (context.demo) {
       model_.Initialize();
-    } else if (preflight.resume == nullptr) {
-      WhileUsing("the weights of " + job_->model.name,
-                 [&] { model_.LoadPretrained(job_->model.tensors, job_->head.model_classes); });
+    } else if (context.resume == nullptr) {
+      WhileUsing("the weights of " + job_.model.name,
+                 [&] { model_.LoadPretrained(job_.model.tensors, job_.head.model_classes); });
     }
-    if (preflight.run.evaluate) return;
+    Place(model_, context.placement);  // Only now, so that every device gets the same draws.
+    if (context.run.evaluate) return;
     optimizer_.emplace(DecayGroups(model_, options_.weight_decay), options_.adam_epsilon,
                        options_.max_grad_norm);
     LogProgress(absl::StrCat("Total Steps: ", total_steps_, "\nWarmup Steps: ", warmup_steps_,
-                             "\nActual Training Batch Size: ", job_->global_batch_size));
+                             "\nActual Training Batch Size: ", job_.global_batch_size));
   }
 
   Shape shape() const override { return {data_.steps_per_epoch(), total_steps_}; }
@@ -96,8 +98,7 @@ class NliTask final : public Task {
     const at::Tensor logits =
         sequences.empty() ? model_.forward({std::span<const Token>(kStandIn)}).slice(0, 0, 0)
                           : model_.forward(sequences);
-    const at::Tensor right = right_classes_.index_select(
-        0, at::tensor(labels).to(logits.device(), /*non_blocking=*/true));
+    const at::Tensor right = right_classes_.index_select(0, Upload(labels, logits.device()));
     const at::Tensor losses = -logits.log_softmax(1).masked_fill(~right, -INFINITY).logsumexp(1);
     const at::Tensor hits = right.gather(1, logits.argmax(1, /*keepdim=*/true)).sum(at::kDouble);
     return {losses.sum() / update_.examples, (hits * (100.0 / update_.examples)).view(1)};
@@ -111,7 +112,7 @@ class NliTask final : public Task {
         {{"top1", accuracy.now}}};
   }
 
-  bool CanEvaluate() const override { return !job_->eval.empty(); }
+  bool CanEvaluate() const override { return !job_.eval.empty(); }
   bool EvaluatesAt(int64_t step) const override {
     return CanEvaluate() && (step % data_.steps_per_epoch() == 0 || step == total_steps_ ||
                              (options_.eval_frequency > 0 && step % options_.eval_frequency == 0));
@@ -121,25 +122,27 @@ class NliTask final : public Task {
     Evaluation evaluation;
     std::vector<NliScore> scores;
     double total = 0;  // Over the labelled sets, which are the same each time.
-    for (size_t set = 0; set < job_->eval.size(); ++set) {
-      const NliScore& score = scores.emplace_back(job_->eval[set], job_->head.classes, Logits(set));
+    for (size_t set = 0; set < job_.eval.size(); ++set) {
+      const NliScore& score = scores.emplace_back(job_.eval[set], job_.head.classes, Logits(set));
       evaluation.reports.push_back({score.Text(), score.Fields()});
       if (score.count() > 0) total += score.accuracy();
     }
     const bool is_best = total > best_total_;
     best_total_ = std::max(total, best_total_);
-    evaluation.write_files = [=, this](const fs::path& folder) {
-      WriteEvaluation(folder, step, scores, is_best);
+    evaluation.write_files = [=, this](const fs::path& folder, const Value& checkpoint) {
+      return WriteEvaluation(folder, checkpoint, step, scores, is_best);
     };
     return evaluation;
   }
 
   void WriteAtStart(const fs::path& folder) override {
-    Value::Dict arguments = OptionsForConfig(preflight_.command_line, ResolvedOptions());
-    arguments.emplace_back("actual_train_batch_size", job_->global_batch_size);
+    Value::Dict arguments = OptionsForConfig(context_.command_line, ResolvedOptions());
+    arguments.emplace_back("actual_train_batch_size", job_.global_batch_size);
     WriteAtomically(folder / "args.json", ToJson(arguments, 2) + "\n");
   }
-  void WriteAtEnd(const fs::path& folder) override { SaveModel(folder / "final"); }
+  void WriteAtEnd(const fs::path& folder) override {
+    job_.model.Save(folder / "final", StateDict(model_), job_.head.Names());
+  }
 
   Value::Dict State(int64_t step) override {
     return {{"epoch", step / data_.steps_per_epoch()},
@@ -147,10 +150,10 @@ class NliTask final : public Task {
             {"optimizer", optimizer_->State(LearningRate(step))}};
   }
   Value PrivateState() override {
-    return Value::Dict{{"global_batch_size", job_->global_batch_size},
-                       {"data_fingerprint", job_->fingerprint},
-                       {"classes", std::ssize(job_->head.classes)},
-                       {"eval_fingerprint", job_->eval_fingerprint},
+    return Value::Dict{{"global_batch_size", job_.global_batch_size},
+                       {"data_fingerprint", job_.fingerprint},
+                       {"classes", std::ssize(job_.head.classes)},
+                       {"eval_fingerprint", job_.eval_fingerprint},
                        {"best_total", best_total_}};
   }
   void Restore(const Checkpoint& checkpoint) override {
@@ -158,7 +161,7 @@ class NliTask final : public Task {
       LoadStateDict(model_, content.At("state_dict").AsDict());
       if (optimizer_) optimizer_->Load(content.At("optimizer"));
       const Value& saved = checkpoint.state()->task;
-      if (saved.At("eval_fingerprint").AsString() == job_->eval_fingerprint) {
+      if (saved.At("eval_fingerprint").AsString() == job_.eval_fingerprint) {
         best_total_ = saved.At("best_total").AsNumber();
       } else if (optimizer_ && CanEvaluate()) {
         LogJobWarning("the evaluation sets have changed, so best/ will be chosen afresh");
@@ -167,24 +170,25 @@ class NliTask final : public Task {
   }
 
   Value::Dict ResolvedOptions() const override {
-    return {{"model", job_->model.name},
-            {"global_batch_size", job_->global_batch_size},
+    return {{"model", job_.model.name},
+            {"global_batch_size", job_.global_batch_size},
             {"world_size", context_.rank.group.size()},
             {"total_step", total_steps_},
             {"warmup_steps", warmup_steps_}};
   }
   Value DataSummary() const override {
-    return Value::Dict{{"rows_per_epoch", data_.epoch_size()}, {"fingerprint", job_->fingerprint}};
+    return Value::Dict{{"rows_per_epoch", data_.epoch_size()}, {"fingerprint", job_.fingerprint}};
   }
 
  private:
   // Of every row, in order. The ranks share out the work.
   std::vector<double> Logits(size_t set) {
     ProcessGroup& group = context_.rank.group;
-    const int64_t rows = std::ssize(job_->eval[set].rows);
+    const int64_t rows = std::ssize(job_.eval[set].rows);
     const Share mine = group.ShareOf(rows);
     std::vector<at::Tensor> parts = {right_classes_.slice(0, 0, 0).to(at::kDouble)};
     for (int64_t row = mine.begin; row < mine.end; row += options_.per_gpu_eval_batch_size) {
+      NoteProgress();
       parts.push_back(model_.forward(
           data_.Rows(set, {row, std::min(mine.end, row + options_.per_gpu_eval_batch_size)})));
     }
@@ -192,37 +196,37 @@ class NliTask final : public Task {
     return {all.const_data_ptr<double>(), all.const_data_ptr<double>() + all.numel()};
   }
 
-  void WriteEvaluation(const fs::path& folder, int64_t step, const std::vector<NliScore>& scores,
-                       bool is_best) {
-    const std::string tag =
-        EvaluationTag(std::max<int64_t>(0, step - 1) / data_.steps_per_epoch(), step, scores);
+  // Runs beside training, so it takes the tensors from the checkpoint.
+  std::vector<std::string> WriteEvaluation(const fs::path& folder, const Value& checkpoint,
+                                           int64_t step, const std::vector<NliScore>& scores,
+                                           bool is_best) const {
+    const std::string tag = EvaluationTag(EpochOf(step, data_.steps_per_epoch()), step, scores);
     const fs::path& chosen = options_.output_prediction_path;
-    if (options_.save_prediction || preflight_.run.evaluate || !chosen.empty()) {
+    if (options_.save_prediction || context_.run.evaluate || !chosen.empty()) {
       const fs::path predictions = chosen.empty() ? folder / "predictions" / tag : chosen;
       NliScore::WritePredictions(scores, predictions);
       LogProgress("=> the predictions are in " + predictions.string());
     }
-    if (preflight_.run.evaluate) return;
-    const fs::path kept = folder / "checkpoints" / tag;
-    fs::create_directories(kept);
-    WriteTorchFile(StateDict(model_), kept / "model.pt");
-    WriteTorchFile(optimizer_->State(LearningRate(step)), kept / "optimizer.pt");
+    if (context_.run.evaluate) return {};
+    const fs::path kept = fs::path("checkpoints") / tag;
+    const std::vector<std::string> files = {kept / "model.pt", kept / "optimizer.pt",
+                                            kept / "scheduler.pt"};
+    fs::create_directories(folder / kept);
+    WriteTorchFile(checkpoint.At("state_dict"), folder / files[0]);
+    WriteTorchFile(checkpoint.At("optimizer"), folder / files[1]);
     // The state of torch's LambdaLR, with the script's two parameter groups.
     WriteTorchFile(Value::Dict{{"base_lrs", Value::List(2, options_.learning_rate)},
                                {"last_epoch", step},
                                {"_step_count", step + 1},
                                {"_last_lr", Value::List(2, LearningRate(step))},
                                {"lr_lambdas", Value::List(2)}},
-                   kept / "scheduler.pt");
-    if (is_best) SaveModel(folder / "best");
+                   folder / files[2]);
+    if (is_best)
+      job_.model.Save(folder / "best", checkpoint.At("state_dict").AsDict(), job_.head.Names());
+    return files;
   }
 
-  void SaveModel(const fs::path& folder) {
-    job_->model.Save(folder, StateDict(model_), job_->head.Names());
-  }
-
-  const Preflight& preflight_;
-  std::shared_ptr<const NliJob> job_;
+  const NliJob job_;
   const NliOptions& options_;
   TaskContext context_;
   NliData data_;
@@ -238,11 +242,9 @@ class NliTask final : public Task {
 
 }  // namespace
 
-TaskFactory PrepareNli(const Preflight& preflight, const NliOptions& options) {
-  return [&preflight,
-          job = std::make_shared<const NliJob>(preflight, options)](const TaskContext& context) {
-    return std::make_unique<NliTask>(preflight, job, context);
-  };
+TaskFactory PrepareNli(const NliOptions& options) {
+  return
+      [options](const TaskContext& context) { return std::make_unique<NliTask>(options, context); };
 }
 
 }  // namespace lockstep

@@ -6,8 +6,8 @@
 
 namespace lockstep {
 
-// The ANLI repository's training.py and evaluation.py. Throws InputError.
-TaskFactory PrepareNli(const Preflight& preflight, const NliOptions& options);
+// The ANLI repository's training.py and evaluation.py.
+TaskFactory PrepareNli(const NliOptions& options);
 
 }  // namespace lockstep
 

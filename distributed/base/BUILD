@@ -1,6 +1,21 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "activity",
+    visibility = [
+        "//distributed:__subpackages__",
+        "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+)
+
+lockstep_test(
+    name = "activity_test",
+    deps = [":activity"],
+)
+
+lockstep_library(
     name = "cores",
     visibility = [
         "//distributed:__subpackages__",
@@ -17,11 +32,27 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "fields",
+    visibility = [
+        "//distributed:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "fields_test",
+    deps = [":fields"],
+)
+
+lockstep_library(
     name = "file_descriptor",
     srcs = [],
     visibility = [
         "//distributed:__subpackages__",
         "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
 )
@@ -53,4 +84,13 @@ lockstep_library(
 lockstep_test(
     name = "share_test",
     deps = [":share"],
+)
+
+lockstep_library(
+    name = "version",
+    srcs = [],
+    visibility = [
+        "//distributed:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
 )

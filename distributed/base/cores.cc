@@ -17,6 +17,16 @@ int UsableCores() {
   return std::max(1, std::min(cores, CpuQuota("/sys/fs/cgroup").value_or(cores)));
 }
 
+std::string AffinityText() {
+  cpu_set_t mask{};
+  sched_getaffinity(0, sizeof(mask), &mask);
+  std::string text;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &mask)) text += std::to_string(core) + ",";
+  }
+  return text;
+}
+
 std::optional<int> CpuQuota(const std::filesystem::path& root) {
   int64_t quota = 0;  // Stays 0 for version 2's "max"; version 1 says -1.
   int64_t period = 0;

@@ -2,6 +2,7 @@
 
 #include <glog/logging.h>
 
+#include <atomic>
 #include <cstdio>
 #include <string>
 
@@ -18,8 +19,8 @@ struct Log {
     if (!google::IsGoogleLoggingInitialized()) google::InitGoogleLogging("lockstep");
   }
 
-  int rank = 0;
-  std::string rank_prefix;
+  std::atomic<int> rank = 0;
+  std::atomic<int> world_size = 1;
 };
 
 Log& TheLog() {
@@ -31,7 +32,7 @@ Log& TheLog() {
 
 void SetLogRank(int rank, int world_size) {
   TheLog().rank = rank;
-  TheLog().rank_prefix = world_size > 1 ? "rank " + std::to_string(rank) + ": " : "";
+  TheLog().world_size = world_size;
 }
 
 void LogProgress(std::string_view line) {
@@ -46,12 +47,13 @@ void LogJobWarning(std::string_view message) {
 
 void LogWarning(std::string_view message) {
   const Log& log = TheLog();
-  LOG(WARNING) << "warning: " << log.rank_prefix << message;
+  LOG(WARNING) << "warning: "
+               << (log.world_size > 1 ? "rank " + std::to_string(log.rank) + ": " : "") << message;
 }
 
 void LogError(std::string_view message) {
-  const Log& log = TheLog();
-  LOG(ERROR) << "error: " << log.rank_prefix << message;
+  TheLog();
+  LOG(ERROR) << "error: " << message;
 }
 
 }  // namespace lockstep

@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-// From now on, warnings and errors name `rank` (if the world has several), and only rank 0 prints
+// From now on, warnings name `rank` (if the world has several), and only rank 0 prints
 // what the whole job has in common.
 void SetLogRank(int rank, int world_size);
 
@@ -20,6 +20,8 @@ void LogJobWarning(std::string_view message);
 
 // About this process, on standard error.
 void LogWarning(std::string_view message);
+
+// On standard error. The message says which rank it is about.
 void LogError(std::string_view message);
 
 }  // namespace lockstep

@@ -26,7 +26,7 @@ TEST(LogTest, ALoneProcessNamesNoRank) {
 TEST(LogTest, OtherRanksPrintOnlyTheirOwnTrouble) {
   const auto [out, err] = OutputOf(3, 4);
   EXPECT_EQ(out, "");
-  EXPECT_EQ(err, "warning: rank 3: mine\nerror: rank 3: failed\n");
+  EXPECT_EQ(err, "warning: rank 3: mine\nerror: failed\n");
 }
 
 }  // namespace

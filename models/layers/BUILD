@@ -1,6 +1,16 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "at_least_float",
+    srcs = [],
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
     name = "batch_norm",
     deps = [
         "//distributed:sync_batch_norm",
@@ -68,7 +78,10 @@ lockstep_test(
 
 lockstep_library(
     name = "placement",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = ["//third_party/libtorch"],
 )
 

@@ -4,6 +4,7 @@ lockstep_library(
     name = "batch_shuffle",
     deps = [
         "//distributed:collectives",
+        "//distributed:upload",
         "//third_party/libtorch",
     ],
 )
@@ -84,5 +85,8 @@ lockstep_library(
     name = "unit_length",
     srcs = [],
     visibility = ["//trainers:__subpackages__"],
-    deps = ["//third_party/libtorch"],
+    deps = [
+        "//models/layers:at_least_float",
+        "//third_party/libtorch",
+    ],
 )

@@ -2,18 +2,16 @@
 
 #include <torch/torch.h>
 
+#include "distributed/upload.h"
+
 namespace lockstep {
 namespace {
-
-at::Tensor Index(const std::vector<int64_t>& index, const at::Tensor& rows) {
-  return at::tensor(index).to(rows.device(), /*non_blocking=*/true);
-}
 
 // Puts row i at positions[i].
 at::Tensor Scatter(const at::Tensor& rows, const std::vector<int64_t>& positions) {
   std::vector<int64_t> sources(positions.size());
   for (size_t i = 0; i < positions.size(); ++i) sources[positions[i]] = i;
-  return rows.index_select(0, Index(sources, rows));
+  return rows.index_select(0, Upload(sources, rows.device()));
 }
 
 }  // namespace
@@ -38,9 +36,9 @@ at::Tensor BatchShuffle::Shuffle(const at::Tensor& rows) const {
       ++receive_counts[peer];
     }
   }
-  return Scatter(
-      collectives_.AllToAll(rows.index_select(0, Index(sent, rows)), send_counts, receive_counts),
-      positions);
+  return Scatter(collectives_.AllToAll(rows.index_select(0, Upload(sent, rows.device())),
+                                       send_counts, receive_counts),
+                 positions);
 }
 
 at::Tensor BatchShuffle::GatherUnshuffled(const at::Tensor& rows) const {

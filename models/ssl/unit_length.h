@@ -3,11 +3,14 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "models/layers/at_least_float.h"
+
 namespace lockstep {
 
 // torch.nn.functional.normalize: scales the vectors along `dimension` to length 1.
 inline at::Tensor UnitLength(const at::Tensor& x, int64_t dimension = 1) {
-  return x / x.norm(2, {dimension}, /*keepdim=*/true).clamp_min(1e-12);
+  const at::Tensor wide = AtLeastFloat(x);
+  return wide / wide.norm(2, {dimension}, /*keepdim=*/true).clamp_min(1e-12);
 }
 
 }  // namespace lockstep

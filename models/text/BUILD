@@ -1,6 +1,23 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "attention",
+    deps = [
+        ":packed_batch",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "attention_test",
+    deps = [
+        ":attention",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "model_folder",
     visibility = [
         "//testing:__subpackages__",
@@ -23,6 +40,7 @@ lockstep_library(
     name = "packed_batch",
     deps = [
         ":text_config",
+        "//distributed:upload",
         "//models/text/tokenizer:pair_template",
         "//third_party/libtorch",
     ],
@@ -44,6 +62,7 @@ lockstep_library(
         ":text_config",
         ":text_layers",
         "//distributed/base:input_error",
+        "//models/layers:at_least_float",
         "//models/weights:state_dict",
         "//models/weights:value",
         "//third_party/abseil:strings",
@@ -84,6 +103,7 @@ lockstep_test(
 lockstep_library(
     name = "text_layers",
     deps = [
+        ":attention",
         ":packed_batch",
         ":text_config",
         "//third_party/libtorch",

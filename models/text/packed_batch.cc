@@ -2,6 +2,8 @@
 
 #include <torch/torch.h>
 
+#include "distributed/upload.h"
+
 namespace lockstep {
 
 PackedBatch::PackedBatch(const std::vector<std::span<const Token>>& sequences,
@@ -24,13 +26,14 @@ PackedBatch::PackedBatch(const std::vector<std::span<const Token>>& sequences,
     }
     token_of_cell.resize(first_list.size() * longest, first_list.back());
   }
-  const auto send = [&](const std::vector<int64_t>& values) {
-    return at::tensor(values).to(device, /*non_blocking=*/true);
-  };
+  const auto send = [&](const std::vector<int64_t>& values) { return Upload(values, device); };
   ids = send(id_list);
   segments = send(segment_list);
   positions = send(position_list);
-  firsts = send(first_list);
+  first_list.push_back(std::ssize(id_list));
+  const at::Tensor all_bounds = send(first_list);
+  firsts = all_bounds.slice(0, 0, -1);
+  bounds = all_bounds.to(at::kInt);
   to_grid = send(token_of_cell);
   from_grid = send(cell_of_token);
   mask = at::arange(longest, ids.options()).lt(send(lengths).view({-1, 1, 1, 1}));

@@ -21,6 +21,7 @@ struct PackedBatch {
   at::Tensor segments;   // [T]
   at::Tensor positions;  // [T]
   at::Tensor firsts;     // [B], where each sequence starts.
+  at::Tensor bounds;     // [B + 1], the same and then T, as int32.
   at::Tensor to_grid;    // [B * L], the token in each cell. Any token fills an empty cell.
   at::Tensor from_grid;  // [T], each token's cell.
   at::Tensor mask;       // [B, 1, 1, L], true for the cells that are not empty.

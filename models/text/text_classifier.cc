@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "models/layers/at_least_float.h"
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
@@ -87,7 +88,7 @@ at::Tensor TextClassifier::forward(const std::vector<std::span<const Token>>& se
 
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout, training)));
-  return (*classifier_)(at::dropout(x, config_.after_pooler_dropout, training));
+  return AtLeastFloat((*classifier_)(at::dropout(x, config_.after_pooler_dropout, training)));
 }
 
 }  // namespace lockstep

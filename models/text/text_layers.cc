@@ -2,6 +2,8 @@
 
 #include <torch/torch.h>
 
+#include "models/text/attention.h"
+
 namespace lockstep {
 
 at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::IntArrayRef shape) {
@@ -60,23 +62,13 @@ EncoderLayer::EncoderLayer(torch::nn::Module& model, const std::string& path,
 
 at::Tensor EncoderLayer::operator()(const at::Tensor& x, const PackedBatch& batch, bool firsts_only,
                                     bool training) const {
-  const auto by_head = [&](const at::Tensor& cells) {  // [B, heads, L or 1, width / heads]
-    return cells.view({batch.firsts.size(0), -1, config_.heads, config_.width / config_.heads})
-        .transpose(1, 2);
+  const auto by_head = [&](const at::Tensor& rows) {
+    return rows.unflatten(1, {config_.heads, -1});
   };
-  const auto on_grid = [&](const at::Tensor& tokens) {
-    return by_head(tokens.index_select(0, batch.to_grid));
-  };
-
   const at::Tensor input = firsts_only ? x.index_select(0, batch.firsts) : x;
-  const at::Tensor queries = firsts_only ? by_head(query_(input)) : on_grid(query_(input));
-  at::Tensor context =
-      at::scaled_dot_product_attention(queries, on_grid(key_(x)), on_grid(value_(x)), batch.mask,
-                                       training ? config_.attention_dropout : 0)
-          .transpose(1, 2)
-          .reshape({-1, config_.width});
-  if (!firsts_only) context = context.index_select(0, batch.from_grid);
-
+  const at::Tensor context = Attend(by_head(query_(input)), by_head(key_(x)), by_head(value_(x)),
+                                    batch, training ? config_.attention_dropout : 0)
+                                 .flatten(1);
   const at::Tensor hidden =
       attended_norm_(at::dropout(attended_(context), config_.attended_dropout, training) + input);
   const at::Tensor output = contract_(Activate(config_.activation, expand_(hidden)));

@@ -97,7 +97,10 @@ lockstep_test(
 lockstep_library(
     name = "pixels",
     visibility = ["//tools:__subpackages__"],
-    deps = ["//third_party/libtorch"],
+    deps = [
+        "//distributed:upload",
+        "//third_party/libtorch",
+    ],
 )
 
 lockstep_test(

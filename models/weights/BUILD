@@ -7,7 +7,10 @@ lockstep_library(
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = ["//distributed/base:file_descriptor"],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:file_descriptor",
+    ],
 )
 
 lockstep_test(
@@ -65,6 +68,7 @@ lockstep_test(
 lockstep_library(
     name = "http",
     deps = [
+        "//distributed/base:activity",
         "//third_party/abseil:strings",
         "//third_party/libcurl",
     ],
@@ -277,6 +281,7 @@ lockstep_library(
     name = "value",
     visibility = [
         "//models:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [

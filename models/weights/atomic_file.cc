@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "distributed/base/activity.h"
+
 namespace lockstep {
 
 AtomicFile::AtomicFile(std::filesystem::path path)
@@ -24,6 +26,7 @@ void AtomicFile::Write(std::string_view bytes) {
     const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
     if (written < 0) Fail();
     bytes.remove_prefix(written);
+    NoteProgress();
   }
 }
 
@@ -37,7 +40,9 @@ void AtomicFile::Commit() {
 }
 
 void AtomicFile::Fail() const {
-  throw std::runtime_error("cannot write " + path_.string() + ": " + LastSystemError());
+  const bool full = errno == ENOSPC || errno == EDQUOT;
+  throw std::runtime_error("cannot write " + path_.string() + ": " + LastSystemError() +
+                           (full ? "; free some space. Files written earlier are intact" : ""));
 }
 
 void WriteAtomically(const std::filesystem::path& path, std::string_view bytes) {

@@ -23,7 +23,8 @@ const ElementType& ElementTypeOf(const at::Tensor& tensor) {
 }  // namespace
 
 StoredTensor Store(const at::Tensor& tensor) {
-  const auto dense = std::make_shared<at::Tensor>(tensor.detach().cpu().contiguous());
+  const auto dense = std::make_shared<at::Tensor>(at::empty(tensor.sizes(), tensor.scalar_type()));
+  dense->copy_(tensor.detach());
   const std::string_view bytes(static_cast<const char*>(dense->const_data_ptr()), dense->nbytes());
   return StoredTensor::Dense(ElementTypeOf(tensor), tensor.sizes().vec(), {bytes, dense});
 }

@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-// Row-major and on the CPU. It shares memory with a tensor that already is both.
+// A row-major copy on the CPU.
 StoredTensor Store(const at::Tensor& tensor);
 
 // A copy on the CPU.

@@ -28,11 +28,14 @@ SharedBytes Map(const std::filesystem::path& path) {
 
 WeightsFile::WeightsFile(std::filesystem::path path) : path_(std::move(path)) {
   try {
-    content_ = ParseWeights(Map(path_));
+    content_ = ParseWeights(bytes_ = Map(path_));
   } catch (const InputError& error) {
     throw InputError("cannot read ", path_.string(), ": ", error.what());
   }
 }
+
+WeightsFile::WeightsFile(std::filesystem::path path, SharedBytes bytes)
+    : path_(std::move(path)), bytes_(std::move(bytes)), content_(ParseWeights(bytes_)) {}
 
 Value ParseWeights(const SharedBytes& bytes) {
   if (IsSafetensors(bytes.view)) return ParseSafetensors(bytes);

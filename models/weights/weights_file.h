@@ -15,6 +15,10 @@ class WeightsFile {
   // Throws an InputError that names the file and the cause.
   explicit WeightsFile(std::filesystem::path path);
 
+  // From a copy of that file's bytes.
+  WeightsFile(std::filesystem::path path, SharedBytes bytes);
+
+  std::string_view bytes() const { return bytes_.view; }
   const std::filesystem::path& path() const { return path_; }
   const Value& content() const { return content_; }
 
@@ -26,6 +30,7 @@ class WeightsFile {
 
  private:
   std::filesystem::path path_;
+  SharedBytes bytes_;
   Value content_;
 };
 

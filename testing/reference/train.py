@@ -36,7 +36,9 @@ def train(job: Job) -> tuple[list[float], dict[str, Any]]:
 def _run_rank(rank: int, job: Job, folder: Path) -> None:
     dist.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=job.world_size)
     torch.manual_seed(0)
-    method = job.method().to(job.dtype)
+    weights = torch.promote_types(job.dtype, torch.float32)
+    scaler = torch.GradScaler("cpu", enabled=job.dtype == torch.float16)
+    method = job.method().to(weights)
     model = DistributedDataParallel(method)
     optimizer = method.optimizer(job.settings)
     dump = torch.load(job.batches, weights_only=True)
@@ -54,18 +56,21 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
         for group in optimizer.param_groups:
             group["lr"] = method.rate(job.settings, step, steps_per_epoch, size)
         mine = slice(size * rank // job.world_size, size * (rank + 1) // job.world_size)
-        views = [normalize(view[mine], job.dtype) for view in whole["views"]]
+        views = [normalize(view[mine], weights) for view in whole["views"]]
         # The weight is 1 unless the last batch is short, which the scripts would pad with repeats.
         weight = len(views[0]) * job.world_size / size
-        loss = weight * model(Batch(views, whole["labels"][mine], whole["shuffle"]))
+        with torch.autocast("cpu", job.dtype, enabled=job.dtype != weights):
+            loss = weight * model(Batch(views, whole["labels"][mine], whole["shuffle"]))
         optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
         method.after_update(step / (job.settings.epochs * steps_per_epoch))
         dist.all_reduce(total := loss.detach().double())
         losses.append(total.item() / job.world_size)
 
     if rank == 0:
         state = {"state_dict": model.state_dict(), "optimizer": optimizer.state_dict()}
+        state["scaler"] = scaler.state_dict() or None
         torch.save((losses, {"epoch": job.end // steps_per_epoch, **state}), folder / "result")
     dist.destroy_process_group()

@@ -50,6 +50,7 @@ lockstep_library(
     name = "line_reader",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        "//distributed/base:activity",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//third_party/libiconv",
@@ -101,6 +102,7 @@ lockstep_test(
 lockstep_library(
     name = "worker_pool",
     visibility = ["//trainers:__subpackages__"],
+    deps = ["//distributed/base:activity"],
 )
 
 lockstep_test(

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "distributed/base/activity.h"
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 
@@ -78,6 +79,7 @@ LineReader::LineReader(const std::filesystem::path& path) : source_(std::make_un
 LineReader::~LineReader() = default;
 
 bool LineReader::Next(std::string& line) {
+  if (number_ % 1024 == 0) NoteProgress();
   line.clear();
   while (true) {
     if (position_ == buffer_.size()) {

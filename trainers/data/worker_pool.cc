@@ -1,5 +1,7 @@
 #include "trainers/data/worker_pool.h"
 
+#include "distributed/base/activity.h"
+
 namespace lockstep {
 
 struct WorkerPool::Job {
@@ -11,9 +13,10 @@ struct WorkerPool::Job {
   int64_t failed_item = 0;
 };
 
-WorkerPool::WorkerPool(int workers) {
+WorkerPool::WorkerPool(int workers, const std::function<void()>& on_thread_start) {
   for (int worker = 0; worker < workers; ++worker) {
-    threads_.emplace_back([this, worker] {
+    threads_.emplace_back([this, worker, on_thread_start] {
+      if (on_thread_start) on_thread_start();
       std::unique_lock lock(mutex_);
       while (true) {
         work_arrived_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
@@ -57,6 +60,7 @@ void WorkerPool::RunNextItem(std::unique_lock<std::mutex>& lock, int worker) {
   } catch (...) {
     error = std::current_exception();
   }
+  NoteProgress();
   lock.lock();
 
   if (error && (!job->error || item < job->failed_item)) {

@@ -6,6 +6,23 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "background_writer",
+    deps = [
+        "//distributed:launch",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "background_writer_test",
+    deps = [
+        ":background_writer",
+        "//testing:ranks",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "checkpoint",
     visibility = ["//testing:__subpackages__"],
     deps = [
@@ -55,6 +72,7 @@ lockstep_library(
         ":checkpoint",
         ":command_line",
         "//distributed:launch",
+        "//distributed/base:version",
         "//models/weights:json",
         "//models/weights:value",
         "//third_party/libtorch",
@@ -86,6 +104,22 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "kept_checkpoints",
+    deps = [
+        "//distributed/base:fields",
+        "//models/weights:atomic_file",
+    ],
+)
+
+lockstep_test(
+    name = "kept_checkpoints_test",
+    deps = [
+        ":kept_checkpoints",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
     name = "launch_flags",
     deps = [
         ":flag_checks",
@@ -99,14 +133,17 @@ lockstep_library(
 lockstep_library(
     name = "loop",
     deps = [
+        ":background_writer",
         ":checkpoint",
         ":meters",
+        ":profile",
         ":run_folder",
         ":run_options",
         ":task",
         ":updater",
         "//distributed:launch",
         "//distributed:stop_signal",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/weights:state_dict",
@@ -145,6 +182,30 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "precision",
+    deps = [
+        ":run_options",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "precision_test",
+    deps = [
+        ":precision",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "profile",
+    deps = [
+        "//distributed/base:log",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "progress",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//third_party/abseil:strings"],
@@ -168,7 +229,9 @@ lockstep_library(
     name = "run_folder",
     deps = [
         ":checkpoint",
+        ":kept_checkpoints",
         ":run_plan",
+        ":task",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -177,6 +240,7 @@ lockstep_library(
         "//models/weights:torch_writer",
         "//models/weights:value",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
     ],
 )
 
@@ -185,7 +249,9 @@ lockstep_test(
     deps = [
         ":run_folder",
         "//testing:checkpoints",
+        "//testing:errors",
         "//testing:files",
+        "//third_party/libtorch",
     ],
 )
 
@@ -200,7 +266,9 @@ lockstep_library(
     deps = [
         ":checkpoint",
         ":run_options",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
+        "//distributed/base:log",
     ],
 )
 
@@ -241,6 +309,7 @@ lockstep_library(
         ":config",
         ":launch_flags",
         ":loop",
+        ":precision",
         ":run_flags",
         ":run_folder",
         ":run_options",
@@ -252,17 +321,23 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/layers:placement",
+        "//models/weights:state_dict",
         "//third_party/libtorch",
+        "//trainers/data:fingerprint",
     ],
 )
 
 lockstep_library(
     name = "updater",
     deps = [
+        ":precision",
+        ":run_options",
         ":task",
         "//distributed:ddp",
         "//distributed:launch",
+        "//distributed/base:activity",
         "//third_party/libtorch",
+        "//trainers/optim:loss_scaler",
     ],
 )
 

@@ -24,7 +24,8 @@ RunState ParseRunState(const Value& value) {
           .steps_per_epoch = Count(value, "steps_per_epoch"),
           .evaluation_due = value.At("evaluation_due").AsBool(),
           .options = value.At("options").AsString(),
-          .task = value.At("task")};
+          .task = value.At("task"),
+          .loss_scaler = value.Or("loss_scaler", {})};
 }
 
 }  // namespace
@@ -38,10 +39,11 @@ Value RunState::ToValue() const {
                      {"steps_per_epoch", steps_per_epoch},
                      {"evaluation_due", evaluation_due},
                      {"options", options},
-                     {"task", task}};
+                     {"task", task},
+                     {"loss_scaler", loss_scaler}};
 }
 
-Checkpoint::Checkpoint(const std::filesystem::path& path) : file_(path) {
+Checkpoint::Checkpoint(WeightsFile file) : file_(std::move(file)) {
   file_.Use([&](const Value& content) {
     for (const char* key : {"optimizer", "epoch", "state_dict"}) {
       if (content.Find(key) != nullptr) continue;

@@ -26,6 +26,7 @@ struct RunState {
   bool evaluation_due = false;  // The evaluation that follows this step has not been done.
   std::string options;          // The flags that shape the training, as a JSON object.
   Value task;                   // The task's own.
+  Value loss_scaler;            // None unless the run is in float16.
 
   Value ToValue() const;
 };
@@ -34,7 +35,8 @@ struct RunState {
 class Checkpoint {
  public:
   // Throws InputError if the file cannot be read, holds only weights, or is of a later format.
-  explicit Checkpoint(const std::filesystem::path& path);
+  explicit Checkpoint(const std::filesystem::path& path) : Checkpoint(WeightsFile(path)) {}
+  explicit Checkpoint(WeightsFile file);
 
   const WeightsFile& file() const { return file_; }
 

@@ -28,6 +28,10 @@ bool IsFlag(std::string_view argument) {
   return argument.size() > 1 && argument.starts_with('-') && !IsNumbers(argument);
 }
 
+bool IsSwitch(const absl::CommandLineFlag& flag) {
+  return flag.IsOfType<bool>() || flag.IsOfType<std::optional<bool>>();
+}
+
 size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -54,7 +58,7 @@ std::string Indented(std::string_view text) {
 void Parse(absl::CommandLineFlag& flag, std::string_view value) {
   if (std::string error; flag.ParseFrom(value, &error)) return;
   std::string_view expected = "a whole number";
-  if (flag.IsOfType<bool>()) expected = "true or false";
+  if (IsSwitch(flag)) expected = "true or false";
   if (flag.IsOfType<double>() || flag.IsOfType<std::optional<double>>()) expected = "a number";
   if (flag.IsOfType<NumberList>()) expected = "a list of numbers, such as 60,80";
   throw InputError("--", flag.Name(), " is '", value, "', but it must be ", expected);
@@ -116,7 +120,7 @@ void CommandLine::ParseFlag(const std::vector<std::string>& arguments, size_t& n
   absl::CommandLineFlag* flag = Find(name);
   if (flag == nullptr && !value && name.starts_with("no")) {
     flag = Find(name.substr(2));
-    if (flag != nullptr && flag->IsOfType<bool>()) return Set(*flag, "false");
+    if (flag != nullptr && IsSwitch(*flag)) return Set(*flag, "false");
     flag = nullptr;
   }
   if (flag == nullptr && dashes == 1 && IsNumbers(argument.substr(2))) {  // As in -j8.
@@ -128,7 +132,7 @@ void CommandLine::ParseFlag(const std::vector<std::string>& arguments, size_t& n
                      NearestName(name), "? See --help");
   }
 
-  if (flag->IsOfType<bool>()) return Set(*flag, value.value_or("true"));
+  if (IsSwitch(*flag)) return Set(*flag, value.value_or("true"));
   if (flag->IsOfType<NumberList>()) {
     std::string numbers = value.value_or("");
     while (next < arguments.size() && IsNumbers(arguments[next]))

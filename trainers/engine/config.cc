@@ -2,6 +2,7 @@
 
 #include <torch/torch.h>
 
+#include "distributed/base/version.h"
 #include "models/weights/json.h"
 #include "trainers/engine/checkpoint.h"
 
@@ -31,11 +32,22 @@ std::string TrainingOptions(const CommandLine& command_line,
                             const std::vector<std::string>& left_out) {
   Value::Dict options;
   for (const auto& [name, flag] : command_line.flags()) {
-    if (flag->Filename().starts_with("trainers/engine/") || std::ranges::count(left_out, name) > 0)
-      continue;
+    const bool shapes_training = !flag->Filename().starts_with("trainers/engine/") ||
+                                 name == "precision" || name == "gradient_compression";
+    if (!shapes_training || std::ranges::count(left_out, name) > 0) continue;
     options.emplace_back(name, TypedValue(*flag));
   }
   return ToJson(options);
+}
+
+Terms SharedFlags(const CommandLine& command_line, const std::vector<std::string>& left_out) {
+  Terms terms;
+  for (const auto& [name, flag] : command_line.flags()) {
+    if (flag->Filename().ends_with("/launch_flags.cc") || std::ranges::count(left_out, name) > 0)
+      continue;
+    terms["--" + name] = flag->CurrentValue();
+  }
+  return terms;
 }
 
 std::vector<std::string> ChangedOptions(std::string_view before, std::string_view now) {
@@ -60,7 +72,9 @@ Value::Dict WorldForConfig(const LaunchPlan& plan, const Rank& rank) {
 }
 
 Value::Dict VersionsForConfig() {
-  return {{"libtorch", TORCH_VERSION}, {"checkpoint_format", kCheckpointFormatVersion}};
+  return {{"lockstep", kVersion},
+          {"libtorch", TORCH_VERSION},
+          {"checkpoint_format", kCheckpointFormatVersion}};
 }
 
 }  // namespace lockstep

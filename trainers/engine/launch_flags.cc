@@ -18,7 +18,9 @@ ABSL_FLAG(std::string, dist_backend, "auto", "auto (NCCL with GPUs, else Gloo), 
 ABSL_FLAG(std::string, device, "auto", "auto, cpu or cuda.");
 ABSL_FLAG(std::optional<int>, threads, std::nullopt,
           "Compute threads of each rank. By default, a node's ranks share out its usable cores.");
-ABSL_FLAG(double, stall_timeout, 1800, "Seconds that a rank waits for the others in a collective.");
+ABSL_FLAG(double, stall_timeout, 1800, "Seconds that a live rank may make no progress.");
+ABSL_FLAG(double, dist_timeout, 60, "Seconds that a rank may send no heartbeat.");
+ABSL_FLAG(double, join_timeout, 1800, "Seconds that ranks wait for each other to start.");
 
 namespace lockstep {
 
@@ -43,9 +45,13 @@ LaunchOptions LaunchOptionsFromFlags() {
 }
 
 RankOptions RankOptionsFromFlags() {
-  const std::chrono::duration<double> timeout(FlagInRange(FLAGS_stall_timeout, 1, 1e6));
+  const auto seconds = [](const absl::Flag<double>& flag) {
+    return Deadlines::Seconds(FlagInRange(flag, 1, 6e5));
+  };
   return {.threads = FlagInRange(FLAGS_threads, 1, 4096),
-          .collective_timeout = std::chrono::duration_cast<std::chrono::milliseconds>(timeout)};
+          .join_timeout =
+              std::chrono::duration_cast<std::chrono::milliseconds>(seconds(FLAGS_join_timeout)),
+          .deadlines = {seconds(FLAGS_dist_timeout), seconds(FLAGS_stall_timeout)}};
 }
 
 }  // namespace lockstep

@@ -15,6 +15,11 @@ struct Meter {
   double mean = 0;
 };
 
+// The epoch of the last of `step` finished updates.
+inline int64_t EpochOf(int64_t step, int64_t steps_per_epoch) {
+  return step == 0 ? 0 : (step - 1) / steps_per_epoch;
+}
+
 struct Progress {
   int64_t step = 0;  // Finished updates.
   int64_t steps_per_epoch = 1;
@@ -24,7 +29,7 @@ struct Progress {
   Meter loss;
   std::vector<Meter> statistics;  // The task's own, summed over the ranks.
 
-  int64_t epoch() const { return (step - 1) / steps_per_epoch; }
+  int64_t epoch() const { return EpochOf(step, steps_per_epoch); }
 
   // Such as "[  40/5004]": the updates finished in this epoch.
   std::string Position() const;

@@ -16,7 +16,22 @@ ABSL_FLAG(std::optional<int64_t>, checkpoint_every, std::nullopt,
 ABSL_FLAG(std::optional<int64_t>, global_batch_size, std::nullopt,
           "Examples in each update over all ranks, in place of --batch_size.");
 ABSL_FLAG(int64_t, print_freq, 10, "Log every so many updates, and the last.");
-ABSL_FLAG(std::string, precision, "fp32", "fp32, or fp64 to compare numbers with another program.");
+ABSL_FLAG(std::string, precision, "fp32",
+          "fp32; bf16 or fp16 for mixed precision, the latter with loss scaling; or fp64 to "
+          "compare numbers with another program.");
+ABSL_FLAG(std::string, gradient_compression, "none",
+          "bf16 or fp16 sends gradients between ranks in that type.");
+ABSL_FLAG(std::optional<bool>, tf32, std::nullopt,
+          "Whether a GPU may round the inputs of float32 products to TF32. By default, as in "
+          "PyTorch, convolutions may and matrix products may not.");
+ABSL_FLAG(bool, deterministic, false,
+          "Use only GPU kernels that repeat bit for bit, and no cuDNN autotuning.");
+ABSL_FLAG(
+    bool, profile, false,
+    "Write a Chrome trace of rank 0's third to fifth update to trace.json in the run folder.");
+ABSL_FLAG(std::optional<int64_t>, keep_checkpoints, std::nullopt,
+          "Keep only so many of the newest numbered checkpoints. By default, all. The latest and "
+          "the best always stay.");
 ABSL_FLAG(bool, evaluate, false, "Only evaluate the model, and exit.");
 ABSL_FLAG(bool, eval_first, false, "Also evaluate before the first update.");
 
@@ -29,10 +44,19 @@ RunOptions RunOptionsFromFlags() {
       .seed = absl::GetFlag(FLAGS_seed),
       .max_steps = FlagInRange(FLAGS_max_steps, 0),
       .checkpoint_every = FlagInRange(FLAGS_checkpoint_every, 1),
+      .keep_checkpoints = FlagInRange(FLAGS_keep_checkpoints, 0),
       .global_batch_size = FlagInRange(FLAGS_global_batch_size, 1),
       .print_freq = FlagInRange(FLAGS_print_freq, 1),
-      .precision = FlagChoice<Precision>(
-          FLAGS_precision, {{"fp32", Precision::kFloat32}, {"fp64", Precision::kFloat64}}),
+      .precision = FlagChoice<Precision>(FLAGS_precision, {{"fp32", Precision::kFloat32},
+                                                           {"bf16", Precision::kBFloat16},
+                                                           {"fp16", Precision::kFloat16},
+                                                           {"fp64", Precision::kFloat64}}),
+      .gradient_compression = FlagChoice<std::optional<Precision>>(
+          FLAGS_gradient_compression,
+          {{"none", std::nullopt}, {"bf16", Precision::kBFloat16}, {"fp16", Precision::kFloat16}}),
+      .tf32 = absl::GetFlag(FLAGS_tf32),
+      .deterministic = absl::GetFlag(FLAGS_deterministic),
+      .profile = absl::GetFlag(FLAGS_profile),
       .evaluate = absl::GetFlag(FLAGS_evaluate),
       .eval_first = absl::GetFlag(FLAGS_eval_first),
   };

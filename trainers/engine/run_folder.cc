@@ -5,6 +5,7 @@
 
 #include <array>
 #include <ctime>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/file_descriptor.h"
@@ -13,6 +14,7 @@
 #include "models/weights/atomic_file.h"
 #include "models/weights/json.h"
 #include "models/weights/torch_writer.h"
+#include "trainers/engine/kept_checkpoints.h"
 
 namespace lockstep {
 namespace {
@@ -55,6 +57,24 @@ void Supersede(const RunPlan& plan) {
                           "; the folder's present files are kept in ", aside.string()));
 }
 
+// The kernel releases the lock when the process ends, however it ends. A killed job's rank 0 can
+// take a moment to go.
+FileDescriptor Lock(const fs::path& folder) {
+  FileDescriptor lock(open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  for (int tries = 30; flock(lock.get(), LOCK_EX | LOCK_NB) != 0; --tries) {
+    if (errno != EWOULDBLOCK) {
+      LogWarning(absl::StrCat("cannot lock ", folder.string(), " (", LastSystemError(),
+                              "), so nothing keeps a second job out of it"));
+      break;
+    }
+    if (tries == 0)
+      throw InputError(folder.string(),
+                       " is in use by another job; stop it, or choose another --output_dir");
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  return lock;
+}
+
 std::string History(const fs::path& metrics, const RunState& state) {
   std::string history;
   std::ifstream file(metrics);
@@ -71,17 +91,18 @@ std::string History(const fs::path& metrics, const RunState& state) {
 
 }  // namespace
 
-RunFolder::RunFolder(const RunPlan& plan, const RunState& state) {
+RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
+    : keep_checkpoints_(plan.keep_checkpoints) {
   if (plan.writes_nothing) return;
   const std::string name = plan.name.empty() ? state.trainer : state.trainer + "-" + plan.name;
   path_ = plan.folder.empty() ? CreateDatedFolder("runs", name) : plan.folder;
   fs::create_directories(path_);
-  // The kernel releases it when the process ends, however it ends.
-  lock_ = FileDescriptor(open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(path_.string(),
-                     " is in use by another job; stop it, or choose another --output_dir");
+  lock_ = Lock(path_);
+  if (LatestCheckpointTime(path_) != plan.latest_time) {
+    throw InputError("another job has saved to ", path_.string(),
+                     " while this one was starting; start it again");
   }
+  for (const fs::path& file : plan.damaged) fs::rename(file, file.string() + ".damaged");
   if (plan.supersedes) Supersede(plan);
   const fs::path metrics = path_ / kMetricsFile;
   WriteAtomically(metrics, plan.keeps_history ? History(metrics, state) : "");
@@ -94,16 +115,28 @@ void RunFolder::WriteConfig(Value::Dict config) const {
 }
 
 void RunFolder::AppendMetrics(const Value::Dict& line) {
-  if (exists() && !(metrics_ << ToJson(line) + "\n" << std::flush)) {
+  if (writes() && !(metrics_ << ToJson(line) + "\n" << std::flush)) {
     throw std::runtime_error(
         absl::StrCat("cannot write ", (path_ / kMetricsFile).string(), ": ", LastSystemError()));
   }
 }
 
-void RunFolder::SaveCheckpoint(const Value& content, const std::vector<std::string>& copies) const {
-  // The latest goes last: once it says that a step is done, that step's copies exist.
-  for (const std::string& name : copies) WriteTorchFile(content, path_ / name);
-  WriteTorchFile(content, path_ / kLatestCheckpointFile);
+void RunFolder::SaveCheckpoint(const Value& content, const Extras& extras) const {
+  const fs::path latest = path_ / kLatestCheckpointFile;
+  if (std::error_code no_links; fs::exists(latest)) {
+    fs::remove(path_ / kPreviousCheckpointFile);
+    fs::create_hard_link(latest, path_ / kPreviousCheckpointFile, no_links);
+  }
+  // The latest goes last: once it says that a step is done, that step's other files exist. Copies
+  // are not links, so that damage to one spares the rest.
+  std::vector<std::string> prunable =
+      extras.write_files ? extras.write_files(path_, content) : std::vector<std::string>();
+  for (const auto& names : {extras.numbered, extras.best}) {
+    for (const std::string& name : names) WriteTorchFile(content, path_ / name);
+  }
+  WriteTorchFile(content, latest);
+  prunable.insert(prunable.end(), extras.numbered.begin(), extras.numbered.end());
+  if (!prunable.empty()) KeepCheckpoint(path_, prunable, keep_checkpoints_);
 }
 
 }  // namespace lockstep

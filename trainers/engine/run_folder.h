@@ -10,32 +10,41 @@
 #include "models/weights/value.h"
 #include "trainers/engine/checkpoint.h"
 #include "trainers/engine/run_plan.h"
+#include "trainers/engine/task.h"
 
 namespace lockstep {
 
 inline constexpr int64_t kRunFolderFormatVersion = 1;
 
-// Writes a run's files. Only rank 0 has one. Failures throw a std::runtime_error.
+// Writes a run's files. Failures throw a std::runtime_error.
 class RunFolder {
  public:
+  // What is written together with a checkpoint.
+  struct Extras {
+    std::vector<std::string> numbered;  // Copies that --keep_checkpoints may prune.
+    std::vector<std::string> best;      // Copies that stay.
+    Task::WriteFiles write_files;
+  };
+
   // Creates or reopens the plan's folder for a run that is at `state`. Metrics from after that
   // point are dropped, so that the file reads as one unbroken run. Files that the plan supersedes
   // are first set aside in a subfolder.
   // Throws InputError if another job has the folder.
   RunFolder(const RunPlan& plan, const RunState& state);
 
-  // False if the plan is to write nothing. Metrics are then dropped.
-  bool exists() const { return !path_.empty(); }
+  // False if the plan is to write nothing, as it is on all ranks but 0. Metrics are then dropped.
+  bool writes() const { return !path_.empty(); }
   const std::filesystem::path& path() const { return path_; }
 
   void WriteConfig(Value::Dict config) const;
   void AppendMetrics(const Value::Dict& line);
 
-  // Writes the latest checkpoint, and the same under each name in `copies`.
-  void SaveCheckpoint(const Value& content, const std::vector<std::string>& copies) const;
+  // Replaces the latest checkpoint, which becomes the previous one. Safe on another thread.
+  void SaveCheckpoint(const Value& content, const Extras& extras) const;
 
  private:
   std::filesystem::path path_;
+  std::optional<int64_t> keep_checkpoints_;
   FileDescriptor lock_;
   std::ofstream metrics_;
 };

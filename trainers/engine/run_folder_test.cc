@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "testing/checkpoints.h"
+#include "testing/errors.h"
 #include "testing/files.h"
 
 namespace lockstep {
@@ -33,13 +34,14 @@ TEST(RunFolderTest, NewFoldersNeverCollide) {
 
 TEST(RunFolderTest, RewindingLosesNothing) {
   const auto save = [](const RunFolder& folder, int64_t step, const std::string& copy) {
-    folder.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), {copy});
+    folder.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), {{copy}});
   };
   save(RunFolder({.folder = TestFolder()}, {}), 1, "checkpoint_0000.pth.tar");
   std::filesystem::last_write_time(
       TestFolder() / "checkpoint_0000.pth.tar",
       std::filesystem::file_time_type::clock::now() - std::chrono::hours(1));
-  save(RunFolder({.folder = TestFolder()}, {}), 2, "checkpoint_0001.pth.tar");
+  save(RunFolder(PlanRun({.output_dir = TestFolder(), .resume = "auto"}), {}), 2,
+       "checkpoint_0001.pth.tar");
 
   const RunFolder second(
       PlanRun({.output_dir = TestFolder(), .resume = TestFolder() / "checkpoint_0000.pth.tar"}),
@@ -53,6 +55,12 @@ TEST(RunFolderTest, RewindingLosesNothing) {
       kept.push_back(Checkpoint(entry.path() / "checkpoint_0001.pth.tar").Step(1));
   }
   EXPECT_EQ(kept, std::vector<int64_t>{2});
+}
+
+TEST(RunFolderTest, APlanThatAnotherJobHasOvertakenIsRefused) {
+  const RunPlan plan = PlanRun({.output_dir = TestFolder()});
+  RunFolder(plan, {}).SaveCheckpoint(EmptyCheckpoint(1, std::nullopt), {});
+  EXPECT_INPUT_ERROR(RunFolder(plan, {}), "another job has saved");
 }
 
 }  // namespace

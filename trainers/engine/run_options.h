@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-enum class Precision { kFloat32, kFloat64 };
+enum class Precision { kFloat16, kBFloat16, kFloat32, kFloat64 };
 
 // What all trainers share. The flags of the same names say what each means.
 struct RunOptions {
@@ -18,9 +18,14 @@ struct RunOptions {
   std::optional<int64_t> seed;
   std::optional<int64_t> max_steps;
   std::optional<int64_t> checkpoint_every;
+  std::optional<int64_t> keep_checkpoints;
   std::optional<int64_t> global_batch_size;
   int64_t print_freq = 10;
   Precision precision = Precision::kFloat32;
+  std::optional<Precision> gradient_compression;
+  std::optional<bool> tf32;
+  bool deterministic = false;
+  bool profile = false;
   bool evaluate = false;
   bool eval_first = false;
   std::string name;  // Becomes part of a new run folder's name.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 
 namespace lockstep {
 namespace {
@@ -13,7 +15,8 @@ namespace fs = std::filesystem;
 
 bool IsCheckpointName(std::string_view name) {
   return name.ends_with(".pth.tar") &&
-         (name.starts_with("checkpoint") || name.starts_with("model_best"));
+         (name.starts_with("checkpoint") || name.starts_with("model_best") ||
+          name == kPreviousCheckpointFile);
 }
 
 // main_moco.py leaves only numbered checkpoints.
@@ -24,6 +27,39 @@ std::optional<fs::path> LatestCheckpoint(const fs::path& folder) {
     if (file.filename().string().starts_with("checkpoint_")) latest = file;
   }
   return latest;
+}
+
+// Takes the newest of the folder's checkpoints that is whole.
+void ResumeLatest(RunPlan& plan) {
+  std::vector<fs::path> files = RunFiles(plan.folder);
+  std::erase_if(files, [](const fs::path& file) { return file.extension() != ".tar"; });
+  std::ranges::reverse(files);
+  // Newest first: the latest, the previous, then the numbered. Copying a folder changes its times.
+  std::ranges::stable_partition(
+      files, [](const fs::path& file) { return file.filename() != "model_best.pth.tar"; });
+  std::ranges::stable_partition(
+      files, [](const fs::path& file) { return file.filename() == kLatestCheckpointFile; });
+  std::string first_error;
+  for (const fs::path& file : files) {
+    NoteProgress();
+    std::optional<WeightsFile> whole;
+    try {
+      whole.emplace(file);
+    } catch (const InputError& error) {
+      if (access(file.c_str(), R_OK) != 0) throw;
+      if (first_error.empty()) first_error = error.what();
+      plan.damaged.push_back(file);
+      continue;
+    }
+    plan.resume.emplace(std::move(*whole));
+    break;
+  }
+  if (plan.damaged.empty()) return;
+  if (!plan.resume) {
+    throw InputError(first_error,
+                     "; the folder has no other whole checkpoint. Remove it to start afresh");
+  }
+  LogWarning(absl::StrCat(first_error, "; falling back to ", plan.resume->file().path().string()));
 }
 
 enum class Relation { kLatest, kEarlier, kUnrelated };
@@ -58,6 +94,12 @@ std::vector<fs::path> RunFiles(const fs::path& folder) {
   return files;
 }
 
+fs::file_time_type LatestCheckpointTime(const fs::path& folder) {
+  std::error_code none;
+  return folder.empty() ? fs::file_time_type::min()
+                        : fs::last_write_time(folder / kLatestCheckpointFile, none);
+}
+
 void RequireWritable(const fs::path& folder, std::string_view flag) {
   fs::path existing = fs::absolute(folder);
   for (std::error_code error; !fs::exists(existing, error);) existing = existing.parent_path();
@@ -68,13 +110,16 @@ void RequireWritable(const fs::path& folder, std::string_view flag) {
 }
 
 RunPlan PlanRun(const RunOptions& options) {
-  RunPlan plan{
-      .folder = options.output_dir, .name = options.name, .writes_nothing = options.writes_nothing};
+  RunPlan plan{.folder = options.output_dir,
+               .name = options.name,
+               .writes_nothing = options.writes_nothing,
+               .keep_checkpoints = options.keep_checkpoints,
+               .latest_time = LatestCheckpointTime(options.output_dir)};
   std::ranges::replace(plan.name, '/', '_');
   const bool holds_run = !RunFiles(plan.folder).empty();
   if (options.resume == "auto") {
     if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
-    if (const auto latest = LatestCheckpoint(plan.folder)) plan.resume.emplace(*latest);
+    ResumeLatest(plan);
   } else if (!options.resume.empty()) {
     plan.resume.emplace(options.resume);
   } else if (holds_run) {
@@ -85,12 +130,17 @@ RunPlan PlanRun(const RunOptions& options) {
 
   if (options.evaluate) {
     if (holds_run) plan.folder /= "evaluation";
+    plan.damaged.clear();
+    plan.latest_time = LatestCheckpointTime(plan.folder);
+  } else if (options.resume == "auto") {
+    plan.keeps_history = plan.resume.has_value();
   } else if (plan.resume) {
     const fs::path home = fs::absolute(plan.resume->file().path()).parent_path();
     const auto latest = LatestCheckpoint(plan.folder.empty() ? home : plan.folder);
     const Relation relation = latest ? Relate(*plan.resume, *latest) : Relation::kUnrelated;
     if (plan.folder.empty() && relation == Relation::kLatest && fs::exists(home / kConfigFile)) {
       plan.folder = home;
+      plan.latest_time = LatestCheckpointTime(home);
     }
     plan.keeps_history = !plan.folder.empty() && relation != Relation::kUnrelated;
     plan.supersedes = holds_run && relation != Relation::kLatest;

@@ -1,4 +1,4 @@
-// What --output_dir and --resume come to. Only reads, so it can be checked before any rank starts.
+// What --output_dir and --resume come to. It only reads, and only rank 0 needs to.
 
 #ifndef LOCKSTEP_TRAINERS_ENGINE_RUN_PLAN_H_
 #define LOCKSTEP_TRAINERS_ENGINE_RUN_PLAN_H_
@@ -15,6 +15,7 @@ namespace lockstep {
 inline constexpr char kConfigFile[] = "config.json";
 inline constexpr char kMetricsFile[] = "metrics.jsonl";
 inline constexpr char kLatestCheckpointFile[] = "checkpoint.pth.tar";
+inline constexpr char kPreviousCheckpointFile[] = "previous.pth.tar";
 
 struct RunPlan {
   std::optional<Checkpoint> resume;
@@ -25,10 +26,17 @@ struct RunPlan {
   bool supersedes = false;
   std::string name;  // For a new folder.
   bool writes_nothing = false;
+  std::optional<int64_t> keep_checkpoints;
+  std::vector<std::filesystem::path> damaged;  // Checkpoints that --resume=auto has passed over.
+  // When the folder's latest checkpoint was written, to tell if another job has been there since.
+  std::filesystem::file_time_type latest_time = std::filesystem::file_time_type::min();
 };
 
 // Throws InputError. An evaluation never writes into a folder that holds a run.
 RunPlan PlanRun(const RunOptions& options);
+
+// The least possible if there is none.
+std::filesystem::file_time_type LatestCheckpointTime(const std::filesystem::path& folder);
 
 // Throws an InputError that blames `flag`, unless the folder can be written to or created.
 void RequireWritable(const std::filesystem::path& folder, std::string_view flag);

@@ -68,5 +68,19 @@ TEST_F(RunPlanTest, Refuses) {
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_ / kConfigFile / "x"}), "not a writable folder");
 }
 
+TEST_F(RunPlanTest, AutoFallsBackPastDamageButNeverStartsAfreshOverIt) {
+  const RunOptions options{.output_dir = run_, .resume = "auto"};
+  Save(run_ / kPreviousCheckpointFile, "a", 3);
+  for (const auto& [damaged, step] : {std::pair(kLatestCheckpointFile, 3),
+                                      {kPreviousCheckpointFile, 2},
+                                      {"checkpoint_0001.pth.tar", 1}}) {
+    std::filesystem::resize_file(run_ / damaged, 100);
+    EXPECT_EQ(PlanRun(options).resume->Step(1), step);
+    EXPECT_EQ(PlanRun(options).damaged.back(), run_ / damaged);
+  }
+  WriteTestFile(run_ / "checkpoint_0000.pth.tar", "");
+  EXPECT_INPUT_ERROR(PlanRun(options), "no other whole checkpoint");
+}
+
 }  // namespace
 }  // namespace lockstep

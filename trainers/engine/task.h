@@ -44,11 +44,16 @@ class Task {
     Value::Dict fields;
   };
 
+  // Called on rank 0, while training goes on, with the run folder and the content of that step's
+  // checkpoint (None under --evaluate). Returns the files, if any, that --keep_checkpoints may
+  // prune.
+  using WriteFiles =
+      std::function<std::vector<std::string>(const std::filesystem::path&, const Value&)>;
+
   struct Evaluation {
     std::vector<Report> reports;
     std::vector<std::string> checkpoint_copies;  // Such as the best so far.
-    // If set, it is called on rank 0 with the run folder.
-    std::function<void(const std::filesystem::path&)> write_files;
+    WriteFiles write_files;                      // Optional.
   };
 
   virtual ~Task() = default;

@@ -8,10 +8,13 @@
 #include "distributed/base/log.h"
 #include "distributed/device.h"
 #include "distributed/stop_signal.h"
+#include "models/weights/state_dict.h"
+#include "trainers/data/fingerprint.h"
 #include "trainers/engine/allocator.h"
 #include "trainers/engine/config.h"
 #include "trainers/engine/launch_flags.h"
 #include "trainers/engine/loop.h"
+#include "trainers/engine/precision.h"
 #include "trainers/engine/run_flags.h"
 #include "trainers/engine/run_folder.h"
 #include "trainers/engine/run_plan.h"
@@ -44,11 +47,29 @@ bool ChooseDemo(const Trainer& trainer, const CommandLine& command_line) {
   return true;
 }
 
+// Rank 0's plan. The others get a copy of its checkpoint, so they need not see the run folder, and
+// a plan to write nothing. Communicates.
+RunPlan SharePlan(const Trainer& trainer, const RunOptions& options, ProcessGroup& group) {
+  RunPlan plan = group.rank() == 0 ? PlanRun(options) : RunPlan{.writes_nothing = true};
+  const std::string path =
+      group.BroadcastText(plan.resume ? plan.resume->file().path().string() : "", 0);
+  if (path.empty()) return plan;
+  if (group.size() > 1) {
+    std::string bytes = group.BroadcastText(plan.resume ? plan.resume->file().bytes() : "", 0);
+    if (!plan.resume) plan.resume.emplace(WeightsFile(path, SharedBytes::Own(std::move(bytes))));
+  }
+  if (plan.resume->state() && plan.resume->state()->trainer != trainer.name) {
+    throw InputError(path, " is a checkpoint of ", plan.resume->state()->trainer, "; to start ",
+                     trainer.name, " from its weights, use --pretrained instead of --resume");
+  }
+  return plan;
+}
+
 // Communicates.
-int64_t ChooseSeed(const Preflight& preflight, ProcessGroup& group) {
+int64_t ChooseSeed(const Preflight& preflight, const RunPlan& plan, ProcessGroup& group) {
   const std::optional<int64_t>& given = preflight.run.seed;
-  if (preflight.resume != nullptr && preflight.resume->state()) {
-    const int64_t saved = preflight.resume->state()->seed;
+  if (plan.resume && plan.resume->state()) {
+    const int64_t saved = plan.resume->state()->seed;
     if (preflight.command_line.Given("seed") && given != saved) {
       LogJobWarning(absl::StrCat("--seed is ignored: the run continues with its own, ", saved));
     }
@@ -56,6 +77,17 @@ int64_t ChooseSeed(const Preflight& preflight, ProcessGroup& group) {
   }
   return given ? *given
                : group.AllReduceMax({group.rank() == 0 ? std::random_device()() >> 1 : 0})[0];
+}
+
+Terms ModelTerms(Task& task) {
+  Fingerprinter layout;
+  int64_t values = 0;
+  for (const auto& tensor : NamedState(task.model())) {
+    layout.Add(tensor.key() + c10::str(tensor.value().sizes()));
+    values += tensor.value().numel();
+  }
+  return {{"the model", absl::StrCat(values, " values in the layout ", layout.Text())},
+          {"the number of updates", std::to_string(task.shape().total_steps)}};
 }
 
 void WarnOfChanges(const RunState& saved, const RunState& now) {
@@ -84,6 +116,7 @@ RunState StartingState(const Trainer& trainer, const Preflight& preflight, const
   if (!plan.resume) return state;
   if (const std::optional<RunState>& saved = plan.resume->state()) {
     if (plan.keeps_history) state.run_id = saved->run_id;
+    state.loss_scaler = saved->loss_scaler;
     state.evaluation_due = saved->evaluation_due && task.CanEvaluate();
     if (preflight.run.evaluate) {
       state.steps_per_epoch =
@@ -111,39 +144,42 @@ void WriteConfig(const RunFolder& folder, const Preflight& preflight, const Rank
                       {"versions", VersionsForConfig()}});
 }
 
-int RunRank(const Trainer& trainer, const Preflight& preflight, const RunPlan& plan,
-            const TaskFactory& make_task, const Rank& rank) {
+int RunRank(const Trainer& trainer, const Preflight& preflight, const TaskFactory& make_task,
+            const Rank& rank) {
+  CatchStopSignals(IsSpawnedRank());
+  std::optional<Watchdog::NothingToSave> starting(std::in_place, rank.watchdog,
+                                                  "=> stopped before training began");
   const RunOptions& options = preflight.run;
   if (preflight.demo) LogProgress("=> no data was named, so this is a demo on generated data");
   if (preflight.command_line.Given("resume") && options.resume.empty()) {
     LogJobWarning("--resume is empty, so this is a new run; is a shell variable unset?");
   }
-  const int64_t seed = ChooseSeed(preflight, rank.group);
+  RunPlan plan = SharePlan(trainer, options, rank.group);
+  const int64_t seed = ChooseSeed(preflight, plan, rank.group);
   torch::manual_seed(seed);
-  const std::unique_ptr<Task> task = make_task(
-      {rank,
-       seed,
-       {rank.device, options.precision == Precision::kFloat64 ? at::kDouble : at::kFloat}});
+  const std::unique_ptr<Task> task = make_task({preflight,
+                                                rank,
+                                                plan.resume ? &*plan.resume : nullptr,
+                                                plan.folder,
+                                                seed,
+                                                {rank.device, WeightType(options.precision)}});
+  rank.group.RequireAgreement(ModelTerms(*task));
   if (plan.resume) task->Restore(*plan.resume);
   RunState state = StartingState(trainer, preflight, plan, *task, seed);
 
-  std::unique_ptr<RunFolder> folder;
-  if (rank.group.rank() == 0) {
-    folder = std::make_unique<RunFolder>(plan, state);
-  }
-  if (folder != nullptr && folder->exists()) {
-    WriteConfig(*folder, preflight, rank, *task, state);
-    task->WriteAtStart(folder->path());
+  RunFolder folder(plan, state);
+  if (folder.writes()) {
+    WriteConfig(folder, preflight, rank, *task, state);
+    task->WriteAtStart(folder.path());
     if (plan.resume && !options.evaluate)
-      folder->AppendMetrics({{"kind", "resume"}, {"step", state.step}});
-    LogProgress(absl::StrCat("=> seed ", seed, ", run folder ", folder->path().string()));
+      folder.AppendMetrics({{"kind", "resume"}, {"step", state.step}});
+    LogProgress(absl::StrCat("=> seed ", seed, ", run folder ", folder.path().string()));
   }
-  if (options.evaluate) {
-    Evaluate(*task, state, folder.get());
-    return 0;
-  }
-  CatchStopSignals(IsSpawnedRank());
-  return Train(*task, rank, options, std::move(state), folder.get());
+  plan.resume.reset();
+  starting.reset();
+  if (!options.evaluate) return Train(*task, rank, options, std::move(state), folder);
+  Evaluate(*task, rank, state, folder);
+  return 0;
 }
 
 }  // namespace
@@ -155,6 +191,8 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
                                          {"trainers/engine/launch_flags.cc", "Ranks and devices"}});
   spec.aliases.insert({{"p", "print_freq"}, {"e", "evaluate"}});
   trainer.flags_that_need_data.emplace_back("dist_url");
+  trainer.flags_of_one_node.insert(trainer.flags_of_one_node.end(),
+                                   {"output_dir", "resume", "keep_checkpoints", "profile"});
 
   return ReportFailures([&] {
     EnterUsersDirectory();
@@ -171,19 +209,19 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
     rank_options.arguments.assign(argv, argv + argc);
     const LaunchPlan launch = PlanLaunch(launch_options, CurrentEnvironment(), VisibleGpus());
 
-    const RunPlan plan = PlanRun(options);
-    if (plan.resume && plan.resume->state() && plan.resume->state()->trainer != trainer.name) {
-      throw InputError(plan.resume->file().path().string(), " is a checkpoint of ",
-                       plan.resume->state()->trainer, "; to start ", trainer.name,
-                       " from its weights, use --pretrained instead of --resume");
-    }
-    const Preflight preflight{command_line, launch, options, plan.resume ? &*plan.resume : nullptr,
-                              demo};
+    const Preflight preflight{command_line, launch, options, demo};
     const TaskFactory make_task = trainer.prepare(preflight);
     if (!make_task) return 0;
-    return Launch(launch, rank_options, [&](const Rank& rank) {
-      return RunRank(trainer, preflight, plan, make_task, rank);
-    });
+    if (!demo && launch.gpus == 0 && launch_options.device == DeviceKind::kAuto) {
+      RefuseToIgnoreGpus(SystemGpus().built_in(), CurrentEnvironment());
+    }
+    ChooseKernels(options);
+    rank_options.terms = SharedFlags(command_line, trainer.flags_of_one_node);
+    rank_options.terms.insert(
+        {{"the trainer", trainer.name}, {"the data", demo ? "the demo's" : "named"}});
+    rank_options.memory_advice = trainer.memory_advice;
+    return Launch(launch, rank_options,
+                  [&](const Rank& rank) { return RunRank(trainer, preflight, make_task, rank); });
   });
 }
 

@@ -23,16 +23,20 @@ struct Preflight {
   const CommandLine& command_line;
   const LaunchPlan& launch;
   const RunOptions& run;
-  const Checkpoint* resume;  // Null for a new run.
   bool demo;
 };
 
-struct TaskContext {
+struct TaskContext : Preflight {
   const Rank& rank;
+  const Checkpoint* resume;  // Null for a new run. It is gone once the task has been restored.
+  // Where an earlier start of this run may have left files. Empty on all ranks but 0.
+  std::filesystem::path run_folder;
   int64_t seed;  // LibTorch's generator has just been given it.
   Placement placement;
 };
 
+// Called on every rank once all have met, so that a file that one node lacks ends the whole job.
+// Opens the data, and may communicate and throw InputError.
 using TaskFactory = std::function<std::unique_ptr<Task>(const TaskContext&)>;
 
 struct Trainer {
@@ -47,12 +51,15 @@ struct Trainer {
   // Flags that a resumed run may change, or takes from the checkpoint, without a warning.
   std::vector<std::string> flags_free_on_resume;
 
+  // Flags that may differ between nodes, such as paths.
+  std::vector<std::string> flags_of_one_node;
+  std::string memory_advice;  // How to use less memory.
+
   // Optional. Applies the trainer's own spellings of the shared options.
   std::function<void(const CommandLine&, RunOptions&, LaunchOptions&)> adapt;
 
-  // Reads the trainer's flags, opens the data and checks all that can be checked, by throwing
-  // InputError. Runs before the ranks start and again in each, so warnings wait for the task. With
-  // no factory, the program is done.
+  // Reads and checks the trainer's flags, by throwing InputError. Runs before the ranks start and
+  // again in each, so warnings wait for the task. With no factory, the program is done.
   std::function<TaskFactory(const Preflight&)> prepare;
 };
 

@@ -2,20 +2,24 @@
 #define LOCKSTEP_TRAINERS_ENGINE_UPDATER_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "distributed/ddp.h"
 #include "distributed/launch.h"
+#include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
+#include "trainers/optim/loss_scaler.h"
 
 namespace lockstep {
 
 // Makes one update at a time: forward and backward over the micro-batches, then the optimizer. It
 // reads nothing back from the device. A loss that is not finite sets a flag there, the same on all
-// ranks, which blocks that update and all later ones.
+// ranks, which blocks that update and all later ones. In float16, a gradient that overflows
+// skips just its own update.
 class Updater {
  public:
   // Communicates: all ranks get rank 0's model.
-  Updater(Task& task, const Rank& rank);
+  Updater(Task& task, const Rank& rank, const RunOptions& options);
 
   // Returns the loss and the task's statistics, summed over the ranks, as one float64 vector.
   at::Tensor Update(int64_t step, const Task::Batch& batch);
@@ -23,10 +27,19 @@ class Updater {
   // How many updates have been blocked. Waits for the device.
   int64_t BlockedUpdates() const { return blocked_updates_.item<int64_t>(); }
 
+  // The loss scaler's, or None if there is none. Waits for the device.
+  Value ScalerState() const { return scaler_ ? scaler_->State() : Value(); }
+  void LoadScalerState(const Value& state);
+
  private:
+  std::vector<at::Tensor> Gradients() const;
+
   Task& task_;
   ProcessGroup& group_;
+  Precision precision_;
+  std::vector<at::Tensor> parameters_;
   DistributedDataParallel ddp_;
+  std::optional<LossScaler> scaler_;
   at::Tensor blocked_updates_;
 };
 

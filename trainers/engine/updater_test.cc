@@ -10,10 +10,10 @@ namespace lockstep {
 namespace {
 
 TEST(UpdaterTest, UnequalSharesAndEmptyMicroBatchesGiveTheGlobalMean) {
-  RunOnRanks(3, [](ProcessGroup& group) {
+  RunOnRanks(3, [](const Rank& rank) {
     for (const int micro_batches : {1, 2}) {
-      LineTask task(group, micro_batches);
-      Updater updater(task, CpuRank(group));
+      LineTask task(rank.group, micro_batches);
+      Updater updater(task, rank, {});
       updater.Update(0, task.NextBatch());
       const at::Tensor totals = updater.Update(1, task.NextBatch());
       EXPECT_TRUE(Close(totals, torch::tensor({-9.0, 5.0}, at::kDouble), 1e-14));
@@ -23,25 +23,39 @@ TEST(UpdaterTest, UnequalSharesAndEmptyMicroBatchesGiveTheGlobalMean) {
 }
 
 TEST(UpdaterTest, ATaskMayHaveUnusedParameters) {
-  RunOnRanks(2, [](ProcessGroup& group) {
-    LineTask task(group, 2);
+  RunOnRanks(2, [](const Rank& rank) {
+    LineTask task(rank.group, 2);
     task.model().register_parameter("unused", torch::ones({1}));
-    Updater updater(task, CpuRank(group));
+    Updater updater(task, rank, {});
     for (int step = 0; step < 2; ++step) updater.Update(step, task.NextBatch());
     EXPECT_NEAR(task.weight(), -6, 1e-14);
   });
 }
 
 TEST(UpdaterTest, OneRanksInfiniteLossBlocksAllRanksFromThenOn) {
-  RunOnRanks(2, [](ProcessGroup& group) {
-    LineTask task(group, 1);
-    Updater updater(task, CpuRank(group));
+  RunOnRanks(2, [](const Rank& rank) {
+    LineTask task(rank.group, 1);
+    Updater updater(task, rank, {});
     for (int step = 0; step < 4; ++step) {
-      task.loss_offset = step == 1 && group.rank() == 1 ? INFINITY : 0;
+      task.loss_offset = step == 1 && rank.group.rank() == 1 ? INFINITY : 0;
       updater.Update(step, task.NextBatch());
     }
     EXPECT_NEAR(task.weight(), -3, 1e-14);
     EXPECT_EQ(updater.BlockedUpdates(), 3);
+  });
+}
+
+TEST(UpdaterTest, AnOverflowOnOneRankSkipsThatUpdateOnAll) {
+  RunOnRanks(2, [](const Rank& rank) {
+    LineTask task(rank.group, 1, at::kFloat);
+    Updater updater(task, rank, {.precision = Precision::kFloat16});
+    for (int step = 0; step < 3; ++step) {
+      task.loss_factor = step == 1 && rank.group.rank() == 1 ? 1e35 : 1;  // The loss stays finite.
+      updater.Update(step, task.NextBatch());
+    }
+    EXPECT_NEAR(task.weight(), -6, 1e-6);
+    EXPECT_EQ(updater.BlockedUpdates(), 0);
+    EXPECT_EQ(updater.ScalerState().At("scale").AsNumber(), 32768);
   });
 }
 

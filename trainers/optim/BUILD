@@ -47,6 +47,23 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "loss_scaler",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/weights:value",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "loss_scaler_test",
+    deps = [
+        ":loss_scaler",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "optimizer",
     srcs = [],
     visibility = ["//trainers:__subpackages__"],

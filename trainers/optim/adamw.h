@@ -21,11 +21,11 @@ class AdamW final : public GroupedOptimizer {
   void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                  const at::Tensor& blocked) override;
   Value::Dict Settings(const ParameterGroup& group) const override;
-  Value::Dict SharedState() const override { return {{"step", steps_}}; }
+  Value::Dict SharedState() const override { return {{"step", steps_.item<int64_t>()}}; }
 
   double epsilon_;
   double max_norm_;
-  int64_t steps_ = 0;
+  at::Tensor steps_;  // On the device, since a blocked one does not count.
 };
 
 }  // namespace lockstep

@@ -51,13 +51,14 @@ void GroupedOptimizer::Step(double rate, const at::Tensor& blocked) {
 }
 
 Value GroupedOptimizer::State(double rate) const {
+  const Value::Dict shared = SharedState();
   Value::Dict state;
   Value::List groups;
   int64_t number = 0;
   for (size_t g = 0; g < groups_.size(); ++g) {
     Value::List numbers;
     for (const std::vector<at::Tensor>& buffers : buffers_[g]) {
-      Value::Dict entry = SharedState();
+      Value::Dict entry = shared;
       for (size_t b = 0; b < buffers.size(); ++b)
         entry.emplace_back(buffer_names_[b], Store(buffers[b]));
       if (!buffers.empty()) state.emplace_back(number, std::move(entry));

@@ -5,7 +5,8 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":nli_job",
-        "//distributed:process_group",
+        "//distributed:launch",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//third_party/libtorch",
@@ -55,10 +56,12 @@ lockstep_library(
     deps = [
         ":nli_demo",
         ":nli_head",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//models/text:model_folder",
         "//models/text:text_config",
         "//models/text/tokenizer",
+        "//models/weights:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:fingerprint",

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 
@@ -25,11 +26,11 @@ std::string Summary(std::string_view role, const PairSet& set) {
 
 }  // namespace
 
-NliData::NliData(const NliJob& job, int64_t seed, ProcessGroup& group)
+NliData::NliData(const NliJob& job, int64_t seed, const Rank& rank)
     : job_(job),
-      group_(group),
+      group_(rank.group),
       tokens_(job.tokenizer, job.options.max_length, job.config.vocabulary),
-      epoch_size_(AddSets()),
+      epoch_size_(AddSets(rank)),
       sampler_(
           {.size = epoch_size_, .global_batch_size = job.global_batch_size, .drop_last = false},
           [this, seed](int64_t epoch) {
@@ -37,10 +38,12 @@ NliData::NliData(const NliJob& job, int64_t seed, ProcessGroup& group)
             return MixEpoch(ingredients_, seed, offset == -1 ? epoch : epoch + offset);
           }) {}
 
-int64_t NliData::AddSets() {
+int64_t NliData::AddSets(const Rank& rank) {
+  const Activity activity("tokenizing");
+  WorkerPool pool(at::get_num_threads(), rank.on_thread_start);
   int64_t total = 0;
   for (const PairSet& set : job_.train) {
-    tokens_.Add(set.rows, at::get_num_threads(), group_);
+    tokens_.Add(set.rows, pool, group_);
     Ingredient ingredient{.weight = job_.options.train_weights[ingredients_.size()]};
     for (const Pair& row : set.rows) {
       if (row.label != Label::kNone) ingredient.rows.push_back(std::ssize(train_labels_));
@@ -55,7 +58,7 @@ int64_t NliData::AddSets() {
     ingredients_.push_back(std::move(ingredient));
   }
   for (const PairSet& set : job_.eval) {
-    eval_starts_.push_back(tokens_.Add(set.rows, at::get_num_threads(), group_));
+    eval_starts_.push_back(tokens_.Add(set.rows, pool, group_));
     LogProgress(Summary("eval", set));
   }
   return total;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "distributed/process_group.h"
+#include "distributed/launch.h"
 #include "trainers/data/sampler.h"
 #include "trainers/data/text/mixture.h"
 #include "trainers/data/text/token_table.h"
@@ -27,7 +27,7 @@ class NliData {
   };
 
   // Tokenizes, and logs each set's rows and labels. Communicates. `job` must outlive it.
-  NliData(const NliJob& job, int64_t seed, ProcessGroup& group);
+  NliData(const NliJob& job, int64_t seed, const Rank& rank);
 
   int64_t epoch_size() const { return epoch_size_; }
   int64_t steps_per_epoch() const { return std::max<int64_t>(1, sampler_.steps_per_epoch()); }
@@ -39,7 +39,7 @@ class NliData {
   std::vector<std::span<const Token>> Rows(size_t eval_set, Share rows) const;
 
  private:
-  int64_t AddSets();
+  int64_t AddSets(const Rank& rank);
 
   const NliJob& job_;
   ProcessGroup& group_;

@@ -48,9 +48,6 @@ ABSL_FLAG(int64_t, eval_frequency, 1000,
 ABSL_FLAG(bool, save_prediction, false, "Write the predictions of each evaluation.");
 ABSL_FLAG(std::string, output_prediction_path, "",
           "Write them to this folder, not to the run folder.");
-ABSL_FLAG(bool, fp16, false,
-          "Asks for mixed precision, which this build lacks: it warns and uses fp32.");
-ABSL_FLAG(std::string, fp16_opt_level, "O1", "Has no effect without mixed precision.");
 
 namespace lockstep {
 namespace {
@@ -106,7 +103,7 @@ NliOptions NliOptionsFromFlags() {
       .eval_frequency = absl::GetFlag(FLAGS_eval_frequency),
       .save_prediction = absl::GetFlag(FLAGS_save_prediction),
       .output_prediction_path = absl::GetFlag(FLAGS_output_prediction_path),
-      .fp16 = absl::GetFlag(FLAGS_fp16),
+
   };
 }
 

@@ -4,13 +4,93 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "models/weights/json.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/engine/run_plan.h"
 #include "trainers/text/nli_demo.h"
 
 namespace lockstep {
 namespace {
+
+std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairFormat& format,
+                              bool needs_labels) {
+  std::vector<PairSet> sets;
+  for (const Source& source : sources) {
+    PairSet& set = sets.emplace_back(ReadPairs(source.path, format));
+    set.name = source.name;
+    const bool labelled =
+        std::ranges::any_of(set.rows, [](const Pair& row) { return row.label != Label::kNone; });
+    if (!labelled && needs_labels) {
+      throw InputError("no row of ", source.path.string(),
+                       " has a gold label; name their column with --label_column");
+    }
+  }
+  return sets;
+}
+
+// A column that is named need not be in every file, but one that is in none is a mistake.
+void RequireNamedColumns(const NliJob& job) {
+  const auto& [premise, hypothesis, label, id] = job.options.format.columns;
+  for (const std::string& name : {premise, hypothesis, label, id}) {
+    const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
+    if (name.find_first_not_of("0123456789") == std::string::npos) continue;
+    if (std::ranges::none_of(job.train, has_it) && std::ranges::none_of(job.eval, has_it)) {
+      throw InputError("no data file has a column named ", name);
+    }
+  }
+}
+
+// A field of the resumed run's task state. Null for a new run.
+const Value* Saved(const TaskContext& context, const char* key) {
+  if (context.resume == nullptr) return nullptr;
+  return context.resume->file().Use(
+      [&](const Value& content) { return &content.At(kRunStateKey).At("task").At(key); });
+}
+
+NliHead ChooseHead(const TaskContext& context, NliJob& job) {
+  if (const Value* classes = Saved(context, "classes")) return NliHead(classes->AsInt() == 2);
+  if (!job.options.model_labels.empty()) return NliHead(job.options.model_labels);
+  const std::vector<std::string> names = job.model.LabelNames();
+  const bool has_classifier =
+      Value(job.model.tensors).Find(job.config.classifier + ".weight") != nullptr;
+  const auto labels = has_classifier ? LabelSet(names) : std::nullopt;
+  const bool two_way = std::ranges::all_of(job.train, &PairSet::two_way);
+  if (labels && (labels->size() == 3 || two_way)) return NliHead(*labels);
+
+  const std::string classes =
+      absl::StrCat("the classes of ", job.model.name, " are [", absl::StrJoin(names, ", "), "]");
+  const char* const fix =
+      "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
+  if (context.run.evaluate && !context.demo) {
+    throw InputError(has_classifier ? classes + fix
+                                    : job.model.name + " has no classifier; fine-tune it first");
+  }
+  if (has_classifier)
+    job.warnings.push_back(classes + ", so the classifier starts afresh" + (labels ? "" : fix));
+  return NliHead(two_way);
+}
+
+// One rank of each node asks the hub, and the others take what it has fetched.
+ModelFolder OpenModelOnEachNode(const std::string& name, const Rank& rank) {
+  const Activity activity("opening the model");
+  std::optional<ModelFolder> model;
+  if (rank.topology.local_rank == 0) model = OpenModel(name);
+  rank.group.Barrier();
+  return model ? std::move(*model) : OpenModel(name, /*fetched=*/true);
+}
+
+std::string FingerprintOf(const std::vector<PairSet>& sets) {
+  Fingerprinter fingerprint;
+  for (const PairSet& set : sets) {
+    for (const Pair& row : set.rows)
+      fingerprint.Add(absl::StrCat(row.premise(), "/", row.hypothesis(), "/", row.label, "/"));
+  }
+  return fingerprint.Text();
+}
+
+}  // namespace
 
 NliOptions Checked(const Preflight& preflight, NliOptions options) {
   if (preflight.run.evaluate) options.train_data.clear();
@@ -53,98 +133,29 @@ NliOptions Checked(const Preflight& preflight, NliOptions options) {
   return options;
 }
 
-std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairFormat& format,
-                              bool needs_labels) {
-  std::vector<PairSet> sets;
-  for (const Source& source : sources) {
-    PairSet& set = sets.emplace_back(ReadPairs(source.path, format));
-    set.name = source.name;
-    const bool labelled =
-        std::ranges::any_of(set.rows, [](const Pair& row) { return row.label != Label::kNone; });
-    if (!labelled && needs_labels) {
-      throw InputError("no row of ", source.path.string(),
-                       " has a gold label; name their column with --label_column");
-    }
-  }
-  return sets;
-}
-
-// A column that is named need not be in every file, but one that is in none is a mistake.
-void RequireNamedColumns(const NliJob& job) {
-  const auto& [premise, hypothesis, label, id] = job.options.format.columns;
-  for (const std::string& name : {premise, hypothesis, label, id}) {
-    const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
-    if (name.find_first_not_of("0123456789") == std::string::npos) continue;
-    if (std::ranges::none_of(job.train, has_it) && std::ranges::none_of(job.eval, has_it)) {
-      throw InputError("no data file has a column named ", name);
-    }
-  }
-}
-
-// A field of the resumed run's task state. Null for a new run.
-const Value* Saved(const Preflight& preflight, const char* key) {
-  if (preflight.resume == nullptr) return nullptr;
-  return preflight.resume->file().Use(
-      [&](const Value& content) { return &content.At(kRunStateKey).At("task").At(key); });
-}
-
-NliHead ChooseHead(const Preflight& preflight, NliJob& job) {
-  if (const Value* classes = Saved(preflight, "classes")) return NliHead(classes->AsInt() == 2);
-  if (!job.options.model_labels.empty()) return NliHead(job.options.model_labels);
-  const std::vector<std::string> names = job.model.LabelNames();
-  const bool has_classifier =
-      Value(job.model.tensors).Find(job.config.classifier + ".weight") != nullptr;
-  const auto labels = has_classifier ? LabelSet(names) : std::nullopt;
-  const bool two_way = std::ranges::all_of(job.train, &PairSet::two_way);
-  if (labels && (labels->size() == 3 || two_way)) return NliHead(*labels);
-
-  const std::string classes =
-      absl::StrCat("the classes of ", job.model.name, " are [", absl::StrJoin(names, ", "), "]");
-  const char* const fix =
-      "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
-  if (preflight.run.evaluate && !preflight.demo) {
-    throw InputError(has_classifier ? classes + fix
-                                    : job.model.name + " has no classifier; fine-tune it first");
-  }
-  if (has_classifier)
-    job.warnings.push_back(classes + ", so the classifier starts afresh" + (labels ? "" : fix));
-  return NliHead(two_way);
-}
-
-std::string FingerprintOf(const std::vector<PairSet>& sets) {
-  Fingerprinter fingerprint;
-  for (const PairSet& set : sets) {
-    for (const Pair& row : set.rows)
-      fingerprint.Add(absl::StrCat(row.premise(), "/", row.hypothesis(), "/", row.label, "/"));
-  }
-  return fingerprint.Text();
-}
-
-}  // namespace
-
-ModelFolder OpenModel(const std::string& name) {
+ModelFolder OpenModel(const std::string& name, bool fetched) {
   if (name.empty()) throw InputError("no model is named; give --model_class_name or --model");
   HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
-  hub.offline |= IsSpawnedRank();
+  hub.offline |= fetched;
   ModelFiles files(name, hub);
   return ModelFolder::Open(files);
 }
 
-NliJob::NliJob(const Preflight& preflight, NliOptions nli_options)
-    : options(Checked(preflight, std::move(nli_options))),
-      train(preflight.demo ? std::vector{DemoPairs("demo_train", 1500)}
-                           : ReadSets(options.train_data, options.format, true)),
-      eval(preflight.demo ? std::vector{DemoPairs("demo_dev", 300)}
-                          : ReadSets(options.eval_data, options.format, false)),
-      model(preflight.demo ? DemoModel() : OpenModel(options.model)),
+NliJob::NliJob(const TaskContext& context, NliOptions nli_options)
+    : options(std::move(nli_options)),
+      train(context.demo ? std::vector{DemoPairs("demo_train", 1500)}
+                         : ReadSets(options.train_data, options.format, true)),
+      eval(context.demo ? std::vector{DemoPairs("demo_dev", 300)}
+                        : ReadSets(options.eval_data, options.format, false)),
+      model(context.demo ? DemoModel() : OpenModelOnEachNode(options.model, context.rank)),
       config(TextConfig::FromJson(model.config)),
       tokenizer(
           WhileUsing("the tokenizer of " + model.name, [&] { return Tokenizer(model.tokenizer); })),
-      head(ChooseHead(preflight, *this)),
+      head(ChooseHead(context, *this)),
       fingerprint(FingerprintOf(train)),
       eval_fingerprint(FingerprintOf(eval)),
-      global_batch_size(preflight.run.global_batch_size.value_or(
-          preflight.launch.world_size * options.per_gpu_train_batch_size *
+      global_batch_size(context.run.global_batch_size.value_or(
+          context.launch.world_size * options.per_gpu_train_batch_size *
           options.gradient_accumulation_steps)) {
   if (options.max_length > config.max_tokens() ||
       options.max_length < tokenizer.special_tokens() + 2) {
@@ -152,21 +163,25 @@ NliJob::NliJob(const Preflight& preflight, NliOptions nli_options)
                      " it must be from ", tokenizer.special_tokens() + 2, " to ",
                      config.max_tokens());
   }
-  if (preflight.run.global_batch_size && preflight.command_line.Given("per_gpu_train_batch_size")) {
+  if (context.run.global_batch_size && context.command_line.Given("per_gpu_train_batch_size")) {
     throw InputError("--per_gpu_train_batch_size and --global_batch_size are both given; keep one");
   }
   RequireNamedColumns(*this);
-  if (preflight.run.writes_nothing && !options.output_prediction_path.empty()) {
+  if (context.run.writes_nothing && !options.output_prediction_path.empty()) {
     warnings.emplace_back("--debug_mode writes nothing, not even to --output_prediction_path");
   }
   if (options.dropout) config.SetDropout(*options.dropout);
-  if (options.fp16)
-    warnings.emplace_back("this build has no mixed precision, so --fp16 trains in fp32");
-  if (preflight.resume == nullptr || preflight.run.evaluate) return;
+  Fingerprinter description;
+  description.Add(ToJson(model.config) + ToJson(model.tokenizer));
+  context.rank.group.RequireAgreement(
+      {{"the fingerprint of --train_data", fingerprint},
+       {"the fingerprint of --eval_data", eval_fingerprint},
+       {"the fingerprint of the model's config and tokenizer", description.Text()}});
+  if (context.resume == nullptr || context.run.evaluate) return;
 
-  global_batch_size = std::max<int64_t>(1, Saved(preflight, "global_batch_size")->AsInt());
-  if (Saved(preflight, "data_fingerprint")->AsString() == fingerprint) return;
-  if (preflight.demo)
+  global_batch_size = std::max<int64_t>(1, Saved(context, "global_batch_size")->AsInt());
+  if (Saved(context, "data_fingerprint")->AsString() == fingerprint) return;
+  if (context.demo)
     throw InputError(
         "no data is named, and the checkpoint is not from the demo; is a shell variable unset?");
   warnings.emplace_back("the training rows are not those that the checkpoint was made with");

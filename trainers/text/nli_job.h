@@ -41,16 +41,19 @@ struct NliOptions {
   int64_t eval_frequency = 1000;
   bool save_prediction = false;
   std::filesystem::path output_prediction_path;
-  bool fp16 = false;
 };
 
-// Fetches the model if need be. Spawned ranks take what their launcher fetched.
-ModelFolder OpenModel(const std::string& name);
+// Throws InputError if the options contradict each other.
+NliOptions Checked(const Preflight& preflight, NliOptions options);
 
-// The NLI trainer's checked options and opened files, before any rank has started.
+// Fetches the model if need be, unless it is `fetched` already.
+ModelFolder OpenModel(const std::string& name, bool fetched = false);
+
+// The NLI trainer's checked options and opened files.
 struct NliJob {
-  // Reads the data first, so that a mistake in it shows before a download. Throws InputError.
-  NliJob(const Preflight& preflight, NliOptions nli_options);
+  // Reads the data first, so that a mistake in it shows before a download. Communicates, and
+  // throws InputError.
+  NliJob(const TaskContext& context, NliOptions nli_options);
 
   NliOptions options;
   std::vector<PairSet> train;

@@ -20,9 +20,7 @@ void ApplyNodeFlags(const NodeFlags& flags, const Environment& environment, Laun
   launch.nproc_per_node = flags.ranks_per_node;
   if (flags.nodes == 1 || !launch.dist_url.empty()) return;
 
-  const auto variable = [&](const char* name) {
-    return environment.contains(name) ? environment.at(name) : "";
-  };
+  const auto variable = [&](const char* name) { return std::string(Variable(environment, name)); };
   Endpoint endpoint{.host = variable("MASTER_ADDR")};
   if (endpoint.host.empty())
     throw InputError("several nodes need MASTER_ADDR, the address of node 0");

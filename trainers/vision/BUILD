@@ -38,6 +38,7 @@ lockstep_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//distributed:upload",
         "//distributed/base:share",
         "//models/vision:resnet",
         "//third_party/libtorch",
@@ -79,6 +80,7 @@ lockstep_library(
     deps = [
         ":batch_layout",
         ":image_options",
+        ":shared_listing",
         "//distributed/base:input_error",
         "//models/vision:backbone_file",
         "//third_party/libtorch",
@@ -102,8 +104,10 @@ lockstep_library(
     deps = [
         ":features",
         ":image_job",
+        ":shared_listing",
         "//distributed/base:log",
         "//models/layers:norm",
+        "//models/weights:atomic_file",
         "//models/weights:state_dict",
         "//third_party/libtorch",
         "//trainers/data:sampler",
@@ -171,6 +175,20 @@ lockstep_library(
         "//models/vision:resnet",
         "//models/weights:state_dict",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "shared_listing",
+    deps = [
+        "//distributed:process_group",
+        "//distributed:terms",
+        "//distributed/base:activity",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_data",
+        "//trainers/data/image:listing",
     ],
 )
 

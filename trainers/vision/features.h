@@ -16,7 +16,11 @@
 
 namespace lockstep {
 
-// Bytes [views, N, side, side, 3]. On the CPU they are the batch's own memory.
+// Has a loader put its batches where `device` can fetch them by itself.
+ImageLoaderOptions StagedFor(c10::Device device, ImageLoaderOptions options);
+
+// Bytes [views, N, side, side, 3]. On the CPU they are the batch's own memory. Its loader must
+// have been StagedFor the device.
 at::Tensor PixelsOf(const ImageBatch& batch, c10::Device device);
 
 at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& samples,
@@ -31,6 +35,7 @@ struct Embedder {
   int side;
   int workers;
   int64_t batch_size;
+  std::function<void()> on_thread_start;
 
   // Passes each batch's pooled features to `use`, in order.
   void ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,

@@ -60,6 +60,8 @@ Trainer WithImageFlags(Trainer trainer) {
   trainer.flags_that_need_data = {"pretrained"};
   trainer.flags_free_on_resume = {"data",      "pretrained", "workers",   "start_epoch",
                                   "eval_freq", "batch_size", "bn_groups", "lr_sweep"};
+  trainer.flags_of_one_node = {"data", "pretrained", "workers", "trainindex"};
+  trainer.memory_advice = "lower --batch_size or --image_size, use --precision=bf16, or add GPUs";
   trainer.demo_defaults.insert({{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}});
   return trainer;
 }

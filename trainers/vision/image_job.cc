@@ -4,12 +4,13 @@
 
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/image_loader.h"
+#include "trainers/vision/shared_listing.h"
 
 namespace lockstep {
 namespace {
 
-void AdoptSavedRun(const Preflight& preflight, ImageJob& job) {
-  const Checkpoint& checkpoint = *preflight.resume;
+void AdoptSavedRun(const TaskContext& context, ImageJob& job) {
+  const Checkpoint& checkpoint = *context.resume;
   bool same_data = false;
   if (checkpoint.state()) {
     checkpoint.file().Use([&](const Value&) {
@@ -21,7 +22,7 @@ void AdoptSavedRun(const Preflight& preflight, ImageJob& job) {
       same_data = saved.At("data_fingerprint").AsString() == job.fingerprint;
     });
   }
-  if (preflight.demo && !same_data) {
+  if (context.demo && !same_data) {
     throw InputError("no data is named, and ", checkpoint.file().path().string(),
                      " is not from the demo; is a shell variable unset?");
   }
@@ -33,23 +34,23 @@ void AdoptSavedRun(const Preflight& preflight, ImageJob& job) {
   }
 }
 
-void AdoptImageSize(const Preflight& preflight, ImageJob& job) {
+void AdoptImageSize(const TaskContext& context, ImageJob& job) {
   std::optional<int> size;
   if (job.pretrained && job.rules.adopts_pretrained_size)
     size = TrainedImageSize(job.pretrained->file);
-  if (preflight.resume != nullptr) size = TrainedImageSize(preflight.resume->file());
-  if (!size || preflight.command_line.Given("image_size")) return;
+  if (context.resume != nullptr) size = TrainedImageSize(context.resume->file());
+  if (!size || context.command_line.Given("image_size")) return;
   job.options.image_size = *size;
-  preflight.command_line.SetDefaults({{"image_size", std::to_string(*size)}});
+  context.command_line.SetDefaults({{"image_size", std::to_string(*size)}});
 }
 
-void WarnOfLikelyMistakes(const Preflight& preflight, ImageJob& job) {
-  const CommandLine& flags = preflight.command_line;
+void WarnOfLikelyMistakes(const TaskContext& context, ImageJob& job) {
+  const CommandLine& flags = context.command_line;
   const RateSchedule& schedule = job.options.schedule;
   if (flags.Given("pretrained") && !job.pretrained) {
     job.warnings.emplace_back("--pretrained is empty; is a shell variable unset?");
   }
-  if (!job.trains && !job.pretrained && preflight.resume == nullptr) {
+  if (!job.trains && !job.pretrained && context.resume == nullptr) {
     job.warnings.emplace_back("without --resume or --pretrained, the score is of random weights");
   }
   if (job.trains && schedule.warmup_epochs >= schedule.epochs) {
@@ -72,16 +73,16 @@ std::optional<int> TrainedImageSize(const WeightsFile& file) {
   return static_cast<int>(std::clamp<int64_t>(entry->AsInt(), 1, kMaxImageSize));
 }
 
-ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, ImageRules image_rules)
+ImageJob::ImageJob(const TaskContext& context, ImageOptions image_options, ImageRules image_rules)
     : options(std::move(image_options)),
       rules(std::move(image_rules)),
-      trains(!preflight.run.evaluate) {
-  const CommandLine& command_line = preflight.command_line;
-  if (command_line.Given("batch_size") && preflight.run.global_batch_size) {
+      trains(!context.run.evaluate) {
+  const CommandLine& command_line = context.command_line;
+  if (command_line.Given("batch_size") && context.run.global_batch_size) {
     throw InputError("--batch_size and --global_batch_size are both given; keep one");
   }
   batch = {.batch_size = options.batch_size,
-           .global_batch_size = preflight.run.global_batch_size,
+           .global_batch_size = context.run.global_batch_size,
            .bn_groups = options.bn_groups ? options.bn_groups : rules.default_bn_groups,
            .single_rank_groups = rules.single_rank_groups,
            .trains_batch_norm = rules.trains_batch_norm && trains,
@@ -92,40 +93,44 @@ ImageJob::ImageJob(const Preflight& preflight, ImageOptions image_options, Image
   }
   if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, rules.model_prefix);
 
-  data = preflight.demo
-             ? DemoImageData()
-             : OpenImageData(options.data, options.eval_freq > 0 || !trains, rules.classes);
+  ProcessGroup& group = context.rank.group;
+  if (context.demo) {
+    data = DemoImageData();
+  } else {
+    Listing found =
+        ShareListing(options.data, options.eval_freq > 0 || !trains, context.run_folder, group);
+    if (group.rank() == 0) listing = std::make_shared<std::string>(found.Encode());
+    data = OpenImageData(options.data, std::move(found), rules.classes);
+  }
   rules.adapt_data(data);
   fingerprint = Fingerprint(*data.train);
+  group.RequireAgreement(
+      {{"the data's fingerprint", fingerprint},
+       {"--pretrained",
+        pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""}});
   warnings = data.warnings;
   if (!trains && data.val == nullptr) {
     throw InputError("--evaluate needs class folders in train/ and val/ of ",
                      options.data.string());
   }
-  if (preflight.resume != nullptr) AdoptSavedRun(preflight, *this);
-  AdoptImageSize(preflight, *this);
-  WarnOfLikelyMistakes(preflight, *this);
+  if (context.resume != nullptr) AdoptSavedRun(context, *this);
+  AdoptImageSize(context, *this);
+  WarnOfLikelyMistakes(context, *this);
 
   // As in the original scripts.
-  at::globalContext().setDeterministicCuDNN(command_line.Given("seed"));
-  if (const std::optional<int> local_size = preflight.launch.ranks_per_node) {
-    Layout({.world_size = preflight.launch.world_size, .local_size = *local_size});
-  }
-}
+  if (command_line.Given("seed")) at::globalContext().setDeterministicCuDNN(true);
 
-BatchLayout ImageJob::Layout(const Topology& topology) const {
-  BatchLayout layout = PlanBatch(batch, topology);
-  if (!trains) return layout;
+  layout = PlanBatch(batch, context.rank.topology);
+  if (!trains) return;
   if (rules.drop_last && data.train->size() < layout.global_batch_size) {
     throw InputError("the training set has ", data.train->size(),
                      " images, fewer than one global batch of ", layout.global_batch_size,
                      "; lower --batch_size");
   }
   rules.check_layout(layout);
-  return layout;
 }
 
-Value::Dict ImageJob::StateToSave(const BatchLayout& layout) const {
+Value::Dict ImageJob::StateToSave() const {
   return {{"global_batch_size", layout.global_batch_size},
           {"bn_groups", layout.bn_groups},
           {"image_size", options.image_size},

@@ -30,22 +30,21 @@ struct ImageRules {
   std::function<void(const BatchLayout&)> check_layout = [](const BatchLayout&) {};
 };
 
-// An image trainer's checked options and opened files, before any rank has started.
+// An image trainer's checked options and opened files.
 struct ImageJob {
-  // Throws InputError.
-  ImageJob(const Preflight& preflight, ImageOptions image_options, ImageRules image_rules);
-
-  // Throws InputError, which the constructor has already done if the topology was known.
-  BatchLayout Layout(const Topology& topology) const;
+  // Communicates, and throws InputError.
+  ImageJob(const TaskContext& context, ImageOptions image_options, ImageRules image_rules);
 
   // For RunState::task.
-  Value::Dict StateToSave(const BatchLayout& layout) const;
+  Value::Dict StateToSave() const;
 
   ImageOptions options;
   ImageRules rules;
   ImageData data;
   std::string fingerprint;
+  std::shared_ptr<const std::string> listing;  // Encoded, on rank 0.
   BatchOptions batch;
+  BatchLayout layout;
   std::optional<BackboneFile> pretrained;
   bool trains = true;  // False under --evaluate.
   std::vector<std::string> warnings;

@@ -3,14 +3,16 @@
 #include <torch/torch.h>
 
 #include "distributed/base/log.h"
+#include "models/weights/atomic_file.h"
 #include "models/weights/state_dict.h"
+#include "trainers/vision/shared_listing.h"
 
 namespace lockstep {
 
 ImageTask::ImageTask(ImageJob job, const TaskContext& context, std::string arch)
     : job_(std::move(job)),
       context_(context),
-      layout_(job_.Layout(context.rank.topology)),
+      layout_(job_.layout),
       group_(context.rank.group),
       arch_(std::move(arch)),
       workers_((job_.options.workers + context.rank.topology.local_size - 1) /
@@ -40,7 +42,8 @@ Sampler ImageTask::MakeSampler() const {
 
 Embedder ImageTask::MakeEmbedder(ResNet& backbone) const {
   return {backbone, job_.options.image_size, workers_,
-          std::max<int64_t>(1, layout_.global_batch_size / group_.size())};
+          std::max<int64_t>(1, layout_.global_batch_size / group_.size()),
+          context_.rank.on_thread_start};
 }
 
 Task::Shape ImageTask::shape() const {
@@ -55,7 +58,11 @@ double ImageTask::LearningRate(int64_t step) const {
 void ImageTask::StartBatches(int64_t begin, int64_t end) {
   loader_ = std::make_unique<ImageLoader>(
       *job_.data.train,
-      ImageLoaderOptions{job_.rules.views, job_.options.image_size, context_.seed, workers_},
+      StagedFor(context_.placement.device, {.views = job_.rules.views,
+                                            .side = job_.options.image_size,
+                                            .seed = context_.seed,
+                                            .workers = workers_,
+                                            .on_thread_start = context_.rank.on_thread_start}),
       Steps(MakeSampler(), begin, end));
 }
 
@@ -82,6 +89,10 @@ std::vector<std::string> ImageTask::CopiesIfBest(double top1) {
   if (!best_top1_ || rounded <= *best_top1_) return {};
   best_top1_ = rounded;
   return {"model_best.pth.tar"};
+}
+
+void ImageTask::WriteAtStart(const std::filesystem::path& folder) {
+  if (job_.listing) WriteAtomically(folder / kListingFile, *job_.listing);
 }
 
 Value::Dict ImageTask::SavedModel() { return StateDict(model()); }

@@ -26,8 +26,9 @@ class ImageTask : public Task {
   Batch NextBatch() override;
   bool CanEvaluate() const override;
   bool EvaluatesAt(int64_t step) const override;
+  void WriteAtStart(const std::filesystem::path& folder) override;
   Value::Dict State(int64_t step) override;
-  Value PrivateState() override { return job_.StateToSave(layout_); }
+  Value PrivateState() override { return job_.StateToSave(); }
   void Restore(const Checkpoint& checkpoint) override;
   Value::Dict ResolvedOptions() const override;
   Value DataSummary() const override;

@@ -97,8 +97,10 @@ lockstep_library(
     ],
     deps = [
         ":demo_images",
+        ":image_files",
         ":image_folder",
         ":image_source",
+        ":listing",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//trainers/data:fingerprint",
@@ -115,14 +117,24 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "image_files",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":decode",
+        ":image_source",
+        ":listing",
+    ],
+)
+
+lockstep_library(
     name = "image_folder",
     visibility = [
         "//testing:__subpackages__",
         "//tools:__subpackages__",
     ],
     deps = [
-        ":decode",
-        ":image_source",
+        ":listing",
+        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
     ],
@@ -155,7 +167,7 @@ lockstep_test(
     name = "image_loader_test",
     deps = [
         ":demo_images",
-        ":image_folder",
+        ":image_files",
         ":image_loader",
         "//testing:errors",
         "//testing:files",
@@ -203,6 +215,27 @@ lockstep_test(
         ":layout",
         "//testing:images",
         "//testing:instruction_sets",
+    ],
+)
+
+lockstep_library(
+    name = "listing",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:fields",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data:fingerprint",
+    ],
+)
+
+lockstep_test(
+    name = "listing_test",
+    deps = [
+        ":listing",
+        "//testing:errors",
+        "//testing:files",
     ],
 )
 

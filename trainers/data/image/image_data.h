@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trainers/data/image/image_source.h"
+#include "trainers/data/image/listing.h"
 
 namespace lockstep {
 
@@ -17,9 +18,12 @@ struct ImageData {
   std::vector<std::string> warnings;
 };
 
-// Opens `root`/train and `root`/val. A root with no train/ is itself the training set. Throws
-// InputError. If `classes` is given, the labels are the positions of those names.
-ImageData OpenImageData(const std::filesystem::path& root, bool with_val,
+// Lists `root`/train and `root`/val. A root with no train/ is itself the training set. Throws
+// InputError.
+Listing ListImageData(const std::filesystem::path& root, bool with_val);
+
+// If `classes` is given, the labels are the positions of those names. Throws InputError.
+ImageData OpenImageData(const std::filesystem::path& root, Listing listing,
                         const std::vector<std::string>& classes = {});
 
 ImageData DemoImageData();

@@ -11,7 +11,7 @@ namespace {
 
 ImageData Open(const std::string& root, const std::vector<std::string>& files) {
   for (const std::string& file : files) WriteTestFile(TestFolder() / root / file, "");
-  return OpenImageData(TestFolder() / root, /*with_val=*/true);
+  return OpenImageData(TestFolder() / root, ListImageData(TestFolder() / root, /*with_val=*/true));
 }
 
 TEST(ImageDataTest, ValidationLabelsAreTheTrainingSets) {
@@ -45,6 +45,10 @@ TEST(ImageDataTest, TheFingerprintFollowsContentNotLocation) {
 
 TEST(ImageDataTest, RefusesAMissingFolder) {
   EXPECT_INPUT_ERROR(Open("gone", {}), "gone cannot be opened: No such file");
+}
+
+TEST(ImageDataTest, RefusesAFolderWithoutImages) {
+  EXPECT_INPUT_ERROR(Open("empty", {"a/x.txt"}), "no images");
 }
 
 }  // namespace

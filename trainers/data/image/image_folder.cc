@@ -5,9 +5,8 @@
 #include <map>
 
 #include "absl/strings/match.h"
+#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
-#include "trainers/data/image/decode.h"
-
 namespace lockstep {
 namespace {
 
@@ -16,6 +15,32 @@ namespace fs = std::filesystem;
 // torchvision's list, so that both number a folder's images alike.
 constexpr std::array kExtensions = {".jpg", ".jpeg", ".png",  ".ppm", ".bmp",
                                     ".pgm", ".tif",  ".tiff", ".webp"};
+
+// The image names in each folder at or below root / folder, by the folder's relative path.
+using Tree = std::map<std::string, std::vector<std::string>>;
+
+void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& witnesses) {
+  if (fs::is_symlink(root / folder)) {
+    for (fs::path above = folder; !above.empty();) {
+      above = above.parent_path();
+      if (fs::equivalent(root / above, root / folder)) return;  // A loop.
+    }
+  }
+  FolderEntries entries = ReadFolder(root / folder, witnesses);
+  tree[folder] = std::move(entries.images);
+  for (const std::string& name : entries.folders) Walk(root, folder / name, tree, witnesses);
+}
+
+void AppendImages(const fs::path& root, const fs::path& folder, std::vector<std::string>& files,
+                  Witnesses& witnesses) {
+  Tree tree;
+  Walk(root, folder, tree, witnesses);
+  for (const auto& [path, names] : tree) {
+    for (const std::string& name : names) files.push_back(path.empty() ? name : path + "/" + name);
+  }
+}
+
+}  // namespace
 
 bool IsImageName(std::string_view name) {
   return std::ranges::any_of(kExtensions,
@@ -27,102 +52,48 @@ bool IsLitter(std::string_view name) {
          name == ".ipynb_checkpoints";
 }
 
-struct Entries {
-  std::vector<std::string> folders;
-  std::vector<std::string> images;
-};
-
-Entries SortedEntries(const fs::path& folder) {
-  Entries entries;
+FolderEntries ReadFolder(const fs::path& folder, Witnesses& witnesses) {
+  witnesses.Add(folder);
+  FolderEntries entries;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
+    NoteProgress();
     std::string name = entry->path().filename();
     if (IsLitter(name)) continue;
-    if (std::error_code dangling; entry->is_directory(dangling)) {
-      entries.folders.push_back(std::move(name));
-    } else if (IsImageName(name)) {
-      entries.images.push_back(std::move(name));
-    }
+    std::error_code dangling;
+    (entry->is_directory(dangling) ? entries.folders
+     : IsImageName(name)           ? entries.images
+                                   : entries.others)
+        .push_back(std::move(name));
   }
   if (error) throw InputError("cannot list the folder ", folder.string(), ": ", error.message());
-  std::ranges::sort(entries.folders);
-  std::ranges::sort(entries.images);
+  for (auto* names : {&entries.folders, &entries.images, &entries.others})
+    std::ranges::sort(*names);
   return entries;
 }
 
-// The image names in each folder at or below root / folder, by the folder's relative path.
-using Tree = std::map<std::string, std::vector<std::string>>;
-
-void Walk(const fs::path& root, const fs::path& folder, Tree& tree) {
-  if (fs::is_symlink(root / folder)) {
-    for (fs::path above = folder; !above.empty();) {
-      above = above.parent_path();
-      if (fs::equivalent(root / above, root / folder)) return;  // A loop.
-    }
-  }
-  Entries entries = SortedEntries(root / folder);
-  tree[folder] = std::move(entries.images);
-  for (const std::string& name : entries.folders) Walk(root, folder / name, tree);
-}
-
-void AppendImages(const fs::path& root, const fs::path& folder, std::vector<std::string>& files) {
-  Tree tree;
-  Walk(root, folder, tree);
-  for (const auto& [path, names] : tree) {
-    for (const std::string& name : names) files.push_back(path.empty() ? name : path + "/" + name);
-  }
-}
-
-}  // namespace
-
-ImageFolder ImageFolder::ByClass(const fs::path& root) {
-  ImageFolder folder(root);
-  Entries top = SortedEntries(root);
+Catalog ListByClass(const fs::path& root, const std::string& folder, Witnesses& witnesses) {
+  Catalog catalog{folder};
+  FolderEntries top = ReadFolder(root / folder, witnesses);
   for (size_t label = 0; label < top.folders.size(); ++label) {
-    AppendImages(root, top.folders[label], folder.files_);
-    folder.labels_.resize(folder.files_.size(), static_cast<int32_t>(label));
+    AppendImages(root / folder, top.folders[label], catalog.names, witnesses);
+    catalog.labels.resize(catalog.names.size(), static_cast<int32_t>(label));
   }
-  if (folder.files_.empty()) {
-    folder.files_ = std::move(top.images);
+  if (catalog.names.empty()) {
+    catalog.names = std::move(top.images);
   } else {
-    folder.classes_ = std::move(top.folders);
-    folder.stray_images_ = std::ssize(top.images);
+    catalog.classes = std::move(top.folders);
+    catalog.strays = std::ssize(top.images);
   }
-  folder.RequireImages();
-  return folder;
+  return catalog;
 }
 
-ImageFolder ImageFolder::Everything(const fs::path& root) {
-  ImageFolder folder(root);
-  AppendImages(root, "", folder.files_);
-  std::ranges::sort(folder.files_);
-  folder.RequireImages();
-  return folder;
-}
-
-void ImageFolder::RequireImages() const {
-  if (!files_.empty()) return;
-  throw InputError("there are no images in ", root_.string(),
-                   "; it should hold .jpg or .png files, or a folder of them for each class");
-}
-
-void ImageFolder::AdoptClasses(const std::vector<std::string>& classes) {
-  std::map<std::string_view, int32_t> numbers;
-  for (const std::string& name : classes) numbers.emplace(name, numbers.size());
-  for (int32_t& label : labels_) {
-    const auto found = numbers.find(classes_[label]);
-    if (found == numbers.end()) {
-      throw InputError(root_.string(), " has the class '", classes_[label],
-                       "', which the training set lacks; rename or remove that folder");
-    }
-    label = found->second;
-  }
-  classes_ = classes;
-}
-
-void ImageFolder::Read(int64_t index, RgbxImage& image) const {
-  ReadImage(root_ / files_[index], image);
+Catalog ListEverything(const fs::path& root, const std::string& folder, Witnesses& witnesses) {
+  Catalog catalog{folder};
+  AppendImages(root / folder, "", catalog.names, witnesses);
+  std::ranges::sort(catalog.names);
+  return catalog;
 }
 
 }  // namespace lockstep

@@ -10,7 +10,7 @@ ImageLoader::ImageLoader(const ImageSource& source, ImageLoaderOptions options, 
       options_(std::move(options)),
       batches_(std::move(batches)),
       scratch_(std::max(1, options_.workers)),
-      pool_(options_.workers) {
+      pool_(options_.workers, options_.on_thread_start) {
   Prefetch();
 }
 
@@ -31,8 +31,7 @@ void ImageLoader::Prefetch() {
     const int64_t count = std::ssize(share->samples);
     const auto batch = std::make_shared<ImageBatch>(
         ImageBatch{std::move(*share), views, options_.side,
-                   std::make_shared_for_overwrite<uint8_t[]>(count * views * options_.side *
-                                                             options_.side * 3)});
+                   options_.allocate(count * views * options_.side * options_.side * 3)});
     pending_.push_back({batch, pool_.Submit(count, [this, batch](int64_t item, int worker) {
                           Load(*batch, item, scratch_[worker]);
                         })});

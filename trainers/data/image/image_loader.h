@@ -30,6 +30,10 @@ struct ImageLoaderOptions {
   int64_t seed = 0;
   int workers = 0;   // With none, Next does the work.
   int prefetch = 2;  // Batches prepared ahead of the one in use.
+  std::function<void()> on_thread_start;
+  std::function<std::shared_ptr<uint8_t[]>(size_t)> allocate = [](size_t size) {
+    return std::make_shared_for_overwrite<uint8_t[]>(size);
+  };
 };
 
 // Decodes each image once and renders its views, on worker threads. A view depends on the seed,

@@ -7,7 +7,7 @@
 #include "testing/errors.h"
 #include "testing/files.h"
 #include "trainers/data/image/demo_images.h"
-#include "trainers/data/image/image_folder.h"
+#include "trainers/data/image/image_files.h"
 
 namespace lockstep {
 namespace {
@@ -58,7 +58,7 @@ TEST(ImageLoaderTest, PrefetchIsBounded) {
 
 TEST(ImageLoaderTest, NamesAnUnreadableImage) {
   WriteTestFile(TestFolder() / "broken.jpg", "no");
-  const ImageFolder folder = ImageFolder::ByClass(TestFolder());
+  const ImageFiles folder(TestFolder(), {.names = {"broken.jpg"}});
   ImageLoader loader(folder, {.workers = 2}, InOrder({0}, 1));
   EXPECT_INPUT_ERROR(loader.Next(), "broken.jpg");
 }

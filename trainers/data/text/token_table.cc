@@ -1,7 +1,6 @@
 #include "trainers/data/text/token_table.h"
 
 #include "distributed/base/input_error.h"
-#include "trainers/data/worker_pool.h"
 
 namespace lockstep {
 namespace {
@@ -11,9 +10,9 @@ constexpr Token kRowEnd = {-1, 0};
 
 }  // namespace
 
-int64_t TokenTable::Add(const std::vector<Pair>& pairs, int threads, ProcessGroup& group) {
+int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, ProcessGroup& group) {
   const int64_t first = std::ssize(rows_);
-  WorkerPool pool(threads);
+
   for (std::span<const Pair> left = pairs; !left.empty();) {
     const auto round = left.first(std::min(std::ssize(left), kBlockRows * group.size()));
     left = left.subspan(round.size());

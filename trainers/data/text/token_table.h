@@ -9,6 +9,7 @@
 #include "distributed/process_group.h"
 #include "models/text/tokenizer/tokenizer.h"
 #include "trainers/data/text/pairs.h"
+#include "trainers/data/worker_pool.h"
 
 namespace lockstep {
 
@@ -20,7 +21,7 @@ class TokenTable {
 
   // Tokenizes each row once, on one thread of one rank, and gives all ranks the result. Returns the
   // number of the first. Communicates. Throws InputError at a token beyond the vocabulary.
-  int64_t Add(const std::vector<Pair>& pairs, int threads, ProcessGroup& group);
+  int64_t Add(const std::vector<Pair>& pairs, WorkerPool& pool, ProcessGroup& group);
 
   std::span<const Token> operator[](int64_t row) const { return rows_[row]; }
 

@@ -1,0 +1,48 @@
+// What this process is doing, and whether it is getting on. The watchdog reads it from another
+// thread, to tell a slow rank from a stuck one and to say where that one is. Like the log, it
+// belongs to the process. Every function may be called from any thread.
+
+#ifndef LOCKSTEP_DISTRIBUTED_BASE_ACTIVITY_H_
+#define LOCKSTEP_DISTRIBUTED_BASE_ACTIVITY_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+namespace lockstep {
+
+struct Status {
+  std::string activity = "start-up";
+  int64_t step = 0;         // Finished updates.
+  int64_t progress = 0;     // Rises with every sign of life.
+  int64_t collectives = 0;  // How many have been started,
+  std::string collective;   // and the last of them.
+};
+
+// Names a phase of the main thread, such as "forward", for as long as it lives. Its start and its
+// end count as progress.
+class Activity {
+ public:
+  explicit Activity(std::string_view name);
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
+
+ private:
+  std::string outer_;
+};
+
+// Work that can outlast the stall timeout must call this as it goes.
+void NoteProgress();
+void NoteStep(int64_t step);
+// `description` must be the same on all ranks that make the same call.
+void NoteCollective(std::string_view description);
+
+Status CurrentStatus();
+
+// Has `observer` called as each Activity starts, on its thread. Set it before any thread starts.
+void ObserveActivities(std::function<void(const Status&)> observer);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_DISTRIBUTED_BASE_ACTIVITY_H_

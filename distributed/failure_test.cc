@@ -1,0 +1,18 @@
+#include "distributed/failure.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "testing/files.h"
+namespace lockstep {
+namespace {
+
+TEST(FailureTest, AnyMessageStaysTextInTorchrunsErrorFile) {
+  setenv("TORCHELASTIC_ERROR_FILE", (TestFolder() / "error.json").c_str(), 1);
+  LogFailure({1, "a \"b\"\n\xff"});
+  EXPECT_THAT(ReadTestFile(TestFolder() / "error.json"),
+              testing::HasSubstr(R"("message":"a \"b\"\n\ufffd")"));
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,37 @@
+// The calls into LibTorch that differ between the versions that Lockstep builds against.
+
+#ifndef LOCKSTEP_DISTRIBUTED_TORCH_VERSION_H_
+#define LOCKSTEP_DISTRIBUTED_TORCH_VERSION_H_
+
+#include <torch/version.h>
+
+#include <memory>
+#include <string>
+#include <torch/csrc/distributed/c10d/reducer.hpp>
+#include <unordered_map>
+#include <vector>
+
+static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10,
+              "Lockstep needs LibTorch 2.10 or later");
+namespace lockstep {
+
+// A reducer of dense gradients that are views into its buckets.
+inline std::shared_ptr<c10d::Reducer> MakeReducer(
+    const std::vector<at::Tensor>& parameters, const std::vector<std::vector<size_t>>& buckets,
+    const c10::intrusive_ptr<c10d::ProcessGroup>& group, int64_t first_bucket_bytes,
+    int64_t bucket_bytes, bool find_unused_parameters,
+    const std::unordered_map<size_t, std::string>& names) {
+  return std::make_shared<c10d::Reducer>(
+      parameters, buckets, group, std::vector<bool>(parameters.size(), false), bucket_bytes,
+      find_unused_parameters, /*gradient_as_bucket_view=*/true, names, first_bucket_bytes,
+      /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
+#if TORCH_VERSION_MINOR >= 11
+      ,
+      /*bucket_bytes_cap_list=*/std::vector<int64_t>()
+#endif
+  );
+}
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_DISTRIBUTED_TORCH_VERSION_H_

@@ -1,0 +1,14 @@
+#ifndef LOCKSTEP_MODELS_LAYERS_AT_LEAST_FLOAT_H_
+#define LOCKSTEP_MODELS_LAYERS_AT_LEAST_FLOAT_H_
+
+#include <ATen/core/Tensor.h>
+namespace lockstep {
+
+// Widens what autocast has made 16-bit, for sums and norms that need the precision.
+inline at::Tensor AtLeastFloat(const at::Tensor& x) {
+  return x.to(c10::promoteTypes(x.scalar_type(), at::kFloat));
+}
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_AT_LEAST_FLOAT_H_

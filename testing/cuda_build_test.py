@@ -1,0 +1,31 @@
+"""A CUDA build, where no GPU is visible."""
+
+import subprocess
+
+import pytest
+
+from testing.programs import RUNFILES, losses, refusal, run
+
+MOCO = "trainers/moco"
+HIDDEN = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+@pytest.mark.parametrize(
+    "library", ["libtorch_cuda.so", "libc10_cuda.so", "libcudart", "libcudnn", "libnccl"]
+)
+def test_the_cuda_libraries_stayed_linked(library):
+    lines = subprocess.run(
+        ["ldd", RUNFILES / MOCO], capture_output=True, text=True
+    ).stdout.splitlines()
+    assert any(library in line and "=> /" in line for line in lines)
+
+
+def test_two_ranks_train_on_the_cpu(tmp_path):
+    run(MOCO, "--world_size=2", "--max_steps=3", "-p1", "--output_dir", tmp_path, env=HIDDEN)
+    assert len(losses(tmp_path)) == 3
+
+
+def test_asking_for_a_gpu_is_refused():
+    assert "no GPU is visible" in refusal(MOCO, "--device=cuda", env=HIDDEN)
+    assert "nccl needs GPUs" in refusal(MOCO, "--dist_backend=nccl", env=HIDDEN)
+    assert "CUDA finds no GPU" in refusal("tools/gpu_check", env=HIDDEN)

@@ -1,0 +1,109 @@
+"""Runs that are stopped, damaged or moved go on as if nothing had happened."""
+
+import os
+import shutil
+
+import pytest
+
+from testing import soak
+from testing.jobs import small
+from testing.parity import load
+from testing.programs import assert_same_losses, command, free_port, losses, metrics, run
+
+MOCO = "trainers/moco"
+
+
+@pytest.mark.parametrize("trainer", ["moco", "byol", "lincls", "nli"])
+def test_kills_at_random_moments_change_nothing(trainer, photos, tmp_path):
+    soak.soak(trainer, photos, tmp_path, kills=3, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("trainer", "flag"),
+    [("moco", "--bn_groups=4"), ("byol", "--bn_groups=2"), ("nli", "--dropout=0")],
+)
+def test_from_two_ranks_to_four_to_one(trainer, flag, photos, tmp_path):
+    program = f"trainers/{trainer}"
+    run(
+        program,
+        *small(trainer, photos, tmp_path / "unbroken", flag, "--world_size=2", "--max_steps=12"),
+    )
+    for ranks, end in ((2, 2), (4, 7), (1, 12)):
+        flags = [flag, f"--world_size={ranks}", f"--max_steps={end}", "--resume=auto"]
+        run(program, *small(trainer, photos, tmp_path / "moved", *flags))
+    assert_same_losses(losses(tmp_path / "moved"), losses(tmp_path / "unbroken"))
+
+
+@pytest.fixture
+def flags(photos, tmp_path):
+    """Of a run in tmp_path/run that has made five updates, saving after each."""
+    flags = small("moco", photos, tmp_path / "run", "--checkpoint_every=1", "--resume=auto")
+    run(MOCO, *flags, "--max_steps=5")
+    return flags
+
+
+def test_auto_falls_back_past_a_damaged_checkpoint(flags, tmp_path):
+    before = losses(tmp_path / "run")
+    latest = tmp_path / "run/checkpoint.pth.tar"
+    with latest.open("r+b") as file:
+        file.seek(latest.stat().st_size // 2)
+        file.write(b"damage" * 100)
+    errors = run(MOCO, *flags, "--max_steps=5").stderr
+    assert f"cannot read {latest}" in errors and "falling back to" in errors
+    assert metrics(tmp_path / "run", "resume")[-1]["step"] == 4
+    assert losses(tmp_path / "run") == before
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(flags, tmp_path):
+    (tmp_path / "run/checkpoint.pth.tar.partial").symlink_to("/dev/full")
+    errors = run(MOCO, *flags, "--world_size=2", code=1).stderr
+    assert "checkpoint.pth.tar: No space left on device; free some space" in errors
+    assert load(tmp_path / "run")["lockstep"]["step"] == 5
+    run(MOCO, *flags, "--max_steps=6")
+
+
+def test_only_rank_zero_needs_the_run_folder(start, flags, tmp_path):
+    shutil.copytree(tmp_path / "run", tmp_path / "both")
+    run(MOCO, *flags, "--max_steps=8", "--world_size=2", "--output_dir", tmp_path / "both")
+    flags += ["--max_steps=8", "--world_size=2", f"--dist_url=tcp://localhost:{free_port()}"]
+    first = start(command(MOCO, *flags, "--rank=0"))
+    second = start(command(MOCO, *flags, "--rank=1", "--output_dir=/proc/nowhere"))
+    assert (first.wait(), second.wait()) == (0, 0)
+    assert losses(tmp_path / "run") == losses(tmp_path / "both")
+
+
+def test_other_options_and_data_are_named(flags, photos, tmp_path):
+    shutil.copytree(photos, tmp_path / "fewer", ignore=shutil.ignore_patterns("1.jpg"))
+    errors = run(MOCO, tmp_path / "fewer", *flags[1:], "--max_steps=5", "--precision=bf16").stderr
+    assert (
+        '--precision from "fp32" to "bf16"' in errors and "training images are not those" in errors
+    )
+
+
+def test_pruning_is_on_request_and_spares_other_files(flags, tmp_path):
+    def numbered():
+        return sorted(path.name[11:15] for path in (tmp_path / "run").glob("checkpoint_*"))
+
+    shutil.copy(tmp_path / "run/checkpoint_0000.pth.tar", tmp_path / "run/checkpoint_mine.pth.tar")
+    run(MOCO, *flags, "--max_steps=9")
+    assert numbered() == ["0000", "0001", "0002", "mine"]
+    run(MOCO, *flags, "--max_steps=12", "--keep_checkpoints=2")
+    assert numbered() == ["0002", "0003", "mine"]
+
+
+def test_nli_prunes_its_checkpoint_folders(photos, tmp_path):
+    run("trainers/nli", *small("nli", photos, tmp_path, "--total_step=9", "--keep_checkpoints=1"))
+    (kept,) = (tmp_path / "checkpoints").iterdir()
+    assert "i(9)" in kept.name and len(list(kept.iterdir())) == 3
+
+
+def test_a_restart_reuses_the_listing_until_the_data_changes(photos, tmp_path):
+    data = shutil.copytree(photos, tmp_path / "data")
+    for path in (data, *data.rglob("*")):
+        os.utime(path, (1e9, 1e9))
+    flags = small(
+        "moco", data, tmp_path / "run", "--resume=auto", "--max_steps=1", "--world_size=2"
+    )
+    assert ["is reused" in run(MOCO, *flags).stdout for _ in range(2)] == [False, True]
+    shutil.copy(data / "train/Bee/1.jpg", data / "train/cat/new.jpg")
+    assert "84 training images" in run(MOCO, *flags).stdout

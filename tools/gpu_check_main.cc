@@ -1,0 +1,72 @@
+#include "absl/flags/flag.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "distributed/gpus.h"
+#include "distributed/launch.h"
+#include "tools/checks/checks.h"
+#include "tools/tool.h"
+
+ABSL_FLAG(bool, rehearse, false,
+          "Run the checks on the CPU, to try this program itself. That never passes.");
+namespace lockstep {
+namespace {
+
+constexpr char kUsage[] = R"(Usage: gpu_check [FLAGS]
+
+Tests this machine's GPUs with Lockstep, in under five minutes. It needs the four
+trainers beside it, and no data. Under torchrun, srun or mpirun, with one task for
+each GPU, it tests NCCL between them instead.)";
+
+constexpr std::chrono::seconds kTimeLimit(280);
+
+void CheckMachine(int gpus) {
+  for (int gpu = 0; gpu < gpus; ++gpu)
+    LogProgress(absl::StrCat("GPU ", gpu, ": ", SystemGpus().Name(gpu)));
+  const Trials trials(kTimeLimit);
+  int failed = 0;
+  for (const Check& check : ChecksOfOneMachine(trials, gpus)) {
+    if (!check.obstacle.empty()) {
+      LogProgress(absl::StrCat("not checked  ", check.name, ": ", check.obstacle));
+      continue;
+    }
+    try {
+      LogProgress(absl::StrCat("ok           ", check.name, ": ", check.run()));
+    } catch (const std::exception& error) {
+      LogProgress(absl::StrCat("FAILED       ", check.name, ": ", error.what()));
+      ++failed;
+    }
+  }
+  if (failed > 0) throw std::runtime_error(absl::StrCat(failed, " checks failed"));
+}
+
+void Run(const std::vector<std::string>& arguments) {
+  const int gpus = absl::GetFlag(FLAGS_rehearse) ? 0 : SystemGpus().Count();
+  if (gpus == 0 && !absl::GetFlag(FLAGS_rehearse)) {
+    throw InputError("nothing was checked: ",
+                     SystemGpus().built_in()
+                         ? "CUDA finds no GPU; see nvidia-smi and CUDA_VISIBLE_DEVICES"
+                         : "this build has no CUDA; build with --config=cuda");
+  }
+  if (const LaunchPlan plan = PlanLaunch({}, CurrentEnvironment(), gpus); plan.launcher.empty()) {
+    CheckMachine(gpus);
+  } else {
+    const RankOptions options{.arguments = arguments,
+                              .join_timeout = kTimeLimit / 2,
+                              .deadlines = {.stall = kTimeLimit / 2}};
+    const int exit_code = Launch(plan, options, [&](const Rank& rank) {
+      LogProgress(absl::StrCat("ok           ", plan.BackendText(), ": ", CheckCollectives(rank)));
+      return 0;
+    });
+    if (exit_code != 0) throw std::runtime_error("the check of the collectives failed");
+  }
+  if (gpus == 0) throw std::runtime_error("this was a rehearsal, and no GPU was checked");
+  LogProgress("passed");
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::RunTool({.usage = lockstep::kUsage, .groups = {{__FILE__, "Flags"}}}, argc, argv,
+                           [&] { lockstep::Run({argv, argv + argc}); });
+}

@@ -1,0 +1,52 @@
+// What looking through a data set has found. That can take minutes on a network file system, so one
+// rank does it and sends the result to the others, and a restart reuses it.
+
+#ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_LISTING_H_
+#define LOCKSTEP_TRAINERS_DATA_IMAGE_LISTING_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+namespace lockstep {
+
+// The images of one split. Paths are relative to the data set, which nodes may mount anywhere.
+struct Catalog {
+  std::string folder;
+  std::vector<std::string> classes;  // Empty if the images have no labels.
+  std::vector<std::string> names;    // Within the folder.
+  std::vector<int32_t> labels;
+  int64_t strays = 0;  // Images beside the class folders, which are left out. It is not encoded.
+
+  // Renumbers the labels to those of `wanted`, by name. Throws InputError if one is not there.
+  void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
+};
+
+// The folders and files that a listing was read from, with their sizes and modification times.
+class Witnesses {
+ public:
+  // Call it before reading `path`.
+  void Add(const std::filesystem::path& path);
+  bool Unchanged() const;
+
+  std::map<std::string, std::string> stamps;
+};
+
+struct Listing {
+  std::string Encode() const;
+  // Nothing if the text is damaged or of another version.
+  static std::optional<Listing> Decode(std::string_view text);
+
+  std::string request;  // What was asked for. Only the same request may reuse the listing.
+  Catalog train;
+  Catalog val;  // Empty unless both splits have labels.
+  std::vector<std::string> warnings;
+  Witnesses witnesses;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_IMAGE_LISTING_H_

@@ -1,0 +1,56 @@
+#include "trainers/engine/precision.h"
+
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+namespace lockstep {
+
+c10::ScalarType TypeOf(Precision precision) {
+  switch (precision) {
+    case Precision::kFloat16:
+      return at::kHalf;
+    case Precision::kBFloat16:
+      return at::kBFloat16;
+    case Precision::kFloat32:
+      return at::kFloat;
+    case Precision::kFloat64:
+      break;
+  }
+  return at::kDouble;
+}
+
+c10::ScalarType WeightType(Precision precision) {
+  return c10::promoteTypes(TypeOf(precision), at::kFloat);
+}
+
+Autocast::Autocast(c10::DeviceType device, Precision precision)
+    : device_(device),
+      was_enabled_(at::autocast::is_autocast_enabled(device)),
+      outer_type_(at::autocast::get_autocast_dtype(device)) {
+  at::autocast::increment_nesting();
+  if (TypeOf(precision) == WeightType(precision)) return;
+  at::autocast::set_autocast_dtype(device, TypeOf(precision));
+  at::autocast::set_autocast_enabled(device, true);
+}
+
+Autocast::~Autocast() {
+  // The cache holds casts of the weights, which the optimizer is about to change.
+  if (at::autocast::decrement_nesting() == 0) at::autocast::clear_cache();
+  at::autocast::set_autocast_enabled(device_, was_enabled_);
+  at::autocast::set_autocast_dtype(device_, outer_type_);
+}
+
+void ChooseKernels(const RunOptions& options) {
+  at::Context& context = at::globalContext();
+  context.setBenchmarkCuDNN(!options.deterministic);
+  if (options.tf32) {
+    context.setAllowTF32CuBLAS(*options.tf32);
+    context.setAllowTF32CuDNN(*options.tf32);
+  }
+  if (!options.deterministic) return;
+  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*overwrite=*/0);
+  context.setDeterministicCuDNN(true);
+  context.setDeterministicAlgorithms(true, /*warn_only=*/false);
+  context.setDeterministicFillUninitializedMemory(false);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,59 @@
+#include "trainers/vision/shared_listing.h"
+
+#include <fstream>
+#include <sstream>
+
+#include "absl/strings/str_cat.h"
+#include "distributed/base/activity.h"
+#include "distributed/base/log.h"
+#include "distributed/terms.h"
+#include "trainers/data/image/image_data.h"
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kSpotChecks = 8;  // In each split.
+
+Listing ListOrReuse(const fs::path& root, bool with_val, const fs::path& run_folder) {
+  const std::string request =
+      absl::StrCat(fs::absolute(root).string(), with_val ? " with" : " without", " val");
+  std::ostringstream text;
+  if (!run_folder.empty()) text << std::ifstream(run_folder / kListingFile).rdbuf();
+  if (auto saved = Listing::Decode(text.view());
+      saved && saved->request == request && saved->witnesses.Unchanged()) {
+    LogProgress("=> the data has not changed, so the run's listing of it is reused");
+    return std::move(*saved);
+  }
+  Listing listing = ListImageData(root, with_val);
+  listing.request = request;
+  return listing;
+}
+
+Terms SpotChecks(const Listing& listing, const fs::path& root) {
+  Terms terms;
+  for (const Catalog* catalog : {&listing.train, &listing.val}) {
+    for (size_t i = 0; i < kSpotChecks && !catalog->names.empty(); ++i) {
+      const fs::path file =
+          fs::path(catalog->folder) / catalog->names[i * catalog->names.size() / kSpotChecks];
+      std::error_code missing;
+      const uintmax_t size = fs::file_size(root / file, missing);
+      terms["the data's " + file.string()] = missing ? "missing" : absl::StrCat(size, " bytes");
+    }
+  }
+  return terms;
+}
+
+}  // namespace
+
+Listing ShareListing(const fs::path& root, bool with_val, const fs::path& run_folder,
+                     ProcessGroup& group) {
+  const Activity activity("listing the data");
+  const std::string text =
+      group.rank() == 0 ? ListOrReuse(root, with_val, run_folder).Encode() : "";
+  Listing listing = Listing::Decode(group.BroadcastText(text, 0)).value();
+  group.RequireAgreement(SpotChecks(listing, root));
+  return listing;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,21 @@
+#ifndef LOCKSTEP_TRAINERS_VISION_SHARED_LISTING_H_
+#define LOCKSTEP_TRAINERS_VISION_SHARED_LISTING_H_
+
+#include <filesystem>
+
+#include "distributed/process_group.h"
+#include "trainers/data/image/listing.h"
+namespace lockstep {
+
+// In a run folder.
+inline constexpr char kListingFile[] = ".listing";
+
+// Rank 0 lists the data, or takes the listing in `run_folder` if that still holds, and sends it to
+// the others. Each then checks that its own `root` has some of those files. Communicates, and
+// throws InputError.
+Listing ShareListing(const std::filesystem::path& root, bool with_val,
+                     const std::filesystem::path& run_folder, ProcessGroup& group);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_VISION_SHARED_LISTING_H_
