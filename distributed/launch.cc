@@ -134,9 +134,11 @@ int Launch(const LaunchPlan& plan, const RankOptions& options,
   if (plan.launcher.empty() || plan.first_rank == 0) LogProgress("=> launching " + plan.ToString());
   if (plan.local_ranks == 1)
     return RunRank(plan, options, plan.first_rank, std::move(listener), body);
-  return SpawnRanks(
-      {.arguments = options.arguments, .first_rank = plan.first_rank, .count = plan.local_ranks},
-      std::move(listener));
+  SpawnOptions spawn{options.arguments, plan.first_rank, plan.local_ranks};
+  if (options.may_fork && !options.gpus->built_in()) {
+    spawn.in_fork = [&] { return ReportFailures([&] { return Launch(plan, options, body); }); };
+  }
+  return SpawnRanks(spawn, std::move(listener));
 }
 
 bool IsSpawnedRank() { return SpawnedRank::FromEnvironment().has_value(); }

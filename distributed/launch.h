@@ -39,6 +39,8 @@ struct Rank {
 struct RankOptions {
   // This program's argv. Spawned ranks run it again, and must arrive at the same Launch call.
   std::vector<std::string> arguments;
+  // Lets them be forks where that is safe. The caller must not have computed with LibTorch yet.
+  bool may_fork = false;
   // Compute threads of each rank. By default, the usable cores are shared out within a node.
   std::optional<int> threads;
   std::chrono::milliseconds join_timeout = std::chrono::minutes(30);

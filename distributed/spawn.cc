@@ -40,20 +40,35 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-pid_t Start(std::vector<std::string> arguments, const SpawnedRank& rank) {
+bool HasOneThread() {
+  std::error_code error;
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task", error), {}) == 1;
+}
+
+// `listener` is the launcher's, which only the rank that serves the store may keep.
+pid_t Start(const SpawnOptions& options, const SpawnedRank& rank, Listener& listener) {
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  std::vector<std::string> variables = {absl::StrCat(
-      kVariable, "=", rank.rank, " ", rank.store_port, " ", rank.listener_fd, " ", rank.report_fd)};
+  const std::string place =
+      absl::StrCat(rank.rank, " ", rank.store_port, " ", rank.listener_fd, " ", rank.report_fd);
+  std::vector<std::string> arguments = options.arguments;
+  std::vector<std::string> variables = {absl::StrCat(kVariable, "=", place)};
   for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(variables);
+  const bool only_fork = options.in_fork && HasOneThread();
 
+  std::fflush(nullptr);
   const pid_t launcher = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw std::runtime_error("cannot start a rank: " + LastSystemError());
   if (pid > 0) return pid;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != launcher) _exit(1);
+  if (only_fork) {
+    if (rank.listener_fd < 0) listener.socket = FileDescriptor();
+    setenv(kVariable, place.c_str(), /*overwrite=*/1);
+    std::exit(options.in_fork());
+  }
   for (const int fd : {rank.listener_fd, rank.report_fd}) {
     if (fd >= 0) fcntl(fd, F_SETFD, 0);
   }
@@ -136,7 +151,7 @@ int SpawnRanks(const SpawnOptions& options, Listener listener) {
                            .store_port = listener.port,
                            .listener_fd = i == 0 ? listener.socket.get() : -1,
                            .report_fd = report_writer.get()};
-    ranks.Add(Start(options.arguments, rank), rank.rank);
+    ranks.Add(Start(options, rank, listener), rank.rank);
   }
   listener.socket = FileDescriptor();
   CatchStopSignals(/*is_spawned_rank=*/false);

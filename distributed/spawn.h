@@ -1,9 +1,9 @@
-// Starts the ranks of one node as fresh copies of this program, and watches them. They are started
-// by exec, because neither CUDA nor OpenMP survives a fork.
+// Starts the ranks of one node as copies of this program, and watches them.
 
 #ifndef LOCKSTEP_DISTRIBUTED_SPAWN_H_
 #define LOCKSTEP_DISTRIBUTED_SPAWN_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +17,10 @@ struct SpawnOptions {
   std::vector<std::string> arguments;  // Each rank's argv, with argv[0].
   int first_rank = 0;
   int count = 1;
+  // If set, and while this process has one thread, each rank is a fork that calls it, and so need
+  // not load LibTorch again. Otherwise ranks start by exec: neither CUDA nor OpenMP survives a
+  // fork.
+  std::function<int()> in_fork;
 };
 
 // Runs the ranks and returns the job's exit code. The first one inherits `listener`, if it has a

@@ -40,9 +40,9 @@ bool Install() {
   int rank = 0;
   int64_t step = 0;
   std::string activity;
-  if (!(words >> kind >> rank >> step >> activity) || rank != OwnRank()) return false;
+  if (!(words >> kind >> rank >> step >> activity)) return false;
   ObserveActivities([=](const Status& status) {
-    if (status.activity == activity && status.step >= step) Inject(kind);
+    if (status.activity == activity && status.step >= step && rank == OwnRank()) Inject(kind);
   });
   return true;
 }

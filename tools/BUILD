@@ -1,4 +1,4 @@
-load("//testing:python.bzl", "python_test")
+load("//testing:python.bzl", "python_program", "python_test")
 load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library")
 
 exports_files(["environment"])
@@ -139,4 +139,19 @@ python_test(
         "//trainers:moco",
         "//trainers:nli",
     ],
+)
+
+python_program(
+    name = "benchmark",
+    srcs = ["//tools/benchmarks:python"],
+    data = [
+        ":loader_bench",
+        "//trainers:byol",
+        "//trainers:moco",
+        "//trainers:nli",
+        "@lockstep_dali//:python",
+    ],
+    environment = "peers",
+    module = "tools.benchmarks.benchmark",
+    tags = ["manual"],  # Building it installs the peers.
 )

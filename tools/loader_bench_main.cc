@@ -16,6 +16,7 @@ ABSL_FLAG(std::string, data, "", "A folder of images, as the trainers take it.")
 ABSL_FLAG(int, workers, 1, "Loader threads. With 0, one thread does everything.");
 ABSL_FLAG(int64_t, samples, 2000, "How many images to load. The folder is repeated as needed.");
 ABSL_FLAG(int64_t, batch_size, 32, "Images in a batch.");
+ABSL_FLAG(bool, report_batches, false, "Print a line for each batch, as //tools:benchmark needs.");
 ABSL_FLAG(int, image_size, 224, "The side of a view.");
 
 namespace lockstep {
@@ -55,6 +56,8 @@ void Run() {
     for (const at::Tensor& view : PixelsOf(*batch, c10::kCPU).unbind())
       NormalizePixels(view, at::kFloat);
     loaded += std::ssize(batch->share.samples);
+    if (absl::GetFlag(FLAGS_report_batches))
+      LogProgress(absl::StrCat("Epoch: [", batch->share.epoch, "] ", loaded));
   }
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   LogProgress(ToJson(Value::Dict{{"samples_per_s", loaded / time.count()},

@@ -33,10 +33,69 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "convolution",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":convolution_kernels",
+        ":linear",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "convolution_kernels",
+    deps = ["//third_party/onednn"],
+)
+
+lockstep_test(
+    name = "convolution_test",
+    deps = [
+        ":convolution",
+        ":convolution_kernels",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "dropout",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":dropout_kernels",
+        ":linear",
+        ":parallel",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "dropout_kernels",
+    deps = ["//third_party/highway"],
+)
+
+lockstep_test(
+    name = "dropout_test",
+    deps = [
+        ":dropout",
+        "//testing:instruction_sets",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "fused_batch_norm",
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":batch_norm",
         ":batch_norm_kernels",
+        ":parallel",
         "//third_party/libtorch",
     ],
 )
@@ -46,6 +105,34 @@ lockstep_test(
     deps = [
         ":fused_batch_norm",
         "//testing:instruction_sets",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "gemm",
+    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/onednn"],
+)
+
+lockstep_library(
+    name = "linear",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":gemm",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "linear_test",
+    deps = [
+        ":linear",
         "//testing:tensors",
         "//third_party/libtorch",
     ],
@@ -72,6 +159,26 @@ lockstep_test(
         ":norm",
         "//testing:ranks",
         "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "parallel",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//third_party/libtorch",
+        "//third_party/openmp",
+    ],
+)
+
+lockstep_test(
+    name = "parallel_test",
+    deps = [
+        ":parallel",
         "//third_party/libtorch",
     ],
 )

@@ -1,5 +1,9 @@
 #include "models/layers/batch_norm_kernels.h"
 
+#include <hwy/cache_control.h>
+
+#include <initializer_list>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/layers/batch_norm_kernels.cc"
 #include <hwy/foreach_target.h>  // Compiles this file once for each instruction set.
@@ -9,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Sums stay in registers for this many rows, few enough for the prefetcher to follow them all.
+// Sums stay in registers for this many rows.
 constexpr int64_t kTileRows = 16;
 
 template <typename Tag>
@@ -19,24 +23,35 @@ HWY_INLINE auto LoadGradient(Tag floats, Upstream upstream, int64_t i) {
   return hn::IfThenZeroElse(hn::LoadU(floats, upstream.y + i) <= hn::Zero(floats), dy);
 }
 
-// In double precision, which makes the one-pass variance safe, and is still faster than memory.
-void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, double* sums) {
-  const hn::CappedTag<double, kKernelChannels> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+// Only a tile is summed in float32. With no upstream gradient, d takes its place.
+void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, const float* centre,
+                        double* sums) {
+  const hn::CappedTag<float, kKernelChannels> floats;
+  const hn::Repartition<double, decltype(floats)> doubles;
+  const auto add = [&](auto values, double* totals) HWY_ATTR {
+    double* const upper = totals + hn::Lanes(doubles);
+    hn::StoreU(hn::PromoteLowerTo(doubles, values) + hn::LoadU(doubles, totals), doubles, totals);
+    hn::StoreU(hn::PromoteUpperTo(doubles, values) + hn::LoadU(doubles, upper), doubles, upper);
+  };
   const auto [rows, channels] = shape;
   for (int64_t tile = 0; tile < rows; tile += kTileRows) {
     const int64_t end = HWY_MIN(rows, tile + kTileRows) * channels;
-    for (int64_t channel = 0; channel < channels; channel += hn::Lanes(doubles)) {
-      auto first = hn::Zero(doubles);
-      auto second = hn::Zero(doubles);
+    for (int64_t channel = 0; channel < channels; channel += hn::Lanes(floats)) {
+      auto first = hn::Zero(floats);
+      auto second = hn::Zero(floats);
       for (int64_t i = tile * channels + channel; i < end; i += channels) {
-        const auto g = hn::PromoteTo(doubles, LoadGradient(floats, upstream, i));
+        const auto d = hn::LoadU(floats, x + i) - hn::LoadU(floats, centre + channel);
+        const auto g = upstream.dy != nullptr ? LoadGradient(floats, upstream, i) : d;
         first += g;
-        second = hn::MulAdd(g, hn::PromoteTo(doubles, hn::LoadU(floats, x + i)), second);
+        second = hn::MulAdd(g, d, second);
+        // A tile is not read in the order of its addresses, so the hardware cannot see what is
+        // next.
+        for (const float* stream : {x, upstream.dy, upstream.y}) {
+          if (stream != nullptr) hwy::Prefetch(stream + i + kTileRows * channels);
+        }
       }
-      double* const totals[] = {sums + channel, sums + channels + channel};
-      hn::StoreU(first + hn::LoadU(doubles, totals[0]), doubles, totals[0]);
-      hn::StoreU(second + hn::LoadU(doubles, totals[1]), doubles, totals[1]);
+      add(first, sums + channel);
+      add(second, sums + channels + channel);
     }
   }
 }
@@ -86,12 +101,13 @@ HWY_EXPORT(AddGradientMoments);
 HWY_EXPORT(Normalize);
 HWY_EXPORT(NormalizeBackward);
 
-void AddMoments(RowsShape shape, const float* x, double* sums) {
-  AddGradientMoments(shape, {x, nullptr}, x, sums);
+void AddMoments(RowsShape shape, const float* x, const float* centre, double* sums) {
+  AddGradientMoments(shape, {}, x, centre, sums);
 }
 
-void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, double* sums) {
-  HWY_DYNAMIC_DISPATCH(AddGradientMoments)(shape, upstream, x, sums);
+void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, const float* centre,
+                        double* sums) {
+  HWY_DYNAMIC_DISPATCH(AddGradientMoments)(shape, upstream, x, centre, sums);
 }
 
 void Normalize(RowsShape shape, const float* x, const float* coefficients, const float* residual,

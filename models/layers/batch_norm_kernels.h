@@ -23,11 +23,13 @@ struct Upstream {
   const float* y;
 };
 
-// Adds each channel's sum of x to sums[0, channels), and of x * x to sums[channels, 2 * channels).
-void AddMoments(RowsShape shape, const float* x, double* sums);
+// With d = x - centre, adds each channel's sum of d to sums[0, channels), and of d * d to
+// sums[channels, 2 * channels). A centre near the mean keeps the one-pass variance accurate.
+void AddMoments(RowsShape shape, const float* x, const float* centre, double* sums);
 
-// The same for the upstream gradient g and for g * x.
-void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, double* sums);
+// The same for the upstream gradient g and for g * d.
+void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, const float* centre,
+                        double* sums);
 
 // y = x * scale + shift, plus `residual` unless null, and then a ReLU if asked. `coefficients` is
 // [2, channels]: scale and shift.

@@ -3,6 +3,7 @@
 #include <torch/torch.h>
 
 #include "models/layers/batch_norm_kernels.h"
+#include "models/layers/parallel.h"
 
 namespace lockstep {
 namespace {
@@ -38,12 +39,10 @@ class Chunks {
   int64_t rows_per_group() const { return rows_; }
 
   void ForEach(const std::function<void(const Chunk&)>& work) const {
-    at::parallel_for(0, groups_ * per_group_, 1, [&](int64_t begin, int64_t end) {
-      for (int64_t index = begin; index < end; ++index) {
-        const int64_t group = index / per_group_;
-        const Share rows = ShareOf(rows_, index % per_group_, per_group_);
-        work({index, group, (group * rows_ + rows.begin) * channels_, {rows.size(), channels_}});
-      }
+    ParallelFor(groups_ * per_group_, [&](int64_t index) {
+      const int64_t group = index / per_group_;
+      const Share rows = ShareOf(rows_, index % per_group_, per_group_);
+      work({index, group, (group * rows_ + rows.begin) * channels_, {rows.size(), channels_}});
     });
   }
 
@@ -87,11 +86,19 @@ struct Training : torch::autograd::Function<Training> {
                             const BatchNormState& state, int64_t groups, bool relu) {
     const Chunks chunks(x, groups);
     const auto count = static_cast<double>(chunks.rows_per_group());
+    // The mean of a few rows from all over each group.
+    const at::Tensor centre = x.as_strided({groups, chunks.rows_per_group(), x.size(1)},
+                                           {x.numel() / groups, x.size(1), 1})
+                                  .slice(1, 0, std::nullopt, chunks.rows_per_group() / 7 + 1)
+                                  .mean(1)
+                                  .contiguous();
     const auto [sum, squares] = chunks.Sum([&](const Chunks::Chunk& chunk, double* sums) {
-      AddMoments(chunk.shape, DataAt(x, chunk.offset), sums);
+      AddMoments(chunk.shape, DataAt(x, chunk.offset), DataAt(centre, chunk.group * x.size(1)),
+                 sums);
     });
-    const at::Tensor mean = sum / count;
-    const at::Tensor variance = (squares / count - mean * mean).clamp_min_(0);
+    const at::Tensor offset = sum / count;
+    const at::Tensor mean = offset + centre;
+    const at::Tensor variance = (squares / count - offset * offset).clamp_min_(0);
     state.running_mean.lerp_(mean[0].to(at::kFloat), state.momentum);
     state.running_var.lerp_((variance[0] * (count / (count - 1))).to(at::kFloat), state.momentum);
 
@@ -113,10 +120,12 @@ struct Training : torch::autograd::Function<Training> {
     };
 
     const Chunks chunks(x, mean.size(0));
+    const at::Tensor centre = mean.to(at::kFloat).contiguous();
     const auto [d_bias, products] = chunks.Sum([&](const Chunks::Chunk& chunk, double* sums) {
-      AddGradientMoments(chunk.shape, upstream(chunk), DataAt(x, chunk.offset), sums);
+      AddGradientMoments(chunk.shape, upstream(chunk), DataAt(x, chunk.offset),
+                         DataAt(centre, chunk.group * x.size(1)), sums);
     });
-    const at::Tensor d_weight = (products - mean * d_bias) * inverse_std;
+    const at::Tensor d_weight = (products - (mean - centre) * d_bias) * inverse_std;
 
     const at::Tensor scale = inverse_std * saved[1];
     const at::Tensor step = scale / -static_cast<double>(chunks.rows_per_group());

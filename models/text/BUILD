@@ -2,8 +2,11 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "attention",
+    visibility = ["//tools:__subpackages__"],
     deps = [
+        ":cpu_attention",
         ":packed_batch",
+        "//models/layers:linear",
         "//third_party/libtorch",
     ],
 )
@@ -12,6 +15,29 @@ lockstep_test(
     name = "attention_test",
     deps = [
         ":attention",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "cpu_attention",
+    deps = [
+        ":packed_batch",
+        ":softmax_kernels",
+        "//models/layers:dropout",
+        "//models/layers:gemm",
+        "//models/layers:parallel",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "cpu_attention_test",
+    deps = [
+        ":attention",
+        ":cpu_attention",
+        "//testing:instruction_sets",
         "//testing:tensors",
         "//third_party/libtorch",
     ],
@@ -56,6 +82,11 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "softmax_kernels",
+    deps = ["//third_party/highway"],
+)
+
+lockstep_library(
     name = "text_classifier",
     visibility = ["//trainers:__subpackages__"],
     deps = [
@@ -63,6 +94,7 @@ lockstep_library(
         ":text_layers",
         "//distributed/base:input_error",
         "//models/layers:at_least_float",
+        "//models/layers:linear",
         "//models/weights:state_dict",
         "//models/weights:value",
         "//third_party/abseil:strings",
@@ -106,6 +138,8 @@ lockstep_library(
         ":attention",
         ":packed_batch",
         ":text_config",
+        "//models/layers:dropout",
+        "//models/layers:linear",
         "//third_party/libtorch",
     ],
 )

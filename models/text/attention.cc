@@ -2,6 +2,9 @@
 
 #include <ATen/SDPBackend.h>
 #include <torch/torch.h>
+
+#include "models/layers/linear.h"
+#include "models/text/cpu_attention.h"
 namespace lockstep {
 namespace {
 
@@ -23,6 +26,7 @@ bool CanUseFlash(const at::Tensor& keys, double dropout) {
 
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedBatch& batch, double dropout) {
+  if (IsPlainCpuFloat(keys)) return AttendOnCpu(queries, keys, values, batch, dropout);
   return (CanUseFlash(keys, dropout) ? AttendByFlash : AttendPadded)(queries, keys, values, batch,
                                                                      dropout);
 }

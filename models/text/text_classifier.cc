@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "models/layers/at_least_float.h"
+#include "models/layers/linear.h"
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
@@ -78,9 +79,9 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
 at::Tensor TextClassifier::forward(const std::vector<std::span<const Token>>& sequences) {
   const PackedBatch batch(sequences, config_, words_.device());
   const bool training = is_training();
-  at::Tensor x = at::embedding(words_, batch.ids, config_.pad_token);  // [T, width]
-  if (segments_.defined()) x = x + at::embedding(segments_, batch.segments);
-  x = x + at::embedding(positions_, batch.positions, config_.first_position - 1);
+  at::Tensor x = Embed(words_, batch.ids, config_.pad_token);  // [T, width]
+  if (segments_.defined()) x = x + Embed(segments_, batch.segments);
+  x = x + Embed(positions_, batch.positions, config_.first_position - 1);
   x = at::dropout(embedding_norm_(x), config_.hidden_dropout, training);
   if (embedding_projection_) x = (*embedding_projection_)(x);
   for (const EncoderLayer& layer : layers_)

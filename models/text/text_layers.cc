@@ -2,6 +2,8 @@
 
 #include <torch/torch.h>
 
+#include "models/layers/dropout.h"
+#include "models/layers/linear.h"
 #include "models/text/attention.h"
 
 namespace lockstep {
@@ -33,7 +35,7 @@ Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, 
     : weight(AddParameter(model, path + ".weight", {outputs, inputs})),
       bias(AddParameter(model, path + ".bias", {outputs})) {}
 
-at::Tensor Dense::operator()(const at::Tensor& x) const { return at::linear(x, weight, bias); }
+at::Tensor Dense::operator()(const at::Tensor& x) const { return Linear(x, weight, bias); }
 
 LayerNorm::LayerNorm(torch::nn::Module& model, const std::string& path, int64_t width,
                      double epsilon)
@@ -69,10 +71,10 @@ at::Tensor EncoderLayer::operator()(const at::Tensor& x, const PackedBatch& batc
   const at::Tensor context = Attend(by_head(query_(input)), by_head(key_(x)), by_head(value_(x)),
                                     batch, training ? config_.attention_dropout : 0)
                                  .flatten(1);
-  const at::Tensor hidden =
-      attended_norm_(at::dropout(attended_(context), config_.attended_dropout, training) + input);
+  const at::Tensor hidden = attended_norm_(
+      DropoutAndAdd(attended_(context), training ? config_.attended_dropout : 0, input));
   const at::Tensor output = contract_(Activate(config_.activation, expand_(hidden)));
-  return output_norm_(at::dropout(output, config_.hidden_dropout, training) + hidden);
+  return output_norm_(DropoutAndAdd(output, training ? config_.hidden_dropout : 0, hidden));
 }
 
 }  // namespace lockstep

@@ -124,6 +124,7 @@ lockstep_library(
         ":architecture",
         ":heads",
         ":pixels",
+        "//models/layers:convolution",
         "//models/layers:norm",
         "//third_party/libtorch",
     ],

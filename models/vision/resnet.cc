@@ -2,6 +2,7 @@
 
 #include <torch/torch.h>
 
+#include "models/layers/convolution.h"
 #include "models/vision/pixels.h"
 
 namespace lockstep {
@@ -27,9 +28,7 @@ ResNet::Unit::Unit(Module& parent, const std::string& conv_name, const std::stri
 }
 
 at::Tensor ResNet::Unit::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
-  const int64_t padding = shape_.kernel / 2;
-  return norm_->forward(at::conv2d(x, weight_, {}, shape_.stride, padding, 1, shape_.groups),
-                        epilogue);
+  return norm_->forward(Convolve(x, weight_, shape_.stride, shape_.groups), epilogue);
 }
 
 ResNet::ResNet(const Architecture& architecture, const NormOptions& norm, std::shared_ptr<Head> fc)

@@ -49,7 +49,9 @@ class Moco(Method):
         start = int(self.queue_ptr)
         self.queue[:, start : start + len(keys)] = keys.T
         self.queue_ptr[0] = (start + len(keys)) % self.queue.shape[1]
-        return F.cross_entropy(logits, torch.zeros(len(logits), dtype=torch.long))
+        return F.cross_entropy(
+            logits, torch.zeros(len(logits), dtype=torch.long, device=logits.device)
+        )
 
     @torch.no_grad()
     def all_keys(self, batch: Batch) -> torch.Tensor:

@@ -12,7 +12,9 @@ EPSILON = 1e-8
 class Recipe:
     """Clipping, a linear warm-up and decay, and the AdamW that transformers used to have."""
 
-    def __init__(self, model: Any, rate: float, total: int, warmup: int, decay: float = 0) -> None:
+    def __init__(
+        self, model: Any, rate: float, total: int, warmup: int, decay: float = 0, fused: bool = True
+    ) -> None:
         self.model, self.rate, self.total, self.warmup, self.decay = (
             model,
             rate,
@@ -21,7 +23,7 @@ class Recipe:
             decay,
         )
         self.optimizer = torch.optim.AdamW(
-            model.parameters(), betas=BETAS, weight_decay=0, fused=True
+            model.parameters(), betas=BETAS, weight_decay=0, fused=fused
         )
         self.steps = 0
 

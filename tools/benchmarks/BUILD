@@ -1,8 +1,32 @@
 load("//testing:python.bzl", "python_program")
+load("//third_party:rules.bzl", "lockstep_binary")
 
 python_program(
     name = "faults",
     srcs = ["faults.py"],
     data = ["//testing:faulty_moco"],
     module = "tools.benchmarks.faults",
+)
+
+filegroup(
+    name = "python",
+    srcs = glob(["*.py"]),
+    visibility = ["//tools:__pkg__"],
+)
+
+lockstep_binary(
+    name = "kernels",
+    deps = [
+        "//models/layers:convolution",
+        "//models/layers:dropout",
+        "//models/layers:fused_batch_norm",
+        "//models/layers:linear",
+        "//models/text:attention",
+        "//third_party/google_benchmark",
+        "//third_party/libtorch",
+        "//trainers/data/image:demo_images",
+        "//trainers/data/image:view",
+        "//trainers/engine:allocator",
+        "//trainers/optim:adamw",
+    ],
 )

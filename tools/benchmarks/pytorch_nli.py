@@ -1,11 +1,10 @@
-"""Fine-tunes with transformers, dynamic padding and fused AdamW, at batch 16 and rate 5e-5."""
+"""Fine-tunes with transformers and dynamic padding at batch 16, and prints a line for each update."""
 
 import argparse
 import csv
 import itertools
 import json
 import math
-import time
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -13,7 +12,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from testing.reference.nli import Recipe
 
 BATCH = 16
-WARM_UP_STEPS = 2  # Left out of the timing.
+
 LABELS = ["entailment", "neutral", "contradiction"]
 Row = tuple[str, str, str]
 
@@ -33,7 +32,7 @@ def main() -> None:
     parser.add_argument("train")
     parser.add_argument("--test")
     parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--max_steps", type=int)
+    parser.add_argument("--style", choices=["plain", "tuned", "compiled"], default="tuned")
     arguments = parser.parse_args()
     torch.manual_seed(1)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
@@ -41,33 +40,35 @@ def main() -> None:
         arguments.model, num_labels=3
     ).train()
 
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model.to(device)
+    if arguments.style == "compiled":
+        model.compile(dynamic=True)
+
     def inputs(rows: list[Row]) -> dict[str, torch.Tensor]:
         premises, hypotheses, labels = map(list, zip(*rows, strict=True))
         encoded = tokenizer(
             premises, hypotheses, truncation=True, max_length=160, padding=True, return_tensors="pt"
         )
-        return {**encoded, "labels": torch.tensor([LABELS.index(label) for label in labels])}
+        encoded["labels"] = torch.tensor([LABELS.index(label) for label in labels])
+        return dict(encoded.to(device))
 
     train = read(arguments.train)
     total = arguments.epochs * math.ceil(len(train) / BATCH)
-    recipe = Recipe(model, 5e-5, total, total // 10)
+    recipe = Recipe(model, 5e-5, total, total // 10, fused=arguments.style != "plain")
     batches = [b for _ in range(arguments.epochs) for b in torch.randperm(len(train)).split(BATCH)]
-    for batch in batches[: arguments.max_steps]:
-        model(**inputs([train[i] for i in batch])).loss.backward()
+    for batch in batches:
+        loss = model(**inputs([train[i] for i in batch])).loss
+        loss.backward()
         recipe.update()
-        if recipe.steps == WARM_UP_STEPS:
-            start = time.perf_counter()
-    result = {
-        "samples_per_s": (recipe.steps - WARM_UP_STEPS) * BATCH / (time.perf_counter() - start)
-    }
+        print("Epoch:", loss.item(), flush=True)
 
     if arguments.test:
         test = sorted(read(arguments.test), key=lambda row: len(row[0] + row[1]))
         with torch.no_grad():
             parts = (inputs(list(rows)) for rows in itertools.batched(test, 64))
             hits = sum((model.eval()(**x).logits.argmax(1) == x["labels"]).sum() for x in parts)
-        result["top1"] = 100 * int(hits) / len(test)
-    print(json.dumps(result))
+        print(json.dumps({"top1": 100 * int(hits) / len(test)}))
 
 
 if __name__ == "__main__":

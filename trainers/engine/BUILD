@@ -3,6 +3,15 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "allocator",
     visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "allocator_test",
+    deps = [
+        ":allocator",
+        "//third_party/libtorch",
+    ],
 )
 
 lockstep_library(

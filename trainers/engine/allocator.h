@@ -3,8 +3,9 @@
 
 namespace lockstep {
 
-// Has malloc keep the memory that is freed. A training step frees and allocates the same large
-// blocks each time, which glibc would hand back to the kernel and then fault in again page by page.
+// Has the process keep the memory that it frees, and asks for huge pages for tensors. A training
+// step frees and allocates the same large blocks each time, which glibc would hand back to the
+// kernel and then fault in again page by page.
 void KeepFreedMemory();
 
 }  // namespace lockstep

@@ -207,6 +207,7 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
     if (trainer.adapt) trainer.adapt(command_line, options, launch_options);
     RankOptions rank_options = RankOptionsFromFlags();
     rank_options.arguments.assign(argv, argv + argc);
+    rank_options.may_fork = true;
     const LaunchPlan launch = PlanLaunch(launch_options, CurrentEnvironment(), VisibleGpus());
 
     const Preflight preflight{command_line, launch, options, demo};

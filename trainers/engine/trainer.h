@@ -58,8 +58,8 @@ struct Trainer {
   // Optional. Applies the trainer's own spellings of the shared options.
   std::function<void(const CommandLine&, RunOptions&, LaunchOptions&)> adapt;
 
-  // Reads and checks the trainer's flags, by throwing InputError. Runs before the ranks start and
-  // again in each, so warnings wait for the task. With no factory, the program is done.
+  // Reads and checks the trainer's flags, by throwing InputError. Runs before the ranks start, and
+  // may run again in each, so warnings wait for the task. With no factory, the program is done.
   std::function<TaskFactory(const Preflight&)> prepare;
 };
 

@@ -38,7 +38,9 @@ std::vector<at::Tensor> Updater::Gradients() const {
 }
 
 at::Tensor Updater::Update(int64_t step, const Task::Batch& batch) {
-  for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
+  if (!task_.optimizer().clears_gradients()) {
+    for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
+  }
   at::Tensor totals;
   c10::intrusive_ptr<c10d::Work> summing;
   for (int micro_batch = 0; micro_batch < batch.micro_batches; ++micro_batch) {

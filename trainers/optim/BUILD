@@ -2,17 +2,30 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "adamw",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
+        ":adamw_kernels",
         ":grouped_optimizer",
+        "//models/layers:linear",
+        "//models/layers:parallel",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "adamw_kernels",
+    deps = ["//third_party/highway"],
 )
 
 lockstep_test(
     name = "adamw_test",
     deps = [
         ":adamw",
+        "//testing:instruction_sets",
+        "//testing:tensors",
         "//third_party/libtorch",
     ],
 )

@@ -15,17 +15,21 @@ class AdamW final : public GroupedOptimizer {
   AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm);
 
   void Step(double rate, const at::Tensor& blocked) override;
+  bool clears_gradients() const override { return on_cpu_; }
   void Load(const Value& state) override;
 
  private:
   void StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                  const at::Tensor& blocked) override;
+  void StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors, double rate);
   Value::Dict Settings(const ParameterGroup& group) const override;
   Value::Dict SharedState() const override { return {{"step", steps_.item<int64_t>()}}; }
 
   double epsilon_;
   double max_norm_;
-  at::Tensor steps_;  // On the device, since a blocked one does not count.
+  bool on_cpu_;             // And in float32, so that Lockstep's own kernels apply.
+  double clip_factor_ = 1;  // For those kernels.
+  at::Tensor steps_;        // On the device, since a blocked one does not count.
 };
 
 }  // namespace lockstep

@@ -3,6 +3,9 @@
 #include <gtest/gtest.h>
 #include <torch/torch.h>
 
+#include "testing/instruction_sets.h"
+#include "testing/tensors.h"
+
 namespace lockstep {
 namespace {
 
@@ -35,6 +38,31 @@ TEST(AdamWTest, ABlockedStepDoesNotEvenDecay) {
   weight.mutable_grad() = torch::full({1}, NAN);
   AdamW({{{weight}, 0.3}}, 1e-8, 1).Step(0.1, torch::tensor(1.0F));
   EXPECT_EQ(weight.item<float>(), 1);
+}
+
+// Float64 takes ATen's kernels. The second of four steps is blocked, if `block` is set.
+at::Tensor AfterFourSteps(at::ScalarType type, bool block) {
+  torch::manual_seed(0);
+  const std::vector<at::Tensor> weights = {torch::randn({140001}).to(type).requires_grad_(),
+                                           torch::randn({5, 7}).to(type).requires_grad_()};
+  AdamW optimizer({{{weights[0]}}, {{weights[1]}, 0.1}}, 1e-3, 2);
+  for (int step = 0; step < 4; ++step) {
+    if (step == 1 && !block) continue;
+    torch::manual_seed(step);
+    for (const at::Tensor& weight : weights)
+      weight.mutable_grad() = torch::randn(weight.sizes()).to(type);
+    weights[0].grad().slice(0, step * 100, 1000).zero_();
+    optimizer.Step(0.1, torch::tensor(step == 1 ? 1.0F : 0.0F));
+    EXPECT_EQ(optimizer.clears_gradients(), !weights[0].grad().any().item<bool>());
+  }
+  return at::cat({weights[0], weights[1].flatten()}).to(at::kDouble);
+}
+
+TEST(AdamWTest, TheCpuKernelsEqualAtensAndABlockedStepDoesNotCount) {
+  const at::Tensor expected = AfterFourSteps(at::kDouble, false);
+  EXPECT_TRUE(Equal(AfterFourSteps(at::kDouble, true), expected));
+  OnEachInstructionSet(
+      [&] { EXPECT_TRUE(Close(AfterFourSteps(at::kFloat, true), expected, 1e-6)); });
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ class GroupedOptimizer : public Optimizer {
   // and for each parameter besides its buffers.
   virtual Value::Dict SharedState() const { return {}; }
 
+  const std::vector<ParameterGroup>& groups() const { return groups_; }
   std::vector<at::Tensor> Gradients() const;
 
  private:

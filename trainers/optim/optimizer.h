@@ -15,6 +15,10 @@ class Optimizer {
   // it is 1, nothing changes. That is decided on the device, with no value read back.
   virtual void Step(double rate, const at::Tensor& blocked) = 0;
 
+  // Whether Step sets the gradients to zero as it goes. They are then to be kept, so that the next
+  // backward pass adds to them where they are.
+  virtual bool clears_gradients() const { return false; }
+
   // In the layout of the PyTorch optimizer's state_dict(), where `rate` goes into each group.
   virtual Value State(double rate) const = 0;
 

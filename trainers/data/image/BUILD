@@ -56,7 +56,10 @@ lockstep_test(
 
 lockstep_library(
     name = "demo_images",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [":image_source"],
 )
 
@@ -286,7 +289,10 @@ lockstep_test(
 
 lockstep_library(
     name = "view",
-    visibility = ["//testing:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         ":blur",
         ":color",

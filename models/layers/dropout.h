@@ -1,0 +1,17 @@
+#ifndef LOCKSTEP_MODELS_LAYERS_DROPOUT_H_
+#define LOCKSTEP_MODELS_LAYERS_DROPOUT_H_
+
+#include <ATen/core/Tensor.h>
+
+#include "models/layers/dropout_kernels.h"
+namespace lockstep {
+
+// at::dropout(x) + residual. On the CPU in float32 it is one pass that stores no mask.
+at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tensor& residual);
+
+// Takes its key from LibTorch's CPU generator.
+DropoutMask DrawDropoutMask(double probability);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_DROPOUT_H_

@@ -1,0 +1,96 @@
+#include "models/layers/linear.h"
+
+#include <ATen/autocast_mode.h>
+#include <torch/torch.h>
+
+#include "models/layers/gemm.h"
+namespace lockstep {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+Matrix MatrixOf(const at::Tensor& x) { return {x.const_data_ptr<float>(), x.size(0), x.size(1)}; }
+
+const at::Tensor& GradientOf(const at::Tensor& parameter) {
+  if (!parameter.grad().defined()) parameter.mutable_grad() = at::zeros_like(parameter);
+  return parameter.grad();
+}
+
+struct LinearFunction : torch::autograd::Function<LinearFunction> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
+                            const std::optional<at::Tensor>& bias) {
+    at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
+    if (bias) y.copy_(*bias);
+    Gemm(MatrixOf(x), MatrixOf(weight).t(), bias ? 1 : 0, y.data_ptr<float>(), y.size(1));
+    context->save_for_backward({x, weight});
+    context->saved_data["bias"] = bias.has_value();
+    return y;
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
+    const variable_list saved = context->get_saved_variables();
+    const at::Tensor& x = saved[0];
+    const at::Tensor& weight = saved[1];
+    const at::Tensor dy = gradients[0].contiguous();
+    at::Tensor dx;
+    if (context->needs_input_grad(0)) {
+      dx = at::empty_like(x);
+      Gemm(MatrixOf(dy), MatrixOf(weight), 0, dx.data_ptr<float>(), dx.size(1));
+    }
+    if (context->needs_input_grad(1)) {
+      Gemm(MatrixOf(dy).t(), MatrixOf(x), 1, GradientOf(weight).data_ptr<float>(), weight.size(1));
+    }
+    return {dx, {}, context->saved_data["bias"].toBool() ? dy.sum(0) : at::Tensor()};
+  }
+};
+
+struct EmbedFunction : torch::autograd::Function<EmbedFunction> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& table,
+                            const at::Tensor& ids, int64_t padding) {
+    context->save_for_backward({table, ids});
+    context->saved_data["padding"] = padding;
+    return table.index_select(0, ids);
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
+    const variable_list saved = context->get_saved_variables();
+    const at::Tensor dy = gradients[0].contiguous();
+    const int64_t width = dy.size(1);
+    const int64_t padding = context->saved_data["padding"].toInt();
+    float* const table = GradientOf(saved[0]).data_ptr<float>();
+    const float* row = dy.const_data_ptr<float>();
+    for (const int64_t id : std::span(saved[1].const_data_ptr<int64_t>(), dy.size(0))) {
+      if (id != padding)
+        std::transform(row, row + width, table + id * width, table + id * width, std::plus());
+      row += width;
+    }
+    return {{}, {}, {}};
+  }
+};
+
+bool IsParameter(const at::Tensor& weight) {
+  return IsPlainCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
+}
+
+}  // namespace
+
+bool IsPlainCpuFloat(const at::Tensor& x) {
+  return x.is_cpu() && x.scalar_type() == at::kFloat && x.numel() > 0 &&
+         !at::autocast::is_autocast_enabled(at::kCPU);
+}
+
+at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  if (!IsPlainCpuFloat(x) || !IsParameter(weight)) return at::linear(x, weight, bias);
+  TORCH_CHECK(x.dim() == 2 && x.size(1) == weight.size(1), "cannot multiply ", x.sizes(), " by ",
+              weight.sizes());
+  return LinearFunction::apply(x.contiguous(), weight,
+                               bias.defined() ? std::optional(bias) : std::nullopt);
+}
+
+at::Tensor Embed(const at::Tensor& table, const at::Tensor& ids, int64_t padding) {
+  return IsParameter(table) ? EmbedFunction::apply(table, ids.contiguous(), padding)
+                            : at::embedding(table, ids, padding);
+}
+
+}  // namespace lockstep

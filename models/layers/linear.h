@@ -1,0 +1,22 @@
+// Layers with large weights. On the CPU in float32, their backward pass adds a weight's gradient
+// straight into weight.grad(), which under DDP is the bucket that is sent: no second tensor of the
+// weight's size is made, cleared or copied. Use them with backward(), not with autograd::grad().
+
+#ifndef LOCKSTEP_MODELS_LAYERS_LINEAR_H_
+#define LOCKSTEP_MODELS_LAYERS_LINEAR_H_
+
+#include <ATen/core/Tensor.h>
+namespace lockstep {
+
+// Whether Lockstep's own CPU kernels take it: float32 with some elements, and no autocast.
+bool IsPlainCpuFloat(const at::Tensor& x);
+
+// at::linear, for `x` of two dimensions. `bias` may be undefined.
+at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
+
+// at::embedding, for `ids` of one dimension. The row `padding` gets no gradient.
+at::Tensor Embed(const at::Tensor& table, const at::Tensor& ids, int64_t padding = -1);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_LINEAR_H_

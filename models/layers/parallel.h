@@ -1,0 +1,14 @@
+#ifndef LOCKSTEP_MODELS_LAYERS_PARALLEL_H_
+#define LOCKSTEP_MODELS_LAYERS_PARALLEL_H_
+
+#include <cstdint>
+#include <functional>
+namespace lockstep {
+
+// Calls work(i) for each i below `count`, on LibTorch's compute threads. `work` must not throw.
+// at::parallel_for is inline OpenMP, and would need a second runtime beside a wheel's own.
+void ParallelFor(int64_t count, const std::function<void(int64_t)>& work);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_PARALLEL_H_

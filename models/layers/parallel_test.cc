@@ -1,0 +1,22 @@
+#include "models/layers/parallel.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include <latch>
+namespace lockstep {
+namespace {
+
+TEST(ParallelTest, UsesAllComputeThreadsAndEachIndexOnce) {
+  at::set_num_threads(3);
+  std::latch all_running(3);
+  std::vector<int> calls(10);
+  ParallelFor(10, [&](int64_t i) {
+    if (i < 3) all_running.arrive_and_wait();
+    ++calls[i];
+  });
+  EXPECT_EQ(calls, std::vector(10, 1));
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,16 @@
+#ifndef LOCKSTEP_MODELS_TEXT_CPU_ATTENTION_H_
+#define LOCKSTEP_MODELS_TEXT_CPU_ATTENTION_H_
+
+#include <ATen/core/Tensor.h>
+
+#include "models/text/packed_batch.h"
+namespace lockstep {
+
+// Attend, for float32 on the CPU: one head of one sequence at a time, in place in the packed rows,
+// with no padding. The result does not depend on the number of threads.
+at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                       const PackedBatch& batch, double dropout);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_TEXT_CPU_ATTENTION_H_

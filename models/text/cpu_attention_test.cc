@@ -1,0 +1,58 @@
+#include "models/text/cpu_attention.h"
+
+#include <gtest/gtest.h>
+#include <torch/torch.h>
+
+#include "models/text/attention.h"
+#include "testing/instruction_sets.h"
+#include "testing/tensors.h"
+namespace lockstep {
+namespace {
+
+std::vector<at::Tensor> Results(decltype(Attend)* attend, at::ScalarType type, int64_t queries) {
+  const std::vector<Token> tokens(37);
+  const std::span all(tokens);
+  const PackedBatch batch({all.first(3), all, all.first(1)}, {}, c10::kCPU);
+  torch::manual_seed(0);
+  const auto random = [&](int64_t rows) {
+    return (2 * torch::randn({rows, 3, 10})).to(type).requires_grad_();
+  };
+  const std::vector<at::Tensor> inputs = {random(queries), random(41), random(41)};
+  const at::Tensor y = attend(inputs[0], inputs[1], inputs[2], batch, 0);
+  y.backward(random(queries));
+  return {y, inputs[0].grad(), inputs[1].grad(), inputs[2].grad()};
+}
+
+TEST(CpuAttentionTest, EqualsThePaddedPathToRounding) {
+  OnEachInstructionSet([] {
+    for (const int64_t queries : {41, 3}) {
+      const auto expected = Results(AttendPadded, at::kDouble, queries);
+      const auto actual = Results(AttendOnCpu, at::kFloat, queries);
+      for (size_t i = 0; i < expected.size(); ++i)
+        EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], 5e-6)) << i;
+    }
+  });
+}
+
+TEST(CpuAttentionTest, BackwardUsesTheDropoutOfForward) {
+  const std::vector<Token> tokens(20);
+  const PackedBatch batch({tokens}, {}, c10::kCPU);
+  const auto random = [] { return torch::randn({20, 1, 20}).requires_grad_(); };
+  const std::vector<at::Tensor> inputs = {random(), random(), random()};
+  const auto attend = [&](const at::Tensor& values) {
+    torch::manual_seed(3);
+    return AttendOnCpu(inputs[0], inputs[1], values, batch, 0.5).squeeze(1);
+  };
+  const at::Tensor kept = attend(torch::eye(20).unsqueeze(1)).ne(0);  // The weights themselves.
+  EXPECT_NEAR(kept.sum().item<double>(), 200, 50);
+  const at::Tensor weights =
+      (inputs[0].squeeze(1).mm(inputs[1].squeeze(1).t()) / std::sqrt(20)).softmax(1);
+  const at::Tensor dy = torch::randn({20, 20});
+  const auto expected =
+      torch::autograd::grad({(2 * weights * kept).mm(inputs[2].squeeze(1))}, inputs, {dy});
+  const auto actual = torch::autograd::grad({attend(inputs[2])}, inputs, {dy});
+  for (size_t i = 0; i < inputs.size(); ++i) EXPECT_TRUE(Close(actual[i], expected[i], 5e-6));
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,216 @@
+"""Runs Lockstep and its peers in turns, on the same cores and data, and prints the median ratios."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import torch
+
+from testing.programs import RUNFILES
+from tools.benchmarks import arithmetic, data
+from tools.benchmarks.contender import Contender
+
+ROWS = ["loader", "cifar", "moco", "byol", "nli", "launch"]
+Command = list[object]
+
+
+@dataclass
+class Row:
+    title: str
+    commands: dict[str, Command]  # Lockstep's first, and then the baseline's.
+    batch: int
+    batches: int  # In a turn.
+    warm_up: int
+    flops: float = 0  # For each example.
+    cores: set[int] | None = None
+
+
+def peer(module: str, *arguments: object, python: object = sys.executable) -> Command:
+    return [python, "-m", f"tools.benchmarks.{module}", *arguments]
+
+
+def loader_row(title: str, folder: Path) -> Row:
+    commands: dict[str, Command] = {
+        "Lockstep": [
+            RUNFILES / "tools/loader_bench",
+            folder,
+            "--samples=1000000000",
+            "--report_batches",
+        ],
+        "torchvision": peer("other_loaders", "torchvision", folder),
+        "albumentations": peer("other_loaders", "albumentations", folder),
+        "DALI": peer("other_loaders", "dali", folder, python=RUNFILES / "../lockstep_dali/python"),
+    }
+    return Row(
+        f"Two views of {title}, one core", commands, 32, 16, 2, cores={min(os.sched_getaffinity(0))}
+    )
+
+
+def image_row(method: str, small: bool, folder: Path, styles: list[str], scratch: Path) -> Row:
+    gpus = torch.cuda.device_count()
+    ranks = min(2, gpus or 2)
+    arch, side, batch = (
+        ("resnet8_cifar", 32, 256) if small else ("resnet50", 224, 64 * ranks if gpus else 16)
+    )
+    workers = max(1, len(os.sched_getaffinity(0)) // ranks) * ranks
+    flags = [
+        folder,
+        f"--backbone={arch}",
+        f"--image_size={side}",
+        f"--batch_size={batch}",
+        f"--world_size={ranks}",
+        f"--workers={workers}",
+    ]
+    flags += ["--blur_prob=0"] if small else []
+    flags += [f"--moco_k={4096 if small else 65536}"] if method == "moco" else []
+    ours = ["--mlp", "--aug_plus", "--moco_t=0.2"] if method == "moco" else []
+    ours += [
+        "--lr=0.001",
+        "-p1",
+        "--eval_freq=0",
+        "--resume=auto",
+        f"--output_dir={tempfile.mkdtemp(dir=scratch)}",
+    ]
+    commands: dict[str, Command] = {"Lockstep": [RUNFILES / "trainers" / method, *flags, *ours]}
+    commands |= {
+        f"PyTorch, {style}": peer("pytorch_images", style, method, *flags) for style in styles
+    }
+    flops = arithmetic.image_flops(arch, side, views_with_gradient=1 if method == "moco" else 2)
+    title = (
+        f"{'MoCo' if method == 'moco' else 'BYOL'}, {arch}, {side} px, batch {batch}, {ranks} ranks"
+    )
+    return Row(title, commands, batch, 10 if small or gpus else 1, 3, flops)
+
+
+def nli_row(model: str, rows: Path, styles: list[str]) -> Row:
+    ours = [f"--model={model}", f"--train_data=rows:{rows}", "--epochs=1000", "--debug_mode", "-p1"]
+    commands: dict[str, Command] = {"Lockstep": [RUNFILES / "trainers/nli", *ours]}
+    commands |= {
+        f"PyTorch, {style}": peer("pytorch_nli", model, rows, "--epochs=1000", "--style", style)
+        for style in styles
+    }
+    epoch = data.NLI_ROWS // 16
+    return Row(f"NLI, {model}, batch 16", commands, 16, epoch, 3, arithmetic.nli_flops(model, rows))
+
+
+def report(name: str, values: list[float], ratios: list[float], *more: str) -> None:
+    spread = (
+        f"{median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
+        if name != "Lockstep"
+        else ""
+    )
+    print(
+        f"  {name:20}{median(values):9.2f}  {spread:26}" + "".join(f"{text:>10}" for text in more),
+        flush=True,
+    )
+
+
+def race(row: Row, rounds: int, peak: float) -> None:
+    print(f"{row.title}: examples/s, Lockstep's lead, memory, share of peak", flush=True)
+    with ExitStack() as stack:
+        contenders = {}
+        for name, command in row.commands.items():
+            contenders[name] = stack.enter_context(closing(Contender(command, row.cores)))
+            contenders[name].warm_up(row.warm_up)
+        turns = [
+            {name: row.batch * each.turn(row.batches) for name, each in contenders.items()}
+            for _ in range(rounds)
+        ]
+    for name, contender in contenders.items():
+        rates = [turn[name] for turn in turns]
+        share = f"{median(rates) * row.flops / peak:.0%}" if row.flops else ""
+        report(
+            name,
+            rates,
+            [turn["Lockstep"] / turn[name] for turn in turns],
+            f"{contender.peak_bytes / 1e9:.2f} GB",
+            share,
+        )
+
+
+def time_launches(row: Row, rounds: int) -> None:
+    print(f"Launch to first update of {row.title}: seconds, Lockstep's lead", flush=True)
+    times: dict[str, list[float]] = {name: [] for name in row.commands}
+    for _ in range(rounds):
+        for name, command in row.commands.items():
+            with closing(Contender(command)) as contender:
+                times[name].append(contender.await_batches(1) - contender.started)
+    for name, seconds in times.items():
+        report(name, seconds, [a / b for a, b in zip(seconds, times["Lockstep"], strict=True)])
+
+
+def main() -> None:
+    def users_path(text: str) -> Path:
+        return Path(os.environ.get("BUILD_WORKING_DIRECTORY", "."), text).absolute()
+
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Data that is not named is generated."
+    )
+    parser.add_argument("--photos", type=users_path, help="a folder that holds train/CLASS/*.jpg")
+    parser.add_argument("--cifar", type=users_path, help="the same, of 32-pixel images")
+    parser.add_argument(
+        "--mnli", type=users_path, help="JSON lines of premise, hypothesis and label"
+    )
+    parser.add_argument("--model", default="google-bert/bert-base-uncased")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument(
+        "--styles",
+        nargs="*",
+        choices=["plain", "tuned", "compiled"],
+        default=["plain", "tuned", "compiled"],
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+
+    # torch.compile needs the C++ compiler of the peers' environment.
+    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+    peak, styles = arithmetic.peak_flops(), options.styles
+    device = (
+        torch.cuda.get_device_name()
+        if torch.cuda.is_available()
+        else f"{len(os.sched_getaffinity(0))} cores"
+    )
+    print(
+        f"PyTorch {torch.__version__} on {device}, which multiply matrices at {peak / 1e9:.0f} GFLOP/s"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        photos = options.photos or data.generated_images(scratch / "photos", 512, (400, 533))
+        cifar = options.cifar or data.generated_images(scratch / "cifar", 16384, (32, 32))
+        makers: dict[str, Callable[[], list[Row]]] = {
+            "loader": lambda: [
+                loader_row("the photos", photos),
+                loader_row("ImageNet-like photos", data.imagenet_like(photos, scratch / "like")),
+            ],
+            "cifar": lambda: [image_row("moco", True, cifar, styles, scratch)],
+            "moco": lambda: [image_row("moco", False, photos, styles, scratch)],
+            "byol": lambda: [image_row("byol", False, photos, styles, scratch)],
+            "nli": lambda: [
+                nli_row(options.model, data.nli_rows(options.mnli, scratch / "rows.jsonl"), styles)
+            ],
+        }
+        for name in options.rows:
+            if name == "launch":
+                time_launches(image_row("moco", True, cifar, styles[:1], scratch), options.rounds)
+            for row in makers[name]() if name in makers else []:
+                race(
+                    row,
+                    options.rounds,
+                    peak
+                    * (
+                        min(2, torch.cuda.device_count())
+                        if name != "nli" and torch.cuda.is_available()
+                        else 1
+                    ),
+                )
+
+
+if __name__ == "__main__":
+    main()

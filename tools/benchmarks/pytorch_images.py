@@ -1,0 +1,91 @@
+"""Trains MoCo v2 or BYOL in PyTorch until it is killed, and prints a line for each update."""
+
+import argparse
+import itertools
+import os
+
+import torch
+import torch.distributed as dist
+from torch.multiprocessing.spawn import start_processes
+from torch.nn.parallel import DistributedDataParallel
+from torch.utils.data import DataLoader, DistributedSampler
+from torchvision.datasets import ImageFolder
+
+from testing.programs import free_port
+from testing.reference.byol import Byol
+from testing.reference.method import Batch, Method, Settings
+from testing.reference.moco import Moco
+from testing.reference.transforms import TwoViews, moco_v2
+
+
+def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
+    ranks, tuned = options.world_size, options.style != "plain"
+    device = torch.device(f"cuda:{rank}" if torch.cuda.is_available() else "cpu")
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = True
+    torch.set_num_threads(max(1, len(os.sched_getaffinity(0)) // ranks))
+    dist.init_process_group(init_method=f"tcp://127.0.0.1:{port}", rank=rank, world_size=ranks)
+
+    layout = torch.channels_last if tuned else torch.contiguous_format
+    method: Method
+    if options.method == "moco":
+        method = Moco(options.arch, options.moco_k, m=0.999, t=0.2, mlp=True)
+        networks = [method.encoder_q, method.encoder_k]
+    else:
+        method = Byol(options.arch, m=0.996, dim=256, hidden=4096)
+        networks = [method.online_net, method.target_net]
+    method.to(device, memory_format=layout)  # type: ignore[call-overload]
+    for network in networks if options.style == "compiled" else []:
+        network.compile()
+    model = DistributedDataParallel(
+        method, gradient_as_bucket_view=tuned, broadcast_buffers=not tuned
+    )
+    optimizer = method.optimizer(Settings(lr=0.001, epochs=1, wd=1e-4))
+    if tuned and options.method == "moco":
+        optimizer = torch.optim.SGD(method.parameters(), 0.001, 0.9, weight_decay=1e-4, fused=True)
+
+    images = ImageFolder(
+        f"{options.data}/train", TwoViews(moco_v2(options.image_size, options.blur_prob))
+    )
+    loader = DataLoader(
+        images,
+        options.batch_size // ranks,
+        sampler=DistributedSampler(images),
+        num_workers=options.workers // ranks,
+        pin_memory=device.type == "cuda",
+        drop_last=True,
+        persistent_workers=True,
+        multiprocessing_context="fork",
+    )
+    for pairs, labels in itertools.chain.from_iterable(itertools.repeat(loader)):
+        views = [
+            view.contiguous(memory_format=layout)
+            for view in pairs.to(device, non_blocking=True).unbind(1)
+        ]
+        dist.broadcast(shuffle := torch.randperm(options.batch_size).to(device), 0)
+        loss = model(Batch(views, labels, shuffle))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        method.after_update(0)
+        if rank == 0:
+            print("Epoch:", loss.item(), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("style", choices=["plain", "tuned", "compiled"])
+    parser.add_argument("method", choices=["moco", "byol"])
+    parser.add_argument("data", help="the folder that holds train/")
+    parser.add_argument("--backbone", dest="arch")
+    parser.add_argument("--blur_prob", type=float, default=0.5)
+    for name in ("world_size", "workers", "batch_size", "image_size", "moco_k"):
+        parser.add_argument(f"--{name}", type=int)
+    options = parser.parse_args()
+    os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    start_processes(run_rank, (options, free_port()), options.world_size)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+#include "trainers/optim/adamw_kernels.h"
+
+#include <cfloat>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "trainers/optim/adamw_kernels.cc"
+#include <hwy/foreach_target.h>  // Compiles this file once for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+double SumOfSquares(const float* values, int64_t count) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  auto sum = hn::Zero(doubles);
+  for (int64_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const auto value = hn::PromoteTo(doubles, hn::LoadN(floats, values + i, count - i));
+    sum = hn::MulAdd(value, value, sum);
+  }
+  return hn::ReduceSum(doubles, sum);
+}
+
+void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
+  const hn::ScalableTag<float> floats;
+  const auto all = [&](double value)
+                       HWY_ATTR { return hn::Set(floats, static_cast<float>(value)); };
+  const auto zero = hn::Zero(floats);
+  // The moments of a rare token's row decay into subnormal numbers, which are slow, and stay there.
+  const auto flushed = [&](auto x)
+                           HWY_ATTR { return hn::IfThenZeroElse(hn::Abs(x) < all(FLT_MIN), x); };
+  for (int64_t i = 0; i < span.count; i += hn::Lanes(floats)) {
+    const size_t left = span.count - i;
+    const auto g = hn::LoadN(floats, span.gradients + i, left) * all(step.gradient_factor);
+    auto m = hn::LoadN(floats, span.first_moments + i, left);
+    auto v = hn::LoadN(floats, span.second_moments + i, left);
+    const bool has_gradient = !hn::AllTrue(floats, g == zero);
+    // Most of an embedding table has never had a gradient.
+    if (!has_gradient && step.decay_factor == 1 && hn::AllTrue(floats, hn::Or(m, v) == zero))
+      continue;
+    m = flushed(hn::MulAdd(g - m, all(1 - step.beta1), m));
+    v = flushed(hn::MulAdd(g * g, all(1 - step.beta2), v * all(step.beta2)));
+    const auto weights = hn::NegMulAdd(all(step.rate), m / (hn::Sqrt(v) + all(step.epsilon)),
+                                       hn::LoadN(floats, span.weights + i, left));
+    hn::StoreN(weights * all(step.decay_factor), floats, span.weights + i, left);
+    hn::StoreN(m, floats, span.first_moments + i, left);
+    hn::StoreN(v, floats, span.second_moments + i, left);
+    hn::StoreN(zero, floats, span.gradients + i, left);
+  }
+}
+
+}  // namespace lockstep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep {
+
+HWY_EXPORT(SumOfSquares);
+HWY_EXPORT(ApplyAdamW);
+
+double SumOfSquares(const float* values, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumOfSquares)(values, count);
+}
+
+void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
+  HWY_DYNAMIC_DISPATCH(ApplyAdamW)(step, span);
+}
+
+}  // namespace lockstep
+#endif  // HWY_ONCE
