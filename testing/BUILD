@@ -18,13 +18,13 @@ TRAINERS = ["//trainers:" + name for name in [
 lockstep_binary(
     name = "batch_dump",
     deps = [
-        ":recipes",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//tools:tool",
         "//trainers/data/image:image_data",
+        "//trainers/engine:flag_checks",
         "//trainers/vision:features",
     ],
 )
@@ -55,11 +55,10 @@ lockstep_library(
 lockstep_binary(
     name = "image_probe",
     deps = [
-        ":recipes",
         "//distributed/base:input_error",
         "//models/weights:json",
         "//third_party/abseil:strings",
-        "//trainers/data/image:decode",
+        "//trainers/data/image:image_files",
         "//trainers/data/image:image_folder",
         "//trainers/data/image:view",
     ],
@@ -114,12 +113,6 @@ lockstep_test(
         "//distributed:spawn",
         "//third_party/libtorch",
     ],
-)
-
-lockstep_library(
-    name = "recipes",
-    srcs = [],
-    deps = ["//trainers/data/image:recipe"],
 )
 
 lockstep_library(
@@ -345,4 +338,14 @@ python_test(
         "//trainers:moco",
     ],
     tags = ["manual"],
+)
+
+python_test(
+    name = "image_data_test",
+    data = TRAINERS,
+)
+
+python_test(
+    name = "dashboard_test",
+    data = TRAINERS,
 )

@@ -3,14 +3,14 @@
 #include "absl/flags/flag.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
-#include "testing/recipes.h"
 #include "tools/tool.h"
 #include "trainers/data/image/image_data.h"
+#include "trainers/engine/flag_checks.h"
 #include "trainers/vision/features.h"
 
 ABSL_FLAG(std::string, data, "", "As for a trainer.");
 ABSL_FLAG(std::string, out, "", "The torch.save file to write.");
-ABSL_FLAG(std::string, recipe, "", "See recipes.h.");
+ABSL_FLAG(std::string, recipe, "", "As for //tools:preview.");
 ABSL_FLAG(int64_t, steps, 1, "How many batches.");
 ABSL_FLAG(int64_t, seed, 0, "As for a trainer.");
 ABSL_FLAG(int64_t, batch_size, 1, "The global batch.");
@@ -22,14 +22,14 @@ namespace {
 void Run() {
   const int64_t seed = absl::GetFlag(FLAGS_seed);
   const std::string recipe = absl::GetFlag(FLAGS_recipe);
-  const auto source = OpenImageData(absl::GetFlag(FLAGS_data),
-                                    ListImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false))
-                          .train;
-  const Sampler sampler({source->size(), absl::GetFlag(FLAGS_batch_size), recipe != "probe"},
-                        [&](int64_t epoch) { return source->Order(seed, epoch); });
-  ImageLoader loader(
-      *source, StagedFor(c10::kCPU, {ViewsNamed(recipe), absl::GetFlag(FLAGS_image_size), seed}),
-      Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
+  const auto source = OpenTrainingSet({absl::GetFlag(FLAGS_data)});
+  const Sampler sampler(
+      {source->size(), absl::GetFlag(FLAGS_batch_size), recipe != "probe"},
+      [&](int64_t epoch) { return source->Order(seed, epoch, absl::GetFlag(FLAGS_batch_size)); });
+  ImageLoader loader(*source,
+                     StagedFor(c10::kCPU, {FlagChoice(FLAGS_recipe, NamedRecipes()),
+                                           absl::GetFlag(FLAGS_image_size), seed}),
+                     Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
   Value::List batches;
   while (const auto batch = loader.Next()) {
     KeyedRandom random(RandomUse::kKeyShuffle, {seed, std::ssize(batches)});

@@ -1,8 +1,10 @@
 """Decoding against Pillow, and listing against torchvision."""
 
+import struct
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from torchvision.datasets import ImageFolder
 
 from testing.fixtures import picture
@@ -20,6 +22,17 @@ FLAVOURS = [
     ("PNG", "LA", {}),
     ("PNG", "1", {}),
     ("PNG", "P", {"transparency": 3}),
+    ("WEBP", "RGB", {}),
+    ("WEBP", "RGBA", {"lossless": True}),
+    ("WEBP", "RGB", {"save_all": True, "append_images": [picture(3, 77, 45)]}),
+    *(("BMP", mode, {}) for mode in ("1", "L", "P", "RGB", "RGBA")),
+    *(("TIFF", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK")),
+    *(
+        ("TIFF", "RGB", {"compression": name})
+        for name in ("tiff_lzw", "tiff_adobe_deflate", "jpeg")
+    ),
+    ("PPM", "L", {}),
+    ("PPM", "RGB", {}),
 ]
 
 
@@ -37,10 +50,41 @@ def test_pixels_are_pillows_and_a_truncated_file_is_named(container, mode, optio
     assert str(path) in error and "truncated" in error
 
 
-def test_sixteen_bit_grey_keeps_its_high_byte(tmp_path):
+@pytest.mark.parametrize("container", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_as_by_pillow(container, orientation, tmp_path):
+    exif, path = Image.Exif(), tmp_path / "image"
+    exif[0x112] = orientation
+    picture(1, 12, 8).save(path, container, exif=exif)
+    assert np.array_equal(render(path), Image.open(path).convert("RGB"))
+    assert np.array_equal(render(path, exif_rotate=True), ImageOps.exif_transpose(Image.open(path)))
+
+
+@pytest.mark.parametrize(
+    ("bits", "compression", "height", "table", "pixels"),
+    [
+        (8, 1, 2, bytes(range(64)), bytes([4, 1, 0, 0, 0, 3, 2, 3, 4, 0, 1, 5, 0, 1])),
+        (4, 2, 2, bytes(range(64)), bytes([4, 0x12, 0, 0, 0, 4, 0x34, 0x56, 0, 1])),
+        (4, 0, -2, bytes(range(64)), bytes(range(17, 25))),
+        (16, 0, 2, b"", bytes(range(100, 116))),
+        (16, 3, 2, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), bytes(range(150, 166))),
+    ],
+)
+def test_bitmaps_that_pillow_reads_and_cannot_write(
+    bits, compression, height, table, pixels, tmp_path
+):
+    header = struct.pack("<IiiHHI12xI4x", 40, 4, height, 1, bits, compression, 16 * (bits <= 8))
+    (tmp_path / "a.bmp").write_bytes(
+        struct.pack("<2s8xI", b"BM", 54 + len(table)) + header + table + pixels
+    )
+    assert np.array_equal(render(tmp_path / "a.bmp"), Image.open(tmp_path / "a.bmp").convert("RGB"))
+
+
+@pytest.mark.parametrize("name", ["deep.png", "deep.tif"])
+def test_sixteen_bit_grey_keeps_its_high_byte(name, tmp_path):
     levels = np.arange(0, 65536, 257, dtype=np.uint16).reshape(16, 16)
-    Image.fromarray(levels).save(tmp_path / "deep.png")
-    assert np.array_equal(render(tmp_path / "deep.png")[..., 1], levels >> 8)
+    Image.fromarray(levels).save(tmp_path / name)
+    assert np.array_equal(render(tmp_path / name)[..., 1], levels >> 8)
 
 
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):

@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <map>
 
 #include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
 #include "models/weights/json.h"
-#include "testing/recipes.h"
-#include "trainers/data/image/decode.h"
+#include "trainers/data/image/image_files.h"
 #include "trainers/data/image/image_folder.h"
 #include "trainers/data/image/view.h"
 
@@ -66,8 +66,10 @@ Value FromView(const View& view) {
 }
 
 Value Draw(const Value& request) {
-  const ViewRecipe recipe =
-      ViewsNamed(request.At("draw").AsString()).at(request.At("view").AsInt());
+  const auto named = NamedRecipes();
+  const ViewRecipe recipe = std::map(named.begin(), named.end())
+                                .at(request.At("draw").AsString())
+                                .at(request.At("view").AsInt());
   Value::List views;
   for (int64_t sample = 0; sample < request.At("count").AsInt(); ++sample) {
     KeyedRandom random(RandomUse::kAugmentation, {0, 0, sample, 0});
@@ -79,7 +81,9 @@ Value Draw(const Value& request) {
 
 Value Render(const Value& request) {
   RgbxImage image;
-  ReadImage(request.At("render").AsString(), image);
+  ImageFiles("", {.names = {request.At("render").AsString()}},
+             request.Or("exif_rotate", false).AsBool())
+      .Read(0, image, nullptr);
   const Rect whole{0, 0, image.size().width, image.size().height};
   const bool has_view = request.At("view").If<Value::Dict>() != nullptr;
   const View view = has_view ? ToView(request.At("view")) : View{{whole, image.size(), whole}};

@@ -147,7 +147,8 @@ def test_an_unreadable_image_is_named_and_costs_no_update(photos, tmp_path):
     data, folder = shutil.copytree(photos, tmp_path / "data"), tmp_path / "run"
     flags = [data, *SMALL, "--world_size=2", "--seed=3", "--output_dir", folder, "--resume=auto"]
     (data / "train/cat/2.jpg").write_text("<html>")
-    assert "train/cat/2.jpg" in refusal(MOCO, *flags)
+    assert "--max_bad_images=0" in refusal(MOCO, *flags, "--max_bad_images=0")
+    assert "train/cat/2.jpg" in (folder / "bad_images.txt").read_text()
     assert load(folder)["lockstep"]["step"] == len(losses(folder))
     shutil.copy(photos / "train/cat/2.jpg", data / "train/cat")
     run(MOCO, *flags)

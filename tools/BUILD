@@ -30,7 +30,7 @@ lockstep_binary(
         "//models/weights:state_dict",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
-        "//trainers/data/image:image_files",
+        "//trainers/data/image:image_data",
         "//trainers/data/image:image_folder",
         "//trainers/data/image:image_loader",
         "//trainers/engine:flag_checks",
@@ -154,4 +154,58 @@ python_program(
     environment = "peers",
     module = "tools.benchmarks.benchmark",
     tags = ["manual"],  # Building it installs the peers.
+)
+
+lockstep_binary(
+    name = "pack",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":tool",
+        "//distributed/base:cores",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:progress_bar",
+        "//models/weights:atomic_file",
+        "//models/weights:json",
+        "//third_party/abseil:flags",
+        "//third_party/abseil:strings",
+        "//trainers/data:tar",
+        "//trainers/data:worker_pool",
+        "//trainers/data/image:decode",
+        "//trainers/data/image:encode",
+        "//trainers/data/image:image_data",
+        "//trainers/data/image:shard_index",
+        "//trainers/data/image:view",
+        "//trainers/engine:flag_checks",
+    ],
+)
+
+python_test(
+    name = "pack_test",
+    data = [
+        ":embed",
+        ":pack",
+        "//trainers:moco",
+    ],
+)
+
+lockstep_binary(
+    name = "preview",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":tool",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/weights:atomic_file",
+        "//third_party/abseil:flags",
+        "//trainers/data/image:encode",
+        "//trainers/data/image:image_data",
+        "//trainers/data/image:image_loader",
+        "//trainers/engine:flag_checks",
+    ],
+)
+
+python_test(
+    name = "preview_test",
+    data = [":preview"],
 )

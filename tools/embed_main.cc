@@ -1,5 +1,7 @@
 #include <torch/torch.h>
 
+#include <map>
+
 #include "absl/flags/flag.h"
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
@@ -11,7 +13,7 @@
 #include "models/weights/state_dict.h"
 #include "tools/backbone_flags.h"
 #include "tools/tool.h"
-#include "trainers/data/image/image_files.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/data/image/image_folder.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/engine/flag_checks.h"
@@ -19,12 +21,14 @@
 #include "trainers/vision/image_job.h"
 #include "trainers/vision/norm_flags.h"
 
-ABSL_FLAG(std::string, data, "", "A folder with images at any depth.");
+ABSL_FLAG(std::string, data, "",
+          "A folder with images at any depth, or any other data set that the trainers take.");
 ABSL_FLAG(std::string, out, "",
           "The .npy file to write. The list of images goes beside it, as .txt.");
 ABSL_FLAG(std::optional<int>, image_size, std::nullopt,
           "The side of the centre crop. By default, the one that a Lockstep checkpoint was trained "
           "at, and otherwise 224, or 32 for the _cifar networks.");
+ABSL_FLAG(bool, exif_rotate, false, "Turn images upright by their EXIF orientation.");
 ABSL_FLAG(int64_t, batch_size, 32, "Images in a batch.");
 ABSL_FLAG(std::optional<int>, workers, std::nullopt, "Loader threads. By default, one per core.");
 
@@ -38,13 +42,35 @@ It runs on the first visible GPU, if there is one. For example:
 
   embed runs/moco/checkpoint.pth.tar photos features.npy)";
 
-std::string FileList(const ImageSource& images) {
-  std::string list;
-  for (int64_t i = 0; i < images.size(); ++i) {
-    if (images.name(i).find_first_of("\r\n") != std::string::npos) {
-      throw InputError("the name of ", images.name(i), " holds a line break; rename the file");
+// The loose images below a folder or, if it has none, the splits of the data set that it is.
+std::vector<Catalog> ListAll(const DataRequest& request) {
+  Witnesses witnesses;
+  if (std::filesystem::is_directory(request.path)) {
+    if (Catalog loose = ListEverything(request.path, "", witnesses); !loose.names.empty())
+      return {loose};
+  }
+  const Listing listing = ListImageData(request);
+  return {listing.train, listing.val};
+}
+
+// Returns the list of all images by path, and gives each image of each catalog its row in that.
+std::string SortByPath(const std::vector<Catalog>& catalogs,
+                       std::vector<std::vector<int64_t>>& rows) {
+  std::multimap<std::string, int64_t*> sorted;
+  rows.resize(catalogs.size());
+  for (size_t set = 0; set < catalogs.size(); ++set) {
+    rows[set].resize(catalogs[set].names.size());
+    for (size_t i = 0; i < rows[set].size(); ++i) {
+      sorted.emplace(std::filesystem::path(catalogs[set].folder) / catalogs[set].names[i],
+                     &rows[set][i]);
     }
-    absl::StrAppend(&list, images.name(i), "\n");
+  }
+  std::string list;
+  for (int64_t next = 0; const auto& [path, row] : sorted) {
+    if (path.find_first_of("\r\n") != std::string::npos)
+      throw InputError("the name of ", path, " holds a line break; rename the file");
+    absl::StrAppend(&list, path, "\n");
+    *row = next++;
   }
   return list;
 }
@@ -65,20 +91,38 @@ void Run() {
                                   backbone->architecture().small_stem ? 32 : 224)),
                           FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
                           FlagInRange(FLAGS_batch_size, 1)};
-  Witnesses witnesses;
-  const ImageFiles images(absl::GetFlag(FLAGS_data),
-                          ListEverything(absl::GetFlag(FLAGS_data), "", witnesses));
-  if (images.size() == 0) throw InputError("there are no images in ", absl::GetFlag(FLAGS_data));
-  const std::string list = FileList(images);
+  const DataRequest request{.path = absl::GetFlag(FLAGS_data),
+                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)};
+  const std::vector<Catalog> catalogs = ListAll(request);
+  std::vector<std::vector<int64_t>> rows;
+  const std::string list = SortByPath(catalogs, rows);
+  const int64_t count = std::ranges::count(list, '\n');
   PrepareOutput(out, file.file.path());
-
-  LogProgress(absl::StrCat("=> embedding ", images.size(), " images with ",
-                           backbone->architecture().name, " at ", embedder.side, " pixels"));
-  AtomicFile features(out);
-  features.Write(NpyHeader(images.size(), backbone->architecture().features()));
-  embedder.ForEachBatch(images, SamplesIn({0, images.size()}),
-                        [&](const at::Tensor& rows) { features.Write(Store(rows).bytes()); });
   const std::filesystem::path list_path = std::filesystem::path(out).replace_extension(".txt");
+  PrepareOutput(list_path, request.path);
+
+  LogProgress(absl::StrCat("=> embedding ", count, " images with ", backbone->architecture().name,
+                           " at ", embedder.side, " pixels"));
+  AtomicFile features(out);
+  const std::string header = NpyHeader(count, backbone->architecture().features());
+  features.Write(header);
+  for (size_t set = 0; set < catalogs.size(); ++set) {
+    const auto images = OpenCatalog(request, catalogs[set]);
+    embedder.ForEachBatch(
+        *images, SamplesIn({0, images->size()}),
+        [&](const std::vector<int64_t>& samples, const at::Tensor& batch,
+            const std::vector<BadImage>& bad) {
+          if (!bad.empty())
+            throw InputError(
+                bad[0].problem,
+                "; replace or remove it. A trainer's --check_data lists all such images");
+          for (int64_t i = 0; i < std::ssize(samples); ++i) {
+            const StoredTensor row = Store(batch[i]);
+            features.Seek(std::ssize(header) + rows[set][samples[i]] * std::ssize(row.bytes()));
+            features.Write(row.bytes());
+          }
+        });
+  }
   WriteAtomically(list_path, list);
   features.Commit();
   LogProgress(absl::StrCat("=> wrote ", out.string(), " and ", list_path.string()));

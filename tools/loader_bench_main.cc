@@ -35,14 +35,14 @@ void Run() {
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
   const ImageLoaderOptions options{.views = MocoV2Views(),
                                    .side = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
-                                   .workers = FlagInRange(FLAGS_workers, 0, 4096)};
-  const ImageData data = OpenImageData(
-      absl::GetFlag(FLAGS_data), ListImageData(absl::GetFlag(FLAGS_data), /*with_val=*/false));
-  Sampler sampler({data.train->size(), batch_size, /*drop_last=*/false},
-                  [&](int64_t epoch) { return data.train->Order(0, epoch); });
+                                   .workers = FlagInRange(FLAGS_workers, 0, 4096),
+                                   .replaces_bad_images = true};
+  const auto images = OpenTrainingSet({absl::GetFlag(FLAGS_data)});
+  Sampler sampler({images->size(), batch_size, /*drop_last=*/false},
+                  [&](int64_t epoch) { return images->Order(0, epoch, batch_size); });
 
   const auto start = std::chrono::steady_clock::now();
-  ImageLoader loader(*data.train, StagedFor(c10::kCPU, options),
+  ImageLoader loader(*images, StagedFor(c10::kCPU, options),
                      [&, step = 0, left = samples]() mutable {
                        std::optional<BatchShare> share;
                        if (left == 0) return share;

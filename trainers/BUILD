@@ -59,6 +59,7 @@ lockstep_binary(
         "//trainers/engine:flag_checks",
         "//trainers/engine:trainer",
         "//trainers/vision:image_flags",
+        "//trainers/vision:image_job",
         "//trainers/vision:norm_flags",
     ],
 )
@@ -81,6 +82,7 @@ lockstep_library(
         "//trainers/vision:accuracy",
         "//trainers/vision:image_job",
         "//trainers/vision:image_task",
+        "//trainers/vision:neighbours",
     ],
 )
 
@@ -134,9 +136,9 @@ lockstep_library(
     name = "nli_task",
     deps = [
         "//distributed:upload",
-        "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:progress_bar",
         "//models/text:text_classifier",
         "//models/weights:atomic_file",
         "//models/weights:json",

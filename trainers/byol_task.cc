@@ -104,9 +104,9 @@ TaskFactory PrepareByol(ImageOptions image, const ByolTaskOptions& options) {
       .views = options.model.paper ? ByolPaperViews() : ByolViews(),
       .trains_batch_norm = options.norm != NormKind::kGroup,
       .default_bn_groups = options.synchronised ? std::optional<int64_t>(1) : std::nullopt};
-  return [=](const TaskContext& context) {
+  return OrCheckData(image, /*needs_labels=*/false, [=](const TaskContext& context) {
     return std::make_unique<ByolTask>(ImageJob(context, image, rules), context, options);
-  };
+  });
 }
 
 }  // namespace lockstep

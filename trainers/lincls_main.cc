@@ -6,6 +6,7 @@
 #include "trainers/engine/trainer.h"
 #include "trainers/lincls_job.h"
 #include "trainers/vision/image_flags.h"
+#include "trainers/vision/image_job.h"
 #include "trainers/vision/norm_flags.h"
 
 ABSL_FLAG(std::string, arch, "resnet50",
@@ -48,9 +49,10 @@ TaskFactory Prepare(const Preflight& preflight) {
                              .train_index = absl::GetFlag(FLAGS_trainindex),
                              .sweep = sweep,
                              .cache_features = absl::GetFlag(FLAGS_cache_features)};
-  return [request, image = ImageOptionsFromFlags()](const TaskContext& context) {
+  const ImageOptions image = ImageOptionsFromFlags();
+  return OrCheckData(image, /*needs_labels=*/true, [=](const TaskContext& context) {
     return OpenProbe(context, image, request);
-  };
+  });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "trainers/optim/rate_sweep.h"
 #include "trainers/vision/accuracy.h"
 #include "trainers/vision/image_task.h"
+#include "trainers/vision/neighbours.h"
 
 namespace lockstep {
 namespace {
@@ -45,13 +46,24 @@ class ProbeTask final : public ImageTask {
     if (begin >= end) return;
     const ImageSource& train = *job_.data.train;
     LogProgress("=> embedding the training images");
-    train_features_ = group_.AllGather(EmbedShare(train), train.size());
+    std::vector<BadImage> bad;
+    train_features_ = group_.AllGather(EmbedShare(train, bad), train.size());
+    bad_train_ = bad_images_.Share(bad);
+    CountBadTrainingImages(bad_train_);
     cached_batches_ = Steps(MakeSampler(), begin, end);
   }
 
   Batch NextBatch() override {
     if (!options_.cache_features) return ImageTask::NextBatch();
     share_ = cached_batches_().value();
+    for (int64_t& sample : share_.samples) {
+      if (!bad_train_.contains(sample)) continue;
+      const auto other =
+          ReplacementFor(sample, context_.seed, share_.epoch, train_features_.size(0),
+                         [&](int64_t each) { return !bad_train_.contains(each); });
+      if (!other) throw InputError("hardly any training image can be read; see ", kBadImagesFile);
+      sample = *other;
+    }
     return {.examples = share_.global_size};
   }
 
@@ -78,9 +90,9 @@ class ProbeTask final : public ImageTask {
 
   Evaluation Evaluate(int64_t /*step*/) override {
     const ImageSource& val = *job_.data.val;
-    if (!val_features_.defined()) val_features_ = EmbedShare(val);  // The backbone never changes.
+    if (!val_features_.defined()) EmbedValidationSet();  // The backbone never changes.
     const at::Tensor sums =
-        at::cat({Score(val_features_, val, SamplesIn(group_.ShareOf(val.size()))).flatten(),
+        at::cat({Score(val_features_, val, val_samples_).flatten(),
                  val_features_.new_full({1}, val_features_.size(0), at::kDouble)});
     group_.AllReduceSum(sums);
     const auto count = sums[-1].item<int64_t>();
@@ -93,6 +105,7 @@ class ProbeTask final : public ImageTask {
                      {"top1", 100 * row[1]},
                      {"top5", 100 * row[2]},
                      {"loss", row[0]}}};
+      NoteUnreadable(val.size() - count, result);
       if (!sweeps()) return result;
       absl::StrAppend(&result.line, name == "val" ? " (best: lr " : " (lr ", options_.rates[head],
                       ")");
@@ -100,7 +113,7 @@ class ProbeTask final : public ImageTask {
       return result;
     };
 
-    Evaluation evaluation;
+    Evaluation evaluation{.examples = neighbours_};
     for (size_t head = 0; sweeps() && head < options_.rates.size(); ++head) {
       evaluation.reports.push_back(report(head, absl::StrCat("val/lr=", options_.rates[head])));
     }
@@ -168,8 +181,21 @@ class ProbeTask final : public ImageTask {
         absl::StrCat("=> loaded pre-trained model '", pretrained.file.path().string(), "'"));
   }
 
-  at::Tensor EmbedShare(const ImageSource& source) {
-    return MakeEmbedder(model_.backbone()).Embed(source, SamplesIn(group_.ShareOf(source.size())));
+  at::Tensor EmbedShare(const ImageSource& source, std::vector<BadImage>& bad) {
+    return MakeEmbedder(model_.backbone())
+        .Embed(source, SamplesIn(group_.ShareOf(source.size())), bad);
+  }
+
+  void EmbedValidationSet() {
+    const ImageSource& val = *job_.data.val;
+    std::vector<BadImage> bad;
+    val_samples_ = SamplesIn(group_.ShareOf(val.size()));
+    val_features_ = EmbedShare(val, bad);
+    const std::set<int64_t> unreadable = bad_images_.Share(bad);
+    if (std::ssize(unreadable) == val.size()) throw InputError("no validation image can be read");
+    DropBad(unreadable, val_samples_, val_features_);
+    const FeatureSet mine{val, val_samples_, val_features_};
+    if (group_.rank() == 0) neighbours_ = ShowNeighbours(mine, mine);
   }
 
   at::Tensor BatchFeatures() {
@@ -222,8 +248,11 @@ class ProbeTask final : public ImageTask {
   ProbeOptions options_;
   LinearProbe model_;
   std::optional<RateSweep> optimizer_;
-  int64_t best_head_ = 0;    // At the last evaluation.
-  at::Tensor val_features_;  // This rank's share.
+  int64_t best_head_ = 0;             // At the last evaluation.
+  std::vector<int64_t> val_samples_;  // The readable ones of this rank's share.
+  at::Tensor val_features_;
+  Html neighbours_;
+  std::set<int64_t> bad_train_;
   at::Tensor train_features_;
   ImageLoader::Batches cached_batches_;
 };

@@ -82,11 +82,12 @@ TaskFactory PrepareMoco(const ImageOptions& image, const MocoTaskOptions& option
                      " is larger than the queue; raise --moco_k from ", k);
   };
   const ImageRules rules{.views = options.aug_plus ? MocoV2Views() : MocoV1Views(),
+                         .rate_at_256 = 0.03,
                          .single_rank_groups = 8,
                          .check_layout = fits_the_queue};
-  return [=](const TaskContext& context) {
+  return OrCheckData(image, /*needs_labels=*/false, [=](const TaskContext& context) {
     return std::make_unique<MocoTask>(ImageJob(context, image, rules), context, options);
-  };
+  });
 }
 
 }  // namespace lockstep

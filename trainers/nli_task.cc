@@ -3,9 +3,9 @@
 #include <torch/torch.h>
 
 #include "absl/strings/match.h"
-#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/progress_bar.h"
 #include "distributed/upload.h"
 #include "models/text/text_classifier.h"
 #include "models/weights/atomic_file.h"
@@ -125,6 +125,7 @@ class NliTask final : public Task {
     for (size_t set = 0; set < job_.eval.size(); ++set) {
       const NliScore& score = scores.emplace_back(job_.eval[set], job_.head.classes, Logits(set));
       evaluation.reports.push_back({score.Text(), score.Fields()});
+      evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.accuracy();
     }
     const bool is_best = total > best_total_;
@@ -187,8 +188,9 @@ class NliTask final : public Task {
     const int64_t rows = std::ssize(job_.eval[set].rows);
     const Share mine = group.ShareOf(rows);
     std::vector<at::Tensor> parts = {right_classes_.slice(0, 0, 0).to(at::kDouble)};
+    ProgressBar bar("evaluating", mine.size());
     for (int64_t row = mine.begin; row < mine.end; row += options_.per_gpu_eval_batch_size) {
-      NoteProgress();
+      bar.Advance(options_.per_gpu_eval_batch_size);
       parts.push_back(model_.forward(
           data_.Rows(set, {row, std::min(mine.end, row + options_.per_gpu_eval_batch_size)})));
     }

@@ -76,6 +76,25 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "progress_bar",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":activity",
+        ":log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "progress_bar_test",
+    deps = [":progress_bar"],
+)
+
+lockstep_library(
     name = "share",
     srcs = [],
     visibility = ["//visibility:public"],

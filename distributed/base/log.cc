@@ -1,9 +1,12 @@
 #include "distributed/base/log.h"
 
 #include <glog/logging.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 namespace lockstep {
@@ -28,7 +31,28 @@ Log& TheLog() {
   return log;
 }
 
+bool IsTerminal(int fd) {
+  const char* const kind = std::getenv("TERM");
+  return isatty(fd) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+// What to write first, to wipe a status line. Another rank may have drawn it.
+const char* Wipe(int fd) { return IsTerminal(fd) && IsTerminal(STDOUT_FILENO) ? "\r\033[K" : ""; }
+
 }  // namespace
+
+int TerminalColumns() {
+  winsize size{};
+  if (TheLog().rank != 0 || !IsTerminal(STDOUT_FILENO)) return 0;
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void ShowStatusLine(std::string_view line) {
+  if (TerminalColumns() == 0) return;
+  std::printf("\r%.*s\033[K", static_cast<int>(line.size()),
+              line.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  std::fflush(stdout);
+}
 
 void SetLogRank(int rank, int world_size) {
   TheLog().rank = rank;
@@ -37,23 +61,23 @@ void SetLogRank(int rank, int world_size) {
 
 void LogProgress(std::string_view line) {
   if (TheLog().rank != 0) return;
-  LOG(INFO) << line;
+  LOG(INFO) << Wipe(STDOUT_FILENO) << line;
   std::fflush(stdout);
 }
 
 void LogJobWarning(std::string_view message) {
-  if (TheLog().rank == 0) LOG(WARNING) << "warning: " << message;
+  if (TheLog().rank == 0) LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: " << message;
 }
 
 void LogWarning(std::string_view message) {
   const Log& log = TheLog();
-  LOG(WARNING) << "warning: "
+  LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: "
                << (log.world_size > 1 ? "rank " + std::to_string(log.rank) + ": " : "") << message;
 }
 
 void LogError(std::string_view message) {
   TheLog();
-  LOG(ERROR) << "error: " << message;
+  LOG(ERROR) << Wipe(STDERR_FILENO) << "error: " << message;
 }
 
 }  // namespace lockstep

@@ -15,6 +15,12 @@ void SetLogRank(int rank, int world_size);
 // A line on standard output. Rank 0 only.
 void LogProgress(std::string_view line);
 
+// 0 unless this is rank 0 and standard output is a terminal.
+int TerminalColumns();
+
+// A line at the bottom of that terminal, which the next output of any kind replaces.
+void ShowStatusLine(std::string_view line);
+
 // A warning about the job, which every rank would give. Rank 0 only.
 void LogJobWarning(std::string_view message);
 

@@ -83,11 +83,14 @@ class Kernels {
     const memory::dims padding(2, s.kernel / 2);
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+    const auto describe_forward = [&] {
+      return dnnl::convolution_forward::primitive_desc(engine_, dnnl::prop_kind::forward_training,
+                                                       kDirect, kernel.x, any, kernel.y, strides,
+                                                       padding, padding, attributes);
+    };
+    const auto forward = describe_forward();  // The others point to it while they are being chosen.
     const auto describe = [&]() -> dnnl::primitive_desc {
-      const dnnl::convolution_forward::primitive_desc forward(
-          engine_, dnnl::prop_kind::forward_training, kDirect, kernel.x, any, kernel.y, strides,
-          padding, padding, attributes);
-      if (pass == Pass::kForward) return forward;
+      if (pass == Pass::kForward) return describe_forward();
       if (pass == Pass::kInputGradient) {
         return dnnl::convolution_backward_data::primitive_desc(engine_, kDirect, kernel.x, any,
                                                                kernel.y, strides, padding, padding,

@@ -68,7 +68,6 @@ lockstep_test(
 lockstep_library(
     name = "http",
     deps = [
-        "//distributed/base:activity",
         "//third_party/abseil:strings",
         "//third_party/libcurl",
     ],
@@ -85,6 +84,7 @@ lockstep_library(
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
     ],
 )

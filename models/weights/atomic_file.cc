@@ -30,6 +30,10 @@ void AtomicFile::Write(std::string_view bytes) {
   }
 }
 
+void AtomicFile::Seek(int64_t offset) {
+  if (lseek(file_.get(), offset, SEEK_SET) < 0) Fail();
+}
+
 void AtomicFile::Commit() {
   if (fsync(file_.get()) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) Fail();
   file_ = FileDescriptor();

@@ -16,6 +16,8 @@ class AtomicFile {
   ~AtomicFile();  // Without a Commit, removes what was written.
 
   void Write(std::string_view bytes);
+  // Later calls of Write go on from there.
+  void Seek(int64_t offset);
   void Commit();
 
  private:

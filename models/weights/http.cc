@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "absl/strings/ascii.h"
-#include "distributed/base/activity.h"
 
 namespace lockstep {
 namespace {
@@ -31,7 +30,7 @@ size_t OnHeader(char* data, size_t /*one*/, size_t size, Transfer* transfer) {
 size_t OnBody(char* data, size_t /*one*/, size_t size, Transfer* transfer) {
   try {
     transfer->request.receive({data, size});
-    NoteProgress();
+
     return size;
   } catch (const std::exception&) {
     transfer->failure = std::current_exception();

@@ -15,6 +15,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/progress_bar.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/checksum.h"
 #include "models/weights/http.h"
@@ -196,11 +197,13 @@ void ModelFiles::Download(const Remote& remote, const std::string& file, const f
     std::ofstream out(partial, std::ios::binary | std::ios::app);
     auto done = static_cast<int64_t>(fs::file_size(partial));
     auto report_at = Clock::now() + kProgressInterval;
+    ProgressBar bar("downloading", remote.size, done);
     const auto receive = [&](std::string_view bytes) {
       if (!(out << bytes))
         throw std::runtime_error("cannot write " + partial.string() + ": " + LastSystemError());
       done += std::ssize(bytes);
-      if (Clock::now() < report_at) return;
+      bar.Advance(std::ssize(bytes));
+      if (Clock::now() < report_at || TerminalColumns() > 0) return;
       report_at = Clock::now() + kProgressInterval;
       LogProgress(absl::StrCat("   ", done / 1'000'000, " of ", remote.size / 1'000'000, " MB"));
     };

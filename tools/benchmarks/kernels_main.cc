@@ -93,7 +93,7 @@ void ClippedAdamW(benchmark::State& state) {
 
 void MocoV2View(benchmark::State& state) {
   RgbxImage image;
-  DemoImages(1, 0).Read(0, image);
+  DemoImages(1, 0).Read(0, image, nullptr);
   ViewRenderer renderer;
   std::vector<uint8_t> pixels;
   KeyedRandom random(RandomUse::kAugmentation, {});

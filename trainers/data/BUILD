@@ -69,6 +69,16 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "read_at",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_library(
     name = "sampler",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//distributed/base:share"],
@@ -100,8 +110,35 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "tar",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":read_at",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "tar_test",
+    deps = [
+        ":keyed_random",
+        ":tar",
+        "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
     name = "worker_pool",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = ["//distributed/base:activity"],
 )
 

@@ -13,7 +13,8 @@ enum class RandomUse : uint64_t {
   kAugmentation = 2,
   kKeyShuffle = 3,
   kDemoData = 4,
-  kDropout = 5
+  kDropout = 5,
+  kReplacement = 6
 };
 
 // A short stream of random numbers that is a pure function of its key, such as (seed, epoch,

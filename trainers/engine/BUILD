@@ -99,9 +99,31 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "console",
+    deps = [
+        ":meters",
+        ":progress",
+        ":task",
+        "//distributed/base:log",
+        "//distributed/base:progress_bar",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "console_test",
+    deps = [
+        ":console",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "flag_checks",
     srcs = [],
     visibility = [
+        "//testing:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
@@ -144,6 +166,7 @@ lockstep_library(
     deps = [
         ":background_writer",
         ":checkpoint",
+        ":console",
         ":meters",
         ":profile",
         ":run_folder",
@@ -250,6 +273,7 @@ lockstep_library(
         "//models/weights:value",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/report:dashboard",
     ],
 )
 
@@ -305,6 +329,7 @@ lockstep_library(
         "//models/weights:value",
         "//third_party/libtorch",
         "//trainers/optim:optimizer",
+        "//trainers/report:html",
     ],
 )
 

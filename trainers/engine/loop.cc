@@ -9,6 +9,7 @@
 #include "distributed/stop_signal.h"
 #include "models/weights/state_dict.h"
 #include "trainers/engine/background_writer.h"
+#include "trainers/engine/console.h"
 #include "trainers/engine/meters.h"
 #include "trainers/engine/profile.h"
 #include "trainers/engine/updater.h"
@@ -24,7 +25,6 @@ void Record(RunFolder& folder, std::string_view kind, const RunState& state, Val
                                  {"epoch", EpochOf(state.step, state.steps_per_epoch)}});
   fields.insert(fields.end(), report.fields.begin(), report.fields.end());
   folder.AppendMetrics(fields);
-  LogProgress(report.line);
 }
 
 // A stop signal does not wait for the scores: the checkpoint says that they are still due.
@@ -39,8 +39,19 @@ Task::Evaluation Score(Task& task, const Rank& rank, const RunState& state, RunF
     evaluation = task.Evaluate(state.step);
     task.model().train();
   }
-  for (const Task::Report& report : evaluation.reports) Record(folder, "eval", state, {}, report);
+  for (const Task::Report& report : evaluation.reports) {
+    Record(folder, "eval", state, {}, report);
+    LogProgress(report.line);
+  }
+  if (Dashboard* dashboard = folder.dashboard()) {
+    dashboard->ShowExamples(evaluation.examples);
+    dashboard->Refresh();
+  }
   return evaluation;
+}
+
+void EndReport(RunFolder& folder, const std::string& ending) {
+  if (Dashboard* dashboard = folder.dashboard()) dashboard->Refresh(ending);
 }
 
 int64_t PeakMegabytes(const Rank& rank) {
@@ -75,6 +86,7 @@ class Loop {
       const Watchdog::NothingToSave interruptible(rank_.watchdog, Stopped());
       task_.StartBatches(state_.step, end);
     }
+    console_.emplace(task_.shape(), state_.step, end);
     for (mark_ = Clock::now(); state_.step < end;) {
       profile_.BeforeTurn();
       RECORD_USER_SCOPE("update");
@@ -83,14 +95,17 @@ class Loop {
       if (turn.save) Save();
       Update(turn);
       if (state_.step % options_.print_freq == 0 || state_.step == end) Log();
+      console_->AfterUpdate(state_.step);
       SaveAndEvaluateIfDue();
     }
     SaveAndWait();
     if (folder_.writes()) task_.WriteAtEnd(folder_.path());
     LogProgress(absl::StrCat("=> peak memory of rank 0: ", PeakMegabytes(rank_), " MB on ",
                              rank_.device.str()));
-    LogProgress(absl::StrCat(state_.step < total ? "=> stopped" : "=> finished", " at step ",
-                             state_.step, " of ", total, Whereabouts()));
+    const std::string ending = absl::StrCat(state_.step < total ? "stopped" : "finished",
+                                            " at step ", state_.step, " of ", total);
+    EndReport(folder_, ending);
+    LogProgress("=> " + ending + Whereabouts());
     return 0;
   }
 
@@ -118,11 +133,16 @@ class Loop {
                          start - saved_at_ >= options_.checkpoint_interval;
     const Activity activity("agreeing on the step");
     ProcessGroup& group = rank_.group;
-    const std::vector<int64_t> votes =
-        group.AllReduceMax({PendingStopSignal(), overdue, turn.error ? group.rank() : -1});
+    const std::vector<int64_t> votes = group.AllReduceMax(
+        {PendingStopSignal(), overdue, turn.error ? group.rank() : -1, turn.batch.has_news});
     turn.signal = static_cast<int>(votes[0]);
     turn.save = votes[1] != 0;
     if (votes[2] >= 0) turn.error = group.BroadcastText(turn.error.value_or(""), votes[2]);
+    try {
+      if (votes[3] != 0 && !turn.error) task_.ShareNews();
+    } catch (const InputError& error) {
+      turn.error = error.what();
+    }
     return turn;
   }
 
@@ -160,6 +180,7 @@ class Loop {
   int Stop(const Turn& turn) {
     if (meters_.has_unread()) Log();
     SaveAndWait();
+    EndReport(folder_, absl::StrCat("stopped at step ", state_.step));
     LogProgress(Stopped());
     if (!turn.error) return kSignalExitBase + turn.signal;
     rank_.group.Barrier();  // A failure ends the other ranks, so rank 0 must have saved by then.
@@ -182,7 +203,9 @@ class Loop {
       fields.emplace_back("loss_scale", scaler.At("scale"));
     }
     if (!rank_.device.is_cpu()) fields.emplace_back("peak_memory_mb", PeakMegabytes(rank_));
-    Record(folder_, "train", state_, fields, task_.Describe(progress));
+    const Task::Report report = task_.Describe(progress);
+    Record(folder_, "train", state_, fields, report);
+    console_->Show(progress, throughput, report.line);
   }
 
   // Copies the state, and has it written in the background. Does nothing if this step is already
@@ -245,6 +268,7 @@ class Loop {
   BackgroundWriter writer_;
   Profile profile_;
   Meters meters_;
+  std::optional<Console> console_;
   Clock::time_point mark_;  // When the update before this one ended.
   Clock::time_point saved_at_ = Clock::now();
   std::optional<int64_t> saved_step_;
@@ -261,6 +285,7 @@ void Evaluate(Task& task, const Rank& rank, const RunState& state, RunFolder& fo
   const Task::Evaluation evaluation =
       Score(task, rank, state, folder, "=> stopped before the evaluation was done");
   if (folder.writes() && evaluation.write_files) evaluation.write_files(folder.path(), Value());
+  EndReport(folder, absl::StrCat("evaluated at step ", state.step));
 }
 
 }  // namespace lockstep

@@ -31,7 +31,7 @@ Meters::Throughput Meters::Read(Progress& progress) {
   for (int64_t i = 1; i < values.size(1); ++i)
     progress.statistics.push_back({rows[0][i], rows[1][i]});
   const Totals unread = std::exchange(unread_, {});
-  return {unread.examples / unread.seconds, unread.data_seconds / unread.seconds};
+  return {unread.examples / unread.seconds, unread.data_seconds / unread.seconds, unread.seconds};
 }
 
 }  // namespace lockstep

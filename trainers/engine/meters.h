@@ -26,6 +26,7 @@ class Meters {
   struct Throughput {
     double samples_per_s = 0;
     double data_wait = 0;
+    double seconds = 0;
   };
 
   void StartEpoch() { epoch_ = {}; }

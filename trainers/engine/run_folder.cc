@@ -92,7 +92,7 @@ std::string History(const fs::path& metrics, const RunState& state) {
 }  // namespace
 
 RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
-    : keep_checkpoints_(plan.keep_checkpoints) {
+    : keep_checkpoints_(plan.keep_checkpoints), first_step_(state.step) {
   if (plan.writes_nothing) return;
   const std::string name = plan.name.empty() ? state.trainer : state.trainer + "-" + plan.name;
   path_ = plan.folder.empty() ? CreateDatedFolder("runs", name) : plan.folder;
@@ -109,12 +109,17 @@ RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
   metrics_.open(metrics, std::ios::app);
 }
 
-void RunFolder::WriteConfig(Value::Dict config) const {
+void RunFolder::WriteConfig(Value::Dict config) {
   config.insert(config.begin(), {"format_version", kRunFolderFormatVersion});
   WriteAtomically(path_ / kConfigFile, ToJson(config, 2) + "\n");
+  std::vector<Value> history;
+  std::ifstream lines(path_ / kMetricsFile);
+  for (std::string line; std::getline(lines, line);) history.push_back(ParseJson(line).value());
+  dashboard_.emplace(path_, config, history, first_step_);
 }
 
 void RunFolder::AppendMetrics(const Value::Dict& line) {
+  if (dashboard_) dashboard_->Add(line);
   if (writes() && !(metrics_ << ToJson(line) + "\n" << std::flush)) {
     throw std::runtime_error(
         absl::StrCat("cannot write ", (path_ / kMetricsFile).string(), ": ", LastSystemError()));

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "trainers/engine/checkpoint.h"
 #include "trainers/engine/run_plan.h"
 #include "trainers/engine/task.h"
+#include "trainers/report/dashboard.h"
 
 namespace lockstep {
 
@@ -36,8 +38,12 @@ class RunFolder {
   bool writes() const { return !path_.empty(); }
   const std::filesystem::path& path() const { return path_; }
 
-  void WriteConfig(Value::Dict config) const;
+  // Also starts the dashboard.
+  void WriteConfig(Value::Dict config);
   void AppendMetrics(const Value::Dict& line);
+
+  // Null until there is a config, and if the folder writes nothing.
+  Dashboard* dashboard() { return dashboard_ ? &*dashboard_ : nullptr; }
 
   // Replaces the latest checkpoint, which becomes the previous one. Safe on another thread.
   void SaveCheckpoint(const Value& content, const Extras& extras) const;
@@ -47,6 +53,8 @@ class RunFolder {
   std::optional<int64_t> keep_checkpoints_;
   FileDescriptor lock_;
   std::ofstream metrics_;
+  int64_t first_step_;
+  std::optional<Dashboard> dashboard_;
 };
 
 }  // namespace lockstep

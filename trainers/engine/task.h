@@ -13,6 +13,7 @@
 #include "trainers/engine/checkpoint.h"
 #include "trainers/engine/progress.h"
 #include "trainers/optim/optimizer.h"
+#include "trainers/report/html.h"
 
 namespace lockstep {
 
@@ -29,6 +30,7 @@ class Task {
   struct Batch {
     int64_t examples = 0;   // Over all ranks.
     int micro_batches = 1;  // On this rank. At least 1, also if it has no examples.
+    bool has_news = false;  // Asks for ShareNews.
   };
 
   // Both are this rank's part of a whole: summed over ranks and micro-batches, `value` is the mean
@@ -54,6 +56,7 @@ class Task {
     std::vector<Report> reports;
     std::vector<std::string> checkpoint_copies;  // Such as the best so far.
     WriteFiles write_files;                      // Optional.
+    Html examples;                               // For the report. Only rank 0's is used.
   };
 
   virtual ~Task() = default;
@@ -69,6 +72,9 @@ class Task {
   virtual void StartBatches(int64_t begin, int64_t end) = 0;
   // Must not communicate: if it throws an InputError on one rank, the others are told, and save.
   virtual Batch NextBatch() = 0;
+  // Called on all ranks, before the update, if any has news of its batch. Communicates. An
+  // InputError that it throws on all ranks stops the run after a checkpoint.
+  virtual void ShareNews() {}
   virtual Loss Forward(int64_t step, int micro_batch) = 0;
   virtual void AfterUpdate(int64_t /*step*/) {}
 

@@ -131,8 +131,8 @@ RunState StartingState(const Trainer& trainer, const Preflight& preflight, const
   return state;
 }
 
-void WriteConfig(const RunFolder& folder, const Preflight& preflight, const Rank& rank,
-                 const Task& task, const RunState& state) {
+void WriteConfig(RunFolder& folder, const Preflight& preflight, const Rank& rank, const Task& task,
+                 const RunState& state) {
   Value::Dict resolved = task.ResolvedOptions();
   resolved.insert(resolved.end(), {{"seed", state.seed},
                                    {"output_dir", folder.path().string()},
@@ -154,6 +154,12 @@ int RunRank(const Trainer& trainer, const Preflight& preflight, const TaskFactor
   if (preflight.command_line.Given("resume") && options.resume.empty()) {
     LogJobWarning("--resume is empty, so this is a new run; is a shell variable unset?");
   }
+  LogProgress(absl::StrCat(
+      "=> rank 0 computes in ", preflight.command_line.flags().at("precision")->CurrentValue(),
+      " on ",
+      rank.device.is_cpu()
+          ? absl::StrCat("the CPU, with --threads=", at::get_num_threads())
+          : absl::StrCat(rank.device.str(), ", ", rank.gpus.Name(rank.device.index()))));
   RunPlan plan = SharePlan(trainer, options, rank.group);
   const int64_t seed = ChooseSeed(preflight, plan, rank.group);
   torch::manual_seed(seed);
@@ -163,6 +169,7 @@ int RunRank(const Trainer& trainer, const Preflight& preflight, const TaskFactor
                                                 plan.folder,
                                                 seed,
                                                 {rank.device, WeightType(options.precision)}});
+  if (task == nullptr) return 0;
   rank.group.RequireAgreement(ModelTerms(*task));
   if (plan.resume) task->Restore(*plan.resume);
   RunState state = StartingState(trainer, preflight, plan, *task, seed);

@@ -36,7 +36,7 @@ struct TaskContext : Preflight {
 };
 
 // Called on every rank once all have met, so that a file that one node lacks ends the whole job.
-// Opens the data, and may communicate and throw InputError.
+// Opens the data, and may communicate and throw InputError. With no task, the program is done.
 using TaskFactory = std::function<std::unique_ptr<Task>(const TaskContext&)>;
 
 struct Trainer {

@@ -100,6 +100,7 @@ lockstep_library(
         "//models/weights:value",
         "//third_party/abseil:strings",
         "//trainers/data/text:pairs",
+        "//trainers/report:html",
     ],
 )
 

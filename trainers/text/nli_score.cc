@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <map>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -61,6 +63,46 @@ Value::Dict NliScore::Fields() const {
           {"top1", 100 * accuracy()},
           {"labels", labels},
           {"confusion", confusion}};
+}
+
+double NliScore::Confidence(size_t row) const {
+  const auto logits = std::span(logits_).subspan(row * classes_.size(), classes_.size());
+  double total = 0;
+  for (const double logit : logits) total += std::exp(logit - std::ranges::max(logits));
+  return 1 / total;
+}
+
+Html NliScore::Examples() const {
+  constexpr size_t kMistakesShown = 10;
+  if (count_ == 0) return {};
+  std::vector<std::vector<std::string>> matrix = {{"gold \\ predicted"}};
+  for (size_t gold = 0; gold < compared_.size(); ++gold) {
+    matrix[0].push_back(NameOf(compared_[gold]));
+    matrix.push_back({NameOf(compared_[gold])});
+    for (const int64_t count : confusion_[gold]) matrix.back().push_back(std::to_string(count));
+  }
+  std::multimap<double, size_t, std::greater<>> surest;
+  for (size_t row = 0; row < set_->rows.size(); ++row) {
+    const Label gold = set_->rows[row].label;
+    if (gold == Label::kNone || Agree(gold, Predicted(row)) || !std::isfinite(Confidence(row)))
+      continue;
+    surest.emplace(Confidence(row), row);
+    if (surest.size() > kMistakesShown) surest.erase(std::prev(surest.end()));
+  }
+  std::vector<std::vector<std::string>> mistakes = {
+      {"premise", "hypothesis", "gold", "predicted", "confidence"}};
+  for (const auto& [confidence, row] : surest) {
+    const Pair& pair = set_->rows[row];
+    mistakes.push_back({std::string(pair.premise()), std::string(pair.hypothesis()),
+                        NameOf(pair.label), NameOf(Predicted(row)),
+                        absl::StrFormat("%.1f%%", 100 * confidence)});
+  }
+  Html html =
+      Html::Element("h2", absl::StrFormat("%s: %.2f%% of %d", name(), 100 * accuracy(), count_)) +
+      Html::Table(matrix);
+  if (!surest.empty())
+    html += Html::Element("h3", "The most confident mistakes") + Html::Table(mistakes);
+  return html;
 }
 
 void NliScore::WritePredictions(const std::vector<NliScore>& scores,

@@ -10,6 +10,7 @@
 
 #include "models/weights/value.h"
 #include "trainers/data/text/pairs.h"
+#include "trainers/report/html.h"
 
 namespace lockstep {
 
@@ -26,12 +27,16 @@ class NliScore {
   std::string Text() const;
   Value::Dict Fields() const;
 
+  // The confusion matrix and the most confident mistakes, for the report.
+  Html Examples() const;
+
   // NAME.jsonl for each score, in the input's order, and results_dict.json.
   static void WritePredictions(const std::vector<NliScore>& scores,
                                const std::filesystem::path& folder);
 
  private:
   Label Predicted(size_t row) const;
+  double Confidence(size_t row) const;
 
   const PairSet* set_;
   std::vector<Label> classes_;

@@ -16,6 +16,22 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "bad_images",
+    deps = [
+        ":features",
+        "//distributed:process_group",
+        "//distributed/base:fields",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:progress_bar",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image:orientation",
+    ],
+)
+
+lockstep_library(
     name = "batch_layout",
     deps = [
         "//distributed:topology",
@@ -39,6 +55,7 @@ lockstep_library(
     ],
     deps = [
         "//distributed:upload",
+        "//distributed/base:progress_bar",
         "//distributed/base:share",
         "//models/vision:resnet",
         "//third_party/libtorch",
@@ -78,10 +95,12 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":bad_images",
         ":batch_layout",
         ":image_options",
         ":shared_listing",
         "//distributed/base:input_error",
+        "//distributed/base:log",
         "//models/vision:backbone_file",
         "//third_party/libtorch",
         "//trainers/data/image:image_data",
@@ -102,9 +121,11 @@ lockstep_library(
     name = "image_task",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":bad_images",
         ":features",
         ":image_job",
         ":shared_listing",
+        "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/layers:norm",
         "//models/weights:atomic_file",
@@ -121,12 +142,17 @@ lockstep_library(
     name = "knn",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":bad_images",
         ":features",
+        ":neighbours",
         "//distributed:collectives",
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
         "//models/ssl:unit_length",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/data/image:image_data",
+        "//trainers/report:html",
     ],
 )
 
@@ -148,6 +174,19 @@ lockstep_test(
         "//testing:ranks",
         "//third_party/libtorch",
         "//trainers/data/image:demo_images",
+    ],
+)
+
+lockstep_library(
+    name = "neighbours",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/ssl:unit_length",
+        "//third_party/libtorch",
+        "//trainers/data/image:encode",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image:image_source",
+        "//trainers/report:html",
     ],
 )
 
@@ -187,7 +226,7 @@ lockstep_library(
         "//distributed/base:log",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data/image:image_data",
+        "//trainers/data/image:discovery",
         "//trainers/data/image:listing",
     ],
 )

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "distributed/base/progress_bar.h"
 #include "distributed/upload.h"
 
 namespace lockstep {
@@ -45,25 +46,45 @@ std::vector<int64_t> SamplesIn(Share share) {
   return samples;
 }
 
+void DropBad(const std::set<int64_t>& bad, std::vector<int64_t>& samples, at::Tensor& features) {
+  if (bad.empty()) return;
+  std::vector<int64_t> rows = SamplesIn({0, std::ssize(samples)});
+  std::erase_if(rows, [&](int64_t row) { return bad.contains(samples[row]); });
+  std::erase_if(samples, [&](int64_t sample) { return bad.contains(sample); });
+  features = features.index_select(0, Upload(rows, features.device()));
+}
+
 void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,
-                            const std::function<void(const at::Tensor&)>& use) const {
+                            const Use& use) const {
   const torch::NoGradGuard no_grad;
   const c10::Device device = backbone.parameters().front().device();
+  std::vector<int64_t> rows = SamplesIn({0, std::ssize(samples)});
+  std::ranges::stable_sort(rows, {}, [&](int64_t row) { return source.position(samples[row]); });
+  std::vector<int64_t> stored;
+  for (const int64_t row : rows) stored.push_back(samples[row]);
   ImageLoader loader(
       source,
       StagedFor(device, {.side = side, .workers = workers, .on_thread_start = on_thread_start}),
-      InOrder(samples, batch_size));
-  while (const auto batch = loader.Next()) use(backbone.Features(PixelsOf(*batch, device)[0]));
+      InOrder(stored, batch_size));
+  ProgressBar bar("embedding images", std::ssize(samples));
+  for (auto next = rows.begin(); const auto batch = loader.Next();) {
+    const int64_t count = std::ssize(batch->share.samples);
+    use({next, next + count}, backbone.Features(PixelsOf(*batch, device)[0]), batch->bad);
+    next += count;
+    bar.Advance(count);
+  }
 }
 
-at::Tensor Embedder::Embed(const ImageSource& source, const std::vector<int64_t>& samples) const {
+at::Tensor Embedder::Embed(const ImageSource& source, const std::vector<int64_t>& samples,
+                           std::vector<BadImage>& bad) const {
   at::Tensor all = backbone.parameters().front().new_empty(
       {std::ssize(samples), backbone.architecture().features()});
-  int64_t done = 0;
-  ForEachBatch(source, samples, [&](const at::Tensor& features) {
-    all.narrow(0, done, features.size(0)).copy_(features);
-    done += features.size(0);
-  });
+  ForEachBatch(source, samples,
+               [&](const std::vector<int64_t>& rows, const at::Tensor& features,
+                   const std::vector<BadImage>& found) {
+                 all.index_copy_(0, Upload(rows, all.device()), features);
+                 bad.insert(bad.end(), found.begin(), found.end());
+               });
   return all;
 }
 

@@ -7,20 +7,20 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "distributed/base/share.h"
 #include "models/vision/resnet.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/data/image/image_source.h"
-
 namespace lockstep {
 
 // Has a loader put its batches where `device` can fetch them by itself.
 ImageLoaderOptions StagedFor(c10::Device device, ImageLoaderOptions options);
 
-// Bytes [views, N, side, side, 3]. On the CPU they are the batch's own memory. Its loader must
-// have been StagedFor the device.
+// Bytes [views, N, side, side, 3]. On the CPU they are the batch's own memory. Its loader must have
+// been StagedFor the device.
 at::Tensor PixelsOf(const ImageBatch& batch, c10::Device device);
 
 at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& samples,
@@ -28,6 +28,9 @@ at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& sampl
 
 // The numbers in a share.
 std::vector<int64_t> SamplesIn(Share share);
+
+// Drops the samples that are `bad`, and their rows of `features`.
+void DropBad(const std::set<int64_t>& bad, std::vector<int64_t>& samples, at::Tensor& features);
 
 // Runs unaugmented images through a backbone, which should be in evaluation mode.
 struct Embedder {
@@ -37,12 +40,16 @@ struct Embedder {
   int64_t batch_size;
   std::function<void()> on_thread_start;
 
-  // Passes each batch's pooled features to `use`, in order.
+  // Reads the samples in the order in which they are stored. `use` gets each batch's positions in
+  // `samples`, and its pooled features. Those of an unreadable image mean nothing.
+  using Use = std::function<void(const std::vector<int64_t>& rows, const at::Tensor& features,
+                                 const std::vector<BadImage>& bad)>;
   void ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,
-                    const std::function<void(const at::Tensor&)>& use) const;
+                    const Use& use) const;
 
-  // [samples, features]
-  at::Tensor Embed(const ImageSource& source, const std::vector<int64_t>& samples) const;
+  // [samples, features]. Appends the unreadable images to `bad`.
+  at::Tensor Embed(const ImageSource& source, const std::vector<int64_t>& samples,
+                   std::vector<BadImage>& bad) const;
 };
 
 }  // namespace lockstep

@@ -7,10 +7,16 @@
 #include "trainers/engine/command_line.h"
 #include "trainers/engine/flag_checks.h"
 
-ABSL_FLAG(
-    std::string, data, "",
-    "The folder that holds train/ and val/, or class folders, or just images. The name of the "
-    "flag may be left out. Without it, a demo runs on generated images.");
+ABSL_FLAG(std::string, data, "",
+          "A folder of images, of class folders, of CIFAR or IDX files or of tar shards, with or "
+          "without train/ and val/; or a label list. The name of the flag may be left out. Without "
+          "it, a demo runs on generated images.");
+ABSL_FLAG(std::string, val_data, "", "The validation set, if it is not within --data.");
+ABSL_FLAG(bool, exif_rotate, false, "Turn images upright by their EXIF orientation.");
+ABSL_FLAG(bool, check_data, false, "Only read every image, list the problems, and exit.");
+ABSL_FLAG(std::optional<int64_t>, max_bad_images, std::nullopt,
+          "How many unreadable training images may be replaced by others before the run stops. By "
+          "default 2% of the set, and at least 100.");
 ABSL_FLAG(std::string, pretrained, "",
           "Starting weights: a checkpoint or a backbone, as a torch.save or safetensors file.");
 ABSL_FLAG(int, image_size, 224, "The side of the crop.");
@@ -57,10 +63,11 @@ Trainer WithImageFlags(Trainer trainer) {
   spec.aliases.insert(
       {{"b", "batch_size"}, {"j", "workers"}, {"learning_rate", "lr"}, {"wd", "weight_decay"}});
   trainer.data_flags = {"data"};
-  trainer.flags_that_need_data = {"pretrained"};
-  trainer.flags_free_on_resume = {"data",      "pretrained", "workers",   "start_epoch",
-                                  "eval_freq", "batch_size", "bn_groups", "lr_sweep"};
-  trainer.flags_of_one_node = {"data", "pretrained", "workers", "trainindex"};
+  trainer.flags_that_need_data = {"pretrained", "val_data", "check_data"};
+  trainer.flags_free_on_resume = {"data",      "pretrained",    "workers",   "start_epoch",
+                                  "eval_freq", "batch_size",    "bn_groups", "lr_sweep",
+                                  "val_data",  "max_bad_images"};
+  trainer.flags_of_one_node = {"data", "val_data", "pretrained", "workers", "trainindex"};
   trainer.memory_advice = "lower --batch_size or --image_size, use --precision=bf16, or add GPUs";
   trainer.demo_defaults.insert({{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}});
   return trainer;
@@ -70,6 +77,10 @@ ImageOptions ImageOptionsFromFlags() {
   const int64_t epochs = FlagInRange(FLAGS_epochs, 1);
   return {
       .data = absl::GetFlag(FLAGS_data),
+      .val_data = absl::GetFlag(FLAGS_val_data),
+      .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
+      .check_data = absl::GetFlag(FLAGS_check_data),
+      .max_bad_images = FlagInRange(FLAGS_max_bad_images, 0),
       .pretrained = absl::GetFlag(FLAGS_pretrained),
       .image_size = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
       .blur_prob = FlagInRange(FLAGS_blur_prob, 0, 1),

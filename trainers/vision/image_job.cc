@@ -3,11 +3,17 @@
 #include <ATen/Context.h>
 
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 #include "trainers/data/image/image_loader.h"
+#include "trainers/vision/bad_images.h"
 #include "trainers/vision/shared_listing.h"
 
 namespace lockstep {
 namespace {
+
+DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels) {
+  return {options.data, options.val_data, with_val, needs_labels, options.exif_rotate};
+}
 
 void AdoptSavedRun(const TaskContext& context, ImageJob& job) {
   const Checkpoint& checkpoint = *context.resume;
@@ -58,7 +64,7 @@ void WarnOfLikelyMistakes(const TaskContext& context, ImageJob& job) {
         absl::StrCat("--warmup_epoch=", schedule.warmup_epochs, " lasts the whole run"));
   }
   if (job.data.val == nullptr && job.options.eval_freq > 0 && !job.data.train->classes().empty()) {
-    job.warnings.emplace_back("there is no val/ with class folders, so nothing is scored");
+    job.warnings.emplace_back("there is no labelled val/ or --val_data, so nothing is scored");
   }
 }
 
@@ -97,10 +103,11 @@ ImageJob::ImageJob(const TaskContext& context, ImageOptions image_options, Image
   if (context.demo) {
     data = DemoImageData();
   } else {
-    Listing found =
-        ShareListing(options.data, options.eval_freq > 0 || !trains, context.run_folder, group);
+    const DataRequest request =
+        RequestFor(options, options.eval_freq > 0 || !trains, rules.needs_labels);
+    Listing found = ShareListing(request, context.run_folder, group);
     if (group.rank() == 0) listing = std::make_shared<std::string>(found.Encode());
-    data = OpenImageData(options.data, std::move(found), rules.classes);
+    data = OpenImageData(request, std::move(found), rules.classes);
   }
   rules.adapt_data(data);
   fingerprint = Fingerprint(*data.train);
@@ -128,6 +135,33 @@ ImageJob::ImageJob(const TaskContext& context, ImageOptions image_options, Image
                      "; lower --batch_size");
   }
   rules.check_layout(layout);
+  if (options.schedule.base == rules.rate_at_256 && layout.global_batch_size >= 512) {
+    warnings.push_back(absl::StrCat(
+        "--lr=", options.schedule.base, " is meant for a batch of 256, and the global batch is ",
+        layout.global_batch_size, "; the usual linear scaling gives --lr=",
+        options.schedule.base * layout.global_batch_size / 256));
+  }
+}
+
+TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFactory make_task) {
+  if (!options.check_data) return make_task;
+  return [=](const TaskContext& context) {
+    const Rank& rank = context.rank;
+    DataRequest request = RequestFor(options, /*with_val=*/true, needs_labels);
+    request.exif_rotate = true;  // They are counted, so no single one needs a warning.
+    const ImageData data = OpenImageData(request, ShareListing(request, "", rank.group));
+    for (const std::string& warning : data.warnings) LogJobWarning(warning);
+    int64_t bad = 0;
+    for (const auto& source : {data.train, data.val}) {
+      if (source != nullptr)
+        bad += CheckImages(*source, options.workers / rank.topology.local_size, rank.group,
+                           rank.on_thread_start);
+    }
+    if (bad > 0)
+      throw InputError("the check found unreadable images: ", bad,
+                       ". Training replaces up to --max_bad_images of them");
+    return nullptr;
+  };
 }
 
 Value::Dict ImageJob::StateToSave() const {

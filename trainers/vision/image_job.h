@@ -19,6 +19,9 @@ namespace lockstep {
 struct ImageRules {
   std::vector<ViewRecipe> views;
   bool drop_last = true;
+  bool needs_labels = false;
+  // The default --lr, if that is meant for a global batch of 256 and does not follow the batch.
+  std::optional<double> rate_at_256;
   bool trains_batch_norm = true;
   std::optional<int64_t> default_bn_groups;
   int64_t single_rank_groups = 1;
@@ -49,6 +52,9 @@ struct ImageJob {
   bool trains = true;  // False under --evaluate.
   std::vector<std::string> warnings;
 };
+
+// `make_task`, or under --check_data one that reads every image and makes no task.
+TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFactory make_task);
 
 // The side of the crop that a Lockstep checkpoint was trained at.
 std::optional<int> TrainedImageSize(const WeightsFile& file);

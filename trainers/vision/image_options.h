@@ -12,6 +12,10 @@ namespace lockstep {
 // What the image trainers share. The flags of the same names say what each means.
 struct ImageOptions {
   std::filesystem::path data;
+  std::filesystem::path val_data;
+  bool exif_rotate = false;
+  bool check_data = false;
+  std::optional<int64_t> max_bad_images;
   std::filesystem::path pretrained;
   int image_size = 224;
   std::optional<double> blur_prob;

@@ -2,6 +2,7 @@
 
 #include <torch/torch.h>
 
+#include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/state_dict.h"
@@ -37,7 +38,9 @@ ImageTask::ImageTask(ImageJob job, const TaskContext& context, std::string arch)
 Sampler ImageTask::MakeSampler() const {
   return {{job_.data.train->size(), layout_.global_batch_size, job_.rules.drop_last, group_.rank(),
            group_.size()},
-          [this](int64_t epoch) { return job_.data.train->Order(context_.seed, epoch); }};
+          [this](int64_t epoch) {
+            return job_.data.train->Order(context_.seed, epoch, layout_.global_batch_size);
+          }};
 }
 
 Embedder ImageTask::MakeEmbedder(ResNet& backbone) const {
@@ -62,6 +65,7 @@ void ImageTask::StartBatches(int64_t begin, int64_t end) {
                                             .side = job_.options.image_size,
                                             .seed = context_.seed,
                                             .workers = workers_,
+                                            .replaces_bad_images = true,
                                             .on_thread_start = context_.rank.on_thread_start}),
       Steps(MakeSampler(), begin, end));
 }
@@ -70,7 +74,27 @@ Task::Batch ImageTask::NextBatch() {
   ImageBatch batch = loader_->Next().value();
   views_ = PixelsOf(batch, context_.placement.device);
   share_ = std::move(batch.share);
-  return {.examples = share_.global_size};
+  bad_in_batch_ = std::move(batch.bad);
+  return {.examples = share_.global_size, .has_news = !bad_in_batch_.empty()};
+}
+
+void ImageTask::ShareNews() { CountBadTrainingImages(bad_images_.Share(bad_in_batch_)); }
+
+void ImageTask::CountBadTrainingImages(const std::set<int64_t>& samples) {
+  bad_training_images_.insert(samples.begin(), samples.end());
+  const int64_t limit =
+      job_.options.max_bad_images.value_or(std::max<int64_t>(100, job_.data.train->size() / 50));
+  if (std::ssize(bad_training_images_) <= limit) return;
+  throw InputError(bad_training_images_.size(),
+                   " training images cannot be read, which is more than --max_bad_images=", limit,
+                   "; they are listed in the run folder's ", kBadImagesFile,
+                   ". Replace them, or raise the limit");
+}
+
+void ImageTask::NoteUnreadable(int64_t count, Report& report) {
+  if (count == 0) return;
+  absl::StrAppend(&report.line, " (unreadable images left out: ", count, ")");
+  report.fields.emplace_back("unreadable", count);
 }
 
 bool ImageTask::CanEvaluate() const {
@@ -92,6 +116,7 @@ std::vector<std::string> ImageTask::CopiesIfBest(double top1) {
 }
 
 void ImageTask::WriteAtStart(const std::filesystem::path& folder) {
+  bad_images_.WriteTo(folder);
   if (job_.listing) WriteAtomically(folder / kListingFile, *job_.listing);
 }
 

@@ -11,6 +11,7 @@
 #include "trainers/data/sampler.h"
 #include "trainers/engine/task.h"
 #include "trainers/engine/trainer.h"
+#include "trainers/vision/bad_images.h"
 #include "trainers/vision/features.h"
 #include "trainers/vision/image_job.h"
 
@@ -24,6 +25,7 @@ class ImageTask : public Task {
   double LearningRate(int64_t step) const override;
   void StartBatches(int64_t begin, int64_t end) override;
   Batch NextBatch() override;
+  void ShareNews() override;
   bool CanEvaluate() const override;
   bool EvaluatesAt(int64_t step) const override;
   void WriteAtStart(const std::filesystem::path& folder) override;
@@ -45,6 +47,11 @@ class ImageTask : public Task {
   // Keeps the best score, and asks for a copy of the checkpoint if `top1` beats it.
   std::vector<std::string> CopiesIfBest(double top1);
 
+  // Stops the run, by throwing InputError, if the training images met so far hold too many bad
+  // ones.
+  void CountBadTrainingImages(const std::set<int64_t>& samples);
+  static void NoteUnreadable(int64_t count, Report& report);
+
   NormOptions Norm(NormKind kind) const { return {kind, layout_.bn_groups, &group_}; }
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(ResNet& backbone) const;
@@ -53,6 +60,7 @@ class ImageTask : public Task {
   const TaskContext context_;
   const BatchLayout layout_;
   ProcessGroup& group_;
+  BadImages bad_images_{group_};
   BatchShare share_;                 // Of the current batch.
   at::Tensor views_;                 // Its pixels: [views, N, side, side, 3].
   std::optional<double> best_top1_;  // Set it to 0 to have the best score and checkpoint kept.
@@ -62,6 +70,8 @@ class ImageTask : public Task {
   int workers_;
   int64_t steps_per_epoch_;
   std::unique_ptr<ImageLoader> loader_;
+  std::vector<BadImage> bad_in_batch_;
+  std::set<int64_t> bad_training_images_;
 };
 
 // Such as "checkpoint_0007.pth.tar".

@@ -2,8 +2,11 @@
 
 #include <torch/torch.h>
 
+#include "distributed/base/activity.h"
+#include "distributed/base/input_error.h"
 #include "models/ssl/unit_length.h"
 #include "trainers/data/keyed_random.h"
+#include "trainers/vision/neighbours.h"
 
 namespace lockstep {
 namespace {
@@ -28,6 +31,7 @@ at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, i
     const at::Tensor votes =
         some.new_zeros({some.size(0), classes}).scatter_add_(1, bank_labels.take(nearest), weights);
     predictions.push_back(votes.argmax(1));
+    NoteProgress();
   }
   return at::cat(predictions);
 }
@@ -45,28 +49,37 @@ std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction
 }
 
 KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOptions& options,
-                    Collectives& collectives) {
+                    Collectives& collectives, BadImages& bad_images) {
   std::vector<int64_t> members = FirstOfEachClass(*data.train, options.bank_fraction);
   if (options.max_bank > 0 && std::ssize(members) > options.max_bank) {
     KeyedRandom(RandomUse::kOrder, {}).Shuffle(members);
     members.resize(options.max_bank);
     std::ranges::sort(members);
   }
-  const at::Tensor bank = collectives.AllGather(
-      UnitLength(
-          embedder.Embed(*data.train, Part(members, collectives.ShareOf(std::ssize(members))))),
+  std::vector<BadImage> bad;
+  at::Tensor bank = collectives.AllGather(
+      UnitLength(embedder.Embed(*data.train,
+                                Part(members, collectives.ShareOf(std::ssize(members))), bad)),
       std::ssize(members));
+  DropBad(bad_images.Share(std::exchange(bad, {})), members, bank);
 
   const std::vector<int64_t> queries = FirstOfEachClass(*data.val, options.query_fraction);
-  const std::vector<int64_t> mine = Part(queries, collectives.ShareOf(std::ssize(queries)));
+  std::vector<int64_t> mine = Part(queries, collectives.ShareOf(std::ssize(queries)));
+  at::Tensor features = UnitLength(embedder.Embed(*data.val, mine, bad));
+  const std::set<int64_t> unreadable = bad_images.Share(bad);
+  DropBad(unreadable, mine, features);
+  if (members.empty() || unreadable.size() == queries.size())
+    throw InputError("no image of the evaluation can be read");
   const at::Tensor predictions = PredictByKnn(bank, LabelsOf(*data.train, members, bank.device()),
-                                              std::ssize(data.train->classes()),
-                                              UnitLength(embedder.Embed(*data.val, mine)), options);
+                                              std::ssize(data.train->classes()), features, options);
   const at::Tensor hits = predictions.eq(LabelsOf(*data.val, mine, bank.device()));
   const at::Tensor counts = at::stack({hits.sum(), at::ones_like(hits).sum()});
   collectives.AllReduceSum(counts);
   const auto count = counts[1].item<int64_t>();
-  return {count, 100.0 * counts[0].item<int64_t>() / count};
+  return {count, 100.0 * counts[0].item<int64_t>() / count, std::ssize(unreadable),
+          collectives.rank() == 0
+              ? ShowNeighbours({*data.val, mine, features}, {*data.train, members, bank})
+              : Html()};
 }
 
 }  // namespace lockstep

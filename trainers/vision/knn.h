@@ -11,6 +11,8 @@
 
 #include "distributed/collectives.h"
 #include "trainers/data/image/image_data.h"
+#include "trainers/report/html.h"
+#include "trainers/vision/bad_images.h"
 #include "trainers/vision/features.h"
 
 namespace lockstep {
@@ -26,7 +28,9 @@ struct KnnOptions {
 
 struct KnnScore {
   int64_t count = 0;
-  double top1 = 0;  // In percent.
+  double top1 = 0;         // In percent.
+  int64_t unreadable = 0;  // Queries that are left out of the count.
+  Html neighbours;         // On rank 0.
 };
 
 // The class of each query. Features are rows of length 1. A tie goes to the lowest class.
@@ -38,7 +42,7 @@ std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction
 
 // The ranks share out the work, and each query counts once. Communicates.
 KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOptions& options,
-                    Collectives& collectives);
+                    Collectives& collectives, BadImages& bad_images);
 
 }  // namespace lockstep
 

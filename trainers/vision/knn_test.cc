@@ -35,7 +35,9 @@ TEST(KnnTest, EachQueryCountsOnceAndFindsItself) {
     backbone.eval();
     for (const int size : {2, 20}) {
       const auto images = std::make_shared<DemoImages>(size, 0);
-      const KnnScore score = ScoreByKnn({backbone, 16, 1, 4}, {images, images}, {1}, group);
+      BadImages bad_images(group);
+      const KnnScore score =
+          ScoreByKnn({backbone, 16, 1, 4}, {images, images}, {1}, group, bad_images);
       EXPECT_EQ(score.count, size);
       EXPECT_EQ(score.top1, 100);
     }

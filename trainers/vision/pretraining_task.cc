@@ -9,10 +9,13 @@ namespace lockstep {
 
 Task::Evaluation PretrainingTask::Evaluate(int64_t /*step*/) {
   group_.Broadcast(backbone().buffers());  // The running statistics are group 0's.
-  const KnnScore score = ScoreByKnn(MakeEmbedder(backbone()), job_.data, knn_, group_);
-  return {{{absl::StrFormat(" * NN Acc@1 %.3f", score.top1),
-            {{"name", "val"}, {"count", score.count}, {"top1", score.top1}}}},
-          CopiesIfBest(score.top1)};
+  const KnnScore score = ScoreByKnn(MakeEmbedder(backbone()), job_.data, knn_, group_, bad_images_);
+  Report report{absl::StrFormat(" * NN Acc@1 %.3f", score.top1),
+                {{"name", "val"}, {"count", score.count}, {"top1", score.top1}}};
+  NoteUnreadable(score.unreadable, report);
+  return {.reports = {report},
+          .checkpoint_copies = CopiesIfBest(score.top1),
+          .examples = score.neighbours};
 }
 
 void PretrainingTask::LoadPretrained(const torch::nn::Module& online,

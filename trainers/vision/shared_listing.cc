@@ -7,7 +7,6 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
 #include "distributed/terms.h"
-#include "trainers/data/image/image_data.h"
 namespace lockstep {
 namespace {
 
@@ -15,27 +14,22 @@ namespace fs = std::filesystem;
 
 constexpr size_t kSpotChecks = 8;  // In each split.
 
-Listing ListOrReuse(const fs::path& root, bool with_val, const fs::path& run_folder) {
-  const std::string request =
-      absl::StrCat(fs::absolute(root).string(), with_val ? " with" : " without", " val");
+Listing ListOrReuse(const DataRequest& request, const fs::path& run_folder) {
   std::ostringstream text;
   if (!run_folder.empty()) text << std::ifstream(run_folder / kListingFile).rdbuf();
   if (auto saved = Listing::Decode(text.view());
-      saved && saved->request == request && saved->witnesses.Unchanged()) {
+      saved && saved->request == request.Key() && saved->witnesses.Unchanged()) {
     LogProgress("=> the data has not changed, so the run's listing of it is reused");
     return std::move(*saved);
   }
-  Listing listing = ListImageData(root, with_val);
-  listing.request = request;
-  return listing;
+  return ListImageData(request);
 }
 
 Terms SpotChecks(const Listing& listing, const fs::path& root) {
   Terms terms;
   for (const Catalog* catalog : {&listing.train, &listing.val}) {
     for (size_t i = 0; i < kSpotChecks && !catalog->names.empty(); ++i) {
-      const fs::path file =
-          fs::path(catalog->folder) / catalog->names[i * catalog->names.size() / kSpotChecks];
+      const fs::path file = catalog->FileOf(i * catalog->names.size() / kSpotChecks);
       std::error_code missing;
       const uintmax_t size = fs::file_size(root / file, missing);
       terms["the data's " + file.string()] = missing ? "missing" : absl::StrCat(size, " bytes");
@@ -46,13 +40,11 @@ Terms SpotChecks(const Listing& listing, const fs::path& root) {
 
 }  // namespace
 
-Listing ShareListing(const fs::path& root, bool with_val, const fs::path& run_folder,
-                     ProcessGroup& group) {
+Listing ShareListing(const DataRequest& request, const fs::path& run_folder, ProcessGroup& group) {
   const Activity activity("listing the data");
-  const std::string text =
-      group.rank() == 0 ? ListOrReuse(root, with_val, run_folder).Encode() : "";
+  const std::string text = group.rank() == 0 ? ListOrReuse(request, run_folder).Encode() : "";
   Listing listing = Listing::Decode(group.BroadcastText(text, 0)).value();
-  group.RequireAgreement(SpotChecks(listing, root));
+  group.RequireAgreement(SpotChecks(listing, request.Root()));
   return listing;
 }
 

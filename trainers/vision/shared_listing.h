@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "distributed/process_group.h"
+#include "trainers/data/image/discovery.h"
 #include "trainers/data/image/listing.h"
 namespace lockstep {
 
@@ -11,10 +12,10 @@ namespace lockstep {
 inline constexpr char kListingFile[] = ".listing";
 
 // Rank 0 lists the data, or takes the listing in `run_folder` if that still holds, and sends it to
-// the others. Each then checks that its own `root` has some of those files. Communicates, and
+// the others. Each then checks that its own copy has some of those files. Communicates, and
 // throws InputError.
-Listing ShareListing(const std::filesystem::path& root, bool with_val,
-                     const std::filesystem::path& run_folder, ProcessGroup& group);
+Listing ShareListing(const DataRequest& request, const std::filesystem::path& run_folder,
+                     ProcessGroup& group);
 
 }  // namespace lockstep
 

@@ -17,6 +17,16 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "bmp",
+    deps = [
+        ":image",
+        ":integers",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_library(
     name = "color",
     deps = [
         ":image",
@@ -35,13 +45,21 @@ lockstep_test(
 
 lockstep_library(
     name = "decode",
-    visibility = ["//testing:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
+        ":bmp",
         ":image",
         ":jpeg",
         ":png",
+        ":pnm",
+        ":tiff",
+        ":webp",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
+        "//trainers/data:read_at",
     ],
 )
 
@@ -68,6 +86,53 @@ lockstep_test(
     deps = [
         ":demo_images",
         "//testing:images",
+    ],
+)
+
+lockstep_library(
+    name = "discovery",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_folder",
+        ":label_list",
+        ":listing",
+        ":raw_images",
+        ":shard_index",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "discovery_test",
+    deps = [
+        ":discovery",
+        "//testing:errors",
+        "//testing:files",
+        "//third_party/abseil:strings",
+        "//trainers/data:tar",
+    ],
+)
+
+lockstep_library(
+    name = "encode",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":image",
+        "//third_party/libjpeg_turbo",
+        "//third_party/libpng",
+    ],
+)
+
+lockstep_test(
+    name = "encode_test",
+    deps = [
+        ":decode",
+        ":encode",
+        "//trainers/data:keyed_random",
     ],
 )
 
@@ -100,11 +165,12 @@ lockstep_library(
     ],
     deps = [
         ":demo_images",
+        ":discovery",
         ":image_files",
-        ":image_folder",
         ":image_source",
         ":listing",
-        "//distributed/base:input_error",
+        ":raw_images",
+        ":shard_images",
         "//third_party/abseil:strings",
         "//trainers/data:fingerprint",
     ],
@@ -121,11 +187,17 @@ lockstep_test(
 
 lockstep_library(
     name = "image_files",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         ":decode",
         ":image_source",
         ":listing",
+        ":orientation",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
     ],
 )
 
@@ -139,6 +211,7 @@ lockstep_library(
         ":listing",
         "//distributed/base:activity",
         "//distributed/base:input_error",
+        "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
     ],
 )
@@ -161,6 +234,7 @@ lockstep_library(
     deps = [
         ":image_source",
         ":view",
+        "//distributed/base:input_error",
         "//trainers/data:sampler",
         "//trainers/data:worker_pool",
     ],
@@ -195,12 +269,39 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "integers",
+    srcs = [],
+)
+
+lockstep_library(
     name = "jpeg",
     deps = [
         ":image",
         ":pixel_limit",
         "//distributed/base:input_error",
         "//third_party/libjpeg_turbo",
+    ],
+)
+
+lockstep_library(
+    name = "label_list",
+    deps = [
+        ":image_folder",
+        ":listing",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data:table_reader",
+    ],
+)
+
+lockstep_test(
+    name = "label_list_test",
+    deps = [
+        ":label_list",
+        "//testing:errors",
+        "//testing:files",
+        "//third_party/abseil:strings",
+        "//trainers/data:keyed_random",
     ],
 )
 
@@ -243,6 +344,15 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "orientation",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image",
+        ":integers",
+    ],
+)
+
+lockstep_library(
     name = "pixel_limit",
     srcs = [],
     deps = [
@@ -258,6 +368,42 @@ lockstep_library(
         ":pixel_limit",
         "//distributed/base:input_error",
         "//third_party/libpng",
+    ],
+)
+
+lockstep_library(
+    name = "pnm",
+    deps = [
+        ":image",
+        ":integers",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_library(
+    name = "raw_images",
+    deps = [
+        ":image_files",
+        ":integers",
+        ":listing",
+        ":pixel_limit",
+        "//distributed/base:activity",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//third_party/zlib",
+        "//trainers/data:line_reader",
+    ],
+)
+
+lockstep_test(
+    name = "raw_images_test",
+    deps = [
+        ":image_data",
+        ":raw_images",
+        "//testing:errors",
+        "//testing:files",
     ],
 )
 
@@ -288,6 +434,54 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "shard_images",
+    deps = [
+        ":image_files",
+        "//trainers/data:read_at",
+    ],
+)
+
+lockstep_test(
+    name = "shard_images_test",
+    deps = [
+        ":shard_images",
+        ":shard_index",
+        "//testing:errors",
+        "//testing:files",
+        "//third_party/abseil:strings",
+        "//trainers/data:sampler",
+        "//trainers/data:tar",
+    ],
+)
+
+lockstep_library(
+    name = "shard_index",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":decode",
+        ":image_folder",
+        ":listing",
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+        "//distributed/base:progress_bar",
+        "//models/weights:json",
+        "//third_party/abseil:strings",
+        "//trainers/data:tar",
+    ],
+)
+
+lockstep_library(
+    name = "tiff",
+    deps = [
+        ":image",
+        ":orientation",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+        "//third_party/libtiff",
+    ],
+)
+
+lockstep_library(
     name = "view",
     visibility = [
         "//testing:__subpackages__",
@@ -311,4 +505,41 @@ lockstep_test(
         "//testing:images",
         "//testing:instruction_sets",
     ],
+)
+
+lockstep_library(
+    name = "fuzz_target",
+    testonly = True,
+    hdrs = [],
+    deps = [
+        ":bmp",
+        ":label_list",
+        ":orientation",
+        ":pnm",
+        ":raw_images",
+        ":shard_images",
+        ":shard_index",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+    ],
+    alwayslink = True,
+)
+
+lockstep_library(
+    name = "webp",
+    deps = [
+        ":image",
+        ":pixel_limit",
+        "//distributed/base:input_error",
+        "//third_party/libwebp",
+    ],
+)
+
+# Build with --config=fuzz; see docs/development.md.
+cc_binary(
+    name = "fuzzer",
+    testonly = True,
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":fuzz_target"],
 )

@@ -3,45 +3,66 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <string>
-
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
+#include "trainers/data/image/bmp.h"
 #include "trainers/data/image/jpeg.h"
 #include "trainers/data/image/png.h"
-
+#include "trainers/data/image/pnm.h"
+#include "trainers/data/image/tiff.h"
+#include "trainers/data/image/webp.h"
+#include "trainers/data/read_at.h"
 namespace lockstep {
 namespace {
+
+using namespace std::string_view_literals;  // NOLINT(google-build-using-namespace)
+
+bool HasAt(std::string_view bytes, size_t offset, std::string_view text) {
+  return offset <= bytes.size() && bytes.substr(offset).starts_with(text);
+}
+
+std::string WhyNot(std::string_view bytes) {
+  if (bytes.empty()) return "the file is empty";
+  std::string_view what = "none of JPEG, PNG, WebP, BMP, TIFF and PPM";
+  if (bytes.starts_with("GIF8")) what = "a GIF file, which is not supported";
+  if (HasAt(bytes, 4, "ftyp")) what = "a HEIC, AVIF or video file, which is not supported";
+  if (bytes.starts_with("<")) what = "a web page or other markup, and no image";
+  if (bytes.starts_with("version https://git-lfs")) what = "a Git LFS pointer, and no image";
+  return absl::StrCat("it is ", what);
+}
+
+}  // namespace
 
 std::string ReadBytes(const std::filesystem::path& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!file.valid() || fstat(file.get(), &status) != 0) throw InputError(LastSystemError());
-  std::string bytes(status.st_size, '\0');
-  for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = read(file.get(), bytes.data() + done, bytes.size() - done);
-    if (count < 0) throw InputError(LastSystemError());
-    if (count == 0) bytes.resize(done);
-    done += count;
-  }
-  return bytes;
+  return ReadAt(file, 0, status.st_size);
 }
 
-void Decode(std::string_view bytes, RgbxImage& image) {
-  if (bytes.starts_with("\xff\xd8")) return DecodeJpeg(bytes, image);
-  if (bytes.starts_with("\x89PNG")) return DecodePng(bytes, image);
-  throw InputError(bytes.empty() ? "the file is empty" : "it is neither a JPEG nor a PNG file");
+std::string_view ImageExtension(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xd8")) return "jpg";
+  if (bytes.starts_with("\x89PNG")) return "png";
+  if (bytes.starts_with("RIFF") && HasAt(bytes, 8, "WEBP")) return "webp";
+  if (bytes.starts_with("BM")) return "bmp";
+  for (const std::string_view start : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (bytes.starts_with(start)) return "tiff";
+  }
+  for (const char* start : {"P2", "P3", "P5", "P6"}) {
+    if (bytes.starts_with(start)) return "ppm";
+  }
+  return "";
 }
 
-}  // namespace
-
-void ReadImage(const std::filesystem::path& path, RgbxImage& image) {
-  try {
-    Decode(ReadBytes(path), image);
-  } catch (const InputError& error) {
-    throw InputError("cannot read the image ", path.string(), ": ", error.what(),
-                     "; replace it with a JPEG or PNG file, or remove it");
-  }
+void DecodeImage(std::string_view bytes, RgbxImage& image, const Wanted& wanted) {
+  const std::string_view format = ImageExtension(bytes);
+  if (format == "jpg") return DecodeJpeg(bytes, image, wanted);
+  if (format == "png") return DecodePng(bytes, image);
+  if (format == "webp") return DecodeWebp(bytes, image);
+  if (format == "bmp") return DecodeBmp(bytes, image);
+  if (format == "tiff") return DecodeTiff(bytes, image);
+  if (format == "ppm") return DecodePnm(bytes, image);
+  throw InputError(WhyNot(bytes));
 }
 
 }  // namespace lockstep

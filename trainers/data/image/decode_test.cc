@@ -10,18 +10,17 @@ namespace {
 
 // //testing:image_files_test holds the pixels of every flavour of file to Pillow's.
 void Read(std::string_view content) {
-  WriteTestFile(TestFolder() / "photo.jpg", content);
   RgbxImage image;
-  ReadImage(TestFolder() / "photo.jpg", image);
+  DecodeImage(content, image);
 }
 
-TEST(DecodeTest, NamesTheFileAndTheCause) {
-  EXPECT_INPUT_ERROR(Read(""), "photo.jpg: the file is empty");
-  EXPECT_INPUT_ERROR(Read("<html>"), "photo.jpg: it is neither a JPEG nor a PNG");
-  EXPECT_INPUT_ERROR(Read("\xff\xd8\xff\xe0"), "photo.jpg: the JPEG file is truncated");
-  EXPECT_INPUT_ERROR(Read("\x89PNG\r\n\x1a\n"), "photo.jpg: the PNG file is truncated");
-  RgbxImage image;
-  EXPECT_INPUT_ERROR(ReadImage(TestFolder() / "gone.png", image), "gone.png: No such file");
+TEST(DecodeTest, NamesTheCause) {
+  EXPECT_INPUT_ERROR(Read(""), "the file is empty");
+  EXPECT_INPUT_ERROR(Read("<html>"), "it is a web page");
+  EXPECT_INPUT_ERROR(Read("GIF89a"), "it is a GIF file");
+  EXPECT_INPUT_ERROR(Read("\xff\xd8\xff\xe0"), "the JPEG file is truncated");
+  EXPECT_INPUT_ERROR(Read("\x89PNG\r\n\x1a\n"), "the PNG file is truncated");
+  EXPECT_INPUT_ERROR(ReadBytes(TestFolder() / "gone.png"), "No such file");
 }
 
 TEST(DecodeTest, RefusesAHugeHeaderBeforeAllocating) {
@@ -29,6 +28,7 @@ TEST(DecodeTest, RefusesAHugeHeaderBeforeAllocating) {
       "\xff\xd8\xff\xc0\x00\x0b\x08\xea\x60\xea\x60\x01\x01\x11\x00"
       "\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00";
   EXPECT_INPUT_ERROR(Read({kHeader, sizeof(kHeader)}), "60000 x 60000 pixels");
+  EXPECT_INPUT_ERROR(Read("P6 60000 60000 255 "), "60000 x 60000 pixels");
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ double Pattern(int64_t label, double u, double v) {
 
 }  // namespace
 
-void DemoImages::Read(int64_t index, RgbxImage& image) const {
+int DemoImages::Read(int64_t index, RgbxImage& image, const Wanted& /*wanted*/) const {
   KeyedRandom random(RandomUse::kDemoData, {split_, index});
   const double frequency = 2 * std::numbers::pi / random.Uniform(6, 9);
   const double mirror = random.Chance(0.5) ? 1 : -1;
@@ -53,6 +53,7 @@ void DemoImages::Read(int64_t index, RgbxImage& image) const {
       }
     }
   }
+  return 1;
 }
 
 }  // namespace lockstep

@@ -20,7 +20,7 @@ class DemoImages final : public ImageSource {
   const std::vector<std::string>& classes() const override { return classes_; }
   int64_t label(int64_t index) const override { return index % std::ssize(classes_); }
   std::string name(int64_t index) const override { return "demo/" + std::to_string(index); }
-  void Read(int64_t index, RgbxImage& image) const override;
+  int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override;
 
  private:
   int64_t size_;

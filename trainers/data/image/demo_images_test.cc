@@ -9,7 +9,7 @@ namespace {
 
 RgbxImage Picture(int split, int64_t index) {
   RgbxImage image;
-  DemoImages(100, split).Read(index, image);
+  DemoImages(100, split).Read(index, image, nullptr);
   return image;
 }
 

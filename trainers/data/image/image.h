@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace lockstep {
@@ -29,6 +30,9 @@ struct Rect {
 
   bool operator==(const Rect&) const = default;
 };
+
+// Given an image's size, the part of it that will be used. Null stands for all of it.
+using Wanted = std::function<Rect(Size)>;
 
 // Makes `bytes` hold at least `size` bytes and the slack. Returns its start.
 inline uint8_t* Reserve(std::vector<uint8_t>& bytes, size_t size) {

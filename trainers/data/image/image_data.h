@@ -1,14 +1,13 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_DATA_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_IMAGE_DATA_H_
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "trainers/data/image/discovery.h"
 #include "trainers/data/image/image_source.h"
 #include "trainers/data/image/listing.h"
-
 namespace lockstep {
 
 struct ImageData {
@@ -18,13 +17,15 @@ struct ImageData {
   std::vector<std::string> warnings;
 };
 
-// Lists `root`/train and `root`/val. A root with no train/ is itself the training set. Throws
-// InputError.
-Listing ListImageData(const std::filesystem::path& root, bool with_val);
+// Throws InputError, as does the next.
+std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog);
 
-// If `classes` is given, the labels are the positions of those names. Throws InputError.
-ImageData OpenImageData(const std::filesystem::path& root, Listing listing,
+// If `classes` is given, the labels are the positions of those names.
+ImageData OpenImageData(const DataRequest& request, Listing listing,
                         const std::vector<std::string>& classes = {});
+
+// Lists and opens only the training set.
+std::shared_ptr<const ImageSource> OpenTrainingSet(DataRequest request);
 
 ImageData DemoImageData();
 

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/progress_bar.h"
 namespace lockstep {
 namespace {
 
@@ -19,7 +20,8 @@ constexpr std::array kExtensions = {".jpg", ".jpeg", ".png",  ".ppm", ".bmp",
 // The image names in each folder at or below root / folder, by the folder's relative path.
 using Tree = std::map<std::string, std::vector<std::string>>;
 
-void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& witnesses) {
+void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& witnesses,
+          ProgressBar& bar) {
   if (fs::is_symlink(root / folder)) {
     for (fs::path above = folder; !above.empty();) {
       above = above.parent_path();
@@ -27,14 +29,15 @@ void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& w
     }
   }
   FolderEntries entries = ReadFolder(root / folder, witnesses);
+  bar.Advance(std::ssize(entries.images));
   tree[folder] = std::move(entries.images);
-  for (const std::string& name : entries.folders) Walk(root, folder / name, tree, witnesses);
+  for (const std::string& name : entries.folders) Walk(root, folder / name, tree, witnesses, bar);
 }
 
 void AppendImages(const fs::path& root, const fs::path& folder, std::vector<std::string>& files,
-                  Witnesses& witnesses) {
+                  Witnesses& witnesses, ProgressBar& bar) {
   Tree tree;
-  Walk(root, folder, tree, witnesses);
+  Walk(root, folder, tree, witnesses, bar);
   for (const auto& [path, names] : tree) {
     for (const std::string& name : names) files.push_back(path.empty() ? name : path + "/" + name);
   }
@@ -75,9 +78,10 @@ FolderEntries ReadFolder(const fs::path& folder, Witnesses& witnesses) {
 
 Catalog ListByClass(const fs::path& root, const std::string& folder, Witnesses& witnesses) {
   Catalog catalog{folder};
+  ProgressBar bar("listing images", 0);
   FolderEntries top = ReadFolder(root / folder, witnesses);
   for (size_t label = 0; label < top.folders.size(); ++label) {
-    AppendImages(root / folder, top.folders[label], catalog.names, witnesses);
+    AppendImages(root / folder, top.folders[label], catalog.names, witnesses, bar);
     catalog.labels.resize(catalog.names.size(), static_cast<int32_t>(label));
   }
   if (catalog.names.empty()) {
@@ -91,7 +95,8 @@ Catalog ListByClass(const fs::path& root, const std::string& folder, Witnesses& 
 
 Catalog ListEverything(const fs::path& root, const std::string& folder, Witnesses& witnesses) {
   Catalog catalog{folder};
-  AppendImages(root / folder, "", catalog.names, witnesses);
+  ProgressBar bar("listing images", 0);
+  AppendImages(root / folder, "", catalog.names, witnesses, bar);
   std::ranges::sort(catalog.names);
   return catalog;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "distributed/base/input_error.h"
+
 namespace lockstep {
 
 ImageLoader::ImageLoader(const ImageSource& source, ImageLoaderOptions options, Batches batches)
@@ -38,16 +40,66 @@ void ImageLoader::Prefetch() {
   }
 }
 
-void ImageLoader::Load(const ImageBatch& batch, int64_t item, Scratch& scratch) const {
-  const int64_t sample = batch.share.samples[item];
-  source_.Read(sample, scratch.image);
-  for (int view = 0; view < batch.views; ++view) {
-    KeyedRandom random(RandomUse::kAugmentation, {options_.seed, batch.share.epoch, sample, view});
-    const int64_t slot = view * std::ssize(batch.share.samples) + item;
-    scratch.renderer.Render(
-        scratch.image, DrawView(options_.views[view], scratch.image.size(), batch.side, random),
-        batch.pixels.get() + slot * batch.side * batch.side * 3);
+void ImageLoader::Load(ImageBatch& batch, int64_t item, Scratch& scratch) {
+  std::string problem;
+  const auto loads = [&](int64_t sample) {
+    try {
+      Render(batch, item, sample, scratch);
+      return true;
+    } catch (const InputError& error) {
+      const std::lock_guard lock(bad_mutex_);
+      batch.bad.push_back({sample, problem = error.what()});
+      return false;
+    }
+  };
+  int64_t& sample = batch.share.samples[item];
+  if (loads(sample)) return;
+  if (!options_.replaces_bad_images) {
+    const int64_t bytes = int64_t{3} * batch.side * batch.side;
+    for (int view = 0; view < batch.views; ++view)
+      std::fill_n(&batch.pixels[(view * std::ssize(batch.share.samples) + item) * bytes], bytes, 0);
+    return;
   }
+  const auto other =
+      ReplacementFor(sample, options_.seed, batch.share.epoch, source_.size(), loads);
+  if (!other) throw InputError(problem, "; nor can a hundred others be read");
+  sample = *other;
+}
+
+void ImageLoader::Render(const ImageBatch& batch, int64_t item, int64_t sample,
+                         Scratch& scratch) const {
+  scratch.views.clear();
+  const auto draw_views = [&](Size size) {
+    int left = size.width, top = size.height, right = 0, bottom = 0;
+    for (int view = 0; view < batch.views; ++view) {
+      KeyedRandom random(RandomUse::kAugmentation,
+                         {options_.seed, batch.share.epoch, sample, view});
+      const Rect crop =
+          scratch.views.emplace_back(DrawView(options_.views[view], size, batch.side, random))
+              .geometry.crop;
+      left = std::min(left, crop.x);
+      top = std::min(top, crop.y);
+      right = std::max(right, crop.x + crop.width);
+      bottom = std::max(bottom, crop.y + crop.height);
+    }
+    return Rect{left, top, right - left, bottom - top};
+  };
+  source_.Read(sample, scratch.image, std::cref(draw_views));
+  if (scratch.views.empty()) draw_views(scratch.image.size());  // The decoder had no use for it.
+  for (int view = 0; view < batch.views; ++view) {
+    const int64_t slot = view * std::ssize(batch.share.samples) + item;
+    scratch.renderer.Render(scratch.image, scratch.views[view],
+                            batch.pixels.get() + slot * batch.side * batch.side * 3);
+  }
+}
+
+std::optional<int64_t> ReplacementFor(int64_t sample, int64_t seed, int64_t epoch, int64_t size,
+                                      const std::function<bool(int64_t)>& accept) {
+  KeyedRandom random(RandomUse::kReplacement, {seed, epoch, sample});
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    if (const int64_t other = random.Below(size); other != sample && accept(other)) return other;
+  }
+  return std::nullopt;
 }
 
 ImageLoader::Batches InOrder(std::vector<int64_t> samples, int64_t batch_size) {

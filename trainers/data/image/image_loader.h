@@ -5,7 +5,9 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "trainers/data/image/image_source.h"
@@ -17,11 +19,17 @@ namespace lockstep {
 
 inline constexpr int kMaxImageSize = 8192;  // Of a view's side.
 
+struct BadImage {
+  int64_t sample;
+  std::string problem;  // Names the file.
+};
+
 struct ImageBatch {
   BatchShare share;
   int views = 0;
   int side = 0;
   std::shared_ptr<uint8_t[]> pixels;  // [views, samples, side, side, 3]
+  std::vector<BadImage> bad;
 };
 
 struct ImageLoaderOptions {
@@ -30,6 +38,8 @@ struct ImageLoaderOptions {
   int64_t seed = 0;
   int workers = 0;   // With none, Next does the work.
   int prefetch = 2;  // Batches prepared ahead of the one in use.
+  // An unreadable image is then replaced, in the batch's samples too. Otherwise it is left black.
+  bool replaces_bad_images = false;
   std::function<void()> on_thread_start;
   std::function<std::shared_ptr<uint8_t[]>(size_t)> allocate = [](size_t size) {
     return std::make_shared_for_overwrite<uint8_t[]>(size);
@@ -46,12 +56,13 @@ class ImageLoader {
   // `source` must outlive the loader.
   ImageLoader(const ImageSource& source, ImageLoaderOptions options, Batches batches);
 
-  // Nothing after the last batch. Throws an InputError that names an unreadable image.
+  // Nothing after the last batch. Throws InputError if no replacement for an image can be read.
   std::optional<ImageBatch> Next();
 
  private:
   struct Scratch {
     RgbxImage image;
+    std::vector<View> views;
     ViewRenderer renderer;
   };
   struct Pending {
@@ -60,15 +71,22 @@ class ImageLoader {
   };
 
   void Prefetch();
-  void Load(const ImageBatch& batch, int64_t item, Scratch& scratch) const;
+  void Load(ImageBatch& batch, int64_t item, Scratch& scratch);
+  void Render(const ImageBatch& batch, int64_t item, int64_t sample, Scratch& scratch) const;
 
   const ImageSource& source_;
   ImageLoaderOptions options_;
   Batches batches_;
   std::vector<Scratch> scratch_;
   std::deque<Pending> pending_;
+  std::mutex bad_mutex_;
   WorkerPool pool_;  // Last, so that its threads stop first.
 };
+
+// The first of a keyed series of other images that `accept` takes, for one that cannot be read.
+// Nothing if it takes none of a hundred.
+std::optional<int64_t> ReplacementFor(int64_t sample, int64_t seed, int64_t epoch, int64_t size,
+                                      const std::function<bool(int64_t)>& accept);
 
 // The given samples, in order, in batches of up to `batch_size`.
 ImageLoader::Batches InOrder(std::vector<int64_t> samples, int64_t batch_size);

@@ -56,11 +56,20 @@ TEST(ImageLoaderTest, PrefetchIsBounded) {
   EXPECT_EQ(requested, 4);
 }
 
-TEST(ImageLoaderTest, NamesAnUnreadableImage) {
-  WriteTestFile(TestFolder() / "broken.jpg", "no");
-  const ImageFiles folder(TestFolder(), {.names = {"broken.jpg"}});
-  ImageLoader loader(folder, {.workers = 2}, InOrder({0}, 1));
-  EXPECT_INPUT_ERROR(loader.Next(), "broken.jpg");
+TEST(ImageLoaderTest, AnUnreadableImageIsNamedAndReplacedOnRequest) {
+  WriteTestFile(TestFolder() / "good.pgm", "P2 1 1 9 9");
+  const ImageFiles files(TestFolder(), {.names = {"gone.jpg", "good.pgm"}});
+  for (const bool replaces : {false, true}) {
+    const ImageBatch batch =
+        *ImageLoader(files, {.workers = 2, .replaces_bad_images = replaces}, InOrder({0}, 1))
+             .Next();
+    EXPECT_THAT(batch.bad.at(0).problem, testing::HasSubstr("gone.jpg: No such file"));
+    EXPECT_EQ(batch.share.samples[0], replaces ? 1 : 0);
+    EXPECT_EQ(batch.pixels[0], replaces ? 255 : 0);
+  }
+  const ImageFiles none(TestFolder(), {.names = {"gone.jpg"}});
+  EXPECT_INPUT_ERROR(ImageLoader(none, {.replaces_bad_images = true}, InOrder({0}, 1)).Next(),
+                     "gone.jpg");
 }
 
 }  // namespace

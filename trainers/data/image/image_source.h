@@ -24,11 +24,18 @@ class ImageSource {
   // Identifies an image within the set, wherever the set is stored.
   virtual std::string name(int64_t index) const = 0;
 
-  // Throws an InputError that names the image if it cannot be read.
-  virtual void Read(int64_t index, RgbxImage& image) const = 0;
+  // Returns its EXIF orientation. Pixels outside `wanted` may be left unset. Throws an InputError
+  // that names the image if it cannot be read.
+  virtual int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const = 0;
 
-  // The order in which an epoch visits the images.
-  virtual std::vector<int64_t> Order(int64_t seed, int64_t epoch) const {
+  // The image as it is stored, or nothing if that is not as a file. Throws InputError.
+  virtual std::string FileBytes(int64_t /*index*/) const { return ""; }
+
+  // Many images are read fastest by rising position.
+  virtual int64_t position(int64_t index) const { return index; }
+
+  // The order in which an epoch visits the images, in global batches of `batch_size`.
+  virtual std::vector<int64_t> Order(int64_t seed, int64_t epoch, int64_t /*batch_size*/) const {
     return KeyedRandom(RandomUse::kOrder, {seed, epoch}).Permutation(size());
   }
 };

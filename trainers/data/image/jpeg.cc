@@ -6,6 +6,7 @@
 #include <jerror.h>
 // clang-format on
 
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 
@@ -45,7 +46,7 @@ struct Decoder {
 };
 
 // Holds nothing that has a destructor, because it is left by longjmp.
-bool TryDecode(Decoder& decoder, std::string_view bytes, RgbxImage& image) {
+bool TryDecode(Decoder& decoder, std::string_view bytes, RgbxImage& image, const Wanted& wanted) {
   jpeg_decompress_struct& info = decoder.info;
   if (setjmp(decoder.failed) != 0) return false;
   jpeg_create_decompress(&info);
@@ -54,11 +55,25 @@ bool TryDecode(Decoder& decoder, std::string_view bytes, RgbxImage& image) {
   image.Reset(CheckedSize(info.image_width, info.image_height));
   info.out_color_space = info.num_components == 4 ? JCS_CMYK : JCS_EXT_RGBX;
   jpeg_start_decompress(&info);
-  while (info.output_scanline < info.output_height) {
+  // A file that may be truncated is read to its end, so that it is refused whatever is wanted.
+  const Size size = image.size();
+  const Rect part =
+      wanted && bytes.ends_with("\xff\xd9") ? wanted(size) : Rect{0, 0, size.width, size.height};
+  // Chroma is smoothed across columns, so the edges of a cut differ from the whole image's pixels.
+  constexpr int kMargin = 4;
+  JDIMENSION left = std::max(0, part.x - kMargin);
+  JDIMENSION width = std::min(size.width, part.x + part.width + kMargin) - left;
+  if (width < info.output_width && width > 4 * kMargin) {
+    jpeg_crop_scanline(&info, &left, &width);
+  } else {
+    left = 0;
+  }
+  if (part.y > 0) jpeg_skip_scanlines(&info, part.y);
+  for (const JDIMENSION end = part.y + part.height; info.output_scanline < end;) {
     std::array<JSAMPROW, 16> rows{};
-    const JDIMENSION count =
-        std::min<JDIMENSION>(rows.size(), info.output_height - info.output_scanline);
-    for (JDIMENSION i = 0; i < count; ++i) rows[i] = image.row(info.output_scanline + i);
+    const JDIMENSION count = std::min<JDIMENSION>(rows.size(), end - info.output_scanline);
+    for (JDIMENSION i = 0; i < count; ++i)
+      rows[i] = image.row(info.output_scanline + i) + left * RgbxImage::kPixelBytes;
     jpeg_read_scanlines(&info, rows.data(), count);
   }
   return true;
@@ -76,9 +91,9 @@ void CmykToRgb(RgbxImage& image) {
 
 }  // namespace
 
-void DecodeJpeg(std::string_view bytes, RgbxImage& image) {
+void DecodeJpeg(std::string_view bytes, RgbxImage& image, const Wanted& wanted) {
   Decoder decoder;
-  if (!TryDecode(decoder, bytes, image)) {
+  if (!TryDecode(decoder, bytes, image, wanted)) {
     if (decoder.ended) throw InputError("the JPEG file is truncated");
     std::array<char, JMSG_LENGTH_MAX> message{};
     decoder.errors.format_message(reinterpret_cast<j_common_ptr>(&decoder.info), message.data());

@@ -8,8 +8,9 @@
 namespace lockstep {
 
 // Decodes grey, colour and CMYK files to the pixels of Pillow's convert("RGB"). Like Pillow, it
-// ignores EXIF orientation and harmless damage, and refuses a truncated file. Throws InputError.
-void DecodeJpeg(std::string_view bytes, RgbxImage& image);
+// ignores EXIF orientation and harmless damage, and refuses a truncated file. It skips
+// most of the work outside `wanted`. Throws InputError.
+void DecodeJpeg(std::string_view bytes, RgbxImage& image, const Wanted& wanted);
 
 }  // namespace lockstep
 

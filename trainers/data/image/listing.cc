@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <ctime>
 
-#include "absl/strings/str_split.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/fields.h"
 #include "distributed/base/input_error.h"
@@ -15,6 +16,16 @@ namespace {
 
 constexpr char kFormat[] = "listing 1 ";
 constexpr char kTooRecent[] = "recent";
+
+constexpr int32_t kLargestClassNumber = 100'000;  // Beyond it, a number is a name.
+
+// Also "7.0", as a spreadsheet may write it. -1 if it is none.
+int32_t ClassNumber(std::string_view text) {
+  int32_t number = -1;
+  return absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &number) && number <= kLargestClassNumber
+             ? number
+             : -1;
+}
 
 // File systems keep time coarsely, so a change right after a recent one might not show.
 std::string StampOf(const std::string& path) {
@@ -88,10 +99,30 @@ void VisitMembers(auto& listing, auto& visit) {
     visit(catalog->classes);
     visit(catalog->names);
     visit(catalog->labels);
+    visit(catalog->containers);
+    visit(catalog->container);
+    visit(catalog->offsets);
+    visit(catalog->sizes);
+    visit(catalog->raw_shape);
   }
 }
 
 }  // namespace
+
+void Catalog::SetLabels(const std::vector<std::string>& texts) {
+  std::map<std::string, int32_t> numbers;
+  for (const std::string& text : texts) numbers.emplace(text, ClassNumber(text));
+  const bool numbered =
+      std::ranges::all_of(numbers, [](const auto& entry) { return entry.second >= 0; });
+  for (auto& [text, number] : numbers) {
+    if (!numbered) {
+      number = static_cast<int32_t>(classes.size());
+      classes.push_back(text);
+    }
+    while (std::ssize(classes) <= number) classes.push_back(std::to_string(classes.size()));
+  }
+  for (const std::string& text : texts) labels.push_back(numbers[text]);
+}
 
 void Catalog::AdoptClasses(const std::vector<std::string>& wanted,
                            const std::filesystem::path& root) {

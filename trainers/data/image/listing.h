@@ -21,6 +21,23 @@ struct Catalog {
   std::vector<int32_t> labels;
   int64_t strays = 0;  // Images beside the class folders, which are left out. It is not encoded.
 
+  // For images that share files: those files, and each image's file and bytes in it. The folder is
+  // then only the split's name.
+  std::vector<std::string> containers;
+  std::vector<int32_t> container;
+  std::vector<int64_t> offsets;
+  std::vector<int64_t> sizes;
+  std::vector<int32_t> raw_shape;  // Planes, height and width, if the bytes are plain pixels.
+
+  std::filesystem::path FileOf(size_t index) const {
+    return containers.empty() ? std::filesystem::path(folder) / names[index]
+                              : std::filesystem::path(containers[container[index]]);
+  }
+
+  // Labels that are all whole numbers are the class numbers. Others are numbered in sorted order,
+  // as torchvision numbers folders.
+  void SetLabels(const std::vector<std::string>& texts);
+
   // Renumbers the labels to those of `wanted`, by name. Throws InputError if one is not there.
   void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
 };

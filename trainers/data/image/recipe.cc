@@ -44,4 +44,10 @@ std::vector<ViewRecipe> ByolPaperViews() {
 
 std::vector<ViewRecipe> ProbeViews() { return {{.random_crop = true, .min_crop_area = 0.08}}; }
 
+std::vector<std::pair<std::string, std::vector<ViewRecipe>>> NamedRecipes() {
+  return {{"moco_v1", MocoV1Views()}, {"moco_v2", MocoV2Views()},
+          {"byol", ByolViews()},      {"byol_paper", ByolPaperViews()},
+          {"probe", ProbeViews()},    {"evaluation", {ViewRecipe()}}};
+}
+
 }  // namespace lockstep

@@ -3,6 +3,8 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_RECIPE_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_RECIPE_H_
 
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "trainers/data/image/resize.h"
@@ -38,6 +40,9 @@ std::vector<ViewRecipe> MocoV2Views();
 std::vector<ViewRecipe> ByolViews();  // As in EMAN's script.
 std::vector<ViewRecipe> ByolPaperViews();
 std::vector<ViewRecipe> ProbeViews();
+
+// All of those, and the evaluation view, by the names that flags give them.
+std::vector<std::pair<std::string, std::vector<ViewRecipe>>> NamedRecipes();
 
 }  // namespace lockstep
 

@@ -92,6 +92,7 @@ lockstep_library(
         ":pairs",
         "//distributed:process_group",
         "//distributed/base:input_error",
+        "//distributed/base:progress_bar",
         "//models/text/tokenizer",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",

@@ -1,6 +1,7 @@
 #include "trainers/data/text/token_table.h"
 
 #include "distributed/base/input_error.h"
+#include "distributed/base/progress_bar.h"
 
 namespace lockstep {
 namespace {
@@ -13,6 +14,7 @@ constexpr Token kRowEnd = {-1, 0};
 int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, ProcessGroup& group) {
   const int64_t first = std::ssize(rows_);
 
+  ProgressBar bar("tokenizing", std::ssize(pairs));
   for (std::span<const Pair> left = pairs; !left.empty();) {
     const auto round = left.first(std::min(std::ssize(left), kBlockRows * group.size()));
     left = left.subspan(round.size());
@@ -22,6 +24,7 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
       const Pair& pair = round[mine.begin + i];
       encoded[i] = tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_);
     }));
+    bar.Advance(std::ssize(round));
     std::string message;
     for (std::vector<Token>& tokens : encoded) {
       tokens.push_back(kRowEnd);

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <cmath>
+
+#include "absl/flags/flag.h"
+#include "absl/strings/str_format.h"
+#include "distributed/base/cores.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "distributed/base/progress_bar.h"
+#include "models/weights/atomic_file.h"
+#include "models/weights/json.h"
+#include "tools/tool.h"
+#include "trainers/data/image/decode.h"
+#include "trainers/data/image/encode.h"
+#include "trainers/data/image/image_data.h"
+#include "trainers/data/image/shard_index.h"
+#include "trainers/data/image/view.h"
+#include "trainers/data/tar.h"
+#include "trainers/data/worker_pool.h"
+#include "trainers/engine/flag_checks.h"
+
+ABSL_FLAG(std::string, data, "", "Any data set that the image trainers take.");
+ABSL_FLAG(std::string, out, "", "The folder to create.");
+ABSL_FLAG(double, shard_mb, 500, "A shard ends once it has so many megabytes.");
+ABSL_FLAG(std::optional<int>, short_side, std::nullopt,
+          "Shrink images whose short side is longer to this, and store them as JPEG files without "
+          "their metadata. "
+          "Other files are stored as they are.");
+ABSL_FLAG(int, quality, 95, "The JPEG quality of images that are shrunk.");
+ABSL_FLAG(bool, exif_rotate, false,
+          "Turn the images that are shrunk upright by their EXIF orientation, which they lose.");
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kUsage[] = R"(Usage: pack DATA OUT [FLAGS]
+
+Writes a data set as WebDataset tar shards, which the trainers read in long runs.
+For example:
+
+  pack imagenet imagenet_shards --short_side=320)";
+
+constexpr int64_t kImagesAtOnce = 256;
+
+struct Packing {
+  int64_t shard_bytes;
+  std::optional<int> short_side;
+  int quality;
+};
+
+std::string ImageFile(const ImageSource& source, int64_t index, const Packing& packing) {
+  RgbxImage image;
+  source.Read(index, image, nullptr);
+  const auto [width, height] = image.size();
+  const double scale = std::min(
+      1.0, static_cast<double>(packing.short_side.value_or(width)) / std::min(width, height));
+  if (std::string bytes = scale == 1 ? source.FileBytes(index) : ""; !bytes.empty()) return bytes;
+  const Size size{static_cast<int>(std::lround(scale * width)),
+                  static_cast<int>(std::lround(scale * height))};
+  std::vector<uint8_t> rgb;
+  ViewRenderer().Render(
+      image,
+      {{{0, 0, width, height}, size, {0, 0, size.width, size.height}, Interpolation::kBicubic}},
+      Reserve(rgb, 3 * size.area()));
+  return scale == 1 ? EncodePng(rgb.data(), size) : EncodeJpeg(rgb.data(), size, packing.quality);
+}
+
+// The key is the image's number, by which a reader restores the set's order.
+std::string Sample(const ImageSource& source, int64_t index, const Packing& packing) {
+  const std::string key = absl::StrFormat("%010d.", index);
+  const std::string file = ImageFile(source, index, packing);
+  return TarMember(absl::StrCat(key, ImageExtension(file)), file) +
+         (source.classes().empty() ? ""
+                                   : TarMember(key + "cls", std::to_string(source.label(index)))) +
+         TarMember(key + "path", source.name(index));
+}
+
+// Returns how many images were left out.
+int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const fs::path& folder,
+             const Packing& packing) {
+  fs::create_directories(folder);
+  WriteAtomically(
+      folder / kShardsFile,
+      ToJson(
+          Value::Dict{{"format_version", kShardsFormatVersion},
+                      {"classes", Value::List(source.classes().begin(), source.classes().end())}},
+          2) +
+          "\n");
+  std::optional<AtomicFile> shard;
+  int64_t shards = 0;
+  int64_t bytes = 0;
+  int64_t left_out = 0;
+  const auto end_shard = [&] {
+    shard->Write(TarEnd());
+    shard->Commit();
+    shard.reset();
+    bytes = 0;
+  };
+  WorkerPool pool(UsableCores());
+  ProgressBar bar("packing", source.size());
+  for (int64_t first = 0; first < source.size();
+       first += kImagesAtOnce, bar.Advance(kImagesAtOnce)) {
+    std::vector<std::string> samples(std::min(kImagesAtOnce, source.size() - first));
+    pool.Wait(pool.Submit(std::ssize(samples), [&](int64_t item, int) {
+      try {
+        samples[item] = Sample(source, order[first + item], packing);
+      } catch (const InputError& error) {
+        LogWarning(absl::StrCat(error.what(), "; it is left out"));
+      }
+    }));
+    left_out += std::erase(samples, "");
+    for (const std::string& sample : samples) {
+      if (!shard) shard.emplace(folder / absl::StrFormat("shard-%06d.tar", shards++));
+      shard->Write(sample);
+      if ((bytes += std::ssize(sample)) >= packing.shard_bytes) end_shard();
+    }
+  }
+  if (shard) end_shard();
+  return left_out;
+}
+
+void Run() {
+  const Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
+                        FlagInRange(FLAGS_short_side, 1), FlagInRange(FLAGS_quality, 1, 100)};
+  const fs::path out =
+      (fs::absolute(absl::GetFlag(FLAGS_out)) / "").lexically_normal().parent_path();
+  // Shards appear under their folder's name only once all are there.
+  const fs::path partial = out.string() + ".partial";
+  for (const fs::path& path : {out, partial}) {
+    if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)))
+      throw InputError(path.string(), " exists; remove it, or name a new folder");
+  }
+  const DataRequest request{.path = absl::GetFlag(FLAGS_data),
+                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)};
+  const Listing listing = ListImageData(request);
+  const ImageData data = OpenImageData(request, listing);
+  for (const std::string& warning : data.warnings) LogWarning(warning);
+
+  const bool split = data.val != nullptr || listing.train.folder == "train";
+  // Shuffled, so that neighbours in a shard are of different classes.
+  int64_t left_out = Pack(*data.train, data.train->Order(0, 0, kImagesAtOnce),
+                          partial / (split ? "train" : ""), packing);
+  int64_t images = data.train->size();
+  if (data.val != nullptr) {
+    std::vector<int64_t> order(data.val->size());
+    std::ranges::generate(order, [next = 0]() mutable { return next++; });
+    left_out += Pack(*data.val, order,
+                     partial / (IsValidationName(listing.val.folder) ? listing.val.folder : "val"),
+                     packing);
+    images += data.val->size();
+  }
+  fs::rename(partial, out);
+  LogProgress(
+      absl::StrCat("=> packed ", images - left_out, " of ", images, " images into ", out.string()));
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::RunTool(
+      {.usage = lockstep::kUsage, .groups = {{__FILE__, "Flags"}}, .positionals = {"data", "out"}},
+      argc, argv, lockstep::Run);
+}

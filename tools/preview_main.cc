@@ -1,0 +1,85 @@
+#include <cstring>
+
+#include "absl/flags/flag.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "models/weights/atomic_file.h"
+#include "tools/tool.h"
+#include "trainers/data/image/encode.h"
+#include "trainers/data/image/image_data.h"
+#include "trainers/data/image/image_loader.h"
+#include "trainers/engine/flag_checks.h"
+
+ABSL_FLAG(std::string, data, "", "Any data set that the image trainers take.");
+ABSL_FLAG(std::string, out, "", "The .png file to write.");
+ABSL_FLAG(std::string, recipe, "moco_v2",
+          "moco_v1, moco_v2, byol, byol_paper, probe or evaluation.");
+ABSL_FLAG(int, image_size, 224, "The side of a view.");
+ABSL_FLAG(std::optional<double>, blur_prob, std::nullopt,
+          "Overrides the recipe's chance of a blur.");
+ABSL_FLAG(int, rows, 6, "How many images.");
+ABSL_FLAG(int, views, 6, "How many views of each. Where a recipe has two kinds, they alternate.");
+ABSL_FLAG(int64_t, seed, 0, "Decides the images and their views.");
+ABSL_FLAG(bool, exif_rotate, false, "Turn images upright by their EXIF orientation.");
+namespace lockstep {
+namespace {
+
+constexpr char kUsage[] = R"(Usage: preview DATA OUT.png [FLAGS]
+
+Draws a contact sheet of a recipe's augmented views. Each row is one image, and
+starts with the view that evaluation takes. For example:
+
+  preview photos sheet.png --recipe=byol)";
+
+constexpr int kGap = 4;
+constexpr int kSmallestCell = 96;  // Smaller views are enlarged by a whole factor.
+
+void Run() {
+  const std::filesystem::path out = absl::GetFlag(FLAGS_out);
+  if (out.extension() != ".png")
+    throw InputError("the sheet is a PNG file, so ", out.string(), " must end in .png");
+  const std::vector<ViewRecipe> recipe = FlagChoice(FLAGS_recipe, NamedRecipes());
+  ImageLoaderOptions options{.side = FlagInRange(FLAGS_image_size, 1, 1024),
+                             .seed = absl::GetFlag(FLAGS_seed),
+                             .replaces_bad_images = true};
+  for (int view = 0; view < FlagInRange(FLAGS_views, 1, 24); ++view) {
+    ViewRecipe& added = options.views.emplace_back(recipe[view % recipe.size()]);
+    added.blur_probability = FlagInRange(FLAGS_blur_prob, 0, 1).value_or(added.blur_probability);
+  }
+  const auto source = OpenTrainingSet(
+      {.path = absl::GetFlag(FLAGS_data), .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)});
+  const int rows =
+      static_cast<int>(std::min<int64_t>(FlagInRange(FLAGS_rows, 1, 24), source->size()));
+  PrepareOutput(out, absl::GetFlag(FLAGS_data));
+  const ImageBatch batch =
+      ImageLoader(*source, options, InOrder(source->Order(options.seed, 0, rows), rows))
+          .Next()
+          .value();
+  for (const BadImage& bad : batch.bad) LogWarning(bad.problem);
+
+  const int side = batch.side;
+  const int zoom = std::max(1, kSmallestCell / side);
+  const int pitch = side * zoom + kGap;
+  const Size size{batch.views * pitch - kGap, rows * pitch - kGap};
+  std::vector<uint8_t> sheet(3 * size.area(), 255);
+  for (size_t i = 0; i < size.area(); ++i) {
+    const int64_t x = static_cast<int64_t>(i) % size.width;
+    const int64_t y = static_cast<int64_t>(i) / size.width;
+    if (x % pitch >= side * zoom || y % pitch >= side * zoom) continue;
+    const int64_t cell = x / pitch * rows + y / pitch;
+    std::memcpy(&sheet[3 * i],
+                &batch.pixels[3 * ((cell * side + y % pitch / zoom) * side + x % pitch / zoom)], 3);
+  }
+  WriteAtomically(out, EncodePng(sheet.data(), size));
+  for (const int64_t sample : batch.share.samples) LogProgress(source->name(sample));
+  LogProgress("=> wrote " + out.string());
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::RunTool(
+      {.usage = lockstep::kUsage, .groups = {{__FILE__, "Flags"}}, .positionals = {"data", "out"}},
+      argc, argv, lockstep::Run);
+}

@@ -1,0 +1,26 @@
+#ifndef LOCKSTEP_TRAINERS_DATA_READ_AT_H_
+#define LOCKSTEP_TRAINERS_DATA_READ_AT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "distributed/base/file_descriptor.h"
+#include "distributed/base/input_error.h"
+namespace lockstep {
+
+// Fewer bytes only at the end of the file. Throws an InputError with the cause.
+inline std::string ReadAt(const FileDescriptor& file, int64_t offset, int64_t size) {
+  std::string bytes(size, '\0');
+  for (int64_t done = 0; done < std::ssize(bytes);) {
+    const ssize_t count =
+        pread(file.get(), bytes.data() + done, bytes.size() - done, offset + done);
+    if (count < 0) throw InputError(LastSystemError());
+    if (count == 0) bytes.resize(done);
+    done += count;
+  }
+  return bytes;
+}
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_READ_AT_H_

@@ -1,0 +1,34 @@
+#ifndef LOCKSTEP_TRAINERS_ENGINE_CONSOLE_H_
+#define LOCKSTEP_TRAINERS_ENGINE_CONSOLE_H_
+
+#include <string>
+
+#include "distributed/base/progress_bar.h"
+#include "trainers/engine/meters.h"
+#include "trainers/engine/progress.h"
+#include "trainers/engine/task.h"
+namespace lockstep {
+
+// How training looks on rank 0's standard output: a progress bar on a terminal, and otherwise the
+// original script's lines.
+class Console {
+ public:
+  Console(const Task::Shape& shape, int64_t step, int64_t end)
+      : shape_(shape), bar_("", end, step) {}
+
+  void AfterUpdate(int64_t step);
+  // Also warns, once, if the run is held up by its data.
+  void Show(const Progress& progress, const Meters::Throughput& throughput,
+            const std::string& line);
+
+ private:
+  Task::Shape shape_;
+  ProgressBar bar_;
+  std::string note_;
+  double starved_seconds_ = 0;
+  bool warned_ = false;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_ENGINE_CONSOLE_H_
