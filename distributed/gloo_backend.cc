@@ -15,14 +15,31 @@ class MutedCout {
   ~MutedCout() { std::cout.clear(); }
 };
 
+// LibTorch's own workers select no device, so finishing a CUDA collective would leave a context on
+// GPU 0. The options ask for none of those, and these take their place.
+class Gloo final : public c10d::ProcessGroupGloo {
+ public:
+  using ProcessGroupGloo::ProcessGroupGloo;
+
+  void StartWorkers(int count, const std::function<void()>& on_thread_start) {
+    options_->threads = count;
+    workInProgress_.resize(count);
+    for (int worker = 0; worker < count; ++worker) {
+      threads_.emplace_back([this, worker, on_thread_start] {
+        on_thread_start();
+        runLoop(worker);
+      });
+    }
+  }
+};
+
 }  // namespace
 
 c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const c10::intrusive_ptr<c10d::Store>& store,
                                                   const Topology& topology,
                                                   const std::string& address,
-                                                  std::chrono::milliseconds timeout) {
-  using Gloo = c10d::ProcessGroupGloo;
-
+                                                  std::chrono::milliseconds timeout,
+                                                  const std::function<void()>& on_thread_start) {
   c10::intrusive_ptr<Gloo::Options> options;
   if (std::getenv("GLOO_SOCKET_IFNAME") == nullptr) {
     options = Gloo::Options::create(timeout);
@@ -31,8 +48,11 @@ c10::intrusive_ptr<c10d::Backend> MakeGlooBackend(const c10::intrusive_ptr<c10d:
     options = Gloo::Options::create_default(timeout);
   }
   const MutedCout muted;
-  return c10::make_intrusive<Gloo>(c10::make_intrusive<c10d::PrefixStore>("gloo", store),
-                                   topology.rank, topology.world_size, options);
+  const int workers = std::exchange(options->threads, 0);
+  auto gloo = c10::make_intrusive<Gloo>(c10::make_intrusive<c10d::PrefixStore>("gloo", store),
+                                        topology.rank, topology.world_size, options);
+  gloo->StartWorkers(workers, on_thread_start);
+  return gloo;
 }
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #include <ATen/cuda/CUDAContextLight.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <c10/util/env.h>
 
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 
@@ -40,6 +41,10 @@ class CudaGpus final : public Gpus {
   c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store,
                                              const Topology& topology,
                                              std::chrono::milliseconds timeout) override {
+    // Otherwise an error leaves a key in the store, outside every prefix, at the sight of which
+    // each
+    // later attempt on that store aborts.
+    c10::utils::set_env("TORCH_NCCL_DUMP_ON_TIMEOUT", "0", /*overwrite=*/false);
     const auto options = c10d::ProcessGroupNCCL::Options::create();
     options->timeout = timeout;
     options->group_name = "0";

@@ -90,7 +90,13 @@ int RunRank(const LaunchPlan& plan, const RankOptions& options, int number, List
   const auto select = [device, gpus = options.gpus] {
     if (!device.is_cpu()) gpus->Select(device.index());
   };
-  select();
+  try {
+    select();
+  } catch (
+      const std::exception&) {  // The GPU may be full or taken, and every node should hear that.
+    Watchdog(std::move(meeting.roster), {number, options.deadlines, [] {}, Report})
+        .Fail(CurrentFailure());
+  }
   at::set_num_threads(
       options.threads.value_or(std::max(1, UsableCores() / meeting.roster.core_sharers)));
 
@@ -102,7 +108,7 @@ int RunRank(const LaunchPlan& plan, const RankOptions& options, int number, List
   try {
     std::optional<Activity> connecting("connecting");
     const Rank rank{
-        topology, device,        group.emplace(meeting.store, meeting.topology, address),
+        topology, device,        group.emplace(meeting.store, meeting.topology, address, select),
         watchdog, *options.gpus, select};
     if (plan.backend == Backend::kNccl) ConnectGpus(meeting, address, rank);
     connecting.reset();

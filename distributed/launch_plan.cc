@@ -165,6 +165,7 @@ LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int
   } else {
     plan.endpoint = ApplyUrl(environment, options);
   }
+  plan.follows_parent |= IsLaunchersChild(environment);
   plan.endpoint.served_by_launcher = AgentServes(plan.endpoint, environment);
   RequireAtLeast("world_size", options.world_size, 1);
   RequireAtLeast("rank", options.rank, 0);

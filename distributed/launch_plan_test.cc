@@ -127,5 +127,11 @@ TEST(LaunchPlanTest, RefusesFlagsThatContradictTheLauncher) {
       "number 0 of 2");
 }
 
+TEST(LaunchPlanTest, TorchrunsOnlyWorkerStillEndsWithIt) {
+  EXPECT_FALSE(PlanLaunch({}, {}, 0).follows_parent);
+  EXPECT_TRUE(PlanLaunch({}, {{"TORCHELASTIC_RUN_ID", "a"}, {"RANK", "0"}, {"WORLD_SIZE", "1"}}, 0)
+                  .follows_parent);
+}
+
 }  // namespace
 }  // namespace lockstep

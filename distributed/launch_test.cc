@@ -111,7 +111,7 @@ TEST_P(DeviceOrderTest, TheDeviceComesFirstThenTheGroupThenThreads) {
       return 0;
     });
     EXPECT_EQ(gpus.contexts(), std::set{expected});
-    EXPECT_EQ(gpus.threads(), 3U) << "this one, the watchdog's and the one above";
+    EXPECT_EQ(gpus.threads(), 5U) << "this one, the watchdog's, Gloo's two and the one above";
   };
   std::vector<std::jthread> ranks;
   for (int number = 0; number < nodes * per_node; ++number) ranks.emplace_back(run_rank, number);

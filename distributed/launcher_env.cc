@@ -114,6 +114,10 @@ std::optional<Launcher> DetectLauncher(const Environment& environment) {
   return std::nullopt;
 }
 
+bool IsLaunchersChild(const Environment& environment) {
+  return Torchrun(environment) || Mpirun(environment);
+}
+
 bool AgentServes(const Endpoint& endpoint, const Environment& environment) {
   if (Variable(environment, "TORCHELASTIC_USE_AGENT_STORE") != "True") return false;
   const Endpoint master = MasterEndpoint(environment, {});

@@ -29,6 +29,9 @@ struct Launcher {
 // Nothing if it started only one rank.
 std::optional<Launcher> DetectLauncher(const Environment& environment);
 
+// Whether torchrun or mpirun started this process, be it as the only task.
+bool IsLaunchersChild(const Environment& environment);
+
 // Whether torchrun's agent serves the store at `endpoint`.
 bool AgentServes(const Endpoint& endpoint, const Environment& environment);
 

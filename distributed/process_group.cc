@@ -24,11 +24,11 @@ at::Tensor EmptyRowsLike(const at::Tensor& rows, int64_t count) {
 }  // namespace
 
 ProcessGroup::ProcessGroup(const c10::intrusive_ptr<c10d::Store>& store, const Topology& topology,
-                           const std::string& address)
+                           const std::string& address, const std::function<void()>& on_thread_start)
     : group_(c10::make_intrusive<c10d::ProcessGroup>(store, topology.rank, topology.world_size)) {
   NoteCollective("connecting Gloo");
   constexpr auto kGloo = c10d::ProcessGroup::BackendType::GLOO;
-  const auto gloo = MakeGlooBackend(store, topology, address, kBackendTimeout);
+  const auto gloo = MakeGlooBackend(store, topology, address, kBackendTimeout, on_thread_start);
   group_->setDefaultBackend(kGloo);
   for (const auto device_type : {c10::kCPU, c10::kCUDA}) {
     group_->setBackend(device_type, kGloo, gloo);

@@ -21,7 +21,7 @@ class ProcessGroup final : public Collectives {
  public:
   // Connects the ranks through Gloo, for tensors on any device. This one listens at `address`.
   ProcessGroup(const c10::intrusive_ptr<c10d::Store>& store, const Topology& topology,
-               const std::string& address);
+               const std::string& address, const std::function<void()>& on_thread_start);
 
   // Connects `nccl`, which from now on takes the tensors on GPUs.
   void UseNccl(const c10::intrusive_ptr<c10d::Backend>& nccl, c10::Device device);

@@ -21,6 +21,8 @@
 namespace lockstep {
 namespace {
 
+const pid_t kFirstParent = getppid();  // Read before main, since a launcher can die at any time.
+
 constexpr char kVariable[] = "LOCKSTEP_SPAWNED_RANK";
 constexpr auto kPollInterval = std::chrono::milliseconds(10);
 // After a failure, the watchdog ends the other ranks, which may first finish a checkpoint. Those
@@ -178,8 +180,8 @@ int SpawnRanks(const SpawnOptions& options, Listener listener) {
 
 // PR_SET_PDEATHSIG would also fire when a launcher merely retires the thread that it forked from.
 void ExitWithParent() {
-  std::thread([parent = getppid()] {
-    while (getppid() == parent) std::this_thread::sleep_for(10 * kPollInterval);
+  std::thread([] {
+    while (getppid() == kFirstParent) std::this_thread::sleep_for(10 * kPollInterval);
     std::_Exit(1);
   }).detach();
 }

@@ -21,11 +21,11 @@ constexpr std::chrono::milliseconds kBeatInterval(200);
 // A death makes its peers' collectives throw, and news of that can arrive first.
 constexpr std::chrono::milliseconds kBlameDelay(200);
 constexpr std::chrono::seconds kHoldLimit(2);
-constexpr std::chrono::seconds kHoldLimitAfterInputError(600);  // All ranks are in good order.
+constexpr std::chrono::seconds kHoldLimitAfterError(600);  // All ranks are still alive.
 // A longer gap means that this process was suspended too, as by Ctrl-Z or `scontrol suspend`.
 constexpr std::chrono::milliseconds kLongestGap(500);
 
-enum Precedence { kError = 1, kInputError, kRankZerosInputError, kDeath };
+enum Precedence { kStall = 1, kError, kInputError, kRankZerosInputError, kDeath };
 
 Precedence PrecedenceOf(const Failure& failure, int rank) {
   if (failure.exit_code != 2) return kError;
@@ -63,11 +63,12 @@ Watchdog::~Watchdog() {
   thread_.join();
 }
 
-void Watchdog::Fail(const Failure& failure) {
+void Watchdog::Fail(const Failure& failure, std::shared_ptr<const void> hold) {
   {
     const std::lock_guard lock(mutex_);
     if (!own_failure_) own_failure_ = failure;
   }
+  hold.reset();
   Wake();
   while (true) pause();
 }
@@ -160,12 +161,13 @@ void Watchdog::Decide() {
     if (precedence_ == kDeath) End(*verdict_);
     return;
   }
-  if (const auto stall = diagnosis_.Stall(); stall && !verdict_) Suspect(kError, {1, *stall});
+  if (const auto stall = diagnosis_.Stall(); stall && !verdict_) Suspect(kStall, {1, *stall});
   const bool held = hold_.use_count() > 1;
   if (verdict_) {
     const bool certain = precedence_ >= kRankZerosInputError || roster_.hosts.size() == 1 ||
                          verdict_age_ > kBlameDelay;
-    const auto limit = verdict_->exit_code == 2 ? kHoldLimitAfterInputError : kHoldLimit;
+    const auto limit =
+        precedence_ == kStall || precedence_ == kDeath ? kHoldLimit : kHoldLimitAfterError;
     if (held ? verdict_age_ > limit : certain) End(*verdict_);
   } else if (finished_.size() == roster_.hosts.size()) {
     TellAll({"end", "0", ""});

@@ -47,11 +47,13 @@ class Watchdog {
   // Waits until every rank has come this far.
   ~Watchdog();
 
-  // Ends the job, with this failure's message unless a rank's death is what caused it.
-  [[noreturn]] void Fail(const Failure& failure);
+  // Ends the job, with this failure's message unless a rank's death is what caused it. A caller
+  // that has a Hold gives it up here.
+  [[noreturn]] void Fail(const Failure& failure, std::shared_ptr<const void> hold = nullptr);
 
-  // While the result lives, a stop signal does not end the process, nor does wrong input, and any
-  // other failure waits for up to two seconds. For a file that is being written.
+  // While the result lives, a stop signal does not end the process, nor does a rank's error. A
+  // death
+  // or a stall waits for up to two seconds. For a file that is being written.
   std::shared_ptr<const void> Hold() const { return hold_; }
 
  private:

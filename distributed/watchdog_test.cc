@@ -74,5 +74,19 @@ TEST(WatchdogTest, ASignalToAnyRankEndsWorkThatNeedsNoSavingOnceFilesAreWritten)
   EXPECT_EQ(ReadTestFile(TestFolder() / "checkpoint"), "whole");
 }
 
+TEST(WatchdogTest, AnotherRanksErrorWaitsForAFileThatIsBeingWritten) {
+  const JobOutcome outcome = RunJob(2, {}, [](const Rank& rank) -> int {
+    auto hold = rank.watchdog.Hold();
+    rank.group.Barrier();
+    if (rank.group.rank() == 1) throw std::runtime_error("out of luck");
+    std::this_thread::sleep_for(milliseconds(3000));
+    WriteTestFile(TestFolder() / "checkpoint", "whole");
+    hold.reset();
+    Hang();
+  });
+  EXPECT_EQ(outcome.errors, "error: rank 1: out of luck\n");
+  EXPECT_EQ(ReadTestFile(TestFolder() / "checkpoint"), "whole");
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -87,6 +87,17 @@ def test_sixteen_bit_grey_keeps_its_high_byte(name, tmp_path):
     assert np.array_equal(render(tmp_path / name)[..., 1], levels >> 8)
 
 
+def test_a_planar_tiff_with_alpha_keeps_its_colours(tmp_path):
+    planes = np.random.default_rng(0).integers(0, 256, (4, 5, 6), dtype=np.uint8)
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags.update({256: 6, 257: 5, 258: (8,) * 4, 262: 2, 277: 4, 278: 5, 284: 2, 338: 2})
+    tags.update({273: (0, 30, 60, 90), 279: (30,) * 4})
+    with open(tmp_path / "a.tif", "wb") as file:
+                tags.save(file)  # It moves the strips' offsets behind itself.
+file.write(planes.tobytes())
+    assert np.array_equal(render(tmp_path / "a.tif"), planes[:3].transpose(1, 2, 0))
+
+
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
     picture(1, 40, 40).save(tmp_path / "whole.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2])

@@ -175,6 +175,7 @@ lockstep_binary(
         "//trainers/data/image:encode",
         "//trainers/data/image:image_data",
         "//trainers/data/image:shard_index",
+        "//trainers/data/image:split",
         "//trainers/data/image:view",
         "//trainers/engine:flag_checks",
     ],
@@ -208,4 +209,22 @@ lockstep_binary(
 python_test(
     name = "preview_test",
     data = [":preview"],
+)
+
+sh_binary(
+    name = "release",
+    srcs = ["release.sh"],
+    data = [
+        ":embed",
+        ":export",
+        ":gpu_check",
+        ":loader_bench",
+        ":pack",
+        ":preview",
+        "//trainers:byol",
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+        "@lockstep_compiler//:run",
+    ],
 )

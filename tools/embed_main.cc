@@ -49,8 +49,9 @@ std::vector<Catalog> ListAll(const DataRequest& request) {
     if (Catalog loose = ListEverything(request.path, "", witnesses); !loose.names.empty())
       return {loose};
   }
-  const Listing listing = ListImageData(request);
-  return {listing.train, listing.val};
+  Listing listing = ListImageData(request);
+  listing.unused.insert(listing.unused.end(), {listing.train, listing.val});
+  return listing.unused;
 }
 
 // Returns the list of all images by path, and gives each image of each catalog its row in that.
@@ -92,7 +93,8 @@ void Run() {
                           FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
                           FlagInRange(FLAGS_batch_size, 1)};
   const DataRequest request{.path = absl::GetFlag(FLAGS_data),
-                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)};
+                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
+                            .with_unused = true};
   const std::vector<Catalog> catalogs = ListAll(request);
   std::vector<std::vector<int64_t>> rows;
   const std::string list = SortByPath(catalogs, rows);
@@ -100,6 +102,9 @@ void Run() {
   PrepareOutput(out, file.file.path());
   const std::filesystem::path list_path = std::filesystem::path(out).replace_extension(".txt");
   PrepareOutput(list_path, request.path);
+  if (std::filesystem::exists(list_path) && !std::filesystem::exists(out))
+    throw InputError("the list of images would replace ", list_path.string(),
+                     "; choose another name for the output");
 
   LogProgress(absl::StrCat("=> embedding ", count, " images with ", backbone->architecture().name,
                            " at ", embedder.side, " pixels"));

@@ -21,7 +21,7 @@ def test_a_rehearsal_from_copied_binaries_finds_a_wrong_trainer_and_never_passes
     lines = run(str(tmp_path / "gpu_check"), "--rehearse", code=1).stdout.splitlines()
     assert [line[13:27] for line in lines if line.startswith("FAILED")] == ["lincls in bf16"], lines
     assert sum(line.startswith("ok") for line in lines) == 14
-    assert sum(line.startswith("not checked") for line in lines) == 3
+    assert sum(line.startswith("not checked") for line in lines) == 4
 
 
 def test_under_a_launcher_it_checks_the_collectives(start):

@@ -14,6 +14,7 @@
 #include "trainers/data/image/encode.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/data/image/shard_index.h"
+#include "trainers/data/image/split.h"
 #include "trainers/data/image/view.h"
 #include "trainers/data/tar.h"
 #include "trainers/data/worker_pool.h"
@@ -79,6 +80,8 @@ std::string Sample(const ImageSource& source, int64_t index, const Packing& pack
 // Returns how many images were left out.
 int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const fs::path& folder,
              const Packing& packing) {
+  if (fs::exists(folder / kShardsFile))
+    throw InputError("two splits would both be ", folder.string(), "; pack each by itself");
   fs::create_directories(folder);
   WriteAtomically(
       folder / kShardsFile,
@@ -132,23 +135,36 @@ void Run() {
       throw InputError(path.string(), " exists; remove it, or name a new folder");
   }
   const DataRequest request{.path = absl::GetFlag(FLAGS_data),
-                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)};
+                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
+                            .with_unused = true};
   const Listing listing = ListImageData(request);
   const ImageData data = OpenImageData(request, listing);
   for (const std::string& warning : data.warnings) LogWarning(warning);
 
-  const bool split = data.val != nullptr || listing.train.folder == "train";
+  // A split keeps its folder's name, if that says what it is.
+  const auto folder_of = [&](const Catalog& catalog, const char* otherwise) {
+    const std::string name = fs::path(catalog.folder).filename();
+    return partial / (SplitIn(name) && !fs::exists(partial / name) ? name : otherwise);
+  };
+  const bool split = data.val != nullptr || !listing.unused.empty();
   // Shuffled, so that neighbours in a shard are of different classes.
   int64_t left_out = Pack(*data.train, data.train->Order(0, 0, kImagesAtOnce),
-                          partial / (split ? "train" : ""), packing);
+                          folder_of(listing.train, split ? "train" : ""), packing);
   int64_t images = data.train->size();
-  if (data.val != nullptr) {
-    std::vector<int64_t> order(data.val->size());
+  if (left_out == images) {
+    fs::remove_all(partial);
+    throw InputError("no image in ", request.path.string(), " can be read");
+  }
+  const auto pack_in_order = [&](const ImageSource& source, const fs::path& folder) {
+    std::vector<int64_t> order(source.size());
     std::ranges::generate(order, [next = 0]() mutable { return next++; });
-    left_out += Pack(*data.val, order,
-                     partial / (IsValidationName(listing.val.folder) ? listing.val.folder : "val"),
-                     packing);
-    images += data.val->size();
+    left_out += Pack(source, order, folder, packing);
+    images += source.size();
+  };
+  if (data.val != nullptr) pack_in_order(*data.val, folder_of(listing.val, "val"));
+  for (const Catalog& catalog : listing.unused) {
+    pack_in_order(*OpenCatalog(request, catalog),
+                  folder_of(catalog, fs::exists(partial / "val") ? "test" : "val"));
   }
   fs::rename(partial, out);
   LogProgress(

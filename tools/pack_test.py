@@ -36,7 +36,11 @@ def test_webdataset_reads_every_file_and_label(photos, shards):
             assert (sample[path[-3:]], int(sample["cls"])) == (file.read(), label)
 
 
-def test_embed_gives_the_folders_features(photos, shards, tmp_path):
+def test_embed_gives_the_folders_features_for_every_split(photos, tmp_path):
+    photos, shards = shutil.copytree(photos, tmp_path / "photos"), tmp_path / "packed"
+    shutil.copytree(photos / "val/cat", photos / "test")
+    run(PACK, photos, shards, "--shard_mb=0.1")
+
     run("trainers/moco", *small("moco", photos, tmp_path, "--max_steps=1"))
     for name, data in (("folder", photos), ("shards", shards)):
         run("tools/embed", tmp_path / "checkpoint.pth.tar", data, tmp_path / name)
@@ -62,3 +66,8 @@ def test_shrinking_keeps_the_picture_and_names_what_is_left_out(photos, tmp_path
 
 def test_an_existing_folder_is_left_alone(photos, shards):
     assert "exists" in refusal(PACK, photos, shards)
+
+
+def test_a_set_with_nothing_readable_is_refused(tmp_path):
+    (tmp_path / "empty.jpg").touch()
+    assert "can be read" in refusal(PACK, tmp_path, tmp_path / "out")

@@ -15,7 +15,8 @@ void AdaptData(const std::filesystem::path& root, const std::filesystem::path& i
                ImageData& data) {
   if (data.train->classes().empty()) {
     throw InputError(root.string(),
-                     " has no labels; put each class's images in a folder of its own");
+                     " has no labels; put each class's images in a folder of its own, or give each "
+                     "sample of a shard a .cls file");
   }
   if (index.empty()) return;
   const std::filesystem::path beside_data = root / "indexes" / index;

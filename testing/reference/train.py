@@ -1,5 +1,6 @@
 """Trains a reference method under PyTorch's DDP, and saves and resumes as the scripts do."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,4 +74,5 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
         state = {"state_dict": model.state_dict(), "optimizer": optimizer.state_dict()}
         state["scaler"] = scaler.state_dict() or None
         torch.save((losses, {"epoch": job.end // steps_per_epoch, **state}), folder / "result")
-    dist.destroy_process_group()
+    dist.barrier()
+    os._exit(0)  # PyTorch's teardown can deadlock: it holds the GIL that a Gloo thread waits for.

@@ -110,6 +110,9 @@ std::vector<Check> ChecksOfOneMachine(const Trials& trials, int gpus) {
   checks.push_back({"NCCL between GPUs, and no stray context up to a resumed run's end",
                     compare("moco", {all + Flags{"--max_steps=1"}, all}, kFloat32Bound),
                     gpus > 1 ? "" : "it needs two GPUs"});
+  checks.push_back({"Gloo between GPUs, and no stray context",
+                    compare("moco", {{"--world_size=2", "--dist_backend=gloo"}}, kFloat32Bound),
+                    gpus > 1 ? "" : "it needs two GPUs"});
   checks.push_back(
       {"NCCL across nodes", nullptr, "start this program under torchrun, srun or mpirun for that"});
   const Flags large = {"--arch=resnet50", "--image_size=224", "--precision=fp16"};

@@ -9,8 +9,7 @@ void BackgroundWriter::Start(std::function<void()> write) {
       std::exchange(write, nullptr)();
       hold.reset();
     } catch (const std::exception& error) {
-      hold.reset();
-      rank_.watchdog.Fail({1, error.what()});
+      rank_.watchdog.Fail({1, error.what()}, std::move(hold));
     }
   });
 }

@@ -98,6 +98,7 @@ lockstep_library(
         ":listing",
         ":raw_images",
         ":shard_index",
+        ":split",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
     ],
@@ -288,6 +289,7 @@ lockstep_library(
     deps = [
         ":image_folder",
         ":listing",
+        ":split",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//trainers/data:table_reader",
@@ -468,6 +470,17 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data:tar",
     ],
+)
+
+lockstep_library(
+    name = "split",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "split_test",
+    deps = [":split"],
 )
 
 lockstep_library(

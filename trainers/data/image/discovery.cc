@@ -1,7 +1,6 @@
 #include "trainers/data/image/discovery.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "absl/strings/match.h"
@@ -10,13 +9,12 @@
 #include "trainers/data/image/label_list.h"
 #include "trainers/data/image/raw_images.h"
 #include "trainers/data/image/shard_index.h"
+#include "trainers/data/image/split.h"
 namespace lockstep {
 namespace {
 
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
-
-constexpr std::array kValidationNames = {"val", "validation", "valid", "test"};
 
 bool IsFolder(const fs::path& path) {
   std::error_code error;
@@ -36,6 +34,21 @@ Names With(const Names& names, std::string_view part, const fs::path& folder = {
   return found;
 }
 
+Names Of(Split split, Names names) {
+  std::erase_if(names, [&](const std::string& name) { return SplitIn(name) != split; });
+  return names;
+}
+
+// The folder of the training split, if there is one. Beside other folders, "Train" or "toy_train"
+// may be a class.
+std::string TrainingFolder(const Names& folders) {
+  if (std::ranges::binary_search(folders, "train")) return "train";
+  const Names train = Of(Split::kTrain, folders);
+  const bool all_splits = std::ranges::all_of(
+      folders, [](const std::string& name) { return SplitIn(name).has_value(); });
+  return all_splits && train.size() == 1 ? train[0] : "";
+}
+
 class Explorer {
  public:
   explicit Explorer(const DataRequest& request) : request_(request), root_(request.Root()) {}
@@ -46,9 +59,17 @@ class Explorer {
     } else if (!ListRawSet("", 2)) {
       ListFolder();
     }
+    for (const Catalog* catalog : {&listing_.train, &listing_.val}) {
+      if (catalog->passed_over.empty()) continue;
+      Warn(catalog->folder,
+           absl::StrCat(" has names that are left out, ", catalog->passed_over.size(),
+                        " in all: the first is ", catalog->passed_over[0]));
+    }
     if (listing_.train.names.empty()) {
-      throw InputError("there are no images in ", request_.path.string(),
-                       "; name a folder of images or of class folders, a label list or shards");
+      throw InputError(
+          "there are no images in ", request_.path.string(),
+          listing_.train.passed_over.empty() ? "" : " but " + listing_.train.passed_over[0],
+          "; name a folder of images or of class folders, a label list or shards");
     }
     return std::move(listing_);
   }
@@ -62,6 +83,19 @@ class Explorer {
     listing_.warnings.push_back(absl::StrCat((root_ / path).string(), what));
   }
 
+  bool TakesMore() const {
+    return request_.with_unused || (WantsVal() && listing_.val.classes.empty());
+  }
+
+  // The first further split that has labels is the validation set.
+  void Offer(Catalog catalog) {
+    if (WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
+      listing_.val = std::move(catalog);
+    } else if (request_.with_unused && !catalog.names.empty()) {
+      listing_.unused.push_back(std::move(catalog));
+    }
+  }
+
   void ListFile(const std::string& name) {
     const Names names = ExpandRange(name);
     if (std::error_code error; names.empty() || !fs::exists(fs::status(root_ / names[0], error))) {
@@ -71,12 +105,16 @@ class Explorer {
     if (IsImageName(name))
       throw InputError(request_.path.string(),
                        " is a single image; name the folder that holds the images");
+    if (name.ends_with(".bin") || absl::StrContains(name, "-ubyte"))
+      throw InputError(request_.path.string(),
+                       " is one file of a set; name the folder that holds it");
     if (IsShardName(name)) {
       listing_.train = ListShards(root_, names, listing_.witnesses);
     } else {
       LabelList list = ReadLabelList(root_, name, listing_.witnesses, listing_.warnings);
       listing_.train = std::move(list.train);
-      if (WantsVal()) listing_.val = std::move(list.val);
+      Offer(std::move(list.val));
+      Offer(std::move(list.test));
     }
   }
 
@@ -138,38 +176,54 @@ class Explorer {
     return true;
   }
 
-  static std::string FindList(const FolderEntries& entries, const std::string& stem) {
-    for (const char* end : {".csv", ".tsv", ".txt"}) {
-      if (std::ranges::binary_search(entries.others, stem + end)) return stem + end;
+  // The label list of a split, or for the training split also labels.csv and the like.
+  std::string FindList(const FolderEntries& entries, Split split) const {
+    Names lists = Of(split, entries.others);
+    std::ranges::stable_sort(lists, {}, &std::string::size);
+    if (split == Split::kTrain)
+      lists.insert(lists.end(), {"labels.csv", "labels.tsv", "labels.txt"});
+    for (const std::string& name : lists) {
+      const bool is_table =
+          name.ends_with(".csv") || name.ends_with(".tsv") || name.ends_with(".txt");
+      if (is_table && std::ranges::binary_search(entries.others, name) &&
+          (entries.folders.empty() || IsLabelList(root_ / name)))
+        return name;
     }
     return "";
   }
 
   void ListFolder() {
     const FolderEntries top = Entries("");
-    const bool split = std::ranges::binary_search(top.folders, "train");
-    const std::string list =
-        split || !FindList(top, "train").empty() || FindList(top, "labels").empty()
-            ? FindList(top, "train")
-            : FindList(top, "labels");
-    if (split || list.empty()) listing_.train = ListSplit(split ? "train" : "");
-    if (!split && list.empty()) {
-      if (listing_.train.names.empty()) ListShardsByName(top);
+    const std::string folder = TrainingFolder(top.folders);
+    if (!folder.empty()) listing_.train = ListSplit(folder);
+    // Kaggle's archives often unpack to train/train/.
+    const bool has_classes = listing_.train.classes.size() > 1;
+    const std::string list = has_classes ? "" : FindList(top, Split::kTrain);
+    if (!list.empty()) ListFile(list);
+    if (folder.empty() && list.empty()) {
+      listing_.train = ListSplit("");
+      if (listing_.train.names.empty() && std::ranges::any_of(top.others, IsShardName))
+        ListShardsByName(top);
       return;
     }
-    if (listing_.train.classes.empty() && !list.empty()) ListFile(list);
-    for (const std::string name : kValidationNames) {
-      if (!WantsVal() || !listing_.val.classes.empty()) return;
-      const bool has_folder = std::ranges::binary_search(top.folders, name);
-      if (has_folder) listing_.val = ListSplit(name);
-      if (const std::string file = FindList(top, name);
-          listing_.val.classes.empty() && !file.empty()) {
-        listing_.val = ReadLabelList(root_, file, listing_.witnesses, listing_.warnings).train;
-      }
-      if (has_folder && listing_.val.classes.empty())
-        Warn(name, " has no class folders or labels, so it is not used");
-      if (listing_.val.classes.empty()) listing_.val = {};
+    for (const Split split : {Split::kVal, Split::kTest}) {
+      if (TakesMore()) ListFurtherSplit(top, split);
     }
+  }
+
+  void ListFurtherSplit(const FolderEntries& top, Split split) {
+    Names folders = Of(split, top.folders);
+    std::ranges::stable_sort(folders, {}, &std::string::size);
+    Catalog catalog = folders.empty() ? Catalog() : ListSplit(folders[0]);
+    if (catalog.classes.size() < std::min<size_t>(2, listing_.train.classes.size())) {
+      if (const std::string file = FindList(top, split); !file.empty()) {
+        Catalog listed = ReadLabelList(root_, file, listing_.witnesses, listing_.warnings).train;
+        if (!listed.classes.empty()) catalog = std::move(listed);
+      }
+    }
+    if (!folders.empty() && catalog.classes.empty() && !request_.with_unused)
+      Warn(folders[0], " has no class folders or labels, so it is not used");
+    Offer(std::move(catalog));
   }
 
   // Class folders, loose images or, in a split's own folder, shards.
@@ -197,21 +251,26 @@ class Explorer {
         Warn(fs::path(folder) / name,
              " is taken for a class; the splits must be named train and val");
     }
+    if (used.size() == 1 && folder.empty() &&
+        (request_.needs_labels || IsFolder(root_ / catalog.classes[0] / "train")))
+      Warn(catalog.classes[0],
+           " is taken for the only class; if it holds the data set, name it instead");
     return catalog;
   }
 
   void ListShardsByName(const FolderEntries& top) {
     Names shards = top.others;
     std::erase_if(shards, std::not_fn(IsShardName));
-    const Names train = With(shards, "train");
-    const Names val = With(shards, With(shards, "val").empty() ? "test" : "val");
-    // A set may have "train" or "val" in its own name.
-    const bool by_name = !train.empty() && train.size() < shards.size();
-    listing_.train = ListShards(root_, by_name ? train : shards, listing_.witnesses);
-    Names only_val;
-    std::ranges::set_difference(val, train, std::back_inserter(only_val));
-    if (by_name && WantsVal() && !only_val.empty())
-      listing_.val = ListShards(root_, only_val, listing_.witnesses);
+    Names train = shards;
+    std::erase_if(train, [](const std::string& name) {
+      return SplitIn(name).value_or(Split::kTrain) != Split::kTrain;
+    });
+    // A set may have "val" or "test" in its own name.
+    listing_.train = ListShards(root_, train.empty() ? shards : train, listing_.witnesses);
+    for (const Split split : {Split::kVal, Split::kTest}) {
+      if (!train.empty() && TakesMore())
+        Offer(ListShards(root_, Of(split, shards), listing_.witnesses));
+    }
   }
 
   const DataRequest& request_;
@@ -220,10 +279,6 @@ class Explorer {
 };
 
 }  // namespace
-
-bool IsValidationName(std::string_view name) {
-  return std::ranges::count(kValidationNames, name) > 0;
-}
 
 fs::path DataRequest::Root() const {
   return IsFolder(path) ? path : path.has_parent_path() ? path.parent_path() : ".";
@@ -244,13 +299,13 @@ Listing ListImageData(const DataRequest& request) {
   listing.request = request.Key();
   if (!own_val) return listing;
 
-  const DataRequest second{.path = request.val_path, .with_val = false, .needs_labels = true};
+  const DataRequest second{.path = request.val_path, .needs_labels = true};
   Listing other = Explorer(second).List();
   if (listing.train.classes.empty() || other.train.classes.empty()) {
     throw InputError("--val_data needs labels in both sets, and ",
                      (other.train.classes.empty() ? second : first).path.string(), " has none");
   }
-  listing.val = std::move(other.train);
+  listing.val = std::move(other.val.classes.empty() ? other.train : other.val);
   const fs::path root = fs::relative(second.Root(), request.Root());
   for (std::string& container : listing.val.containers) container = root / container;
   if (listing.val.containers.empty()) listing.val.folder = root / listing.val.folder;

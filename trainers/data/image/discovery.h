@@ -16,15 +16,13 @@ struct DataRequest {
   // Otherwise a folder with images both in it and below it is one unlabelled set.
   bool needs_labels = false;
   bool exif_rotate = false;
+  bool with_unused = false;  // Also lists the splits that no trainer reads.
 
   // What a listing's paths are relative to.
   std::filesystem::path Root() const;
   // The same for requests that give the same listing.
   std::string Key() const;
 };
-
-// Such as "val": a name under which a validation split is found.
-bool IsValidationName(std::string_view name);
 
 // Throws InputError.
 Listing ListImageData(const DataRequest& request);

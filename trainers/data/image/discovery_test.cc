@@ -63,8 +63,14 @@ TEST(DiscoveryTest, Shards) {
 TEST(DiscoveryTest, WarnsOfLayoutsThatAreNearlyRight) {
   EXPECT_THAT(List({{"train/a/1.jpg", ""}, {"val/1.jpg", ""}}).warnings,
               ElementsAre(HasSubstr("no class folders")));
-  EXPECT_THAT(List({{"Train/a/1.jpg", ""}, {"Val/a/1.jpg", ""}}).warnings,
+  EXPECT_THAT(List({{"Train/a/1.jpg", ""}, {"More/a/1.jpg", ""}}).warnings,
               ElementsAre(HasSubstr("taken for a class")));
+  EXPECT_THAT(List({{"data/train/a/1.jpg", ""}}).warnings,
+              ElementsAre(HasSubstr("the only class")));
+  EXPECT_THAT(List({{"a/1.jpg", ""}, {"a/2.jfif", ""}}).warnings,
+              ElementsAre(HasSubstr("a/2.jfif")));
+  EXPECT_THAT(List({{"1.jpg", ""}, {"labels.csv", "0,1.jpg\n1,1.jpg\n2,1.jpg\n"}}).warnings,
+              ElementsAre(HasSubstr("a class of its own")));
   EXPECT_THAT(List({{".git/HEAD", ""}, {"a/1.jpg", ""}, {"b/x.txt", ""}}).warnings,
               ElementsAre(HasSubstr("b has no images")));
 }
@@ -72,8 +78,30 @@ TEST(DiscoveryTest, WarnsOfLayoutsThatAreNearlyRight) {
 TEST(DiscoveryTest, Refuses) {
   EXPECT_INPUT_ERROR(List({{"x", ""}}, {"gone"}), "gone cannot be opened: No such file");
   EXPECT_INPUT_ERROR(List({{"a/x.txt", ""}}), "no images");
+  EXPECT_INPUT_ERROR(List({{"test_batch.bin", ""}}, {"test_batch.bin"}), "name the folder");
   EXPECT_INPUT_ERROR(List({{"cifar-10-batches-py/data_batch_1", ""}}), "binary version");
   EXPECT_INPUT_ERROR(List({{"data_batch_1.bin", "short"}}), "not made of CIFAR records");
+}
+
+TEST(DiscoveryTest, NeverMixesTheSplits) {
+  EXPECT_EQ(Found({{"seg_train/a/1.jpg", ""}, {"seg_test/a/1.jpg", ""}}),
+            "1 in 1, seg_test/a/1.jpg");
+  EXPECT_EQ(Found({{"shard-0.tar", Shard()}, {"pretrain-val-0.tar", Shard()}}),
+            "1 in 3, pretrain-val-0.tar");
+  EXPECT_EQ(Found({{"train/train/1.jpg", ""},
+                   {"test/1.jpg", ""},
+                   {"labels.csv", "1.jpg,1\n"},
+                   {"test_labels.csv", "1.jpg,0\n"}}),
+            "1 in 2, test/1.jpg");
+  EXPECT_EQ(Found({{"x/a/1.jpg", ""}, {"y/train/a/1.jpg", ""}, {"y/val/a/1.jpg", ""}}, {"x", "y"}),
+            "1 in 1, ../y/val/a/1.jpg");
+}
+
+TEST(DiscoveryTest, TakesNeitherClassNamesForAListNorMasksForImages) {
+  EXPECT_EQ(Found({{"a/1.jpg", ""}, {"b/1.jpg", ""}, {"labels.txt", "a\nb\n"}}), "2 in 2");
+  const Listing listing = List({{"0.tar", TarMember("1.seg.png", "x") + Shard()}});
+  EXPECT_THAT(listing.train.names, ElementsAre("1.jpg"));
+  EXPECT_THAT(listing.warnings, ElementsAre(HasSubstr("1.seg.png")));
 }
 
 }  // namespace

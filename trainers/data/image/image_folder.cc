@@ -17,8 +17,16 @@ namespace fs = std::filesystem;
 constexpr std::array kExtensions = {".jpg", ".jpeg", ".png",  ".ppm", ".bmp",
                                     ".pgm", ".tif",  ".tiff", ".webp"};
 
-// The image names in each folder at or below root / folder, by the folder's relative path.
-using Tree = std::map<std::string, std::vector<std::string>>;
+constexpr std::array kOtherExtensions = {".jfif", ".jpe",  ".pnm", ".gif",
+                                         ".heic", ".avif", ".jp2", ".jxl"};
+
+bool EndsWithAny(std::string_view name, const auto& ends) {
+  return std::ranges::any_of(ends,
+                             [&](const char* end) { return absl::EndsWithIgnoreCase(name, end); });
+}
+
+// What is in each folder at or below root / folder, by the folder's relative path.
+using Tree = std::map<std::string, FolderEntries>;
 
 void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& witnesses,
           ProgressBar& bar) {
@@ -28,26 +36,28 @@ void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& w
       if (fs::equivalent(root / above, root / folder)) return;  // A loop.
     }
   }
-  FolderEntries entries = ReadFolder(root / folder, witnesses);
+  const FolderEntries& entries = tree[folder] = ReadFolder(root / folder, witnesses);
   bar.Advance(std::ssize(entries.images));
-  tree[folder] = std::move(entries.images);
   for (const std::string& name : entries.folders) Walk(root, folder / name, tree, witnesses, bar);
 }
 
-void AppendImages(const fs::path& root, const fs::path& folder, std::vector<std::string>& files,
+void AppendImages(const fs::path& root, const fs::path& folder, Catalog& catalog,
                   Witnesses& witnesses, ProgressBar& bar) {
   Tree tree;
   Walk(root, folder, tree, witnesses, bar);
-  for (const auto& [path, names] : tree) {
-    for (const std::string& name : names) files.push_back(path.empty() ? name : path + "/" + name);
+  for (const auto& [path, entries] : tree) {
+    const std::string above = path.empty() ? "" : path + "/";
+    for (const std::string& name : entries.images) catalog.names.push_back(above + name);
+    for (const std::string& name : entries.passed_over) catalog.passed_over.push_back(above + name);
   }
 }
 
 }  // namespace
 
-bool IsImageName(std::string_view name) {
-  return std::ranges::any_of(kExtensions,
-                             [&](const char* end) { return absl::EndsWithIgnoreCase(name, end); });
+bool IsImageName(std::string_view name) { return EndsWithAny(name, kExtensions); }
+
+bool LooksLikeImage(std::string_view name) {
+  return IsImageName(name) || EndsWithAny(name, kOtherExtensions);
 }
 
 bool IsLitter(std::string_view name) {
@@ -65,13 +75,18 @@ FolderEntries ReadFolder(const fs::path& folder, Witnesses& witnesses) {
     std::string name = entry->path().filename();
     if (IsLitter(name)) continue;
     std::error_code dangling;
+    if (!IsImageName(name) && entry->is_symlink(dangling) && !entry->exists(dangling)) {
+      entries.passed_over.push_back(name + ", a link that leads nowhere");
+    } else if (EndsWithAny(name, kOtherExtensions)) {
+      entries.passed_over.push_back(name + ", whose extension torchvision does not list either");
+    }
     (entry->is_directory(dangling) ? entries.folders
      : IsImageName(name)           ? entries.images
                                    : entries.others)
         .push_back(std::move(name));
   }
   if (error) throw InputError("cannot list the folder ", folder.string(), ": ", error.message());
-  for (auto* names : {&entries.folders, &entries.images, &entries.others})
+  for (auto* names : {&entries.folders, &entries.images, &entries.others, &entries.passed_over})
     std::ranges::sort(*names);
   return entries;
 }
@@ -80,8 +95,9 @@ Catalog ListByClass(const fs::path& root, const std::string& folder, Witnesses& 
   Catalog catalog{folder};
   ProgressBar bar("listing images", 0);
   FolderEntries top = ReadFolder(root / folder, witnesses);
+  catalog.passed_over = top.passed_over;
   for (size_t label = 0; label < top.folders.size(); ++label) {
-    AppendImages(root / folder, top.folders[label], catalog.names, witnesses, bar);
+    AppendImages(root / folder, top.folders[label], catalog, witnesses, bar);
     catalog.labels.resize(catalog.names.size(), static_cast<int32_t>(label));
   }
   if (catalog.names.empty()) {
@@ -96,7 +112,7 @@ Catalog ListByClass(const fs::path& root, const std::string& folder, Witnesses& 
 Catalog ListEverything(const fs::path& root, const std::string& folder, Witnesses& witnesses) {
   Catalog catalog{folder};
   ProgressBar bar("listing images", 0);
-  AppendImages(root / folder, "", catalog.names, witnesses, bar);
+  AppendImages(root / folder, "", catalog, witnesses, bar);
   std::ranges::sort(catalog.names);
   return catalog;
 }

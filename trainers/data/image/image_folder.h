@@ -16,11 +16,15 @@ struct FolderEntries {
   std::vector<std::string> folders;
   std::vector<std::string> images;
   std::vector<std::string> others;
+  std::vector<std::string> passed_over;  // Those of the others that may be a loss, with why.
 };
 
 FolderEntries ReadFolder(const std::filesystem::path& folder, Witnesses& witnesses);
 
+// By torchvision's extensions, and by those or others that images have.
 bool IsImageName(std::string_view name);
+bool LooksLikeImage(std::string_view name);
+
 bool IsLitter(std::string_view name);
 
 // Each subfolder of root / folder is a class, and the numbers of classes and images are those of

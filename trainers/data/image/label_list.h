@@ -10,8 +10,13 @@ namespace lockstep {
 
 struct LabelList {
   Catalog train;
-  Catalog val;  // Empty unless the list has a `split` column.
+  // Empty unless the list has a `split` column. With two splits, the second is `val`.
+  Catalog val;
+  Catalog test;
 };
+
+// Whether a line names an image or is a header, unlike in a list of class names.
+bool IsLabelList(const std::filesystem::path& file);
 
 // Reads root / file: a table of image paths and labels, with or without a header; lines of a path,
 // a space and a label; or paths alone. Throws an InputError that names the file and the line.

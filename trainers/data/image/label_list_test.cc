@@ -68,5 +68,16 @@ TEST(LabelListTest, NamesTheLineAndTheCause) {
   EXPECT_INPUT_ERROR(Read("just words\n"), "no line names an image");
 }
 
+TEST(LabelListTest, EachSplitIsReadFromItsOwnFolder) {
+  for (const char* name : {"train/1.jfif", "train/2.png", "test/2.png"})
+    WriteTestFile(TestFolder() / name, "");
+  EXPECT_EQ(Read("fname,subset\n2.png,train\n2.png,test\n"), "train/2.png= | test/2.png= ");
+  EXPECT_EQ(Read("name,label,is_valid\n1.jfif,p,False\n2.png,p,True\n"),
+            "train/1.jfif=0p | train/2.png=0p ");
+  EXPECT_EQ(Read("1.jfif,p\n2.png,q\n"), "train/1.jfif=0p train/2.png=1q ");
+  EXPECT_INPUT_ERROR(Read("1.jfif,3\n2.png,NaN\n"), "line 2 has no label");
+  EXPECT_INPUT_ERROR(Read("1.jfif,p\n2.png,#REF!\n"), "line 2 has no label");
+}
+
 }  // namespace
 }  // namespace lockstep

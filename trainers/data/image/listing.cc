@@ -19,14 +19,6 @@ constexpr char kTooRecent[] = "recent";
 
 constexpr int32_t kLargestClassNumber = 100'000;  // Beyond it, a number is a name.
 
-// Also "7.0", as a spreadsheet may write it. -1 if it is none.
-int32_t ClassNumber(std::string_view text) {
-  int32_t number = -1;
-  return absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &number) && number <= kLargestClassNumber
-             ? number
-             : -1;
-}
-
 // File systems keep time coarsely, so a change right after a recent one might not show.
 std::string StampOf(const std::string& path) {
   NoteProgress();
@@ -108,6 +100,13 @@ void VisitMembers(auto& listing, auto& visit) {
 }
 
 }  // namespace
+
+int32_t ClassNumber(std::string_view text) {
+  int32_t number = -1;
+  return absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &number) && number <= kLargestClassNumber
+             ? number
+             : -1;
+}
 
 void Catalog::SetLabels(const std::vector<std::string>& texts) {
   std::map<std::string, int32_t> numbers;

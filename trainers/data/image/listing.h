@@ -19,7 +19,9 @@ struct Catalog {
   std::vector<std::string> classes;  // Empty if the images have no labels.
   std::vector<std::string> names;    // Within the folder.
   std::vector<int32_t> labels;
-  int64_t strays = 0;  // Images beside the class folders, which are left out. It is not encoded.
+  // What is left out, and not encoded: images beside the class folders, and other names with why.
+  int64_t strays = 0;
+  std::vector<std::string> passed_over;
 
   // For images that share files: those files, and each image's file and bytes in it. The folder is
   // then only the split's name.
@@ -42,6 +44,9 @@ struct Catalog {
   void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
 };
 
+// The whole number that a label stands for, also if a spreadsheet wrote "7.0". -1 if it is none.
+int32_t ClassNumber(std::string_view text);
+
 // The folders and files that a listing was read from, with their sizes and modification times.
 class Witnesses {
  public:
@@ -59,7 +64,8 @@ struct Listing {
 
   std::string request;  // What was asked for. Only the same request may reuse the listing.
   Catalog train;
-  Catalog val;  // Empty unless both splits have labels.
+  Catalog val;                  // Empty unless both splits have labels.
+  std::vector<Catalog> unused;  // Further splits, if they were asked for. Not encoded.
   std::vector<std::string> warnings;
   Witnesses witnesses;
 };

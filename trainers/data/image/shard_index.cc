@@ -58,6 +58,29 @@ void ReadShard(const fs::path& path, int32_t shard, std::vector<Image>& images) 
   }
 }
 
+// A label belongs to one image. Its sample's others, such as a.seg.png beside a.jpg, are masks and
+// the like. Returns their names.
+std::vector<std::string> DropCompanions(std::vector<Image>& images) {
+  const auto rank = [](const Image& image) {
+    const std::string& name = image.member.name;
+    return std::pair(std::ranges::count(name, '.'),
+                     !name.ends_with(".jpg") && !name.ends_with(".jpeg"));
+  };
+  std::vector<Image> kept;
+  std::vector<std::string> dropped;
+  for (Image& image : images) {
+    if (image.label.empty() || kept.empty() || kept.back().key != image.key ||
+        kept.back().shard != image.shard) {
+      kept.push_back(std::move(image));
+      continue;
+    }
+    if (rank(image) < rank(kept.back())) std::swap(image, kept.back());
+    dropped.push_back(image.member.name + ", the second image of a labelled sample");
+  }
+  images = std::move(kept);
+  return dropped;
+}
+
 // Empty unless //tools:pack made the shards.
 std::vector<std::string> PackedClasses(const fs::path& file) {
   if (!fs::is_regular_file(file)) return {};
@@ -87,7 +110,7 @@ Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
       std::ranges::none_of(images, [](const Image& image) { return image.path.empty(); });
   if (packed) std::ranges::stable_sort(images, {}, &Image::key);
 
-  Catalog catalog{.containers = shards};
+  Catalog catalog{.passed_over = DropCompanions(images), .containers = shards};
   std::vector<std::string> labels;
   const bool labelled =
       std::ranges::any_of(images, [](const Image& image) { return !image.label.empty(); });

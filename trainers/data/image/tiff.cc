@@ -49,28 +49,27 @@ struct Stream {
 };
 
 // libtiff's own conversion multiplies by alpha, and rounds 16 bits and inks in other ways than
-// Pillow.
-void PutPixels(TIFFRGBAImage* reader, uint32_t* out, uint32_t /*x*/, uint32_t /*y*/, uint32_t width,
-               uint32_t height, int32_t skipped_in, int32_t skipped_out, unsigned char* in) {
-  const int sample_bytes = reader->bitspersample / 8;
-  const int pixel_bytes = reader->samplesperpixel * sample_bytes;
+// Pillow. `planes` point at each channel's first sample, and a pixel is `step` samples on.
+void Put(const TIFFRGBAImage& reader, std::array<const uint8_t*, 4> planes, int step, Size size,
+         int32_t skipped_in, int32_t skipped_out, uint32_t* out) {
+  const int sample_bytes = reader.bitspersample / 8;
   uint16_t extras = 0;
   const uint16_t* kinds = nullptr;
-  TIFFGetField(reader->tif, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+  TIFFGetField(reader.tif, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
   const bool premultiplied =
-      reader->samplesperpixel > 3 && extras > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
-  for (; height > 0; --height, in += skipped_in * pixel_bytes, out += skipped_out) {
-    for (uint32_t x = 0; x < width; ++x, in += pixel_bytes, ++out) {
-      const auto sample = [&](int i) -> int {
-        return in[(i + 1) * sample_bytes - 1];
-      };  // Its high byte.
+      reader.samplesperpixel > 3 && extras > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  for (int64_t y = 0, pixel = 0; y < size.height; ++y, pixel += skipped_in, out += skipped_out) {
+    for (int x = 0; x < size.width; ++x, ++pixel, ++out) {
+      const auto high_byte = [&](int i) -> int {
+        return planes[i][(pixel * step + 1) * sample_bytes - 1];
+      };
       *out = 0;
       for (int i = 0; i < 3; ++i) {
-        int value = sample(reader->photometric == PHOTOMETRIC_MINISBLACK ? 0 : i);
-        if (reader->photometric == PHOTOMETRIC_SEPARATED) {
-          value = ((255 - value) * (255 - sample(3)) + 127) / 255;
-        } else if (premultiplied) {
-          value = sample(3) == 0 ? 0 : std::min(255, value * 255 / sample(3));
+        int value = high_byte(reader.photometric == PHOTOMETRIC_MINISBLACK ? 0 : i);
+        if (reader.photometric == PHOTOMETRIC_SEPARATED) {
+          value = ((255 - value) * (255 - high_byte(3)) + 127) / 255;
+        } else if (premultiplied && planes[3] != nullptr) {
+          value = high_byte(3) == 0 ? 0 : std::min(255, value * 255 / high_byte(3));
         }
         *out |= value << 8 * i;
       }
@@ -78,13 +77,38 @@ void PutPixels(TIFFRGBAImage* reader, uint32_t* out, uint32_t /*x*/, uint32_t /*
   }
 }
 
-bool SuitsPutPixels(const TIFFRGBAImage& reader) {
+void PutInterleaved(TIFFRGBAImage* reader, uint32_t* out, uint32_t /*x*/, uint32_t /*y*/,
+                    uint32_t width, uint32_t height, int32_t skipped_in, int32_t skipped_out,
+                    unsigned char* in) {
+  const auto plane = [&](int i) {
+    return i < reader->samplesperpixel ? in + i * reader->bitspersample / 8 : nullptr;
+  };
+  Put(*reader, {plane(0), plane(1), plane(2), plane(3)}, reader->samplesperpixel,
+      {static_cast<int>(width), static_cast<int>(height)}, skipped_in, skipped_out, out);
+}
+
+void PutPlanar(TIFFRGBAImage* reader, uint32_t* out, uint32_t /*x*/, uint32_t /*y*/, uint32_t width,
+               uint32_t height, int32_t skipped_in, int32_t skipped_out, unsigned char* red,
+               unsigned char* green, unsigned char* blue, unsigned char* alpha) {
+  Put(*reader, {red, green, blue, alpha}, 1, {static_cast<int>(width), static_cast<int>(height)},
+      skipped_in, skipped_out, out);
+}
+
+void ChooseConversion(TIFFRGBAImage& reader) {
+  if (reader.photometric == PHOTOMETRIC_CIELAB)
+    throw InputError("the TIFF file is in Lab colour, which is not supported; save it as RGB");
   const int channels = reader.photometric == PHOTOMETRIC_MINISBLACK  ? 1
                        : reader.photometric == PHOTOMETRIC_RGB       ? 3
                        : reader.photometric == PHOTOMETRIC_SEPARATED ? 4
                                                                      : 0;
-  return reader.isContig != 0 && channels > 0 && reader.samplesperpixel >= channels &&
-         (reader.bitspersample == 8 || reader.bitspersample == 16);
+  if (channels == 0 || reader.samplesperpixel < channels ||
+      (reader.bitspersample != 8 && reader.bitspersample != 16))
+    return;
+  if (reader.isContig != 0) {
+    reader.put.contig = PutInterleaved;
+  } else if (channels < 4 || reader.alpha != 0) {  // Only then does libtiff read a fourth plane.
+    reader.put.separate = PutPlanar;
+  }
 }
 
 }  // namespace
@@ -109,7 +133,7 @@ void DecodeTiff(std::string_view bytes, RgbxImage& image) {
     stream.Fail();
   const std::unique_ptr<TIFFRGBAImage, void (*)(TIFFRGBAImage*)> ending(&reader, TIFFRGBAImageEnd);
   image.Reset(CheckedSize(reader.width, reader.height));
-  if (SuitsPutPixels(reader)) reader.put.contig = PutPixels;
+  ChooseConversion(reader);
   reader.req_orientation = reader.orientation;  // It can flip, but not turn.
   if (TIFFRGBAImageGet(&reader, reinterpret_cast<uint32_t*>(image.row(0)), reader.width,
                        reader.height) == 0)
