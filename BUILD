@@ -1,4 +1,7 @@
 exports_files(
-    [".clang-tidy"],
+    [
+        ".clang-tidy",
+        "README.md",
+    ],
     visibility = ["//visibility:public"],
 )

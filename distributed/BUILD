@@ -456,3 +456,18 @@ lockstep_test(
         "//third_party/libtorch",
     ],
 )
+
+lockstep_library(
+    name = "distributed",
+    srcs = [],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":ddp",
+        ":device",
+        ":launch",
+        ":stop_signal",
+        ":sync_batch_norm",
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+    ],
+)

@@ -67,8 +67,9 @@ DistributedDataParallel::DistributedDataParallel(torch::nn::Module& module, Proc
       trained,
       {static_cast<size_t>(options.first_bucket_bytes), static_cast<size_t>(options.bucket_bytes)},
       sparse);
-  reducer_ = MakeReducer(trained, buckets, group.c10d(), options.first_bucket_bytes,
-                         options.bucket_bytes, options.find_unused_parameters, names);
+  reducer_ =
+      MakeReducer(trained, buckets, group.c10d(), options.first_bucket_bytes, options.bucket_bytes,
+                  options.find_unused_parameters, options.gradient_as_bucket_view, names);
   reducer_->register_comm_hook(std::make_unique<ReduceBucket>(group, options));
   logger_ = std::make_shared<c10d::Logger>(reducer_);
   reducer_->set_logger(logger_);

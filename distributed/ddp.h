@@ -4,8 +4,8 @@
 //   at::Tensor loss = ddp.Forward([&] { return Loss(model->forward(a), model->forward(b)); });
 //   loss.backward();  // Each gradient is now the mean over the ranks.
 //
-// Gradients are all-reduced in buckets while backward runs, and are views into those buckets. The
-// bucket layout is fixed at construction, so every step, resumed or not, sums in the same order.
+// Gradients are all-reduced in buckets while backward runs. The bucket layout is fixed at
+// construction, so every step, resumed or not, sums in the same order.
 
 #ifndef LOCKSTEP_DISTRIBUTED_DDP_H_
 #define LOCKSTEP_DISTRIBUTED_DDP_H_
@@ -32,6 +32,8 @@ struct DdpOptions {
   // Allows steps in which some parameters get no gradient, for a graph walk and one more
   // all-reduce each step.
   bool find_unused_parameters = false;
+  // Saves a copy of the gradients. torch::optim's zero_grad refuses views; use the module's.
+  bool gradient_as_bucket_view = false;
   // Otherwise gradients are summed, which spares a pass over them where each rank's loss is already
   // its part of the whole.
   bool average = true;

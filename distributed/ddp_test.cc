@@ -43,10 +43,10 @@ TEST(DdpTest, BroadcastsRankZerosStateAndAveragesGradients) {
   });
 }
 
-TEST(DdpTest, GradientsAreViewsOfABucketThatNeverMoves) {
+TEST(DdpTest, GradientsCanBeViewsOfABucketThatNeverMoves) {
   RunOnRanks(2, [](ProcessGroup& group) {
     Model model(1);
-    DistributedDataParallel ddp(model, group);
+    DistributedDataParallel ddp(model, group, {.gradient_as_bucket_view = true});
     std::set<const void*> addresses;
     for (int step = 0; step < 3; ++step) {
       model.zero_grad();

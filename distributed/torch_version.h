@@ -15,15 +15,15 @@ static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR >= 10,
               "Lockstep needs LibTorch 2.10 or later");
 namespace lockstep {
 
-// A reducer of dense gradients that are views into its buckets.
+// A reducer of dense gradients.
 inline std::shared_ptr<c10d::Reducer> MakeReducer(
     const std::vector<at::Tensor>& parameters, const std::vector<std::vector<size_t>>& buckets,
     const c10::intrusive_ptr<c10d::ProcessGroup>& group, int64_t first_bucket_bytes,
-    int64_t bucket_bytes, bool find_unused_parameters,
+    int64_t bucket_bytes, bool find_unused_parameters, bool gradient_as_bucket_view,
     const std::unordered_map<size_t, std::string>& names) {
   return std::make_shared<c10d::Reducer>(
       parameters, buckets, group, std::vector<bool>(parameters.size(), false), bucket_bytes,
-      find_unused_parameters, /*gradient_as_bucket_view=*/true, names, first_bucket_bytes,
+      find_unused_parameters, gradient_as_bucket_view, names, first_bucket_bytes,
       /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
 #if TORCH_VERSION_MINOR >= 11
       ,

@@ -52,8 +52,7 @@ class Watchdog {
   [[noreturn]] void Fail(const Failure& failure, std::shared_ptr<const void> hold = nullptr);
 
   // While the result lives, a stop signal does not end the process, nor does a rank's error. A
-  // death
-  // or a stall waits for up to two seconds. For a file that is being written.
+  // death or a stall waits for up to two seconds. For a file that is being written.
   std::shared_ptr<const void> Hold() const { return hold_; }
 
  private:

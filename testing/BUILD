@@ -349,3 +349,34 @@ python_test(
     name = "dashboard_test",
     data = TRAINERS,
 )
+
+python_test(
+    name = "nli_scripts_test",
+    data = [
+        ":text_probe",
+        "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "example_test",
+    data = ["//docs/example:train"],
+)
+
+python_test(
+    name = "original_commands_test",
+    data = TRAINERS,
+)
+
+python_test(
+    name = "manual_test",
+    data = TRAINERS + [
+        "//docs:manual",
+        "//tools:embed",
+        "//tools:export",
+        "//tools:gpu_check",
+        "//tools:loader_bench",
+        "//tools:pack",
+        "//tools:preview",
+    ],
+)

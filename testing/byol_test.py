@@ -32,16 +32,20 @@ def test_the_scripts_command_line_log_and_checkpoint_names(photos, tmp_path):
     assert re.search(r"^Epoch: \[0/4\]\t\[1/2\]\tLR 0.9\tMOM 0.98\tTime .*\tLoss ", out, re.M)
     assert re.search(r"^ \* NN Acc@1 \d+\.\d{3}$", out, re.M)
     names = {path.name.removesuffix(".pth.tar") for path in tmp_path.glob("*.pth.tar")}
-    assert names == {"checkpoint", "checkpoint_0001", "checkpoint_0002", "model_best"}
+    assert names == {"checkpoint", "checkpoint_0001", "checkpoint_0002", "model_best", "previous"}
     assert list(load(tmp_path))[:5] == ["epoch", "arch", "state_dict", "best_acc1", "optimizer"]
 
 
 @pytest.mark.parametrize(("arch", "groups"), [("BYOL", 1), ("BYOLEMAN", 2)])
-def test_groups_that_span_ranks_give_one_ranks_losses(arch, groups, photos, tmp_path):
+@pytest.mark.parametrize(("precision", "rate"), [("fp32", 1.8 * 16 / 512), ("fp64", 0.5)])
+def test_groups_that_span_ranks_give_one_ranks_losses(
+    arch, groups, precision, rate, photos, tmp_path
+):
     for ranks in (1, 4):
         flags = [f"--arch={arch}", f"--bn_groups={groups}", f"--world_size={ranks}"]
+        flags += [f"--precision={precision}", f"--lr={rate}"]
         run(BYOL, photos, *SMALL, *flags, "--output_dir", tmp_path / str(ranks))
-    assert_same_losses(losses(tmp_path / "4"), losses(tmp_path / "1"))
+    assert_same_losses(losses(tmp_path / "4"), losses(tmp_path / "1"), precision)
 
 
 def test_a_resumed_run_equals_an_unbroken_one(photos, tmp_path):

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 from torchvision.datasets import ImageFolder
 
 from testing.fixtures import picture
@@ -93,8 +93,8 @@ def test_a_planar_tiff_with_alpha_keeps_its_colours(tmp_path):
     tags.update({256: 6, 257: 5, 258: (8,) * 4, 262: 2, 277: 4, 278: 5, 284: 2, 338: 2})
     tags.update({273: (0, 30, 60, 90), 279: (30,) * 4})
     with open(tmp_path / "a.tif", "wb") as file:
-                tags.save(file)  # It moves the strips' offsets behind itself.
-file.write(planes.tobytes())
+        tags.save(file)  # It moves the strips' offsets behind itself.
+        file.write(planes.tobytes())
     assert np.array_equal(render(tmp_path / "a.tif"), planes[:3].transpose(1, 2, 0))
 
 

@@ -134,12 +134,12 @@ def test_a_resumed_probe_refuses_another_backbone(photos, pretrained, probe):
     assert "not that of --pretrained" in refusal(LINCLS, photos, *SMALL, *flags, *other)
 
 
-def test_a_bad_validation_image_on_another_rank_costs_no_epoch(photos, tmp_path):
+def test_a_bad_validation_image_on_another_rank_is_named_and_counted(photos, tmp_path):
     data = shutil.copytree(photos, tmp_path / "data")
     (data / "val/dög/zzz.jpg").touch()
-    flags = ["-a=resnet50", "--lr=0.001", "--world_size=2", "--output_dir", tmp_path / "run"]
-    assert "zzz.jpg" in refusal(LINCLS, data, *SMALL, *flags)
-    assert load(tmp_path / "run")["epoch"] == 1
+    flags = ["-a=resnet8_cifar", "--world_size=2", "--output_dir", tmp_path / "run"]
+    assert "zzz.jpg" in run(LINCLS, data, *SMALL, *flags).stderr
+    assert {(s["count"], s["unreadable"]) for s in metrics(tmp_path / "run", "eval")} == {(23, 1)}
 
 
 def test_files_that_do_not_fit_are_refused(photos, pretrained, tmp_path):

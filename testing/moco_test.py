@@ -49,11 +49,13 @@ def test_the_original_command_line_gives_an_encoder_for_torchvision(photos, tmp_
     assert (options["moco_t"], options["seed"]) == (0.2, checkpoint["lockstep"]["seed"])
 
 
-def test_the_losses_do_not_depend_on_ranks_or_workers(photos, tmp_path):
+@pytest.mark.parametrize(("precision", "rate"), [("fp32", 0.03 * 16 / 256), ("fp64", 0.03)])
+def test_the_losses_do_not_depend_on_ranks_or_workers(precision, rate, photos, tmp_path):
     for ranks, workers in [(1, 0), (2, 5), (4, 4)]:
         flags = [f"--world_size={ranks}", f"-j={workers}", "--bn_groups=4", "--seed=1"]
+        flags += [f"--precision={precision}", f"--lr={rate}"]
         run(MOCO, photos, *SMALL, *flags, "--output_dir", tmp_path / str(ranks))
-        assert_same_losses(losses(tmp_path / str(ranks)), losses(tmp_path / "1"))
+        assert_same_losses(losses(tmp_path / str(ranks)), losses(tmp_path / "1"), precision)
         assert [line["count"] for line in metrics(tmp_path / str(ranks), "eval")] == [23] * 3
 
 
@@ -126,10 +128,10 @@ def test_trains_on_a_flat_folder_from_pretrained_weights(photos, tmp_path):
         (["--dist-backend=nccl"], "needs GPUs"),
     ],
 )
-def test_bad_input_is_refused_before_any_rank_starts(flags, cause, photos, tmp_path):
+def test_bad_input_is_refused_before_anything_is_written(flags, cause, photos, tmp_path):
     result = run(MOCO, photos, *SMALL, "--world_size=2", *flags, code=2, cwd=tmp_path)
     assert cause in result.stderr and result.stderr.count("\n") == 1
-    assert result.stdout == "" and not list(tmp_path.iterdir())
+    assert "Epoch" not in result.stdout and not list(tmp_path.iterdir())
 
 
 def test_a_run_is_not_overwritten_by_mistake(photos, tmp_path):

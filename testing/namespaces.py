@@ -32,7 +32,7 @@ class Host:
 
 
 def two_hosts(start: Start) -> list[Host]:
-    """They are called node0 and node1, which no resolver knows, and both ends of the link `wire`."""
+    """node0 and node1, names that no resolver knows, at the two ends of the link `wire`."""
     hosts: list[Host] = []
     for _ in range(2):
         outer = hosts[0].enter if hosts else ["unshare", "--map-root-user"]

@@ -5,11 +5,13 @@ import torch
 from numpy.testing import assert_allclose
 
 from testing.parity import assert_tensors_agree, load
-from testing.programs import losses, run
+from testing.programs import assert_same_losses, losses, run
 from testing.reference.nli import Recipe
 from testing.text_fixtures import (
     LABELS,
     SIZES,
+    batches_of,
+    labels_of,
     load_model,
     logits,
     padded,
@@ -37,16 +39,12 @@ def both(start, folder, steps, dtype, *flags):
         *("--max_length", MAX_LENGTH, "--dropout=0", "--learning_rate=5e-5", "--weight_decay=0.01"),
         *flags,
     )
-    orders = run("testing/text_probe", "order", len(ROWS), 2).stdout.splitlines()
-    batches = [b for order in orders for b in torch.tensor([*map(int, order.split())]).split(8)]
     weights = torch.promote_types(dtype, torch.float32)
     model = load_model(start).to(weights)
     recipe, expected = Recipe(model, 5e-5, total=13, warmup=1, decay=0.01), []
-    for batch in batches[:steps]:
-        some = [ROWS[i] for i in batch]
-        labels = torch.tensor([LABELS.index(row["label"]) for row in some])
+    for some in batches_of(ROWS, 8)[:steps]:
         with torch.autocast("cpu", dtype, enabled=dtype != weights):
-            loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels).loss
+            loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels_of(some)).loss
         loss.backward()
         recipe.update()
         expected.append(loss.item())
@@ -56,7 +54,7 @@ def both(start, folder, steps, dtype, *flags):
 def test_ten_steps_in_float64(start, tmp_path):
     expected, recipe = both(start, tmp_path / "run", 10, torch.float64, "--precision=fp64")
     assert_allclose(losses(tmp_path / "run"), expected, rtol=1e-8)
-    states = (load(tmp_path / "run")["state_dict"], recipe.model.state_dict())
+    states = (load(tmp_path / "run")["state_dict"], dict(recipe.model.named_parameters()))
     assert_tensors_agree(*(dict(sorted(state.items())) for state in states))
 
 
@@ -71,9 +69,12 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
     assert_allclose(losses(folder), expected, rtol=1e-5)
     # The first moment is now a tenth of the clipped gradient. The saved ones that decay come first.
     names = sorted(load(folder)["state_dict"], key=lambda n: "bias" in n or "LayerNorm.weight" in n)
-    moments = [recipe.optimizer.state[recipe.model.get_parameter(n)]["exp_avg"] for n in names]
-    theirs = torch.cat([moment.flatten() for moment in moments])
-    ours = torch.cat([s["exp_avg"].flatten() for s in load(folder)["optimizer"]["state"].values()])
+    saved = load(folder)["optimizer"]["state"]
+    assert len(saved) == len(recipe.optimizer.state)
+    states = [recipe.optimizer.state[recipe.model.get_parameter(names[n])] for n in saved]
+    ours, theirs = (
+        torch.cat([s["exp_avg"].flatten() for s in x]) for x in (saved.values(), states)
+    )
     assert (ours - theirs).norm() < 5e-3 * theirs.norm()
 
     flags = [
@@ -90,3 +91,22 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
     assert torch.equal(
         *(padded(f, saved, ROWS, 156)["input_ids"] for f in (start, folder / "final"))
     )
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_gradient_checkpointing_changes_no_loss(precision, start, tmp_path):
+    data = write_rows(tmp_path / "rows.jsonl", ROWS)
+    flags = ["--model", start, f"--train_data=t:{data}", "--global_batch_size=8", "-g=2", "-p1"]
+    flags += ["--gradient_accumulation_steps=2", "--dropout=0.2", "--learning_rate=1e-3"]
+    for name in ("--gradient_checkpointing", "--nogradient_checkpointing"):
+        run(
+            "trainers/nli",
+            *flags,
+            name,
+            f"--precision={precision}",
+            f"--output_dir={tmp_path / name}",
+        )
+    ours, plain = map(losses, sorted(tmp_path.glob("--*")))
+    if precision == "fp32":
+        assert_same_losses(ours, plain)
+    assert_allclose(ours, plain, rtol=torch.finfo(torch.bfloat16).eps)

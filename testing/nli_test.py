@@ -74,7 +74,8 @@ def test_the_scripts_command_line_and_files(home):
     tag = f"e(1)|i(23)|snli_dev#({round(scores[-1]['top1'] / 100, 4)})"
     assert (folder / "predictions" / tag / "results_dict.json").exists()
     kept = {
-        p.name: torch.load(p, weights_only=True) for p in (folder / "checkpoints" / tag).iterdir()
+        p.name: torch.load(p, weights_only=True)
+        for p in (folder / "checkpoints" / tag).glob("*.pt")
     }
     assert sorted(kept) == ["model.pt", "optimizer.pt", "scheduler.pt"]
     torch.testing.assert_close(kept["model.pt"], dict(load_model(folder / "final").state_dict()))
@@ -184,7 +185,8 @@ def test_reads_pytorch_model_bin_and_refuses_a_missing_tensor(home, nli, tmp_pat
         ("--model=bert", "no data"),
     ],
 )
-def test_bad_input_is_refused_before_any_rank_starts(flags, cause, home, tmp_path):
+def test_bad_input_is_refused_before_training(flags, cause, home, tmp_path):
     env = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
     result = run(NLI, *flags.split(), "-g=2", code=2, cwd=home, env=env)
-    assert cause in result.stderr and result.stdout == ""
+    assert cause in result.stderr and result.stderr.count("\n") == 1
+    assert "run folder" not in result.stdout

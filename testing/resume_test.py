@@ -94,7 +94,7 @@ def test_pruning_is_on_request_and_spares_other_files(flags, tmp_path):
 def test_nli_prunes_its_checkpoint_folders(photos, tmp_path):
     run("trainers/nli", *small("nli", photos, tmp_path, "--total_step=9", "--keep_checkpoints=1"))
     (kept,) = (tmp_path / "checkpoints").iterdir()
-    assert "i(9)" in kept.name and len(list(kept.iterdir())) == 3
+    assert "i(9)" in kept.name and len(list(kept.iterdir())) == 4
 
 
 def test_a_restart_reuses_the_listing_until_the_data_changes(photos, tmp_path):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Downloads the models in hub_models.txt (1.7 GB), and runs the tests that need them, offline.
+# Downloads the models in hub_models.txt (2.9 GB), and runs the tests that need them, offline.
 # Arguments go to Bazel.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

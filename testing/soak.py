@@ -1,4 +1,4 @@
-"""Kills each trainer, on three ranks, at random moments, and holds the result to an unbroken run."""
+"""Kills each trainer, on three ranks, at random moments, and compares with an unbroken run."""
 
 import argparse
 import os

@@ -7,7 +7,7 @@ import ctypes
 import sys
 from collections.abc import Callable
 
-from tokenizers.normalizers import NFD, BertNormalizer
+from tokenizers.normalizers import NFD, NFKD, BertNormalizer, StripAccents
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
 HEADER = """\
@@ -29,6 +29,8 @@ HIGH_MARK, LOW_MARK = "\u0345", "\u0334"  # Of the highest and the lowest combin
 def main() -> None:
     utf8proc = ctypes.CDLL(sys.argv[1])
     utf8proc.utf8proc_category_string.restype = utf8proc.utf8proc_NFD.restype = ctypes.c_char_p
+    utf8proc.utf8proc_NFKD.restype = ctypes.c_char_p
+    strip_marks, decompose_fully = StripAccents().normalize_str, NFKD().normalize_str
     clean = BertNormalizer(True, False, False, False).normalize_str
     strip = BertNormalizer(False, False, True, False).normalize_str
     decompose, split = NFD().normalize_str, BertPreTokenizer().pre_tokenize_str
@@ -47,7 +49,11 @@ def main() -> None:
         "NonspacingMark": lambda c: (
             decompose(c) == c and (strip(c) == "") != (category(c) == b"Mn")
         ),
+        "Mark": lambda c: (strip_marks(c) == "") != category(c).startswith(b"M"),
         "Decomposition": decomposed_otherwise,
+        "Compatibility": lambda c: (
+            decompose_fully(c) != utf8proc.utf8proc_NFKD(c.encode()).decode()
+        ),
         "CombiningClass": lambda c: decomposed_otherwise(HIGH_MARK + c + LOW_MARK),
     }
     print(HEADER)

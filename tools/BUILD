@@ -84,6 +84,7 @@ lockstep_library(
         "//distributed:launch",
         "//distributed/base:input_error",
         "//third_party/libtorch",
+        "//trainers/engine:about",
         "//trainers/engine:allocator",
         "//trainers/engine:command_line",
     ],
@@ -227,4 +228,19 @@ sh_binary(
         "//trainers:nli",
         "@lockstep_compiler//:run",
     ],
+)
+
+python_test(
+    name = "ran_remotely_test",
+    data = ["ran_remotely.py"],
+)
+
+python_test(
+    name = "release_test",
+    data = [":release"],
+)
+
+python_test(
+    name = "compile_commands_test",
+    data = ["compile_commands.py"],
 )

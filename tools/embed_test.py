@@ -46,7 +46,7 @@ def test_takes_the_trained_size_and_leaves_nothing_on_failure(folder, tmp_path):
     assert "at 20 pixels" in run(EMBED, checkpoint, folder, tmp_path / "f").stdout
     assert np.load(tmp_path / "f.npy").shape == (5, 64)
 
-        (tmp_path / "labels.txt").write_text("mine")
+    (tmp_path / "labels.txt").write_text("mine")
     assert "would replace" in refusal(EMBED, checkpoint, folder, tmp_path / "labels.npy")
 
     (tmp_path / "broken.jpg").touch()

@@ -14,9 +14,8 @@ def test_a_rehearsal_from_copied_binaries_finds_a_wrong_trainer_and_never_passes
     for program in (CHECK, "trainers/moco", "trainers/byol", "trainers/nli"):
         shutil.copy(RUNFILES / program, tmp_path)
     wrong = tmp_path / "lincls"
-    wrong.write_text(
-        f'#!/bin/sh\ncase "$*" in *bf16*) set -- "$@" --lr=99;; esac\nexec {RUNFILES}/trainers/lincls "$@"\n'
-    )
+    spoil = 'case "$*" in *bf16*) set -- "$@" --lr=99;; esac'
+    wrong.write_text(f'#!/bin/sh\n{spoil}\nexec {RUNFILES}/trainers/lincls "$@"\n')
     wrong.chmod(0o755)
     lines = run(str(tmp_path / "gpu_check"), "--rehearse", code=1).stdout.splitlines()
     assert [line[13:27] for line in lines if line.startswith("FAILED")] == ["lincls in bf16"], lines

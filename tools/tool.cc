@@ -2,10 +2,9 @@
 
 #include <unistd.h>
 
-#include <iostream>
-
 #include "distributed/base/input_error.h"
 #include "distributed/launch.h"
+#include "trainers/engine/about.h"
 #include "trainers/engine/allocator.h"
 
 namespace lockstep {
@@ -15,10 +14,7 @@ int RunTool(const CommandLineSpec& spec, int argc, char** argv, const std::funct
   return ReportFailures([&] {
     EnterUsersDirectory();
     const CommandLine command_line(spec, {argv + 1, argv + argc});
-    if (command_line.wants_help()) {
-      std::cout << command_line.Help();
-      return 0;
-    }
+    if (PrintAbout(command_line)) return 0;
     for (const std::string& name : spec.positionals) {
       if (!command_line.flags().at(name)->CurrentValue().empty()) continue;
       throw InputError("the argument '", name, "' is missing. ",

@@ -143,8 +143,6 @@ lockstep_library(
         "//models/weights:atomic_file",
         "//models/weights:json",
         "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/engine:config",
@@ -154,5 +152,6 @@ lockstep_library(
         "//trainers/text:nli_data",
         "//trainers/text:nli_job",
         "//trainers/text:nli_score",
+        "//trainers/text:script_checkpoint",
     ],
 )

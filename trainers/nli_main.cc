@@ -24,7 +24,7 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: nli [FLAGS]
 
-Fine-tunes a Hugging Face encoder for natural language inference, or with
+Fine-tunes a Hugging Face model for natural language inference, or with
 --evaluate scores one. Without data, a demo runs. For example:
 
   nli --model_class_name roberta-base -g 2 --train_data mine:train.jsonl \
@@ -50,6 +50,8 @@ void ApplyApexFlags(const CommandLine& flags, RunOptions& run, std::vector<std::
 }
 
 void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
+  // The command line of evaluation.py, which is a script of its own.
+  if (flags.Given("model_checkpoint_path") && !flags.Given("train_data")) run.evaluate = true;
   if (run.evaluate) flags.SetDefaults({{"max_length", "156"}, {"per_gpu_eval_batch_size", "16"}});
   run.name = absl::GetFlag(FLAGS_experiment_name);
   run.writes_nothing = absl::GetFlag(FLAGS_debug_mode);
@@ -68,7 +70,7 @@ void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
 TaskFactory Prepare(const Preflight& preflight) {
   const NliOptions options = NliOptionsFromFlags();
   if (!absl::GetFlag(FLAGS_download_only)) return PrepareNli(Checked(preflight, options));
-  LogProgress("=> " + OpenModel(options.model).name + " is ready to use offline");
+  LogProgress("=> " + OpenModel(options).name + " is ready to use offline");
   return nullptr;
 }
 
@@ -89,14 +91,18 @@ int main(int argc, char** argv) {
                         .defaults = {{"seed", "1"}}},
        .data_flags = {"train_data", "eval_data", "download_only"},
        .demo_defaults = {{"learning_rate", "1e-3"}, {"print_freq", "30"}},
-       .flags_that_need_data = {"model", "model_class_name"},
+       .flags_that_need_data = {"model", "model_class_name", "model_checkpoint_path",
+                                "resume_path"},
        .flags_free_on_resume = {"num_nodes", "gpus_per_node", "node_rank", "cpu", "single_gpu",
                                 "experiment_name", "per_gpu_eval_batch_size", "eval_data",
-                                "eval_frequency", "save_prediction", "fp16", "fp16_opt_level"},
+                                "eval_frequency", "save_prediction", "fp16", "fp16_opt_level",
+                                "gradient_checkpointing"},
        .flags_of_one_node = {"node_rank", "experiment_name", "model", "train_data", "eval_data",
-                             "data_root", "output_prediction_path"},
+                             "data_root", "output_prediction_path", "model_checkpoint_path",
+                             "resume_path"},
        .memory_advice = "lower --per_gpu_train_batch_size and raise --gradient_accumulation_steps "
-                        "to match, lower --per_gpu_eval_batch_size, or use --precision=bf16",
+                        "to match, lower --per_gpu_eval_batch_size, or use "
+                        "--gradient_checkpointing or --precision=bf16",
        .adapt = lockstep::Adapt,
        .prepare = lockstep::Prepare},
       argc, argv);

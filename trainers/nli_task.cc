@@ -2,7 +2,6 @@
 
 #include <torch/torch.h>
 
-#include "absl/strings/match.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
@@ -11,26 +10,23 @@
 #include "models/weights/atomic_file.h"
 #include "models/weights/json.h"
 #include "models/weights/state_dict.h"
-#include "models/weights/torch_writer.h"
 #include "trainers/data/keyed_random.h"
 #include "trainers/engine/config.h"
 #include "trainers/optim/adamw.h"
 #include "trainers/optim/schedule.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_score.h"
+#include "trainers/text/script_checkpoint.h"
 
 namespace lockstep {
 namespace {
 
 namespace fs = std::filesystem;
 
-// As in the script, norm layers that are not called LayerNorm do decay.
 std::vector<ParameterGroup> DecayGroups(const torch::nn::Module& model, double weight_decay) {
   std::vector<ParameterGroup> groups = {{.weight_decay = weight_decay}, {}};
   for (const auto& item : model.named_parameters()) {
-    const bool exempt =
-        absl::StrContains(item.key(), "bias") || absl::StrContains(item.key(), "LayerNorm.weight");
-    groups[exempt ? 1 : 0].parameters.push_back(item.value());
+    groups[IsExemptFromDecay(item.key()) ? 1 : 0].parameters.push_back(item.value());
   }
   return groups;
 }
@@ -52,13 +48,15 @@ class NliTask final : public Task {
         options_(job_.options),
         context_(context),
         data_(job_, context.seed, context.rank),
-        model_(job_.config, std::ssize(job_.head.classes)),
+        model_(job_.config, std::ssize(job_.head.classes), options_.gradient_checkpointing),
         right_classes_(RightClasses(job_.head.classes).to(context.placement.device)),
         total_steps_(options_.total_step > 0
                          ? options_.total_step
                          : std::max<int64_t>(
                                1, data_.epoch_size() * options_.epochs / job_.global_batch_size)),
-        warmup_steps_(options_.warmup_steps > 0 ? options_.warmup_steps : total_steps_ / 10) {
+        warmup_steps_(options_.warmup_steps > 0 ? options_.warmup_steps
+                      : is_lstm()               ? 0
+                                                : total_steps_ / 10) {
     for (const std::string& warning : job_.warnings) LogJobWarning(warning);
 
     if (context.demo) {
@@ -70,15 +68,18 @@ class NliTask final : public Task {
     Place(model_, context.placement);  // Only now, so that every device gets the same draws.
     if (context.run.evaluate) return;
     optimizer_.emplace(DecayGroups(model_, options_.weight_decay), options_.adam_epsilon,
-                       options_.max_grad_norm);
+                       options_.max_grad_norm, /*plain=*/is_lstm());
+    if (!options_.resume_path.empty() && context.resume == nullptr) ContinueTheScriptsRun();
     LogProgress(absl::StrCat("Total Steps: ", total_steps_, "\nWarmup Steps: ", warmup_steps_,
                              "\nActual Training Batch Size: ", job_.global_batch_size));
   }
 
-  Shape shape() const override { return {data_.steps_per_epoch(), total_steps_}; }
+  Shape shape() const override { return {data_.steps_per_epoch(), total_steps_, first_step_}; }
   torch::nn::Module& model() override { return model_; }
+  bool has_unused_parameters() const override { return job_.config.is_baseline(); }
   Optimizer& optimizer() override { return *optimizer_; }
   double LearningRate(int64_t step) const override {
+    if (is_lstm() && step >= warmup_steps_) return options_.learning_rate;
     return options_.learning_rate * LinearRiseAndFall(step, warmup_steps_, total_steps_);
   }
 
@@ -127,6 +128,9 @@ class NliTask final : public Task {
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.accuracy();
+      if (const std::string doubt = score.DoubtAboutOrder(job_.head.model_classes);
+          context_.run.evaluate && !doubt.empty())
+        LogJobWarning(doubt);
     }
     const bool is_best = total > best_total_;
     best_total_ = std::max(total, best_total_);
@@ -174,6 +178,7 @@ class NliTask final : public Task {
     return {{"model", job_.model.name},
             {"global_batch_size", job_.global_batch_size},
             {"world_size", context_.rank.group.size()},
+            {"learning_rate", options_.learning_rate},
             {"total_step", total_steps_},
             {"warmup_steps", warmup_steps_}};
   }
@@ -182,6 +187,26 @@ class NliTask final : public Task {
   }
 
  private:
+  // The script trains it with plain Adam at a constant rate.
+  bool is_lstm() const { return job_.config.trunk == TrunkKind::kResidualLstm; }
+
+  void ContinueTheScriptsRun() {
+    const std::optional<int64_t> counted = ScriptUpdates(options_.resume_path);
+    first_step_ = counted.value_or(options_.global_iteration.value_or(0));
+    if (options_.global_iteration.value_or(first_step_) != first_step_)
+      LogJobWarning(absl::StrCat("--global_iteration is ignored: scheduler.pt has counted ",
+                                 first_step_, " updates"));
+    if (first_step_ >= total_steps_)
+      throw InputError(
+          "--resume_path has had ", first_step_, " updates, and this run has only ", total_steps_,
+          "; raise --epochs or --total_step, or start afresh with --model_checkpoint_path");
+    const Value state =
+        ScriptOptimizer(options_.resume_path, job_.model, model_.named_parameters().keys());
+    WhileUsing((options_.resume_path / "optimizer.pt").string(), [&] { optimizer_->Load(state); });
+    LogProgress(absl::StrCat("=> continuing from ", options_.resume_path.string(), " after update ",
+                             first_step_));
+  }
+
   // Of every row, in order. The ranks share out the work.
   std::vector<double> Logits(size_t set) {
     ProcessGroup& group = context_.rank.group;
@@ -211,18 +236,14 @@ class NliTask final : public Task {
     }
     if (context_.run.evaluate) return {};
     const fs::path kept = fs::path("checkpoints") / tag;
-    const std::vector<std::string> files = {kept / "model.pt", kept / "optimizer.pt",
-                                            kept / "scheduler.pt"};
-    fs::create_directories(folder / kept);
-    WriteTorchFile(checkpoint.At("state_dict"), folder / files[0]);
-    WriteTorchFile(checkpoint.At("optimizer"), folder / files[1]);
-    // The state of torch's LambdaLR, with the script's two parameter groups.
-    WriteTorchFile(Value::Dict{{"base_lrs", Value::List(2, options_.learning_rate)},
-                               {"last_epoch", step},
-                               {"_step_count", step + 1},
-                               {"_last_lr", Value::List(2, LearningRate(step))},
-                               {"lr_lambdas", Value::List(2)}},
-                   folder / files[2]);
+    const ScriptCheckpoint script{WithAliases(checkpoint.At("state_dict").AsDict(), job_.config),
+                                  checkpoint.At("optimizer"),
+                                  step,
+                                  options_.learning_rate,
+                                  LearningRate(step),
+                                  job_.model.tokenizer_settings};
+    std::vector<std::string> files = script.Write(folder / kept);
+    for (std::string& file : files) file = kept / file;
     if (is_best)
       job_.model.Save(folder / "best", checkpoint.At("state_dict").AsDict(), job_.head.Names());
     return files;
@@ -237,6 +258,7 @@ class NliTask final : public Task {
   int64_t total_steps_;
   int64_t warmup_steps_;
   std::optional<AdamW> optimizer_;  // An evaluation has none.
+  int64_t first_step_ = 0;
   int64_t next_step_ = 0;
   NliData::Update update_;
   double best_total_ = 0;

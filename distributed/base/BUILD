@@ -2,12 +2,7 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "activity",
-    visibility = [
-        "//distributed:__subpackages__",
-        "//models:__subpackages__",
-        "//testing:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
+    visibility = ["//visibility:public"],
 )
 
 lockstep_test(

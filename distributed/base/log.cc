@@ -31,21 +31,20 @@ Log& TheLog() {
   return log;
 }
 
-bool IsTerminal(int fd) {
+// 0 unless it is a terminal. Open MPI hands its tasks one of no size, wherever their output goes.
+int Columns(int fd) {
   const char* const kind = std::getenv("TERM");
-  return isatty(fd) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  winsize size{};
+  const bool dumb = kind != nullptr && std::string_view(kind) == "dumb";
+  return !dumb && ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 // What to write first, to wipe a status line. Another rank may have drawn it.
-const char* Wipe(int fd) { return IsTerminal(fd) && IsTerminal(STDOUT_FILENO) ? "\r\033[K" : ""; }
+const char* Wipe(int fd) { return Columns(fd) > 0 && Columns(STDOUT_FILENO) > 0 ? "\r\033[K" : ""; }
 
 }  // namespace
 
-int TerminalColumns() {
-  winsize size{};
-  if (TheLog().rank != 0 || !IsTerminal(STDOUT_FILENO)) return 0;
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
+int TerminalColumns() { return TheLog().rank == 0 ? Columns(STDOUT_FILENO) : 0; }
 
 void ShowStatusLine(std::string_view line) {
   if (TerminalColumns() == 0) return;

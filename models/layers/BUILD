@@ -199,3 +199,20 @@ lockstep_test(
         "//third_party/libtorch",
     ],
 )
+
+lockstep_library(
+    name = "recompute",
+    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "recompute_test",
+    deps = [
+        ":dropout",
+        ":linear",
+        ":recompute",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,6 +1,7 @@
 // Layers with large weights. On the CPU in float32, their backward pass adds a weight's gradient
 // straight into weight.grad(), which under DDP is the bucket that is sent: no second tensor of the
-// weight's size is made, cleared or copied. Use them with backward(), not with autograd::grad().
+// weight's size is made, cleared or copied. So autograd::grad() returns none for the weight, and
+// adds to it too.
 
 #ifndef LOCKSTEP_MODELS_LAYERS_LINEAR_H_
 #define LOCKSTEP_MODELS_LAYERS_LINEAR_H_

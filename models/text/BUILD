@@ -21,6 +21,35 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "bart",
+    deps = [
+        ":trunk",
+        "//models/layers:linear",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "baselines",
+    deps = [
+        ":trunk",
+        "//distributed:upload",
+        "//models/layers:linear",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "bert",
+    deps = [
+        ":trunk",
+        "//models/layers:linear",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "cpu_attention",
     deps = [
         ":packed_batch",
@@ -52,6 +81,7 @@ lockstep_library(
     deps = [
         ":text_config",
         "//distributed/base:input_error",
+        "//models/text/tokenizer:sentence_piece",
         "//models/text/tokenizer:vocabulary_files",
         "//models/weights:atomic_file",
         "//models/weights:hub",
@@ -59,6 +89,7 @@ lockstep_library(
         "//models/weights:safetensors",
         "//models/weights:value",
         "//models/weights:weights_file",
+        "//third_party/abseil:strings",
     ],
 )
 
@@ -90,11 +121,15 @@ lockstep_library(
     name = "text_classifier",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":bart",
+        ":baselines",
+        ":bert",
         ":text_config",
         ":text_layers",
+        ":trunk",
+        ":xlnet",
         "//distributed/base:input_error",
         "//models/layers:at_least_float",
-        "//models/layers:linear",
         "//models/weights:state_dict",
         "//models/weights:value",
         "//third_party/abseil:strings",
@@ -120,6 +155,7 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//models/weights:value",
+        "//third_party/abseil:strings",
     ],
 )
 
@@ -140,6 +176,29 @@ lockstep_library(
         ":text_config",
         "//models/layers:dropout",
         "//models/layers:linear",
+        "//models/layers:recompute",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "trunk",
+    srcs = [],
+    deps = [
+        ":text_layers",
+        "//models/text/tokenizer:pair_template",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "xlnet",
+    deps = [
+        ":trunk",
+        "//models/layers:dropout",
+        "//models/layers:linear",
+        "//models/layers:recompute",
         "//third_party/libtorch",
     ],
 )

@@ -40,9 +40,11 @@ at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const
     return by_head(tokens.index_select(0, batch.to_grid));
   };
   const bool one_each = OneQueryEach(queries, keys);
+  // Padding follows the tokens, so a causal mask hides it too.
   const at::Tensor context =
-      at::scaled_dot_product_attention(one_each ? by_head(queries) : on_grid(queries),
-                                       on_grid(keys), on_grid(values), batch.mask, dropout)
+      at::scaled_dot_product_attention(
+          one_each ? by_head(queries) : on_grid(queries), on_grid(keys), on_grid(values),
+          batch.causal ? std::nullopt : std::optional(batch.mask), dropout, batch.causal)
           .transpose(1, 2)
           .flatten(0, 1);
   return one_each ? context : context.index_select(0, batch.from_grid);
@@ -55,7 +57,7 @@ at::Tensor AttendByFlash(const at::Tensor& queries, const at::Tensor& keys,
   return std::get<0>(at::_flash_attention_forward(
       queries, keys, values,
       one_each ? at::arange(batch.bounds.size(0), batch.bounds.options()) : batch.bounds,
-      batch.bounds, one_each ? 1 : longest, longest, dropout, /*is_causal=*/false,
+      batch.bounds, one_each ? 1 : longest, longest, dropout, batch.causal,
       /*return_debug_mask=*/false));
 }
 

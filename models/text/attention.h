@@ -9,7 +9,8 @@
 namespace lockstep {
 
 // Keys and values are [T, heads, head width]. So are the queries and the result, or they have one
-// row for each sequence. Takes the fastest way that fits: AttendOnCpu or one of those below.
+// row for each sequence, if the batch is not causal. Takes the fastest way that fits: AttendOnCpu
+// or one of those below.
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedBatch& batch, double dropout);
 

@@ -10,7 +10,7 @@ namespace {
 
 // Attention by its definition, for sequences that start at the given rows.
 at::Tensor OneByOne(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                    const at::Tensor& query_bounds, const at::Tensor& key_bounds) {
+                    const at::Tensor& query_bounds, const at::Tensor& key_bounds, bool causal) {
   std::vector<at::Tensor> parts;
   for (int64_t i = 0; i + 1 < key_bounds.size(0); ++i) {
     const auto part = [&](const at::Tensor& rows, const at::Tensor& bounds) {
@@ -18,6 +18,7 @@ at::Tensor OneByOne(const at::Tensor& queries, const at::Tensor& keys, const at:
     };
     const at::Tensor scores =
         part(queries, query_bounds).bmm(part(keys, key_bounds).mT()) / std::sqrt(keys.size(2));
+    if (causal) scores.add_(at::full_like(scores, -INFINITY).triu(1));
     parts.push_back(scores.softmax(2).bmm(part(values, key_bounds)).transpose(0, 1));
   }
   return at::cat(parts);
@@ -30,7 +31,8 @@ void FlashOnTheCpu(const c10::OperatorHandle& /*op*/, torch::jit::Stack* stack) 
     EXPECT_EQ(tensor(i).scalar_type(), at::kInt);
     EXPECT_EQ(tensor(i).diff().max().item<int64_t>(), stack->at(i + 2).toInt());
   }
-  const at::Tensor result = OneByOne(tensor(0), tensor(1), tensor(2), tensor(3), tensor(4));
+  const at::Tensor result =
+      OneByOne(tensor(0), tensor(1), tensor(2), tensor(3), tensor(4), stack->at(8).toBool());
   *stack = {result, at::empty({0}), at::empty({0}), at::empty({0}), at::empty({0})};
 }
 
@@ -40,15 +42,17 @@ TEST(AttentionTest, EveryWayAttendsWithinEachSequence) {
                torch::CppFunction::makeFromBoxedFunction<FlashOnTheCpu>());
   const std::vector<Token> tokens(37);
   const std::span all(tokens);
-  const PackedBatch batch({all.first(3), all, all.first(1)}, {}, c10::kCPU);
+  PackedBatch batch({all.first(3), all, all.first(1)}, {}, c10::kCPU);
   const at::Tensor bounds = torch::tensor({0, 3, 40, 41});
   const at::Tensor keys = torch::randn({41, 2, 16});
   const at::Tensor values = torch::randn({41, 2, 16});
-  for (const at::Tensor& query_bounds : {bounds, torch::arange(4)}) {
+  for (const auto& [query_bounds, causal] :
+       {std::pair(bounds, false), {bounds, true}, {torch::arange(4), false}}) {
+    batch.causal = causal;
     const at::Tensor queries = torch::randn({query_bounds[-1].item<int>(), 2, 16});
     for (const auto attend : {Attend, AttendPadded, AttendByFlash}) {
       EXPECT_TRUE(Close(attend(queries, keys, values, batch, 0),
-                        OneByOne(queries, keys, values, query_bounds, bounds), 1e-5));
+                        OneByOne(queries, keys, values, query_bounds, bounds, causal), 1e-5));
     }
   }
 }

@@ -12,6 +12,8 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
+constexpr float kHidden = -1e30F;  // SoftmaxRows takes an infinite score for an error.
+
 // One head of one sequence.
 struct Piece {
   // Its part of a [rows, heads, head width] tensor.
@@ -51,7 +53,8 @@ float ScaleFor(const at::Tensor& keys) { return static_cast<float>(1 / std::sqrt
 
 struct Function : torch::autograd::Function<Function> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& q, const at::Tensor& k,
-                            const at::Tensor& v, const at::Tensor& bounds, DropoutMask mask) {
+                            const at::Tensor& v, const at::Tensor& bounds, DropoutMask mask,
+                            bool causal) {
     const std::vector<Piece> pieces = Pieces(q, k, bounds);
     const at::Tensor weights = q.new_empty({pieces.back().offset + pieces.back().cells()});
     at::Tensor result = at::empty_like(q);
@@ -59,6 +62,8 @@ struct Function : torch::autograd::Function<Function> {
       const Piece& piece = pieces[i];
       float* const p = all + piece.offset;
       Gemm(piece.Queries(q), piece.Keys(k).t(), 0, p, piece.keys);
+      for (int64_t row = 0; causal && row < piece.queries; ++row)
+        std::fill(p + row * piece.keys + row + 1, p + (row + 1) * piece.keys, kHidden);
       SoftmaxRows(piece.queries, piece.keys, ScaleFor(k), p);
       std::vector<float> dropped(piece.cells());
       ApplyDropout(mask, piece.offset, piece.cells(), p, nullptr, dropped.data());
@@ -96,7 +101,7 @@ struct Function : torch::autograd::Function<Function> {
       MultiplyInto(piece.Queries(dq), square, piece.Keys(k));
       MultiplyInto(piece.Keys(dk), square.t(), piece.Queries(q));
     });
-    return {dq, dk, dv, {}, {}};
+    return {dq, dk, dv, {}, {}, {}};
   }
 };
 
@@ -105,7 +110,7 @@ struct Function : torch::autograd::Function<Function> {
 at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                        const PackedBatch& batch, double dropout) {
   return Function::apply(queries.contiguous(), keys.contiguous(), values.contiguous(), batch.bounds,
-                         dropout > 0 ? DrawDropoutMask(dropout) : DropoutMask{});
+                         dropout > 0 ? DrawDropoutMask(dropout) : DropoutMask{}, batch.causal);
 }
 
 }  // namespace lockstep

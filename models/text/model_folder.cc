@@ -4,8 +4,10 @@
 #include <set>
 #include <sstream>
 
+#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "models/text/text_config.h"
+#include "models/text/tokenizer/sentence_piece.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/json.h"
@@ -19,24 +21,26 @@ std::string ReadAll(const std::filesystem::path& path) {
   return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
 }
 
-Value ReadJson(const std::filesystem::path& path) {
-  std::optional<Value> json = ParseJson(ReadAll(path));
-  if (!json || !json->If<Value::Dict>()) throw InputError(path.string(), " is not a JSON object");
-  return std::move(*json);
-}
-
-Value ReadTokenizer(ModelFiles& files) {
-  if (const auto whole = files.Find("tokenizer.json")) return ReadJson(*whole);
+Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
+  if (const auto whole = files.Find("tokenizer.json")) return ReadJsonObject(*whole);
   const std::string subject = "the vocabulary of " + files.name();
   if (const auto pieces = files.Find("vocab.txt")) {
     return WhileUsing(subject, [&] { return DescribeWordPiece(ReadAll(*pieces)); });
   }
+  for (const char* name : {"spiece.model", "sentencepiece.bpe.model"}) {
+    const auto pieces = files.Find(name);
+    if (!pieces) continue;
+    return WhileUsing(pieces->string(), [&] {
+      return DescribeSentencePiece(ReadAll(*pieces), model.config.At("model_type").AsString(),
+                                   model.tokenizer_settings);
+    });
+  }
   const auto vocabulary = files.Find("vocab.json");
   const auto merges = files.Find("merges.txt");
   if (!vocabulary || !merges)
-    files.Lacks("tokenizer.json, vocab.txt, or vocab.json with merges.txt");
-  return WhileUsing(subject,
-                    [&] { return DescribeBytePairs(ReadJson(*vocabulary), ReadAll(*merges)); });
+    files.Lacks("tokenizer.json, vocab.txt, a SentencePiece model, or vocab.json with merges.txt");
+  return WhileUsing(
+      subject, [&] { return DescribeBytePairs(ReadJsonObject(*vocabulary), ReadAll(*merges)); });
 }
 
 std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
@@ -45,7 +49,7 @@ std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
     const auto index = files.Find(name + ".index.json");
     if (!index) continue;
     std::set<std::string> shards;
-    WhileUsing(index->string(), [json = ReadJson(*index), &shards] {
+    WhileUsing(index->string(), [json = ReadJsonObject(*index), &shards] {
       for (const auto& entry : json.At("weight_map").AsDict())
         shards.insert(entry.second.AsString());
     });
@@ -62,20 +66,39 @@ std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
 
 }  // namespace
 
-ModelFolder ModelFolder::Open(ModelFiles& files) {
+Value ReadJsonObject(const std::filesystem::path& path) {
+  std::optional<Value> json = ParseJson(ReadAll(path));
+  if (!json || !json->If<Value::Dict>()) throw InputError(path.string(), " is not a JSON object");
+  return std::move(*json);
+}
+
+ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {
   const auto config = files.Find("config.json");
   if (!config) files.Lacks("config.json");
-  ModelFolder model{.name = files.name(), .config = ReadJson(*config)};
+  ModelFolder model{.name = files.name(), .config = ReadJsonObject(*config)};
   WhileUsing("the config.json of " + model.name, [&] { TextConfig::FromJson(model.config); });
   if (const auto settings = files.Find("tokenizer_config.json"))
-    model.tokenizer_settings = ReadJson(*settings);
-  model.tokenizer = WithSettings(ReadTokenizer(files), model.tokenizer_settings);
+    model.tokenizer_settings = ReadJsonObject(*settings);
+  model.tokenizer = WithSettings(ReadTokenizer(files, model), model.tokenizer_settings);
+  if (!with_weights) return model;
   for (const std::filesystem::path& path : FindWeights(files)) {
     WeightsFile(path).Use([&](const Value& content) {
       model.tensors.insert(model.tensors.end(), content.AsDict().begin(), content.AsDict().end());
     });
   }
   return model;
+}
+
+void ModelFolder::TurnIntoBaseline(const std::string& type) {
+  const TextConfig source = TextConfig::FromJson(config);
+  config = Value::Dict{{"model_type", type},
+                       {"vocab_size", source.vocabulary},
+                       {"embedding_size", source.embedding_width}};
+  const std::string words = source.words + ".weight";
+  std::erase_if(tensors, [&](const auto& entry) {
+    return absl::StripPrefix(entry.first.AsString(), source.prefix) != words;
+  });
+  for (auto& entry : tensors) entry.first = TextConfig::FromJson(config).words + ".weight";
 }
 
 std::vector<std::string> ModelFolder::LabelNames() const {

@@ -16,12 +16,16 @@ struct ModelFolder {
   // Reads safetensors or pytorch_model.bin, whole or in shards, and tokenizer.json or the older
   // vocabulary files. A family that is not supported is refused before its weights are fetched.
   // Throws InputError.
-  static ModelFolder Open(ModelFiles& files);
+  static ModelFolder Open(ModelFiles& files, bool with_weights = true);
+
+  // Becomes an untrained baseline of that model_type, with this model's tokenizer and word
+  // embeddings.
+  void TurnIntoBaseline(const std::string& type);
 
   // The names in config.json's id2label, by class.
   std::vector<std::string> LabelNames() const;
 
-  // Writes a sequence classifier that from_pretrained opens, tokenizer included.
+  // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline.
   void Save(const std::filesystem::path& folder, const Value::Dict& state,
             const std::vector<std::string>& labels) const;
 
@@ -31,6 +35,9 @@ struct ModelFolder {
   Value tokenizer_settings = Value::Dict();
   Value::Dict tensors;
 };
+
+// Throws InputError.
+Value ReadJsonObject(const std::filesystem::path& path);
 
 }  // namespace lockstep
 

@@ -33,6 +33,7 @@ PackedBatch::PackedBatch(const std::vector<std::span<const Token>>& sequences,
   first_list.push_back(std::ssize(id_list));
   const at::Tensor all_bounds = send(first_list);
   firsts = all_bounds.slice(0, 0, -1);
+  lasts = all_bounds.slice(0, 1) - 1;
   bounds = all_bounds.to(at::kInt);
   to_grid = send(token_of_cell);
   from_grid = send(cell_of_token);

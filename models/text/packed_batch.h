@@ -21,10 +21,12 @@ struct PackedBatch {
   at::Tensor segments;   // [T]
   at::Tensor positions;  // [T]
   at::Tensor firsts;     // [B], where each sequence starts.
-  at::Tensor bounds;     // [B + 1], the same and then T, as int32.
-  at::Tensor to_grid;    // [B * L], the token in each cell. Any token fills an empty cell.
+  at::Tensor lasts;      // [B]
+  at::Tensor bounds;     // [B + 1], the firsts and then T, as int32.
+  at::Tensor to_grid;    // [B * L], the token in each cell. A row's first fills its empty cells.
   at::Tensor from_grid;  // [T], each token's cell.
   at::Tensor mask;       // [B, 1, 1, L], true for the cells that are not empty.
+  bool causal = false;   // A token attends to none after it.
 };
 
 }  // namespace lockstep

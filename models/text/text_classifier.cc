@@ -8,39 +8,60 @@
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "models/layers/at_least_float.h"
-#include "models/layers/linear.h"
+#include "models/text/bart.h"
+#include "models/text/baselines.h"
+#include "models/text/bert.h"
+#include "models/text/xlnet.h"
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
+namespace {
 
-TextClassifier::TextClassifier(TextConfig config, int64_t classes)
-    : config_(std::move(config)),
-      words_(AddParameter(*this, config_.prefix + "embeddings.word_embeddings.weight",
-                          {config_.vocabulary, config_.embedding_width})),
-      positions_(AddParameter(*this, config_.prefix + "embeddings.position_embeddings.weight",
-                              {config_.positions, config_.embedding_width})),
-      segments_(config_.segments == 0
-                    ? at::Tensor()
-                    : AddParameter(*this,
-                                   config_.prefix + "embeddings.token_type_embeddings.weight",
-                                   {config_.segments, config_.embedding_width})),
-      embedding_norm_(*this, config_.prefix + "embeddings.LayerNorm", config_.embedding_width,
-                      config_.norm_epsilon) {
-  if (config_.embedding_width != config_.width) {
-    embedding_projection_.emplace(*this, config_.prefix + "embeddings_project",
-                                  config_.embedding_width, config_.width);
+std::unique_ptr<Trunk> MakeTrunk(torch::nn::Module& model, const TextConfig& config) {
+  switch (config.trunk) {
+    case TrunkKind::kBart:
+      return MakeBart(model, config);
+    case TrunkKind::kXlnet:
+      return MakeXlnet(model, config);
+    case TrunkKind::kBagOfWords:
+      return MakeBagOfWords(model, config);
+    case TrunkKind::kResidualLstm:
+      return MakeResidualLstm(model, config);
+    case TrunkKind::kEncoder:
+      break;
   }
-  for (int64_t i = 0; i < config_.layers; ++i) {
-    layers_.emplace_back(*this, absl::StrCat(config_.prefix, config_.names.layers, i, "."),
-                         config_);
-  }
-  pooler_.emplace(*this, config_.pooler, config_.width, config_.width);
+  return MakeBert(model, config);
+}
+
+int64_t FeatureWidth(const TextConfig& config) {
+  if (config.trunk == TrunkKind::kResidualLstm) return 2 * config.lstm_width;
+  return config.trunk == TrunkKind::kBagOfWords ? config.embedding_width : config.width;
+}
+
+std::string ModuleOf(const std::string& name) { return name.substr(0, name.rfind('.')); }
+
+}  // namespace
+
+TextClassifier::TextClassifier(TextConfig config, int64_t classes, bool recompute)
+    : config_(std::move(config)), recompute_(recompute), trunk_(MakeTrunk(*this, config_)) {
+  pooler_.emplace(*this, config_.pooler, FeatureWidth(config_), config_.width);
+  // The script's baselines define this layer, and never use it.
+  if (config_.is_baseline()) const Dense unused(*this, "mlp_2", config_.width, config_.width);
   classifier_.emplace(*this, config_.classifier, config_.width, classes);
 }
 
 void TextClassifier::InitializeTensor(const std::string& name, const at::Tensor& tensor) const {
-  if (tensor.dim() == 2) tensor.detach().normal_(0, config_.initial_deviation);
-  if (name.ends_with(".bias")) tensor.detach().zero_();
+  if (config_.is_baseline()) {  // PyTorch's defaults.
+    const double bound =
+        1 / std::sqrt(name.starts_with("lstm")
+                          ? config_.lstm_width
+                          : named_parameters()[ModuleOf(name) + ".weight"].size(1));
+    tensor.detach().uniform_(-bound, bound);
+  } else if (tensor.dim() > 1) {
+    tensor.detach().normal_(0, config_.initial_deviation);
+  } else if (name.ends_with(".bias")) {
+    tensor.detach().zero_();
+  }
 }
 
 void TextClassifier::Initialize() {
@@ -56,13 +77,19 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
   };
   std::map<std::string, const Value*> given;
   for (const auto& [name, value] : tensors) given[key(name.AsString())] = &value;
+  for (const auto& [second, first] : config_.aliases) {
+    if (const auto found = given.find(key(second + ".weight")); found != given.end())
+      given.try_emplace(key(first + ".weight"), found->second);
+  }
+  // A new baseline takes only the word embeddings of another model.
+  const bool only_words = config_.is_baseline() && given.size() == 1;
 
   for (const auto& item : named_parameters()) {
     const std::string& name = item.key();
-    const std::string layer = name.substr(0, name.rfind('.'));
+    const std::string layer = ModuleOf(name);
     const auto found = given.find(key(name));
-    const bool fresh =
-        layer == config_.classifier || (layer == config_.pooler && found == given.end());
+    const bool fresh = layer == config_.classifier ||
+                       (found == given.end() && (layer == config_.pooler || only_words));
     if (fresh && classes.empty()) {
       InitializeTensor(name, item.value());
     } else if (found == given.end()) {
@@ -76,20 +103,20 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
   }
 }
 
-at::Tensor TextClassifier::forward(const std::vector<std::span<const Token>>& sequences) {
-  const PackedBatch batch(sequences, config_, words_.device());
+at::Tensor TextClassifier::forward(const Sequences& sequences) {
   const bool training = is_training();
-  at::Tensor x = Embed(words_, batch.ids, config_.pad_token);  // [T, width]
-  if (segments_.defined()) x = x + Embed(segments_, batch.segments);
-  x = x + Embed(positions_, batch.positions, config_.first_position - 1);
-  x = at::dropout(embedding_norm_(x), config_.hidden_dropout, training);
-  if (embedding_projection_) x = (*embedding_projection_)(x);
-  for (const EncoderLayer& layer : layers_)
-    x = layer(x, batch, &layer == &layers_.back(), training);
-
+  at::Tensor x = trunk_->Features(sequences, {training, recompute_});
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout, training)));
   return AtLeastFloat((*classifier_)(at::dropout(x, config_.after_pooler_dropout, training)));
+}
+
+Value::Dict WithAliases(Value::Dict state, const TextConfig& config) {
+  for (const auto& [second, first] : config.aliases) {
+    for (auto& [name, value] : WithoutPrefix(state, first + "."))
+      state.emplace_back(second + "." + name.AsString(), std::move(value));
+  }
+  return state;
 }
 
 }  // namespace lockstep

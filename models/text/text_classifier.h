@@ -3,23 +3,25 @@
 
 #include <torch/nn/module.h>
 
+#include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "models/text/text_config.h"
 #include "models/text/text_layers.h"
+#include "models/text/trunk.h"
 #include "models/weights/value.h"
 
 namespace lockstep {
 
-// An encoder with a classification head, under the tensor names of transformers' class for it. It
-// computes on real tokens only, and in the last layer only on the one that the head reads.
+// A trunk with a classification head, under the tensor names of PyTorch's class for it. It computes
+// on real tokens only, and in a transformer's last layer only on the one that the head reads.
 class TextClassifier : public torch::nn::Module {
  public:
-  // Follow it with Initialize or LoadPretrained.
-  TextClassifier(TextConfig config, int64_t classes);
+  // Follow it with Initialize or LoadPretrained. With `recompute`, backward runs each transformer
+  // layer again, in place of keeping its activations.
+  TextClassifier(TextConfig config, int64_t classes, bool recompute = false);
 
   void Initialize();
 
@@ -29,21 +31,20 @@ class TextClassifier : public torch::nn::Module {
   void LoadPretrained(const Value::Dict& tensors, const std::vector<int64_t>& classes);
 
   // [sequences, classes]
-  at::Tensor forward(const std::vector<std::span<const Token>>& sequences);
+  at::Tensor forward(const Sequences& sequences);
 
  private:
   void InitializeTensor(const std::string& name, const at::Tensor& tensor) const;
 
   TextConfig config_;
-  at::Tensor words_;
-  at::Tensor positions_;
-  at::Tensor segments_;
-  LayerNorm embedding_norm_;
-  std::optional<Dense> embedding_projection_;
-  std::vector<EncoderLayer> layers_;
+  bool recompute_;
+  std::unique_ptr<Trunk> trunk_;
   std::optional<Dense> pooler_;
   std::optional<Dense> classifier_;
 };
+
+// Adds the second names that PyTorch's state_dict has for some tensors.
+Value::Dict WithAliases(Value::Dict state, const TextConfig& config);
 
 }  // namespace lockstep
 

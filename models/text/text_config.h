@@ -1,21 +1,36 @@
-// What sets the families of text encoders apart: their sizes, their heads and their tensor names.
+// What sets the families of text models apart: their sizes, their heads and their tensor names.
 
 #ifndef LOCKSTEP_MODELS_TEXT_TEXT_CONFIG_H_
 #define LOCKSTEP_MODELS_TEXT_TEXT_CONFIG_H_
 
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "models/weights/value.h"
 
 namespace lockstep {
 
+// The baselines' model_type, which is also the scripts' key for them.
+inline constexpr char kBagOfWords[] = "bag-of-words";
+inline constexpr char kResidualLstm[] = "lstm-resencoder";
+
+enum class TrunkKind { kEncoder, kBart, kXlnet, kBagOfWords, kResidualLstm };
 enum class Activation { kGelu, kTanhGelu, kRelu, kTanh };
 
 // Within a layer.
-struct LayerNames {
-  std::string layers;  // Followed by the layer's number.
-  std::string query, key, value, attended, attended_norm, expand, contract, output_norm;
+struct AttentionNames {
+  std::string query, key, value, output, norm;
+};
+struct FeedForwardNames {
+  std::string expand, contract, norm;
+};
+
+struct Stack {
+  std::vector<std::string> layers;  // Their paths, in the order that they run in. ALBERT's repeat.
+  int64_t heads = 1;
+  int64_t feed_forward_width = 0;
 };
 
 struct TextConfig {
@@ -25,36 +40,53 @@ struct TextConfig {
 
   // The longest sequence that the position table allows.
   int64_t max_tokens() const { return positions - first_position; }
+  bool is_baseline() const {
+    return trunk == TrunkKind::kBagOfWords || trunk == TrunkKind::kResidualLstm;
+  }
 
   void SetDropout(double probability);
 
+  TrunkKind trunk = TrunkKind::kEncoder;
   std::string class_name;  // transformers' class for sequence classification.
   std::string prefix;      // Of the trunk's tensors.
-  LayerNames names;
+  std::string words = "embeddings.word_embeddings";
+  std::string projection;  // From the embeddings to the layers' width, if there is one.
+  AttentionNames attention;
+  FeedForwardNames feed_forward;
+  // Those of a layer's modules that PyTorch lists first, which decides an optimizer's numbering.
+  std::vector<std::string> listed_first;
+  // A second name that PyTorch's state_dict has for a module, and its first.
+  std::vector<std::pair<std::string, std::string>> aliases;
 
   int64_t vocabulary = 0;
   int64_t positions = 0;
-  int64_t segments = 0;  // 0 if there is no table for them.
+  int64_t segments = 0;  // 0 if the model takes no notice of them.
   int64_t embedding_width = 0;
   int64_t width = 0;
-  int64_t feed_forward_width = 0;
-  int64_t layers = 0;
-  int64_t heads = 0;
+  Stack encoder;
+  Stack decoder;
   int64_t pad_token = 0;
   // RoBERTa counts positions from pad_token + 1, and gives a pad token the position pad_token.
   int64_t first_position = 0;
+  int64_t start_token = 0;       // Of BART's decoder.
+  int64_t end_token = 0;         // Which BART's head reads.
+  double embedding_scale = 1;    // BART's.
+  int64_t longest_distance = 0;  // If positive, XLNet tells no longer ones apart.
+  int64_t lstm_width = 0;        // In each direction.
   Activation activation = Activation::kGelu;
   double norm_epsilon = 1e-12;
   double initial_deviation = 0.02;
 
-  // The head: dropout, `pooler` on the first token, an activation, dropout, `classifier`.
+  // The head: dropout, `pooler` on the trunk's features, an activation, dropout, `classifier`.
   std::string pooler;
   Activation pooler_activation = Activation::kTanh;
   std::string classifier;
 
-  double hidden_dropout = 0;
+  double embedding_dropout = 0;
   double attention_dropout = 0;
   double attended_dropout = 0;
+  double activation_dropout = 0;
+  double output_dropout = 0;
   double before_pooler_dropout = 0;
   double after_pooler_dropout = 0;
 };

@@ -2,19 +2,43 @@
 
 #include <torch/torch.h>
 
+#include "absl/strings/str_split.h"
 #include "models/layers/dropout.h"
 #include "models/layers/linear.h"
+#include "models/layers/recompute.h"
 #include "models/text/attention.h"
 
 namespace lockstep {
 
+namespace {
+
+// BART's, the only decoder.
+Attention CrossAttention(torch::nn::Module& layer, const TextConfig& config) {
+  for (const char* first : {"encoder_attn.k_proj", "encoder_attn.v_proj"}) Submodule(layer, first);
+  return {layer,
+          {"encoder_attn.q_proj", "encoder_attn.k_proj", "encoder_attn.v_proj",
+           "encoder_attn.out_proj", "encoder_attn_layer_norm"},
+          config.decoder.heads,
+          config};
+}
+
+}  // namespace
+
+torch::nn::Module& Submodule(torch::nn::Module& model, std::string_view path) {
+  torch::nn::Module* module = &model;
+  for (const std::string_view part : absl::StrSplit(path, '.', absl::SkipEmpty())) {
+    const std::string name(part);
+    if (!module->named_children().contains(name))
+      module->register_module(name, std::make_shared<torch::nn::Module>());
+    module = module->named_children()[name].get();
+  }
+  return *module;
+}
+
 at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::IntArrayRef shape) {
-  const size_t dot = path.find('.');
-  if (dot == std::string::npos) return model.register_parameter(path, at::empty(shape));
-  const std::string name = path.substr(0, dot);
-  if (!model.named_children().contains(name))
-    model.register_module(name, std::make_shared<torch::nn::Module>());
-  return AddParameter(*model.named_children()[name], path.substr(dot + 1), shape);
+  const size_t name = path.rfind('.') + 1;
+  return Submodule(model, path.substr(0, name))
+      .register_parameter(path.substr(name), at::empty(shape));
 }
 
 at::Tensor Activate(Activation activation, const at::Tensor& x) {
@@ -50,31 +74,67 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
   return at::layer_norm(x, weight.sizes(), weight, bias, epsilon);
 }
 
-EncoderLayer::EncoderLayer(torch::nn::Module& model, const std::string& path,
-                           const TextConfig& config)
+Attention::Attention(torch::nn::Module& layer, const AttentionNames& names, int64_t heads,
+                     const TextConfig& config)
     : config_(config),
-      query_(model, path + config.names.query, config.width, config.width),
-      key_(model, path + config.names.key, config.width, config.width),
-      value_(model, path + config.names.value, config.width, config.width),
-      attended_(model, path + config.names.attended, config.width, config.width),
-      attended_norm_(model, path + config.names.attended_norm, config.width, config.norm_epsilon),
-      expand_(model, path + config.names.expand, config.width, config.feed_forward_width),
-      contract_(model, path + config.names.contract, config.feed_forward_width, config.width),
-      output_norm_(model, path + config.names.output_norm, config.width, config.norm_epsilon) {}
+      heads_(heads),
+      query_(layer, names.query, config.width, config.width),
+      key_(layer, names.key, config.width, config.width),
+      value_(layer, names.value, config.width, config.width),
+      output_(layer, names.output, config.width, config.width),
+      norm_(layer, names.norm, config.width, config.norm_epsilon) {}
 
-at::Tensor EncoderLayer::operator()(const at::Tensor& x, const PackedBatch& batch, bool firsts_only,
-                                    bool training) const {
-  const auto by_head = [&](const at::Tensor& rows) {
-    return rows.unflatten(1, {config_.heads, -1});
+at::Tensor Attention::operator()(const at::Tensor& x, const at::Tensor& memory,
+                                 const PackedBatch& batch, bool training) const {
+  const auto by_head = [&](const at::Tensor& rows) { return rows.unflatten(1, {heads_, -1}); };
+  const at::Tensor context =
+      Attend(by_head(query_(x)), by_head(key_(memory)), by_head(value_(memory)), batch,
+             training ? config_.attention_dropout : 0)
+          .flatten(1);
+  return norm_(DropoutAndAdd(output_(context), training ? config_.attended_dropout : 0, x));
+}
+
+FeedForward::FeedForward(torch::nn::Module& layer, int64_t inner_width, const TextConfig& config)
+    : config_(config),
+      expand_(layer, config.feed_forward.expand, config.width, inner_width),
+      contract_(layer, config.feed_forward.contract, inner_width, config.width),
+      norm_(layer, config.feed_forward.norm, config.width, config.norm_epsilon) {}
+
+at::Tensor FeedForward::operator()(const at::Tensor& x, bool training) const {
+  const at::Tensor inner =
+      at::dropout(Activate(config_.activation, expand_(x)), config_.activation_dropout, training);
+  return norm_(DropoutAndAdd(contract_(inner), training ? config_.output_dropout : 0, x));
+}
+
+torch::nn::Module& LayerModule(torch::nn::Module& model, const std::string& path,
+                               const TextConfig& config) {
+  torch::nn::Module& layer = Submodule(model, config.prefix + path);
+  for (const std::string& first : config.listed_first) Submodule(layer, first);
+  return layer;
+}
+
+TransformerLayer::TransformerLayer(torch::nn::Module& model, const std::string& path,
+                                   const TextConfig& config, bool in_decoder)
+    : module_(LayerModule(model, path, config)),
+      self_(module_, config.attention, (in_decoder ? config.decoder : config.encoder).heads,
+            config),
+      cross_(in_decoder ? std::optional(CrossAttention(module_, config)) : std::nullopt),
+      feed_forward_(module_, (in_decoder ? config.decoder : config.encoder).feed_forward_width,
+                    config) {}
+
+at::Tensor TransformerLayer::operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
+                                        const at::Tensor& wanted, const at::Tensor& encoded) const {
+  PackedBatch own = batch;
+  own.causal = cross_ && !wanted.defined();  // A last token may see all.
+  const TensorFunction run = [=, this](const std::vector<at::Tensor>& inputs) {
+    const at::Tensor& all = inputs[0];
+    at::Tensor y =
+        self_(wanted.defined() ? all.index_select(0, wanted) : all, all, own, pass.training);
+    if (cross_) y = (*cross_)(y, inputs[1], batch, pass.training);
+    return feed_forward_(y, pass.training);
   };
-  const at::Tensor input = firsts_only ? x.index_select(0, batch.firsts) : x;
-  const at::Tensor context = Attend(by_head(query_(input)), by_head(key_(x)), by_head(value_(x)),
-                                    batch, training ? config_.attention_dropout : 0)
-                                 .flatten(1);
-  const at::Tensor hidden = attended_norm_(
-      DropoutAndAdd(attended_(context), training ? config_.attended_dropout : 0, input));
-  const at::Tensor output = contract_(Activate(config_.activation, expand_(hidden)));
-  return output_norm_(DropoutAndAdd(output, training ? config_.hidden_dropout : 0, hidden));
+  const auto inputs = cross_ ? std::vector{x, encoded} : std::vector{x};
+  return pass.recompute ? Recompute(run, inputs, module_.parameters()) : run(inputs);
 }
 
 }  // namespace lockstep

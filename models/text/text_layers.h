@@ -1,17 +1,22 @@
-// The layers of a text encoder. Each registers its tensors with the model under a dotted path, so
-// that one implementation can carry any family's names. Their values start unset.
+// The blocks that text models share. Each registers its tensors with the model under a dotted path,
+// so that one implementation can carry any family's names. Their values start unset, and a config
+// must outlive what is built from it.
 
 #ifndef LOCKSTEP_MODELS_TEXT_TEXT_LAYERS_H_
 #define LOCKSTEP_MODELS_TEXT_TEXT_LAYERS_H_
 
 #include <torch/nn/module.h>
 
+#include <optional>
 #include <string>
 
 #include "models/text/packed_batch.h"
 #include "models/text/text_config.h"
 
 namespace lockstep {
+
+// Creates the modules on the way, if need be.
+torch::nn::Module& Submodule(torch::nn::Module& model, std::string_view path);
 
 at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::IntArrayRef shape);
 
@@ -35,23 +40,60 @@ struct LayerNorm {
   double epsilon;
 };
 
-// Self-attention and a feed-forward network, each followed by a residual sum and a norm.
-class EncoderLayer {
+// This and the next end in a residual sum and a norm.
+class Attention {
  public:
-  // `config` must outlive the layer.
-  EncoderLayer(torch::nn::Module& model, const std::string& path, const TextConfig& config);
+  Attention(torch::nn::Module& layer, const AttentionNames& names, int64_t heads,
+            const TextConfig& config);
 
-  // From [T, width] to the same, or with `firsts_only` to [B, width]: each sequence's first token.
-  at::Tensor operator()(const at::Tensor& x, const PackedBatch& batch, bool firsts_only,
+  // `memory` is [T, width]. So are `x` and the result, or they have one row for each sequence.
+  at::Tensor operator()(const at::Tensor& x, const at::Tensor& memory, const PackedBatch& batch,
                         bool training) const;
 
  private:
   const TextConfig& config_;
-  // Registered in this order, which is transformers'.
-  Dense query_, key_, value_, attended_;
-  LayerNorm attended_norm_;
+  int64_t heads_;
+  Dense query_, key_, value_, output_;
+  LayerNorm norm_;
+};
+
+class FeedForward {
+ public:
+  FeedForward(torch::nn::Module& layer, int64_t inner_width, const TextConfig& config);
+  at::Tensor operator()(const at::Tensor& x, bool training) const;
+
+ private:
+  const TextConfig& config_;
   Dense expand_, contract_;
-  LayerNorm output_norm_;
+  LayerNorm norm_;
+};
+
+// How a forward pass runs.
+struct Pass {
+  bool training = false;
+  bool recompute = false;  // Keeps only each layer's input for backward.
+};
+
+// The module of the layer at `path`, with its parts in PyTorch's order.
+torch::nn::Module& LayerModule(torch::nn::Module& model, const std::string& path,
+                               const TextConfig& config);
+
+// Self-attention; in a decoder, attention to the encoder's output; and a feed-forward network.
+class TransformerLayer {
+ public:
+  TransformerLayer(torch::nn::Module& model, const std::string& path, const TextConfig& config,
+                   bool in_decoder = false);
+
+  // From [T, width] to the same or, if `wanted` names a token of each sequence, to [B, width]. In a
+  // decoder those must be the last.
+  at::Tensor operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
+                        const at::Tensor& wanted, const at::Tensor& encoded = {}) const;
+
+ private:
+  torch::nn::Module& module_;
+  Attention self_;
+  std::optional<Attention> cross_;
+  FeedForward feed_forward_;
 };
 
 }  // namespace lockstep

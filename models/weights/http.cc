@@ -1,6 +1,7 @@
 #include "models/weights/http.h"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
@@ -30,7 +31,6 @@ size_t OnHeader(char* data, size_t /*one*/, size_t size, Transfer* transfer) {
 size_t OnBody(char* data, size_t /*one*/, size_t size, Transfer* transfer) {
   try {
     transfer->request.receive({data, size});
-
     return size;
   } catch (const std::exception&) {
     transfer->failure = std::current_exception();
@@ -45,6 +45,19 @@ void SetFromEnvironment(CURL* curl, CURLoption option, std::initializer_list<con
       curl_easy_setopt(curl, option, value);
       return;
     }
+  }
+}
+
+// libcurl's own certificates are in the environment it was built in, which a release has left.
+void FallBackToSystemCertificates(CURL* curl) {
+  char* own = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_CAINFO, &own);
+  for (const char* file : std::initializer_list<const char*>{
+           own, "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+           "/etc/ssl/ca-bundle.pem"}) {
+    if (file == nullptr || access(file, R_OK) != 0) continue;
+    curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+    return;
   }
 }
 
@@ -66,6 +79,7 @@ HttpResponse Send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, OnHeader);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+  FallBackToSystemCertificates(curl);
   SetFromEnvironment(curl, CURLOPT_CAINFO,
                      {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
   SetFromEnvironment(curl, CURLOPT_CAPATH, {"SSL_CERT_DIR"});

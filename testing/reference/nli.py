@@ -13,19 +13,25 @@ class Recipe:
     """Clipping, a linear warm-up and decay, and the AdamW that transformers used to have."""
 
     def __init__(
-        self, model: Any, rate: float, total: int, warmup: int, decay: float = 0, fused: bool = True
+        self,
+        model: Any,
+        rate: float,
+        total: int,
+        warmup: int,
+        decay: float = 0,
+        fused: bool = True,
+        plain_adam: bool = False,
     ) -> None:
-        self.model, self.rate, self.total, self.warmup, self.decay = (
-            model,
-            rate,
-            total,
-            warmup,
-            decay,
-        )
-        self.optimizer = torch.optim.AdamW(
-            model.parameters(), betas=BETAS, weight_decay=0, fused=fused
-        )
-        self.steps = 0
+        """`plain_adam` is the LSTM's recipe: torch's Adam, at a constant rate."""
+        self.model, self.rate, self.decay, self.plain_adam = model, rate, decay, plain_adam
+        self.total, self.warmup, self.steps = total, warmup, 0
+        groups: list[dict[str, Any]] = [
+            {"params": [], "weight_decay": decay if plain_adam else 0},
+            {"params": []},
+        ]
+        for name, parameter in model.named_parameters():
+            groups["bias" in name or "LayerNorm.weight" in name]["params"].append(parameter)
+        self.optimizer = torch.optim.Adam(groups, rate, BETAS, fused=fused)
 
     def update(self) -> None:
         step, warmup = self.steps, self.warmup
@@ -33,10 +39,10 @@ class Recipe:
         self.steps += 1
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
         # The old formula adds epsilon before the bias correction, and decays after the step.
-        epsilon = EPSILON / math.sqrt(1 - BETAS[1] ** self.steps)
-        self.optimizer.param_groups[0].update(lr=self.rate * shape, eps=epsilon)
+        for group in [] if self.plain_adam else self.optimizer.param_groups:
+            group.update(lr=self.rate * shape, eps=EPSILON / math.sqrt(1 - BETAS[1] ** self.steps))
         self.optimizer.step()
-        for name, parameter in self.model.named_parameters():
-            if self.decay and "bias" not in name and "LayerNorm.weight" not in name:
+        for parameter in self.optimizer.param_groups[0]["params"]:
+            if self.decay and not self.plain_adam and parameter.grad is not None:
                 parameter.data.mul_(1 - self.rate * shape * self.decay)
         self.optimizer.zero_grad()

@@ -30,3 +30,10 @@ lockstep_binary(
         "//trainers/optim:adamw",
     ],
 )
+
+python_program(
+    name = "scale",
+    srcs = [":python"],
+    data = ["//trainers:moco"],
+    module = "tools.benchmarks.scale",
+)

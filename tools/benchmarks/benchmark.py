@@ -1,4 +1,4 @@
-"""Runs Lockstep and its peers in turns, on the same cores and data, and prints the median ratios."""
+"""Runs Lockstep and its peers in turns, on the same cores and data, and prints median ratios."""
 
 import argparse
 import os
@@ -177,9 +177,7 @@ def main() -> None:
         if torch.cuda.is_available()
         else f"{len(os.sched_getaffinity(0))} cores"
     )
-    print(
-        f"PyTorch {torch.__version__} on {device}, which multiply matrices at {peak / 1e9:.0f} GFLOP/s"
-    )
+    print(f"PyTorch {torch.__version__} on {device}; matrix peak {peak / 1e9:.0f} GFLOP/s")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         photos = options.photos or data.generated_images(scratch / "photos", 512, (400, 533))

@@ -24,6 +24,15 @@ class Contender:
             start_new_session=True,
             preexec_fn=(lambda: os.sched_setaffinity(0, cores)) if cores else None,
         )
+        self.pid = self._process.pid
+
+    def processes(self) -> list[int]:
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.getpgid(int(folder.name)) == self.pid:
+                    found.append(int(folder.name))
+        return found
 
     def await_batches(self, count: int) -> float:
         """Returns the time at which the last was reported."""
@@ -76,14 +85,12 @@ class Contender:
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, number)
+            os.killpg(self.pid, number)
 
     def _proportional_bytes(self) -> int:
         total = 0
-        for folder in Path("/proc").glob("[0-9]*"):
+        for pid in self.processes():
             with suppress(OSError, IndexError):
-                if os.getpgid(int(folder.name)) == self._process.pid:
-                    total += 1024 * int(
-                        (folder / "smaps_rollup").read_text().split("\nPss:")[1].split()[0]
-                    )
+                rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+                total += 1024 * int(rollup.split("\nPss:")[1].split()[0])
         return total

@@ -1,4 +1,4 @@
-"""Fine-tunes with transformers and dynamic padding at batch 16, and prints a line for each update."""
+"""Fine-tunes with transformers and dynamic padding at batch 16, and prints each update."""
 
 import argparse
 import csv

@@ -78,6 +78,7 @@ lockstep_library(
     name = "config",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":about",
         ":checkpoint",
         ":command_line",
         "//distributed:launch",
@@ -337,6 +338,7 @@ lockstep_library(
     name = "trainer",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":about",
         ":allocator",
         ":checkpoint",
         ":command_line",
@@ -384,4 +386,34 @@ lockstep_test(
         "//testing:tensors",
         "//third_party/libtorch",
     ],
+)
+
+genrule(
+    name = "commit_source",
+    outs = ["commit.cc"],
+    cmd = """echo "extern const char kLockstepCommit[] = \\"$$(sed -n 's/^STABLE_COMMIT //p' bazel-out/stable-status.txt)\\";" > $@""",
+    stamp = 1,
+)
+
+# Free of LibTorch, so that a new commit costs only a link.
+cc_library(
+    name = "commit",
+    srcs = ["commit.cc"],
+)
+
+lockstep_library(
+    name = "about",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":command_line",
+        ":commit",
+        "//distributed:gpus",
+        "//distributed/base:version",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "about_test",
+    deps = [":about"],
 )

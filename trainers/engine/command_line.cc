@@ -85,10 +85,10 @@ CommandLine::CommandLine(CommandLineSpec spec, const std::vector<std::string>& a
     }
   }
   SetDefaults(spec_.defaults);
-  wants_help_ = std::ranges::any_of(arguments, [](const std::string& argument) {
-    return argument == "--help" || argument == "-h";
-  });
-  if (wants_help_) return;
+  const auto has = [&](std::string_view word) { return std::ranges::count(arguments, word) > 0; };
+  wants_help_ = has("--help") || has("-h");
+  wants_version_ = has("--version");
+  if (wants_help_ || wants_version_) return;
 
   bool flags_ended = false;
   for (size_t next = 0; next < arguments.size();) {

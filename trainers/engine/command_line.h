@@ -40,6 +40,7 @@ class CommandLine {
   CommandLine(CommandLineSpec spec, const std::vector<std::string>& arguments);
 
   bool wants_help() const { return wants_help_; }
+  bool wants_version() const { return wants_version_; }
   std::string Help() const;
 
   // Whether the user set the flag.
@@ -61,6 +62,7 @@ class CommandLine {
   std::map<std::string, absl::CommandLineFlag*, std::less<>> flags_;
   std::set<std::string, std::less<>> given_;
   bool wants_help_ = false;
+  bool wants_version_ = false;
 };
 
 // `bazel run` starts a program in its runfiles. This returns to where the user typed the command.

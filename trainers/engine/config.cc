@@ -4,6 +4,7 @@
 
 #include "distributed/base/version.h"
 #include "models/weights/json.h"
+#include "trainers/engine/about.h"
 #include "trainers/engine/checkpoint.h"
 
 namespace lockstep {
@@ -73,6 +74,7 @@ Value::Dict WorldForConfig(const LaunchPlan& plan, const Rank& rank) {
 
 Value::Dict VersionsForConfig() {
   return {{"lockstep", kVersion},
+          {"commit", BuildCommit()},
           {"libtorch", TORCH_VERSION},
           {"checkpoint_format", kCheckpointFormatVersion}};
 }

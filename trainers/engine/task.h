@@ -24,7 +24,7 @@ class Task {
   struct Shape {
     int64_t steps_per_epoch = 1;
     int64_t total_steps = 1;
-    int64_t start_epoch = 0;
+    int64_t first_step = 0;  // Of a run that is not resumed.
   };
 
   struct Batch {

@@ -10,6 +10,7 @@
 #include "distributed/stop_signal.h"
 #include "models/weights/state_dict.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/engine/about.h"
 #include "trainers/engine/allocator.h"
 #include "trainers/engine/config.h"
 #include "trainers/engine/launch_flags.h"
@@ -109,7 +110,7 @@ RunState StartingState(const Trainer& trainer, const Preflight& preflight, const
   RunState state{.trainer = trainer.name,
                  .run_id = absl::StrFormat("%08x%08x", random(), random()),
                  .seed = seed,
-                 .step = shape.start_epoch * shape.steps_per_epoch,
+                 .step = shape.first_step,
                  .steps_per_epoch = shape.steps_per_epoch,
                  .evaluation_due = preflight.run.eval_first && !plan.resume && task.CanEvaluate(),
                  .options = TrainingOptions(preflight.command_line, trainer.flags_free_on_resume)};
@@ -140,6 +141,8 @@ void WriteConfig(RunFolder& folder, const Preflight& preflight, const Rank& rank
   folder.WriteConfig({{"trainer", state.trainer},
                       {"options", OptionsForConfig(preflight.command_line, resolved)},
                       {"world", WorldForConfig(preflight.launch, rank)},
+                      {"updates", Value::Dict{{"per_epoch", task.shape().steps_per_epoch},
+                                              {"total", task.shape().total_steps}}},
                       {"data", task.DataSummary()},
                       {"versions", VersionsForConfig()}});
 }
@@ -204,10 +207,7 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
   return ReportFailures([&] {
     EnterUsersDirectory();
     const CommandLine command_line(spec, {argv + 1, argv + argc});
-    if (command_line.wants_help()) {
-      std::cout << command_line.Help();
-      return 0;
-    }
+    if (PrintAbout(command_line)) return 0;
     const bool demo = ChooseDemo(trainer, command_line);
     RunOptions options = RunOptionsFromFlags();
     LaunchOptions launch_options = LaunchOptionsFromFlags();

@@ -17,6 +17,7 @@ Updater::Updater(Task& task, const Rank& rank, const RunOptions& options)
       ddp_(task.model(), rank.group,
            {.broadcast_buffers = false,
             .find_unused_parameters = task.has_unused_parameters(),
+            .gradient_as_bucket_view = true,
             .average = precision_ == Precision::kFloat16,
             .compression = options.gradient_compression
                                ? std::optional(TypeOf(*options.gradient_compression))

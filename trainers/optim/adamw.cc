@@ -54,11 +54,12 @@ double NormOnCpu(at::TensorList tensors) {
 
 }  // namespace
 
-AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm)
+AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm, bool plain)
     : GroupedOptimizer(std::move(groups), {"exp_avg", "exp_avg_sq"}),
       epsilon_(epsilon),
       max_norm_(max_norm),
-      on_cpu_(FitsTheKernels(this->groups())),
+      plain_(plain),
+      on_cpu_(!plain && FitsTheKernels(this->groups())),
       steps_(at::zeros({}, at::kDouble)) {}
 
 void AdamW::Step(double rate, const at::Tensor& blocked) {
@@ -78,6 +79,13 @@ void AdamW::Step(double rate, const at::Tensor& blocked) {
 void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors, double rate,
                       const at::Tensor& blocked) {
   if (on_cpu_) return StepGroupOnCpu(group, tensors, rate);
+  if (plain_) {
+    return at::_fused_adam_(tensors.parameters, tensors.gradients, tensors.buffers[0],
+                            tensors.buffers[1], {},
+                            std::vector(tensors.parameters.size(), steps_.to(at::kFloat)), rate,
+                            kBeta1, kBeta2, group.weight_decay, epsilon_, /*amsgrad=*/false,
+                            /*maximize=*/false, /*grad_scale=*/std::nullopt, /*found_inf=*/blocked);
+  }
   // The kernel's own bias correction would come before epsilon. A step count at which it is 1
   // turns it off, and ours goes into the rate.
   const std::vector<at::Tensor> steps(tensors.parameters.size(), at::full_like(blocked, 1e9));
@@ -118,7 +126,9 @@ void AdamW::Load(const Value& state) {
 }
 
 Value::Dict AdamW::Settings(const ParameterGroup& /*group*/) const {
-  return {{"betas", Value::List{kBeta1, kBeta2}}, {"eps", epsilon_}, {"correct_bias", true}};
+  return {{"betas", Value::List{kBeta1, kBeta2}},
+          {"eps", epsilon_},
+          {plain_ ? "amsgrad" : "correct_bias", !plain_}};
 }
 
 }  // namespace lockstep

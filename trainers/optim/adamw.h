@@ -12,7 +12,8 @@ namespace lockstep {
 class AdamW final : public GroupedOptimizer {
  public:
   // All gradients together are first scaled down to a norm of `max_norm`, if that is positive.
-  AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm);
+  // With `plain`, it is torch.optim.Adam, whose decay joins the gradient.
+  AdamW(std::vector<ParameterGroup> groups, double epsilon, double max_norm, bool plain = false);
 
   void Step(double rate, const at::Tensor& blocked) override;
   bool clears_gradients() const override { return on_cpu_; }
@@ -27,6 +28,7 @@ class AdamW final : public GroupedOptimizer {
 
   double epsilon_;
   double max_norm_;
+  bool plain_;
   bool on_cpu_;             // And in float32, so that Lockstep's own kernels apply.
   double clip_factor_ = 1;  // For those kernels.
   at::Tensor steps_;        // On the device, since a blocked one does not count.

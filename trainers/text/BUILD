@@ -32,6 +32,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":nli_job",
+        "//models/text:text_config",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -56,6 +57,7 @@ lockstep_library(
     deps = [
         ":nli_demo",
         ":nli_head",
+        ":script_checkpoint",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//models/text:model_folder",
@@ -110,5 +112,24 @@ lockstep_test(
         ":nli_score",
         "//models/weights:json",
         "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "script_checkpoint",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/text:model_folder",
+        "//models/text:text_config",
+        "//models/text/tokenizer",
+        "//models/text/tokenizer:vocabulary_files",
+        "//models/weights:atomic_file",
+        "//models/weights:json",
+        "//models/weights:torch_writer",
+        "//models/weights:value",
+        "//models/weights:weights_file",
+        "//third_party/abseil:strings",
     ],
 )

@@ -10,6 +10,7 @@
 #include "trainers/data/fingerprint.h"
 #include "trainers/engine/run_plan.h"
 #include "trainers/text/nli_demo.h"
+#include "trainers/text/script_checkpoint.h"
 
 namespace lockstep {
 namespace {
@@ -52,9 +53,16 @@ const Value* Saved(const TaskContext& context, const char* key) {
 NliHead ChooseHead(const TaskContext& context, NliJob& job) {
   if (const Value* classes = Saved(context, "classes")) return NliHead(classes->AsInt() == 2);
   if (!job.options.model_labels.empty()) return NliHead(job.options.model_labels);
+  const Value tensors = job.model.tensors;
+  const Value* const biases = tensors.Find(job.config.classifier + ".bias");
+  const bool has_classifier = biases != nullptr;
+  if (!job.options.model_checkpoint_path.empty()) {
+    if (!has_classifier)
+      throw InputError(job.model.name, " lacks the tensor ", job.config.classifier,
+                       ".bias; is it of another --model_class_name?");
+    return NliHead(NliHead(biases->AsTensor().sizes() == std::vector<int64_t>{2}).classes);
+  }
   const std::vector<std::string> names = job.model.LabelNames();
-  const bool has_classifier =
-      Value(job.model.tensors).Find(job.config.classifier + ".weight") != nullptr;
   const auto labels = has_classifier ? LabelSet(names) : std::nullopt;
   const bool two_way = std::ranges::all_of(job.train, &PairSet::two_way);
   if (labels && (labels->size() == 3 || two_way)) return NliHead(*labels);
@@ -73,12 +81,12 @@ NliHead ChooseHead(const TaskContext& context, NliJob& job) {
 }
 
 // One rank of each node asks the hub, and the others take what it has fetched.
-ModelFolder OpenModelOnEachNode(const std::string& name, const Rank& rank) {
+ModelFolder OpenModelOnEachNode(const NliOptions& options, const Rank& rank) {
   const Activity activity("opening the model");
   std::optional<ModelFolder> model;
-  if (rank.topology.local_rank == 0) model = OpenModel(name);
+  if (rank.topology.local_rank == 0) model = OpenModel(options);
   rank.group.Barrier();
-  return model ? std::move(*model) : OpenModel(name, /*fetched=*/true);
+  return model ? std::move(*model) : OpenModel(options, /*fetched=*/true);
 }
 
 std::string FingerprintOf(const std::vector<PairSet>& sets) {
@@ -94,6 +102,17 @@ std::string FingerprintOf(const std::vector<PairSet>& sets) {
 
 NliOptions Checked(const Preflight& preflight, NliOptions options) {
   if (preflight.run.evaluate) options.train_data.clear();
+  if (!options.resume_path.empty()) {
+    if (!options.model_checkpoint_path.empty() || !options.model_labels.empty())
+      throw InputError(
+          "--resume_path has a model and labels of its own; drop --model_checkpoint_path and "
+          "--model_labels");
+    options.model_checkpoint_path = options.resume_path / "model.pt";
+    if (!std::filesystem::exists(options.model_checkpoint_path))
+      throw InputError("--resume_path=", options.resume_path.string(),
+                       " has no model.pt; name a folder under checkpoints/, or continue a run of "
+                       "Lockstep with --resume");
+  }
   if (!preflight.demo &&
       (preflight.run.evaluate ? options.eval_data : options.train_data).empty()) {
     throw InputError(preflight.run.evaluate
@@ -133,12 +152,17 @@ NliOptions Checked(const Preflight& preflight, NliOptions options) {
   return options;
 }
 
-ModelFolder OpenModel(const std::string& name, bool fetched) {
-  if (name.empty()) throw InputError("no model is named; give --model_class_name or --model");
+ModelFolder OpenModel(const NliOptions& options, bool fetched) {
+  if (options.model.empty())
+    throw InputError("no model is named; give --model_class_name or --model");
   HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
   hub.offline |= fetched;
-  ModelFiles files(name, hub);
-  return ModelFolder::Open(files);
+  ModelFiles files(options.model, hub);
+  ModelFolder model = ModelFolder::Open(files, options.model_checkpoint_path.empty());
+  if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
+  if (!options.model_checkpoint_path.empty())
+    UseScriptWeights(options.model_checkpoint_path, model);
+  return model;
 }
 
 NliJob::NliJob(const TaskContext& context, NliOptions nli_options)
@@ -147,10 +171,10 @@ NliJob::NliJob(const TaskContext& context, NliOptions nli_options)
                          : ReadSets(options.train_data, options.format, true)),
       eval(context.demo ? std::vector{DemoPairs("demo_dev", 300)}
                         : ReadSets(options.eval_data, options.format, false)),
-      model(context.demo ? DemoModel() : OpenModelOnEachNode(options.model, context.rank)),
+      model(context.demo ? DemoModel() : OpenModelOnEachNode(options, context.rank)),
       config(TextConfig::FromJson(model.config)),
-      tokenizer(
-          WhileUsing("the tokenizer of " + model.name, [&] { return Tokenizer(model.tokenizer); })),
+      tokenizer(WhileUsing("the tokenizer of " + model.name,
+                           [&] { return Tokenizer(model.tokenizer, model.tokenizer_settings); })),
       head(ChooseHead(context, *this)),
       fingerprint(FingerprintOf(train)),
       eval_fingerprint(FingerprintOf(eval)),
@@ -167,6 +191,16 @@ NliJob::NliJob(const TaskContext& context, NliOptions nli_options)
     throw InputError("--per_gpu_train_batch_size and --global_batch_size are both given; keep one");
   }
   RequireNamedColumns(*this);
+  if (config.trunk == TrunkKind::kBart &&
+      tokenizer.EncodePair("", "", options.max_length).back().id != config.end_token)
+    throw InputError("the tokenizer of ", model.name,
+                     " does not end a pair with the model's eos_token_id");
+  if (config.trunk == TrunkKind::kResidualLstm && !context.command_line.Given("learning_rate"))
+    options.learning_rate = 1e-3;  // Adam's default, which the script uses.
+  if (options.gradient_checkpointing && config.is_baseline())
+    warnings.emplace_back("--gradient_checkpointing has no effect on a baseline");
+  if (options.global_iteration && options.resume_path.empty())
+    warnings.emplace_back("--global_iteration has no effect without --resume_path");
   if (context.run.writes_nothing && !options.output_prediction_path.empty()) {
     warnings.emplace_back("--debug_mode writes nothing, not even to --output_prediction_path");
   }

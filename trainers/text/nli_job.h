@@ -20,6 +20,10 @@ namespace lockstep {
 // The flags of the same names say what each means.
 struct NliOptions {
   std::string model;
+  std::string baseline;  // If set, `model` gives only its tokenizer and word embeddings.
+  std::filesystem::path model_checkpoint_path;
+  std::filesystem::path resume_path;
+  std::optional<int64_t> global_iteration;
   std::vector<Label> model_labels;
   std::optional<double> dropout;
   int64_t max_length = 160;
@@ -32,6 +36,7 @@ struct NliOptions {
   int64_t sampler_seed = -1;
   int64_t per_gpu_train_batch_size = 16;
   int gradient_accumulation_steps = 1;
+  bool gradient_checkpointing = false;
   int64_t per_gpu_eval_batch_size = 64;
   int64_t warmup_steps = -1;
   double max_grad_norm = 1;
@@ -47,7 +52,7 @@ struct NliOptions {
 NliOptions Checked(const Preflight& preflight, NliOptions options);
 
 // Fetches the model if need be, unless it is `fetched` already.
-ModelFolder OpenModel(const std::string& name, bool fetched = false);
+ModelFolder OpenModel(const NliOptions& options, bool fetched = false);
 
 // The NLI trainer's checked options and opened files.
 struct NliJob {

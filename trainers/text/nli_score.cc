@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "models/weights/atomic_file.h"
 #include "models/weights/json.h"
 #include "trainers/text/nli_head.h"
@@ -63,6 +64,25 @@ Value::Dict NliScore::Fields() const {
           {"top1", 100 * accuracy()},
           {"labels", labels},
           {"confusion", confusion}};
+}
+
+std::string NliScore::DoubtAboutOrder(const std::vector<int64_t>& model_classes) const {
+  if (model_classes.empty()) return "";
+  // Beyond what chance gives a model that guesses.
+  int64_t most = correct_ + static_cast<int64_t>(std::max(0.15 * count_, 2.5 * std::sqrt(count_)));
+  std::vector<std::string> best;
+  for (std::vector<Label> meant = classes_; std::ranges::next_permutation(meant).found;) {
+    const int64_t correct = NliScore(*set_, meant, logits_).correct_;
+    if (correct <= most) continue;
+    most = correct;
+    best.resize(meant.size());
+    for (size_t i = 0; i < meant.size(); ++i) best[model_classes[i]] = NameOf(meant[i]);
+  }
+  if (best.empty()) return "";
+  return absl::StrFormat(
+      "%s would score %.1f%% and not %.1f%% with --model_labels=%s; if the model's names are "
+      "right, check the data's --label_order",
+      name(), 100.0 * most / count_, 100 * accuracy(), absl::StrJoin(best, ","));
 }
 
 double NliScore::Confidence(size_t row) const {

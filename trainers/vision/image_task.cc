@@ -51,7 +51,7 @@ Embedder ImageTask::MakeEmbedder(ResNet& backbone) const {
 
 Task::Shape ImageTask::shape() const {
   return {steps_per_epoch_, job_.options.schedule.epochs * steps_per_epoch_,
-          job_.options.start_epoch};
+          job_.options.start_epoch * steps_per_epoch_};
 }
 
 double ImageTask::LearningRate(int64_t step) const {

@@ -11,11 +11,22 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "normalizer",
+    name = "character_map",
     deps = [
         ":unicode",
         "//distributed/base:input_error",
+    ],
+)
+
+lockstep_library(
+    name = "normalizer",
+    deps = [
+        ":character_map",
+        ":pattern",
+        ":unicode",
+        "//distributed/base:input_error",
         "//models/weights:value",
+        "//third_party/abseil:strings",
     ],
 )
 
@@ -30,19 +41,39 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "pattern",
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/pcre2",
+    ],
+)
+
+lockstep_library(
     name = "pre_tokenizer",
     deps = [
+        ":pattern",
         ":unicode",
         "//distributed/base:input_error",
         "//models/weights:value",
         "//third_party/abseil:strings",
-        "//third_party/pcre2",
+    ],
+)
+
+lockstep_library(
+    name = "sentence_piece",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/weights:value",
+        "//third_party/abseil:strings",
     ],
 )
 
 lockstep_library(
     name = "subwords",
     deps = [
+        ":unicode",
+        ":unigram",
         "//distributed/base:input_error",
         "//models/weights:value",
         "//third_party/abseil:strings",
@@ -92,6 +123,24 @@ lockstep_library(
 lockstep_test(
     name = "unicode_test",
     deps = [":unicode"],
+)
+
+lockstep_library(
+    name = "unigram",
+    deps = [
+        ":unicode",
+        "//distributed/base:input_error",
+        "//models/weights:value",
+    ],
+)
+
+lockstep_test(
+    name = "unigram_test",
+    deps = [
+        ":unigram",
+        "//models/weights:json",
+        "//testing:errors",
+    ],
 )
 
 lockstep_library(

@@ -4,7 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
+#include "models/text/tokenizer/character_map.h"
+#include "models/text/tokenizer/pattern.h"
 #include "models/text/tokenizer/unicode.h"
 
 namespace lockstep {
@@ -44,6 +48,43 @@ struct BertNormalizer {
   bool lowercase;
 };
 
+Normalizer OnCodePoints(std::function<std::u32string(std::u32string)> change) {
+  return [change = std::move(change)](std::string_view text) {
+    return EncodeUtf8(change(DecodeUtf8(text)));
+  };
+}
+
+Normalizer Replace(const Value& what, const std::string& content) {
+  if (const Value* plain = what.Find("String")) {
+    return [from = plain->AsString(), content](std::string_view text) {
+      return absl::StrReplaceAll(text, {{from, content}});
+    };
+  }
+  return [pattern = Pattern(what.At("Regex").AsString()), content](std::string_view text) {
+    std::string result;
+    size_t done = 0;
+    while (const auto match = pattern.Find(text, done)) {
+      absl::StrAppend(&result, text.substr(done, match->begin - done), content);
+      done = match->end;
+    }
+    return result.append(text.substr(done));
+  };
+}
+
+Normalizer Strip(bool left, bool right) {
+  return OnCodePoints([=](std::u32string text) {
+    while (right && !text.empty() && IsWhitespace(text.back())) text.pop_back();
+    if (left) text.erase(text.begin(), std::ranges::find_if_not(text, IsWhitespace));
+    return text;
+  });
+}
+
+Normalizer Precompiled(const std::string& base64) {
+  std::string bytes;
+  if (!absl::Base64Unescape(base64, &bytes)) throw InputError("its character map is not Base64");
+  return CharacterMap(bytes);
+}
+
 }  // namespace
 
 Normalizer MakeNormalizer(const Value& description) {
@@ -55,10 +96,23 @@ Normalizer MakeNormalizer(const Value& description) {
                           description.At("handle_chinese_chars").AsBool(),
                           description.Or("strip_accents", lowercase).AsBool(), lowercase};
   }
-  if (type == "Lowercase")
-    return [](std::string_view text) { return EncodeUtf8(Lowercase(DecodeUtf8(text))); };
-  if (type == "NFD")
-    return [](std::string_view text) { return EncodeUtf8(Decompose(DecodeUtf8(text))); };
+  if (type == "Lowercase") return OnCodePoints(Lowercase);
+  if (type == "NFD" || type == "NFKD")
+    return OnCodePoints([compatibility = type == "NFKD"](const std::u32string& text) {
+      return Decompose(text, compatibility);
+    });
+  if (type == "StripAccents") {
+    return OnCodePoints([](std::u32string text) {
+      std::erase_if(text, IsMark);
+      return text;
+    });
+  }
+  if (type == "Replace")
+    return Replace(description.At("pattern"), description.At("content").AsString());
+  if (type == "Strip")
+    return Strip(description.At("strip_left").AsBool(), description.At("strip_right").AsBool());
+  if (type == "Precompiled")
+    return Precompiled(description.Or("precompiled_charsmap", "").AsString());
   if (type != "Sequence") throw InputError("its normalizer ", type, " is not supported");
   std::vector<Normalizer> steps;
   for (const Value& step : description.At("normalizers").AsList())

@@ -6,7 +6,8 @@
 
 namespace lockstep {
 
-PairTemplate::PairTemplate(const Value& description) {
+PairTemplate::PairTemplate(const Value& description, bool odd_token_to_first)
+    : odd_token_to_first_(odd_token_to_first) {
   Read(description);
   const auto id = [](const Token& slot) { return slot.id; };
   if (std::ranges::count(slots_, kFirst, id) != 1 || std::ranges::count(slots_, kSecond, id) != 1) {
@@ -51,7 +52,8 @@ std::vector<Token> PairTemplate::Join(TokenIds first, TokenIds second, int64_t m
   if (first.size() + second.size() > room) {
     TokenIds& shorter = first.size() <= second.size() ? first : second;
     TokenIds& longer = &shorter == &first ? second : first;
-    shorter.resize(std::min(shorter.size(), room / 2));
+    const size_t half = (room + (odd_token_to_first_ && &shorter == &first ? 1 : 0)) / 2;
+    shorter.resize(std::min(shorter.size(), half));
     longer.resize(room - shorter.size());
   }
   std::vector<Token> tokens;

@@ -20,13 +20,14 @@ class PairTemplate {
  public:
   // From tokenizer.json's "post_processor". Throws an InputError that names a step it does not
   // know.
-  explicit PairTemplate(const Value& description);
+  explicit PairTemplate(const Value& description, bool odd_token_to_first = false);
 
   int64_t special_tokens() const { return std::ssize(slots_) - 2; }
 
   // Truncates as the `tokenizers` library's longest_first does: the shorter text stays whole if it
   // fits in half of the room, and otherwise they split it, an odd token going to the longer text
-  // or, in a tie, to the second.
+  // or, in a tie, to the second. With `odd_token_to_first`, it goes where transformers' Python
+  // tokenizers put it.
   std::vector<Token> Join(TokenIds first, TokenIds second, int64_t max_length) const;
 
  private:
@@ -36,6 +37,7 @@ class PairTemplate {
   void Read(const Value& description);
 
   std::vector<Token> slots_;
+  bool odd_token_to_first_;
 };
 
 }  // namespace lockstep

@@ -7,13 +7,13 @@
 
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
+#include "models/text/tokenizer/unicode.h"
+#include "models/text/tokenizer/unigram.h"
 
 namespace lockstep {
 namespace {
 
 constexpr int32_t kNone = -1;
-
-bool StartsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
 
 class Vocabulary {
  public:
@@ -159,6 +159,7 @@ Subwords MakeSubwords(const Value& description) {
   const std::string type = description.Or("type", by_fields).AsString();
   if (type == "WordPiece") return WordPiece(description);
   if (type == "BPE") return BytePairs(description);
+  if (type == "Unigram") return Unigram(description);
   throw InputError("its model ", type, " is not supported");
 }
 

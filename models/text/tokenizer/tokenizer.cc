@@ -2,13 +2,14 @@
 
 namespace lockstep {
 
-Tokenizer::Tokenizer(const Value& description)
+Tokenizer::Tokenizer(const Value& description, const Value& settings)
     : normalize_(MakeNormalizer(description.Or("normalizer", {}))),
       raw_tokens_(description.Or("added_tokens", Value::List()), nullptr),
       normalized_tokens_(description.Or("added_tokens", Value::List()), &normalize_),
       split_words_(MakePreTokenizer(description.Or("pre_tokenizer", {}))),
       split_word_(MakeSubwords(description.At("model"))),
-      template_(description.Or("post_processor", {})) {}
+      template_(description.Or("post_processor", {}),
+                settings.Or(kOddTokenToFirst, false).AsBool()) {}
 
 std::vector<Token> Tokenizer::EncodePair(std::string_view first, std::string_view second,
                                          int64_t max_length) const {

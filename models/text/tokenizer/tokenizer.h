@@ -14,11 +14,15 @@
 
 namespace lockstep {
 
+// Lockstep's own key in tokenizer_config.json. PairTemplate says what it does.
+inline constexpr char kOddTokenToFirst[] = "odd_token_to_first";
+
 // Gives the token ids of Hugging Face's `tokenizers` library. Any number of threads may share one.
 class Tokenizer {
  public:
-  // From the content of tokenizer.json. Throws an InputError that names a step it does not know.
-  explicit Tokenizer(const Value& description);
+  // From the content of tokenizer.json and tokenizer_config.json. Throws an InputError that names a
+  // step it does not know.
+  explicit Tokenizer(const Value& description, const Value& settings = {});
 
   // The texts must be UTF-8.
   std::vector<Token> EncodePair(std::string_view first, std::string_view second,

@@ -84,6 +84,10 @@ bool IsNonspacingMark(char32_t c) {
          Listed(kOtherNonspacingMark, c);
 }
 
+bool IsMark(char32_t c) {
+  return InCategories(c, UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME) != Listed(kOtherMark, c);
+}
+
 std::u32string Lowercase(std::u32string_view text) {
   std::u32string lower;
   for (const char32_t c : text) {
@@ -93,14 +97,16 @@ std::u32string Lowercase(std::u32string_view text) {
   return lower;
 }
 
-std::u32string Decompose(std::u32string_view text) {
+std::u32string Decompose(std::u32string_view text, bool compatibility) {
+  const auto form =
+      static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | (compatibility ? UTF8PROC_COMPAT : 0));
   std::u32string result;
   for (const char32_t c : text) {
-    std::array<int32_t, 8> parts = {static_cast<int32_t>(c)};
-    const bool whole = c < 0xc0 || Listed(kOtherDecomposition, c);
-    const auto count = whole ? 1
-                             : utf8proc_decompose_char(parts[0], parts.data(), parts.size(),
-                                                       UTF8PROC_DECOMPOSE, nullptr);
+    std::array<int32_t, 18> parts = {static_cast<int32_t>(c)};
+    const bool whole = c < 0xa0 || (compatibility ? Listed(kOtherCompatibility, c)
+                                                  : Listed(kOtherDecomposition, c));
+    const auto count =
+        whole ? 1 : utf8proc_decompose_char(parts[0], parts.data(), parts.size(), form, nullptr);
     result.append(parts.begin(), parts.begin() + count);
   }
   const auto is_starter = [](char32_t c) { return CombiningClass(c) == 0; };
@@ -110,6 +116,20 @@ std::u32string Decompose(std::u32string_view text) {
     marks = std::find_if_not(end, result.end(), is_starter);
   }
   return result;
+}
+
+std::vector<std::u32string_view> Graphemes(std::u32string_view text) {
+  std::vector<std::u32string_view> graphemes;
+  int32_t state = 0;
+  for (size_t start = 0, end = 1; start < text.size(); ++end) {
+    if (end < text.size() &&
+        !utf8proc_grapheme_break_stateful(static_cast<int32_t>(text[end - 1]),
+                                          static_cast<int32_t>(text[end]), &state))
+      continue;
+    graphemes.push_back(text.substr(start, end - start));
+    start = end;
+  }
+  return graphemes;
 }
 
 }  // namespace lockstep

@@ -5,10 +5,12 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lockstep {
 
 bool IsUtf8(std::string_view text);
+inline bool StartsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
 
 // A byte that is not UTF-8 becomes U+FFFD.
 std::u32string DecodeUtf8(std::string_view text);
@@ -18,12 +20,16 @@ bool IsWhitespace(char32_t c);
 bool IsControl(char32_t c);  // Control, format and private use characters.
 bool IsPunctuation(char32_t c);
 bool IsNonspacingMark(char32_t c);
+bool IsMark(char32_t c);
 
 // Character by character, so a final sigma is not special.
 std::u32string Lowercase(std::u32string_view text);
 
-// Normalisation form D.
-std::u32string Decompose(std::u32string_view text);
+// Normalisation form D, or KD.
+std::u32string Decompose(std::u32string_view text, bool compatibility = false);
+
+// Extended grapheme clusters.
+std::vector<std::u32string_view> Graphemes(std::u32string_view text);
 
 }  // namespace lockstep
 

@@ -1,0 +1,10 @@
+filegroup(
+    name = "manual",
+    srcs = glob(["*.md"]) + [
+        "requeue.sbatch",
+        "//:README.md",
+        "//docs/example:WORKSPACE",
+        "//docs/example:train_main.cc",
+    ],
+    visibility = ["//testing:__pkg__"],
+)

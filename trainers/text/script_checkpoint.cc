@@ -1,0 +1,124 @@
+#include "trainers/text/script_checkpoint.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "models/text/text_config.h"
+#include "models/text/tokenizer/tokenizer.h"
+#include "models/text/tokenizer/vocabulary_files.h"
+#include "models/weights/atomic_file.h"
+#include "models/weights/json.h"
+#include "models/weights/torch_writer.h"
+#include "models/weights/weights_file.h"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Lockstep's addition to the folder, by which its own are told from the scripts'.
+constexpr char kSettingsFile[] = "tokenizer_config.json";
+
+using Groups = std::array<std::vector<std::string>, 2>;
+
+Groups ByDecay(const std::vector<std::string>& names) {
+  Groups groups;
+  for (const std::string& name : names) groups[IsExemptFromDecay(name) ? 1 : 0].push_back(name);
+  return groups;
+}
+
+std::vector<std::string> ParameterNames(const ModelFolder& model) {
+  const TextConfig config = TextConfig::FromJson(model.config);
+  std::vector<std::string> names;
+  for (const auto& entry : model.tensors) {
+    const std::string& name = entry.first.AsString();
+    const bool is_alias = std::ranges::any_of(
+        config.aliases, [&](const auto& alias) { return name.starts_with(alias.first + "."); });
+    if (!is_alias && !name.ends_with("_ids")) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+bool IsExemptFromDecay(std::string_view name) {
+  return absl::StrContains(name, "bias") || absl::StrContains(name, "LayerNorm.weight");
+}
+
+void UseScriptWeights(const fs::path& file, ModelFolder& model) {
+  if (fs::is_directory(file))
+    throw InputError(file.string(), " is a folder; name the model.pt in it");
+  model.name = file.string();
+  model.tensors.clear();
+  WeightsFile(file).Use([&](const Value& content) {
+    if (content.Find("state_dict") != nullptr)
+      throw InputError("it is a whole run's checkpoint; give it to --resume");
+    for (const auto& [name, value] : content.AsDict())
+      model.tensors.emplace_back(std::string(absl::StripPrefix(name.AsString(), "module.")), value);
+  });
+  if (const fs::path ours = file.parent_path() / kSettingsFile; fs::exists(ours)) {
+    model.tokenizer_settings = ReadJsonObject(ours);
+  } else {
+    const bool electra = model.config.At("model_type").AsString() == "electra";
+    if (electra) model.tokenizer_settings.Set("do_lower_case", false);
+    model.tokenizer_settings.Set(kOddTokenToFirst, true);
+    LogProgress(absl::StrCat("=> tokenizing as the scripts did",
+                             electra ? ", which did not lower-case for ELECTRA" : ""));
+  }
+  model.tokenizer = WithSettings(model.tokenizer, model.tokenizer_settings);
+}
+
+std::optional<int64_t> ScriptUpdates(const fs::path& folder) {
+  if (!fs::exists(folder / "scheduler.pt")) return std::nullopt;
+  return WeightsFile(folder / "scheduler.pt").Use([](const Value& content) {
+    const Value* const count = content.Find("last_epoch");
+    return count != nullptr ? std::optional(std::max<int64_t>(0, count->AsInt())) : std::nullopt;
+  });
+}
+
+Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs,
+                      const std::vector<std::string>& ours) {
+  return WeightsFile(folder / "optimizer.pt").Use([&](Value content) {
+    const Groups their_groups = ByDecay(ParameterNames(theirs));
+    Value::List groups = content.At("param_groups").AsList();
+    if (groups.size() != their_groups.size())
+      throw InputError("it has ", groups.size(), " parameter groups, not the scripts' two");
+    for (size_t g = 0; g < groups.size(); ++g) {
+      const Value::List& numbers = groups[g].At("params").AsList();
+      if (numbers.size() != their_groups[g].size())
+        throw InputError("its parameters are not those of ", theirs.name);
+      const Groups our_groups = ByDecay(ours);
+      Value::List renumbered;
+      for (const std::string& name : our_groups[g]) {
+        const auto found = std::ranges::find(their_groups[g], name);
+        if (found == their_groups[g].end()) throw InputError("it has nothing for ", name);
+        renumbered.push_back(numbers[found - their_groups[g].begin()]);
+      }
+      groups[g].Set("params", renumbered);
+    }
+    content.Set("param_groups", groups);
+    return content;
+  });
+}
+
+std::vector<std::string> ScriptCheckpoint::Write(const fs::path& folder) const {
+  fs::create_directories(folder);
+  WriteAtomically(folder / kSettingsFile, ToJson(tokenizer_settings, 2));
+  WriteTorchFile(tensors, folder / "model.pt");
+  WriteTorchFile(optimizer, folder / "optimizer.pt");
+  // The state of torch's LambdaLR, with the scripts' two parameter groups.
+  WriteTorchFile(Value::Dict{{"base_lrs", Value::List(2, peak_rate)},
+                             {"last_epoch", step},
+                             {"_step_count", step + 1},
+                             {"_last_lr", Value::List(2, rate)},
+                             {"lr_lambdas", Value::List(2)}},
+                 folder / "scheduler.pt");
+  return {"model.pt", "optimizer.pt", "scheduler.pt", kSettingsFile};
+}
+
+}  // namespace lockstep
