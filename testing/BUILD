@@ -272,7 +272,6 @@ python_test(
     name = "hub_models_test",
     size = "large",
     data = [
-        "hub_models.txt",
         ":text_probe",
         "//trainers:nli",
     ],

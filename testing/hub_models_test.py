@@ -2,8 +2,8 @@
 which testing/run_hub_tests.sh fills first."""
 
 import json
+import os
 import shutil
-from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -15,7 +15,7 @@ from testing.programs import run
 from testing.text_fixtures import LABELS, logits, padded, rows, write_rows
 from testing.token_ids import assert_same_ids, random_pairs, sweep_pairs
 
-MODELS = Path("testing/hub_models.txt").read_text().split()
+MODELS = os.environ["HUB_MODELS"].split()
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -58,8 +58,13 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def assert_same_losses(actual: list[float], expected: list[float]) -> None:
-    """As float32 runs that sum in different orders agree: rounding grows with each step."""
+def assert_same_losses(actual: list[float], expected: list[float], precision: str = "fp32") -> None:
+    """As runs that sum in different orders agree.
+
+    Rounding grows with each step. In float32 the bound holds for a rate that is scaled to the
+    batch; a full-sized rate on a tiny batch passes or fails with the processor.
+    """
     assert len(actual) == len(expected) >= 12
     errors = [abs(a - b) / abs(b) for a, b in zip(actual, expected, strict=True)]
-    assert max(errors[:3]) < 1e-4 and max(errors[:12]) < 5e-3, errors
+    first, later = {"fp32": (1e-4, 5e-3), "fp64": (1e-8, 1e-8)}[precision]
+    assert max(errors[:3]) < first and max(errors[:12]) < later, errors

@@ -13,14 +13,16 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 chmod 755 .
-hostname localhost
+hostname node1
+echo "127.0.0.1 localhost node1 node2" >hosts
+mount --bind hosts /etc/hosts
 ip link set lo up
 ip address add 10.77.0.1/32 dev lo # Name lookups for IPv4 want an address besides 127.0.0.1.
 
 export SLURM_CONF=$work/slurm.conf
 cat >"$SLURM_CONF" <<END
 ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
+SlurmctldHost=node1
 SlurmUser=root
 AuthInfo=socket=$work/munge.socket,cred_expire=5
 StateSaveLocation=$work/state
@@ -29,8 +31,8 @@ SlurmctldPidFile=$work/controller.pid
 SlurmdPidFile=$work/%n.pid
 ProctrackType=proctrack/linuxproc
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 Port=7001 CPUs=2
-NodeName=second NodeHostname=localhost NodeAddr=127.0.0.1 Port=7002 CPUs=2
+NodeName=node1 Port=7001 CPUs=2
+NodeName=node2 Port=7002 CPUs=2
 PartitionName=all Nodes=ALL Default=YES
 END
 echo CgroupPlugin=cgroup/v1 >cgroup.conf
@@ -38,7 +40,7 @@ mungekey --create --keyfile="$work/munge.key"
 munged --force --key-file="$work/munge.key" --socket="$work/munge.socket" --pid-file="$work/munge.pid" \
   --log-file="$work/munge.log" --seed-file="$work/munge.seed"
 slurmctld -L "$work/controller.log"
-for node in localhost second; do slurmd -N "$node" -L "$work/$node.log"; done
+for node in node1 node2; do slurmd -N "$node" -L "$work/$node.log"; done
 
 await() {
   for _ in $(seq 3000); do

@@ -71,7 +71,10 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
         losses.append(total.item() / job.world_size)
 
     if rank == 0:
-        state = {"state_dict": model.state_dict(), "optimizer": optimizer.state_dict()}
+        state: dict[str, object] = {
+            "state_dict": model.state_dict(),
+            "optimizer": optimizer.state_dict(),
+        }
         state["scaler"] = scaler.state_dict() or None
         torch.save((losses, {"epoch": job.end // steps_per_epoch, **state}), folder / "result")
     dist.barrier()
