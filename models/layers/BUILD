@@ -41,6 +41,7 @@ lockstep_library(
     deps = [
         ":convolution_kernels",
         ":linear",
+        ":winograd",
         "//third_party/libtorch",
     ],
 )
@@ -55,6 +56,8 @@ lockstep_test(
     deps = [
         ":convolution",
         ":convolution_kernels",
+        ":winograd",
+        "//testing:instruction_sets",
         "//testing:tensors",
         "//third_party/libtorch",
     ],
@@ -215,4 +218,20 @@ lockstep_test(
         "//testing:tensors",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "winograd",
+    deps = [
+        ":convolution_kernels",
+        ":gemm",
+        ":parallel",
+        ":winograd_kernels",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_library(
+    name = "winograd_kernels",
+    deps = ["//third_party/highway"],
 )

@@ -4,6 +4,7 @@
 
 #include "models/layers/convolution_kernels.h"
 #include "models/layers/linear.h"
+#include "models/layers/winograd.h"
 namespace lockstep {
 namespace {
 
@@ -24,8 +25,8 @@ struct Function : torch::autograd::Function<Function> {
     at::Tensor y =
         at::empty({shape.batch, shape.out, shape.Scaled(shape.height), shape.Scaled(shape.width)},
                   x.options(), kChannelsLast);
-    ConvolutionForward(shape, x.const_data_ptr<float>(), weight.const_data_ptr<float>(),
-                       y.data_ptr<float>());
+    (SuitsWinograd(shape) ? WinogradForward : ConvolutionForward)(
+        shape, x.const_data_ptr<float>(), weight.const_data_ptr<float>(), y.data_ptr<float>());
     context->save_for_backward({x, weight});
     context->saved_data["stride"] = stride;
     return y;
@@ -40,13 +41,15 @@ struct Function : torch::autograd::Function<Function> {
     variable_list results(3);
     if (context->needs_input_grad(0)) {
       results[0] = at::empty_like(x);
-      ConvolutionInputGradient(shape, dy.const_data_ptr<float>(), weight.const_data_ptr<float>(),
-                               results[0].data_ptr<float>());
+      (SuitsWinograd(shape) ? WinogradInputGradient : ConvolutionInputGradient)(
+          shape, dy.const_data_ptr<float>(), weight.const_data_ptr<float>(),
+          results[0].data_ptr<float>());
     }
     if (context->needs_input_grad(1)) {
       results[1] = at::empty_like(weight);
-      ConvolutionWeightGradient(shape, dy.const_data_ptr<float>(), x.const_data_ptr<float>(),
-                                results[1].data_ptr<float>());
+      (SuitsWinograd(shape) ? WinogradWeightGradient : ConvolutionWeightGradient)(
+          shape, dy.const_data_ptr<float>(), x.const_data_ptr<float>(),
+          results[1].data_ptr<float>());
     }
     return results;
   }

@@ -4,6 +4,8 @@
 #include <torch/torch.h>
 
 #include "models/layers/convolution_kernels.h"
+#include "models/layers/winograd.h"
+#include "testing/instruction_sets.h"
 #include "testing/tensors.h"
 namespace lockstep {
 namespace {
@@ -21,6 +23,13 @@ std::vector<at::Tensor> Results(at::ScalarType type, const ConvolutionShape& s) 
   return {y, x.grad(), weight.grad()};
 }
 
+void ExpectAtensResults(const ConvolutionShape& shape, double tolerance) {
+  const auto expected = Results(at::kDouble, shape);
+  const auto actual = Results(at::kFloat, shape);
+  for (size_t i = 0; i < expected.size(); ++i)
+    EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], tolerance)) << i;
+}
+
 TEST(ConvolutionTest, EqualsAtenToRounding) {
   for (const ConvolutionShape& shape : std::vector<ConvolutionShape>{{2, 17, 20, 3, 16, 7, 2, 1},
                                                                      {3, 9, 8, 16, 32, 3, 1, 1},
@@ -29,11 +38,31 @@ TEST(ConvolutionTest, EqualsAtenToRounding) {
                                                                      {2, 7, 6, 64, 48, 1, 2, 1},
                                                                      {2, 5, 5, 32, 32, 3, 2, 8},
                                                                      {1, 1, 1, 16, 16, 3, 2, 1}}) {
-    const auto expected = Results(at::kDouble, shape);
-    const auto actual = Results(at::kFloat, shape);
-    for (size_t i = 0; i < expected.size(); ++i)
-      EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], 2e-6)) << i;
+    ExpectAtensResults(shape, 2e-6);
   }
+}
+
+// Whole and cut tiles, several runs of tiles, and one or several blocks of channels either way.
+constexpr ConvolutionShape kWinogradShapes[] = {{1, 4, 4, 64, 64, 3, 1, 1},
+                                                {2, 7, 5, 128, 192, 3, 1, 1},
+                                                {5, 21, 18, 64, 128, 3, 1, 1},
+                                                {9, 14, 17, 128, 64, 3, 1, 1}};
+
+TEST(ConvolutionTest, WinogradsMethodEqualsAtenToRounding) {
+  OnEachInstructionSet([] {
+    for (const ConvolutionShape& shape : kWinogradShapes) {
+      ASSERT_TRUE(SuitsWinograd(shape));
+      ExpectAtensResults(shape, 5e-6);
+    }
+  });
+}
+
+TEST(ConvolutionTest, WinogradsMethodDoesNotDependOnTheThreads) {
+  at::set_num_threads(1);
+  const auto expected = Results(at::kFloat, kWinogradShapes[2]);
+  at::set_num_threads(3);
+  const auto actual = Results(at::kFloat, kWinogradShapes[2]);
+  for (size_t i = 0; i < expected.size(); ++i) EXPECT_TRUE(Equal(actual[i], expected[i])) << i;
 }
 
 }  // namespace
