@@ -116,7 +116,8 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
     for (const std::string& sample : samples) {
       if (!shard) shard.emplace(folder / absl::StrFormat("shard-%06d.tar", shards++));
       shard->Write(sample);
-      if ((bytes += std::ssize(sample)) >= packing.shard_bytes) end_shard();
+      bytes += std::ssize(sample);
+      if (bytes >= packing.shard_bytes) end_shard();
     }
   }
   if (shard) end_shard();

@@ -68,8 +68,8 @@ void ApplyPax(std::string_view records, TarReader::Member& member) {
 
 TarReader::TarReader(const std::filesystem::path& path)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (!file_.valid() || (file_size_ = lseek(file_.get(), 0, SEEK_END)) < 0)
-    throw InputError(LastSystemError());
+  file_size_ = file_.valid() ? lseek(file_.get(), 0, SEEK_END) : -1;
+  if (file_size_ < 0) throw InputError(LastSystemError());
   if (file_size_ == 0) throw InputError("it is empty");
   if (ReadAt(file_, 0, 2) == "\x1f\x8b")
     throw InputError("it is gzipped, so it cannot be read from the middle; gunzip it");
