@@ -6,7 +6,7 @@ import torch
 from testing.programs import run
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, 5])
 def test_it_trains_as_one_pytorch_process_does(ranks):
     torch.manual_seed(0)
     model = torch.nn.Sequential(torch.nn.Linear(1, 32), torch.nn.Tanh(), torch.nn.Linear(32, 1))

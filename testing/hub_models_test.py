@@ -41,9 +41,13 @@ def test_logits(name, tmp_path):
     model, report = auto.from_pretrained(name, num_labels=3, output_loading_info=True)
     ours = auto.from_pretrained(tmp_path / "run/final").state_dict()
     model.load_state_dict({key: ours[key] for key in report["missing_keys"]}, strict=False)
+    named = model.config.label2id
+    order = sorted(named, key=named.get) if "entailment" in named else LABELS
     expected = model.eval()(**padded(name, model, some, 160)).logits
+    expected = expected[:, [order.index(label) for label in LABELS]]
     torch.testing.assert_close(
         logits(tmp_path / "run/evaluation", "e"), expected, rtol=0, atol=1e-4
     )
-    assert list(json.loads((tmp_path / "run/final/config.json").read_text())["label2id"]) == LABELS
+    saved = json.loads((tmp_path / "run/final/config.json").read_text())["label2id"]
+    assert sorted(saved, key=saved.get) == order
     shutil.rmtree(tmp_path / "run")

@@ -12,8 +12,8 @@ PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
 TRAINERS = [f"trainers/{name}" for name in ("byol", "lincls", "moco", "nli")]
 TOOLS = [f"tools/{n}" for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "preview")]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
-OTHERS = """config remote_executor remote_default_exec_properties no_python ntasks_per_node fix
-    without_libtorch photos cifar mnli rows rounds styles test help version""".split()  # noqa: SIM905
+OTHERS = """config remote_executor no_python ntasks_per_node fix
+    without_libtorch photos cifar mnli styles test help version""".split()  # noqa: SIM905
 
 
 @functools.cache

@@ -54,8 +54,9 @@ def both(start, folder, steps, dtype, *flags):
 def test_ten_steps_in_float64(start, tmp_path):
     expected, recipe = both(start, tmp_path / "run", 10, torch.float64, "--precision=fp64")
     assert_allclose(losses(tmp_path / "run"), expected, rtol=1e-8)
-    states = (load(tmp_path / "run")["state_dict"], dict(recipe.model.named_parameters()))
-    assert_tensors_agree(*(dict(sorted(state.items())) for state in states))
+    ours, theirs = load(tmp_path / "run")["state_dict"], dict(recipe.model.named_parameters())
+    assert list(ours) == list(theirs)  # The order numbers the optimizer's state.
+    assert_tensors_agree(ours, theirs)
 
 
 def test_ten_steps_in_bfloat16(start, tmp_path):

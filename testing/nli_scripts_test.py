@@ -75,6 +75,15 @@ def test_ten_steps_of_a_baseline_on_two_ranks(kind, lstm_size, bert, nli, tmp_pa
     assert_tensors_agree(load(ours)["state_dict"], dict(model.named_parameters()))
 
 
+def test_the_lstm_has_adams_rate_and_can_be_evaluated(bert, nli):
+    flags = ["--model_class_name=lstm-resencoder", "--max_length=8"]
+    folder = nli("run", *flags, "--model", bert, "--max_steps=1", "--save_prediction")
+    assert json.loads((folder / "args.json").read_text())["learning_rate"] == 1e-3
+    scored = nli("scored", *flags, "--evaluate", "--model", folder / "final")
+    torch.testing.assert_close(logits(scored, "e"), logits(folder, "e"), rtol=0, atol=1e-5)
+    shutil.rmtree(folder)
+
+
 def test_a_new_baseline_starts_from_a_models_embeddings_and_can_be_evaluated(bert, nli):
     flags = ["--model_class_name=bag-of-words", "--model", bert]
     start = safetensors.torch.load_file(
@@ -99,9 +108,9 @@ def test_a_new_baseline_starts_from_a_models_embeddings_and_can_be_evaluated(ber
 def test_the_scripts_electra_is_tokenized_as_they_did_and_ours_as_we_did(nli, tmp_path):
     folder = tiny_model(tmp_path / "electra", "electra")
     model = load_model(folder)
-    torch.save(model.state_dict(), tmp_path / "model.pt")
+    torch.save(model.state_dict(), folder / "model.pt")
     flags = ["--evaluate", "--model", folder, "--max_length=20", "--model_checkpoint_path"]
-    ours = logits(nli("theirs", *flags, tmp_path / "model.pt"), "e")
+    ours = logits(nli("theirs", *flags, folder / "model.pt"), "e")
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, do_lower_case=False)
     for row, actual in zip(ROWS, ours, strict=True):
@@ -171,3 +180,14 @@ def test_a_far_better_order_of_labels_is_suggested(bert, nli, tmp_path):
         data = write_rows(tmp_path / "relabelled.jsonl", relabelled)
         errors = run(NLI, "-e", "--model", folder, f"--eval_data={data}", cwd=tmp_path).stderr
         assert advice in errors and bool(errors) == bool(advice)
+    run(
+        NLI,
+        "-e",
+        "--model",
+        folder,
+        f"--eval_data=e:{data}",
+        advice,
+        "--output_dir",
+        tmp_path / "e",
+    )
+    assert logits(tmp_path / "e", "e").argmax(1).tolist() == [(a + 1) % 3 for a in answers]

@@ -4,8 +4,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-found=$(tools/bazel query 'kind(cc_test, //...) except rdeps(//..., //third_party/libtorch)')
+# shellcheck disable=SC2016 # The variable is Bazel's.
+found=$(tools/bazel query 'let all = kind(cc_test, //...) in $all except rdeps($all, //third_party/libtorch)')
 mapfile -t tests <<<"$found"
-# These two feed real files to the decoders and the image kernels.
-tools/bazel test --config=asan "$@" "${tests[@]}" //testing:augment_test //testing:image_files_test
+# The last three feed real files to the decoders, the image kernels and the tokenizers.
+tools/bazel test --config=asan "$@" "${tests[@]}" //testing:{augment,image_files,tokenizer}_test
 tools/bazel test --config=tsan "$@" "${tests[@]}"

@@ -62,7 +62,7 @@ class NliTask final : public Task {
     if (context.demo) {
       model_.Initialize();
     } else if (context.resume == nullptr) {
-      WhileUsing("the weights of " + job_.model.name,
+      WhileUsing("the weights of " + job_.WeightsName(),
                  [&] { model_.LoadPretrained(job_.model.tensors, job_.head.model_classes); });
     }
     Place(model_, context.placement);  // Only now, so that every device gets the same draws.

@@ -20,8 +20,8 @@ int Train(const lockstep::Rank& rank) {
     const lockstep::Share share = rank.group.ShareOf(96);
     const at::Tensor x =
         (6 * torch::rand({96, 1}) - 3).slice(0, share.begin, share.end).to(rank.device);
-    const at::Tensor loss =
-        ddp.Forward([&] { return torch::mse_loss(model->forward(x), x.sin()); });
+    const at::Tensor y = ddp.Forward([&] { return model->forward(x); });
+    const at::Tensor loss = (y - x.sin()).square().sum() * rank.group.size() / 96;
     optimizer.zero_grad();
     loss.backward();  // The gradients are now the mean over the ranks.
     optimizer.step();

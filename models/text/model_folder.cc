@@ -90,6 +90,7 @@ ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {
 }
 
 void ModelFolder::TurnIntoBaseline(const std::string& type) {
+  if (config.At("model_type").AsString() == type) return;  // It is a trained one.
   const TextConfig source = TextConfig::FromJson(config);
   config = Value::Dict{{"model_type", type},
                        {"vocab_size", source.vocabulary},

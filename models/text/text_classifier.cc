@@ -107,7 +107,7 @@ at::Tensor TextClassifier::forward(const Sequences& sequences) {
   const bool training = is_training();
   at::Tensor x = trunk_->Features(sequences, {training, recompute_});
   x = Activate(config_.pooler_activation,
-               (*pooler_)(at::dropout(x, config_.before_pooler_dropout, training)));
+               (*pooler_)(at::dropout(x, config_.before_pooler_dropout.value_or(0), training)));
   return AtLeastFloat((*classifier_)(at::dropout(x, config_.after_pooler_dropout, training)));
 }
 

@@ -67,9 +67,9 @@ TextConfig Bert(const Value& json) {
           .classifier = "classifier",
           .embedding_dropout = dropout,
           .attention_dropout = json.Or("attention_probs_dropout_prob", 0.1).AsNumber(),
+          .after_pooler_dropout = json.Or("classifier_dropout", dropout).AsNumber(),
           .attended_dropout = dropout,
-          .output_dropout = dropout,
-          .after_pooler_dropout = json.Or("classifier_dropout", dropout).AsNumber()};
+          .output_dropout = dropout};
 }
 
 // BERT's trunk under another prefix, with the pooler as part of the head.
@@ -118,9 +118,9 @@ TextConfig Albert(const Value& json) {
   }
   config.activation = ActivationNamed(json.Or("hidden_act", "gelu_new").AsString());
   config.pooler = "albert.pooler";
-  config.embedding_dropout = config.attended_dropout = json.Or("hidden_dropout_prob", 0).AsNumber();
+  config.attended_dropout = config.embedding_dropout = json.Or("hidden_dropout_prob", 0).AsNumber();
   config.attention_dropout = json.Or("attention_probs_dropout_prob", 0).AsNumber();
-  config.output_dropout = 0;
+  config.output_dropout.reset();
   config.after_pooler_dropout = json.Or("classifier_dropout_prob", 0.1).AsNumber();
   return config;
 }
@@ -144,8 +144,8 @@ TextConfig DistilBert(const Value& json) {
           .classifier = "classifier",
           .embedding_dropout = dropout,
           .attention_dropout = json.Or("attention_dropout", 0.1).AsNumber(),
-          .output_dropout = dropout,
-          .after_pooler_dropout = json.Or("seq_classif_dropout", 0.2).AsNumber()};
+          .after_pooler_dropout = json.Or("seq_classif_dropout", 0.2).AsNumber(),
+          .output_dropout = dropout};
 }
 
 TextConfig Bart(const Value& json) {
@@ -185,11 +185,11 @@ TextConfig Bart(const Value& json) {
           .classifier = "classification_head.out_proj",
           .embedding_dropout = dropout,
           .attention_dropout = json.Or("attention_dropout", 0).AsNumber(),
+          .after_pooler_dropout = head_dropout,
           .attended_dropout = dropout,
           .activation_dropout = json.Or("activation_dropout", 0).AsNumber(),
           .output_dropout = dropout,
-          .before_pooler_dropout = head_dropout,
-          .after_pooler_dropout = head_dropout};
+          .before_pooler_dropout = head_dropout};
 }
 
 TextConfig Xlnet(const Value& json) {
@@ -218,11 +218,11 @@ TextConfig Xlnet(const Value& json) {
           .classifier = "logits_proj",
           .embedding_dropout = dropout,
           .attention_dropout = dropout,
+          .after_pooler_dropout = json.Or("summary_last_dropout", 0.1).AsNumber(),
           .attended_dropout = dropout,
           .activation_dropout = dropout,
           .output_dropout = dropout,
-          .before_pooler_dropout = dropout,
-          .after_pooler_dropout = json.Or("summary_last_dropout", 0.1).AsNumber()};
+          .before_pooler_dropout = dropout};
 }
 
 TextConfig Baseline(const Value& json, TrunkKind trunk, const char* class_name) {
@@ -269,10 +269,9 @@ TextConfig TextConfig::FromJson(const Value& json) {
 }
 
 void TextConfig::SetDropout(double probability) {
-  // A family that has no dropout in one of these places keeps none.
-  for (double* optional :
+  for (std::optional<double>* place :
        {&attended_dropout, &activation_dropout, &output_dropout, &before_pooler_dropout}) {
-    if (*optional > 0) *optional = probability;
+    if (place->has_value()) *place = probability;
   }
   embedding_dropout = attention_dropout = after_pooler_dropout = probability;
 }

@@ -4,6 +4,7 @@
 #define LOCKSTEP_MODELS_TEXT_TEXT_CONFIG_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -84,11 +85,12 @@ struct TextConfig {
 
   double embedding_dropout = 0;
   double attention_dropout = 0;
-  double attended_dropout = 0;
-  double activation_dropout = 0;
-  double output_dropout = 0;
-  double before_pooler_dropout = 0;
   double after_pooler_dropout = 0;
+  // Not every family has dropout in these places.
+  std::optional<double> attended_dropout;
+  std::optional<double> activation_dropout;
+  std::optional<double> output_dropout;
+  std::optional<double> before_pooler_dropout;
 };
 
 }  // namespace lockstep

@@ -26,6 +26,14 @@ TEST(TextConfigTest, TheHeadFallsBackOnTheHiddenDropout) {
   EXPECT_EQ(config.attention_dropout, 0.1);
 }
 
+TEST(TextConfigTest, AnOverrideReachesEachDropoutThatTheFamilyHas) {
+  TextConfig config = Config(R"("model_type": "albert")");
+  EXPECT_EQ(config.attended_dropout, 0);
+  config.SetDropout(0.3);
+  EXPECT_EQ(config.attended_dropout, 0.3);
+  EXPECT_EQ(config.output_dropout, std::nullopt);
+}
+
 TEST(TextConfigTest, NamesWhatIsNotSupported) {
   EXPECT_INPUT_ERROR(Config(R"("model_type": "gpt2")"), "gpt2 is none of");
   EXPECT_INPUT_ERROR(Config(R"("model_type": "bert", "position_embedding_type": "relative_key")"),

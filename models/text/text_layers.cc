@@ -91,7 +91,8 @@ at::Tensor Attention::operator()(const at::Tensor& x, const at::Tensor& memory,
       Attend(by_head(query_(x)), by_head(key_(memory)), by_head(value_(memory)), batch,
              training ? config_.attention_dropout : 0)
           .flatten(1);
-  return norm_(DropoutAndAdd(output_(context), training ? config_.attended_dropout : 0, x));
+  return norm_(
+      DropoutAndAdd(output_(context), training ? config_.attended_dropout.value_or(0) : 0, x));
 }
 
 FeedForward::FeedForward(torch::nn::Module& layer, int64_t inner_width, const TextConfig& config)
@@ -101,9 +102,10 @@ FeedForward::FeedForward(torch::nn::Module& layer, int64_t inner_width, const Te
       norm_(layer, config.feed_forward.norm, config.width, config.norm_epsilon) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x, bool training) const {
-  const at::Tensor inner =
-      at::dropout(Activate(config_.activation, expand_(x)), config_.activation_dropout, training);
-  return norm_(DropoutAndAdd(contract_(inner), training ? config_.output_dropout : 0, x));
+  const at::Tensor inner = at::dropout(Activate(config_.activation, expand_(x)),
+                                       config_.activation_dropout.value_or(0), training);
+  return norm_(
+      DropoutAndAdd(contract_(inner), training ? config_.output_dropout.value_or(0) : 0, x));
 }
 
 torch::nn::Module& LayerModule(torch::nn::Module& model, const std::string& path,

@@ -73,7 +73,7 @@ class RelativeAttention {
                                  .reshape({-1, config_.width});
     const at::Tensor context = lasts_only ? cells : cells.index_select(0, batch.from_grid);
     return norm_(DropoutAndAdd(at::linear(context, output_.flatten(1)),
-                               training ? config_.attended_dropout : 0, input));
+                               training ? config_.attended_dropout.value_or(0) : 0, input));
   }
 
  private:

@@ -18,7 +18,7 @@ ABSL_FLAG(std::string, model_checkpoint_path, "",
 ABSL_FLAG(std::string, resume_path, "",
           "A folder with the scripts' model.pt, optimizer.pt and scheduler.pt to continue from.");
 ABSL_FLAG(std::optional<int64_t>, global_iteration, std::nullopt,
-          "The updates that --resume_path has had. By default its scheduler's count.");
+          "The updates that --resume_path has had, if it has no scheduler.pt to say.");
 ABSL_FLAG(std::string, model_labels, "",
           "The order of the model's classes, such as c,n,e, if its config does not name them.");
 ABSL_FLAG(std::optional<double>, dropout, std::nullopt,

@@ -58,7 +58,7 @@ NliHead ChooseHead(const TaskContext& context, NliJob& job) {
   const bool has_classifier = biases != nullptr;
   if (!job.options.model_checkpoint_path.empty()) {
     if (!has_classifier)
-      throw InputError(job.model.name, " lacks the tensor ", job.config.classifier,
+      throw InputError(job.WeightsName(), " lacks the tensor ", job.config.classifier,
                        ".bias; is it of another --model_class_name?");
     return NliHead(NliHead(biases->AsTensor().sizes() == std::vector<int64_t>{2}).classes);
   }
@@ -73,7 +73,7 @@ NliHead ChooseHead(const TaskContext& context, NliJob& job) {
       "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
   if (context.run.evaluate && !context.demo) {
     throw InputError(has_classifier ? classes + fix
-                                    : job.model.name + " has no classifier; fine-tune it first");
+                                    : job.WeightsName() + " has no classifier; fine-tune it first");
   }
   if (has_classifier)
     job.warnings.push_back(classes + ", so the classifier starts afresh" + (labels ? "" : fix));

@@ -60,6 +60,11 @@ struct NliJob {
   // throws InputError.
   NliJob(const TaskContext& context, NliOptions nli_options);
 
+  std::string WeightsName() const {
+    return options.model_checkpoint_path.empty() ? model.name
+                                                 : options.model_checkpoint_path.string();
+  }
+
   NliOptions options;
   std::vector<PairSet> train;
   std::vector<PairSet> eval;

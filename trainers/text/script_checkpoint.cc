@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Lockstep's addition to the folder, by which its own are told from the scripts'.
-constexpr char kSettingsFile[] = "tokenizer_config.json";
+constexpr char kSettingsFile[] = "lockstep_tokenization.json";
 
 using Groups = std::array<std::vector<std::string>, 2>;
 
@@ -53,7 +53,6 @@ bool IsExemptFromDecay(std::string_view name) {
 void UseScriptWeights(const fs::path& file, ModelFolder& model) {
   if (fs::is_directory(file))
     throw InputError(file.string(), " is a folder; name the model.pt in it");
-  model.name = file.string();
   model.tensors.clear();
   WeightsFile(file).Use([&](const Value& content) {
     if (content.Find("state_dict") != nullptr)
@@ -91,7 +90,7 @@ Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs,
     for (size_t g = 0; g < groups.size(); ++g) {
       const Value::List& numbers = groups[g].At("params").AsList();
       if (numbers.size() != their_groups[g].size())
-        throw InputError("its parameters are not those of ", theirs.name);
+        throw InputError("its parameters are not those of the model.pt beside it");
       const Groups our_groups = ByDecay(ours);
       Value::List renumbered;
       for (const std::string& name : our_groups[g]) {
