@@ -13,7 +13,7 @@ TRAINERS = [f"trainers/{name}" for name in ("byol", "lincls", "moco", "nli")]
 TOOLS = [f"tools/{n}" for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "preview")]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
 OTHERS = """config remote_executor no_python ntasks_per_node fix
-    without_libtorch photos cifar mnli styles test help version""".split()  # noqa: SIM905
+    without_libtorch photos cifar mnli styles logdir test help version""".split()  # noqa: SIM905
 
 
 @functools.cache
@@ -51,4 +51,6 @@ def test_tables_of_defaults():
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M)
-        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+        ]

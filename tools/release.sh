@@ -33,14 +33,15 @@ ldd "${programs[@]}" | sed -n 's/.* => \(.*\) (0x.*/\1/p' | sort -u | while IFS=
     */torch/lib/* | */nvidia/*) [[ -z $without_libtorch ]] || continue ;;
   esac
   add "$library"
-  # What these load while they run.
+  # What else is loaded while they run.
   case ${library##*/} in
+    libomp.so) add "$folder"/libgomp.so.1 ;; # A second name, which ldd hides. It must stay one file.
     libmkl_core.so*) add "$folder"/libmkl_{def,mc3,avx2,avx512,vml_*}.so.[0-9] ;;
     libcudnn.so*) add "$folder"/libcudnn_*.so.[0-9] ;;
     libtorch_cuda.so) add "$library" "$folder"/lib{torch_cuda_linalg,caffe2_nvrtc}.s[o] "$folder"/libnvrtc*.so.[0-9]* ;;
   esac
 done
 
-tar --create --dereference --hard-dereference --owner=0 --group=0 --directory="$stage" lockstep | gzip --fast >"$out.partial"
+tar --create --dereference --owner=0 --group=0 --directory="$stage" lockstep | gzip --fast >"$out.partial"
 mv -- "$out.partial" "$out"
 echo "=> wrote $out"
