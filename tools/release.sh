@@ -42,6 +42,8 @@ ldd "${programs[@]}" | sed -n 's/.* => \(.*\) (0x.*/\1/p' | sort -u | while IFS=
   esac
 done
 
-tar --create --dereference --owner=0 --group=0 --directory="$stage" lockstep | gzip --fast >"$out.partial"
+# tar exits 1 for a changed file, which a library becomes when a new environment links to it.
+{ tar --create --dereference --owner=0 --group=0 --directory="$stage" lockstep || (($? == 1)); } |
+  gzip --fast >"$out.partial"
 mv -- "$out.partial" "$out"
 echo "=> wrote $out"
