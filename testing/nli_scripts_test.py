@@ -46,8 +46,8 @@ def nli(tmp_path):
     return run_nli
 
 
-def baseline_logits(model, tokenizer_folder, some):
-    batch = padded(tokenizer_folder, None, some, 160)
+def baseline_logits(model, tokenizer_folder, some, max_length=160):
+    batch = padded(tokenizer_folder, None, some, max_length)
     return model(batch["input_ids"], batch["attention_mask"])
 
 
@@ -77,10 +77,14 @@ def test_ten_steps_of_a_baseline_on_two_ranks(kind, lstm_size, bert, nli, tmp_pa
 
 def test_the_lstm_has_adams_rate_and_can_be_evaluated(bert, nli):
     flags = ["--model_class_name=lstm-resencoder", "--max_length=8"]
-    folder = nli("run", *flags, "--model", bert, "--max_steps=1", "--save_prediction")
+    folder = nli("run", *flags, "--model", bert, "--max_steps=1")
     assert json.loads((folder / "args.json").read_text())["learning_rate"] == 1e-3
     scored = nli("scored", *flags, "--evaluate", "--model", folder / "final")
-    torch.testing.assert_close(logits(scored, "e"), logits(folder, "e"), rtol=0, atol=1e-5)
+    saved = safetensors.torch.load_file(folder / "final/model.safetensors")
+    model = Baseline(*saved["Embd.weight"].shape, 1024, 1024)
+    model.load_state_dict(saved, strict=False)  # It lacks the head's second names.
+    expected = baseline_logits(model, bert, ROWS, 8).detach()
+    torch.testing.assert_close(logits(scored, "e"), expected, rtol=0, atol=1e-5)
     shutil.rmtree(folder)
 
 
