@@ -4,9 +4,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# shellcheck disable=SC2016 # The variable is Bazel's.
-found=$(tools/bazel cquery \
-  'let all = kind(cc_test, //...) in $all except rdeps($all, //third_party/libtorch)' | cut -d' ' -f1)
+# A sanitizer changes the layout of Abseil's hash maps, which its prebuilt flags library hands out.
+unfit='//third_party/libtorch + //third_party/abseil:flags'
+found=$(tools/bazel cquery "kind(cc_test, //...) - rdeps(//..., $unfit)" | cut -d' ' -f1)
 mapfile -t tests <<<"$found"
 # The last three feed real files to the decoders, the image kernels and the tokenizers.
 tools/bazel test --config=asan "$@" "${tests[@]}" //testing:{augment,image_files,tokenizer}_test
