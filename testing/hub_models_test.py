@@ -48,6 +48,5 @@ def test_logits(name, tmp_path):
     torch.testing.assert_close(
         logits(tmp_path / "run/evaluation", "e"), expected, rtol=0, atol=1e-4
     )
-    saved = json.loads((tmp_path / "run/final/config.json").read_text())["label2id"]
-    assert sorted(saved, key=saved.get) == order
+    assert list(json.loads((tmp_path / "run/final/config.json").read_text())["label2id"]) == LABELS
     shutil.rmtree(tmp_path / "run")
