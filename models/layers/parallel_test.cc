@@ -18,5 +18,15 @@ TEST(ParallelTest, UsesAllComputeThreadsAndEachIndexOnce) {
   EXPECT_EQ(calls, std::vector(10, 1));
 }
 
+TEST(ParallelTest, AnExceptionOnAnyThreadReachesTheCaller) {
+  at::set_num_threads(3);
+  std::latch all_running(3);
+  const auto fail = [&](int64_t) {
+    all_running.arrive_and_wait();
+    throw std::bad_alloc();
+  };
+  EXPECT_THROW(ParallelFor(3, fail), std::bad_alloc);
+}
+
 }  // namespace
 }  // namespace lockstep
