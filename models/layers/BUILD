@@ -57,7 +57,6 @@ lockstep_test(
         ":convolution",
         ":convolution_kernels",
         ":winograd",
-        "//testing:instruction_sets",
         "//testing:tensors",
         "//third_party/libtorch",
     ],
@@ -224,14 +223,47 @@ lockstep_library(
     name = "winograd",
     deps = [
         ":convolution_kernels",
-        ":gemm",
         ":parallel",
-        ":winograd_kernels",
-        "//third_party/highway",
+        ":winograd_narrow",
+        ":winograd_tiles",
     ],
 )
 
 lockstep_library(
     name = "winograd_kernels",
-    deps = ["//third_party/highway"],
+    deps = [
+        ":gemm",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_library(
+    name = "winograd_narrow",
+    deps = [
+        ":convolution_kernels",
+        ":parallel",
+        ":winograd_tiles",
+        "//distributed/base:share",
+    ],
+)
+
+lockstep_test(
+    name = "winograd_test",
+    deps = [
+        ":winograd",
+        "//testing:instruction_sets",
+        "//testing:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "winograd_tiles",
+    deps = [
+        ":convolution_kernels",
+        ":gemm",
+        ":parallel",
+        ":winograd_kernels",
+        "//third_party/highway",
+    ],
 )

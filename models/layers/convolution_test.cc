@@ -5,7 +5,6 @@
 
 #include "models/layers/convolution_kernels.h"
 #include "models/layers/winograd.h"
-#include "testing/instruction_sets.h"
 #include "testing/tensors.h"
 namespace lockstep {
 namespace {
@@ -33,6 +32,7 @@ void ExpectAtensResults(const ConvolutionShape& shape, double tolerance) {
 TEST(ConvolutionTest, EqualsAtenToRounding) {
   for (const ConvolutionShape& shape : std::vector<ConvolutionShape>{{2, 17, 20, 3, 16, 7, 2, 1},
                                                                      {3, 9, 8, 16, 32, 3, 1, 1},
+                                                                     {3, 9, 8, 24, 32, 3, 1, 1},
                                                                      {3, 9, 8, 32, 24, 3, 2, 1},
                                                                      {2, 7, 6, 64, 48, 1, 1, 1},
                                                                      {2, 7, 6, 64, 48, 1, 2, 1},
@@ -42,27 +42,10 @@ TEST(ConvolutionTest, EqualsAtenToRounding) {
   }
 }
 
-// Whole and cut tiles, several runs of tiles, and one or several blocks of channels either way.
-constexpr ConvolutionShape kWinogradShapes[] = {{1, 4, 4, 64, 64, 3, 1, 1},
-                                                {2, 7, 5, 128, 192, 3, 1, 1},
-                                                {5, 21, 18, 64, 128, 3, 1, 1},
-                                                {9, 14, 17, 128, 64, 3, 1, 1}};
-
 TEST(ConvolutionTest, WinogradsMethodEqualsAtenToRounding) {
-  OnEachInstructionSet([] {
-    for (const ConvolutionShape& shape : kWinogradShapes) {
-      ASSERT_TRUE(SuitsWinograd(shape));
-      ExpectAtensResults(shape, 5e-6);
-    }
-  });
-}
-
-TEST(ConvolutionTest, WinogradsMethodDoesNotDependOnTheThreads) {
-  at::set_num_threads(1);
-  const auto expected = Results(at::kFloat, kWinogradShapes[2]);
-  at::set_num_threads(3);
-  const auto actual = Results(at::kFloat, kWinogradShapes[2]);
-  for (size_t i = 0; i < expected.size(); ++i) EXPECT_TRUE(Equal(actual[i], expected[i])) << i;
+  const ConvolutionShape shape{2, 7, 5, 128, 192, 3, 1, 1};
+  ASSERT_TRUE(SuitsWinograd(shape));
+  ExpectAtensResults(shape, 5e-6);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Wide 3x3 convolutions of stride 1 by Winograd's method, with the interface and layouts of
+// 3x3 convolutions of stride 1 by Winograd's method, with the interface and layouts of
 // convolution_kernels.h. They take about a third of the arithmetic, and round a few times more.
 
 #ifndef LOCKSTEP_MODELS_LAYERS_WINOGRAD_H_

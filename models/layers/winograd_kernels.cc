@@ -120,6 +120,46 @@ void ApplyWinogradMap(WinogradMap map, const float* const* from, float* const* t
   }
 }
 
+// kWinogradChannels columns of kRows rows, whose sums stay in registers.
+template <int kRows>
+HWY_INLINE void MultiplyRows(const Matrix& a, int64_t row, const Matrix& b, int64_t column,
+                             bool add, float* out) {
+  const Floats floats;
+  constexpr int kLanes = hn::MaxLanes(floats);
+  constexpr int kVectors = kWinogradChannels / kLanes;
+  const int64_t down = a.transposed ? 1 : a.stride;
+  const int64_t along = a.transposed ? a.stride : 1;
+  Vector sums[kRows * kVectors];
+#pragma unroll
+  for (Vector& sum : sums) sum = hn::Zero(floats);
+  for (int64_t k = 0; k < b.rows; ++k) {
+#pragma unroll
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      sums[i] = hn::MulAdd(
+          hn::Set(floats, a.data[(row + i / kVectors) * down + k * along]),
+          hn::LoadU(floats, b.data + k * b.stride + column + i % kVectors * kLanes), sums[i]);
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    float* const place = out + (row + i / kVectors) * b.columns + column + i % kVectors * kLanes;
+    hn::StoreU(add ? sums[i] + hn::LoadU(floats, place) : sums[i], floats, place);
+  }
+}
+
+void MultiplySmall(const Matrix& a, const Matrix& b, bool add, float* out) {
+  constexpr int kRows = hn::MaxLanes(Floats()) / 2;  // Eight independent sums.
+  const Matrix left = a;  // Copies, which the stores cannot be thought to change.
+  const Matrix right = b;
+  const int64_t rows = a.transposed ? a.columns : a.rows;
+  for (int64_t column = 0; column < right.columns; column += kWinogradChannels) {
+    int64_t row = 0;
+    for (; row + kRows <= rows; row += kRows)
+      MultiplyRows<kRows>(left, row, right, column, add, out);
+    for (; row < rows; ++row) MultiplyRows<1>(left, row, right, column, add, out);
+  }
+}
+
 }  // namespace lockstep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -127,6 +167,11 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(ApplyWinogradMap);
+HWY_EXPORT(MultiplySmall);
+
+void MultiplySmall(const Matrix& a, const Matrix& b, bool add, float* out) {
+  HWY_DYNAMIC_DISPATCH(MultiplySmall)(a, b, add, out);
+}
 
 void ApplyWinogradMap(WinogradMap map, const float* const* from, float* const* to,
                       int64_t channels) {

@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "models/layers/gemm.h"
+
 namespace lockstep {
 
 inline constexpr int kWinogradChannels = 16;
@@ -22,6 +24,11 @@ enum class WinogradMap {
 // of kWinogradChannels.
 void ApplyWinogradMap(WinogradMap map, const float* const* from, float* const* to,
                       int64_t channels);
+
+// out = a b, or out += a b, for factors so small that Gemm would spend its time on preparing.
+// `b` is not transposed, and its width, which is also the stride of `out`, is a multiple of
+// kWinogradChannels.
+void MultiplySmall(const Matrix& a, const Matrix& b, bool add, float* out);
 
 }  // namespace lockstep
 
