@@ -3,10 +3,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/fields.h"
 #include "distributed/base/input_error.h"
@@ -102,10 +103,14 @@ void VisitMembers(auto& listing, auto& visit) {
 }  // namespace
 
 int32_t ClassNumber(std::string_view text) {
-  int32_t number = -1;
-  return absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &number) && number <= kLargestClassNumber
-             ? number
-             : -1;
+  double number = -1;
+  // "1e2" and "0x1" may be names. NumPy writes 100 as "1.000000000000000000e+02".
+  const bool spelled_plainly =
+      text.find_first_of("xX") == std::string_view::npos &&
+      (text.find_first_of("eE") == std::string_view::npos || absl::StrContains(text, '.'));
+  if (!spelled_plainly || !absl::SimpleAtod(text, &number)) return -1;
+  const bool fits = number >= 0 && number <= kLargestClassNumber && number == std::floor(number);
+  return fits ? static_cast<int32_t>(number) : -1;
 }
 
 void Catalog::SetLabels(const std::vector<std::string>& texts) {

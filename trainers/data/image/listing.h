@@ -44,7 +44,8 @@ struct Catalog {
   void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
 };
 
-// The whole number that a label stands for, also if a spreadsheet wrote "7.0". -1 if it is none.
+// The whole number that a label stands for, also as a spreadsheet's "7.0" or NumPy's "7.00e+00".
+// -1 if it is none.
 int32_t ClassNumber(std::string_view text);
 
 // The folders and files that a listing was read from, with their sizes and modification times.

@@ -34,6 +34,13 @@ TEST(ListingTest, WitnessesNoticeANewFileAndDistrustARecentOne) {
   EXPECT_FALSE(settled.Unchanged());
 }
 
+TEST(ListingTest, WholeNumbersAreClassNumbersAsSpreadsheetsAndNumpyWriteThem) {
+  for (const char* text : {"10", "010", "10.0", "10.00", "1.000000000000000000e+01", "1.0E+01"})
+    EXPECT_EQ(ClassNumber(text), 10) << text;
+  for (const char* text : {"", "ten", "1.5", "-3", "1e1", "0x1", "nan", "inf", "100001", "1.0e+30"})
+    EXPECT_EQ(ClassNumber(text), -1) << text;
+}
+
 TEST(ListingTest, ClassesAreMatchedByName) {
   Catalog catalog{"val", {"b", "c"}, {"1", "2"}, {0, 1}};
   catalog.AdoptClasses({"a", "b", "c"}, "data");
