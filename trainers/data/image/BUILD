@@ -211,6 +211,7 @@ lockstep_library(
     deps = [
         ":listing",
         "//distributed/base:activity",
+        "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:progress_bar",
         "//third_party/abseil:strings",

@@ -1,11 +1,18 @@
 #include "trainers/data/image/image_folder.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <map>
+#include <memory>
 
 #include "absl/strings/match.h"
 #include "distributed/base/activity.h"
+#include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
 namespace lockstep {
@@ -23,6 +30,20 @@ constexpr std::array kOtherExtensions = {".jfif", ".jpe",  ".pnm", ".gif",
 bool EndsWithAny(std::string_view name, const auto& ends) {
   return std::ranges::any_of(ends,
                              [&](const char* end) { return absl::EndsWithIgnoreCase(name, end); });
+}
+
+enum class Kind { kFile, kFolder, kBrokenLink };
+
+// Links are followed. Some file systems do not say what an entry is.
+Kind KindOf(const dirent& entry, int folder) {
+  if (entry.d_type == DT_DIR) return Kind::kFolder;
+  if (entry.d_type != DT_LNK && entry.d_type != DT_UNKNOWN) return Kind::kFile;
+  struct stat status{};
+  if (fstatat(folder, entry.d_name, &status, 0) == 0)
+    return S_ISDIR(status.st_mode) ? Kind::kFolder : Kind::kFile;
+  const bool is_link =
+      fstatat(folder, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
+  return is_link ? Kind::kBrokenLink : Kind::kFile;
 }
 
 // What is in each folder at or below root / folder, by the folder's relative path.
@@ -68,24 +89,30 @@ bool IsLitter(std::string_view name) {
 FolderEntries ReadFolder(const fs::path& folder, Witnesses& witnesses) {
   witnesses.Add(folder);
   FolderEntries entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
+  // Not std::filesystem's iterator, which takes longer to build each path than the kernel to list
+  // it.
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  while (stream != nullptr) {
+    errno = 0;
+    const dirent* const entry = readdir(stream.get());
+    if (entry == nullptr) break;
     NoteProgress();
-    std::string name = entry->path().filename();
-    if (IsLitter(name)) continue;
-    std::error_code dangling;
-    if (!IsImageName(name) && entry->is_symlink(dangling) && !entry->exists(dangling)) {
+    std::string name = entry->d_name;
+    if (name == "." || name == ".." || IsLitter(name)) continue;
+    const Kind kind = KindOf(*entry, dirfd(stream.get()));
+    const bool is_image = IsImageName(name);
+    if (!is_image && kind == Kind::kBrokenLink) {
       entries.passed_over.push_back(name + ", a link that leads nowhere");
-    } else if (EndsWithAny(name, kOtherExtensions)) {
+    } else if (!is_image && EndsWithAny(name, kOtherExtensions)) {
       entries.passed_over.push_back(name + ", whose extension torchvision does not list either");
     }
-    (entry->is_directory(dangling) ? entries.folders
-     : IsImageName(name)           ? entries.images
-                                   : entries.others)
+    (kind == Kind::kFolder ? entries.folders
+     : is_image            ? entries.images
+                           : entries.others)
         .push_back(std::move(name));
   }
-  if (error) throw InputError("cannot list the folder ", folder.string(), ": ", error.message());
+  if (errno != 0)
+    throw InputError("cannot list the folder ", folder.string(), ": ", LastSystemError());
   for (auto* names : {&entries.folders, &entries.images, &entries.others, &entries.passed_over})
     std::ranges::sort(*names);
   return entries;
