@@ -147,6 +147,7 @@ python_program(
     srcs = ["//tools/benchmarks:python"],
     data = [
         ":loader_bench",
+        "//third_party/loaders",
         "//trainers:byol",
         "//trainers:moco",
         "//trainers:nli",

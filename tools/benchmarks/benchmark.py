@@ -2,10 +2,11 @@
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -13,7 +14,7 @@ from statistics import median
 import torch
 
 from testing.programs import RUNFILES
-from tools.benchmarks import arithmetic, data
+from tools.benchmarks import arithmetic, data, source_peers
 from tools.benchmarks.contender import Contender
 
 ROWS = ["loader", "cifar", "moco", "byol", "nli", "launch"]
@@ -47,6 +48,12 @@ def loader_row(title: str, folder: Path) -> Row:
         "albumentations": peer("other_loaders", "albumentations", folder),
         "DALI": peer("other_loaders", "dali", folder, python=RUNFILES / "../lockstep_dali/python"),
     }
+    for name, loader in {"Pillow-SIMD": "torchvision", "FFCV": "ffcv"}.items():
+        try:
+            path = source_peers.python_path(name.lower().replace("-", "_"))
+            commands[name] = ["env", path, *peer("other_loaders", loader, folder)]
+        except subprocess.CalledProcessError:
+            print(f"{name} does not install here, and is left out; see pip's message above")
     return Row(
         f"Two views of {title}, one core", commands, 32, 16, 2, cores={min(os.sched_getaffinity(0))}
     )
@@ -111,27 +118,30 @@ def report(name: str, values: list[float], ratios: list[float], *more: str) -> N
     )
 
 
+@contextmanager
+def ready(row: Row, name: str) -> Iterator[Contender]:
+    with closing(Contender(row.commands[name], row.cores)) as contender:
+        contender.warm_up(row.warm_up)
+        yield contender
+
+
 def race(row: Row, rounds: int, peak: float) -> None:
     print(f"{row.title}: examples/s, Lockstep's lead, memory, share of peak", flush=True)
-    with ExitStack() as stack:
-        contenders = {}
-        for name, command in row.commands.items():
-            contenders[name] = stack.enter_context(closing(Contender(command, row.cores)))
-            contenders[name].warm_up(row.warm_up)
-        turns = [
-            {name: row.batch * each.turn(row.batches) for name, each in contenders.items()}
-            for _ in range(rounds)
-        ]
-    for name, contender in contenders.items():
-        rates = [turn[name] for turn in turns]
+    with ready(row, "Lockstep") as ours:
+        results: dict[str, tuple[list[float], list[float], int]] = {}
+        our_rates: list[float] = []
+        # One peer at a time, as all of them together would not fit in memory.
+        for name in list(row.commands)[1:]:
+            with ready(row, name) as theirs:
+                turns = [[each.turn(row.batches) for each in (ours, theirs)] for _ in range(rounds)]
+            our_rates += [a for a, _ in turns]
+            results[name] = [b for _, b in turns], [a / b for a, b in turns], theirs.peak_bytes
+        our_rates = our_rates or [ours.turn(row.batches) for _ in range(rounds)]
+    lines = {"Lockstep": (our_rates, [1.0], ours.peak_bytes)} | results
+    for name, (batch_rates, ratios, peak_bytes) in lines.items():
+        rates = [row.batch * rate for rate in batch_rates]
         share = f"{median(rates) * row.flops / peak:.0%}" if row.flops else ""
-        report(
-            name,
-            rates,
-            [turn["Lockstep"] / turn[name] for turn in turns],
-            f"{contender.peak_bytes / 1e9:.2f} GB",
-            share,
-        )
+        report(name, rates, ratios, f"{peak_bytes / 1e9:.2f} GB", share)
 
 
 def time_launches(row: Row, rounds: int) -> None:
@@ -180,8 +190,11 @@ def main() -> None:
     print(f"PyTorch {torch.__version__} on {device}; matrix peak {peak / 1e9:.0f} GFLOP/s")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        os.environ["TMPDIR"] = folder  # Killed peers cannot clear up after themselves.
         photos = options.photos or data.generated_images(scratch / "photos", 512, (400, 533))
         cifar = options.cifar or data.generated_images(scratch / "cifar", 16384, (32, 32))
+        for path in [*photos.glob("train/*/*"), *cifar.glob("train/*/*")]:
+            path.read_bytes()  # So that no program waits for the disk where another did not.
         makers: dict[str, Callable[[], list[Row]]] = {
             "loader": lambda: [
                 loader_row("the photos", photos),
@@ -198,16 +211,8 @@ def main() -> None:
             if name == "launch":
                 time_launches(image_row("moco", True, cifar, styles[:1], scratch), options.rounds)
             for row in makers[name]() if name in makers else []:
-                race(
-                    row,
-                    options.rounds,
-                    peak
-                    * (
-                        min(2, torch.cuda.device_count())
-                        if name != "nli" and torch.cuda.is_available()
-                        else 1
-                    ),
-                )
+                gpus = min(1 if name == "nli" else 2, torch.cuda.device_count())
+                race(row, options.rounds, peak * max(1, gpus))
 
 
 if __name__ == "__main__":

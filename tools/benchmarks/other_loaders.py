@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -96,11 +97,39 @@ def dali_batches(files: list[Path]) -> Iterator[Any]:
         yield pipeline.run()
 
 
+def ffcv_batches(files: list[Path]) -> Iterator[Any]:
+    """It has no hue, grey or blur, and would normalise on a GPU, so it does less than the rest."""
+    import numpy as np
+    import setuptools  # noqa: F401  # For the distutils that FFCV imports.
+    from ffcv import DatasetWriter, Loader, transforms
+    from ffcv.fields import RGBImageField, decoders
+    from torchvision.datasets.folder import pil_loader
+
+    def view() -> list[Any]:
+        return [
+            decoders.RandomResizedCropRGBImageDecoder((SIDE, SIDE), scale=(0.2, 1)),
+            transforms.RandomBrightness(0.4, p=0.8),
+            transforms.RandomContrast(0.4, p=0.8),
+            transforms.RandomSaturation(0.4, p=0.8),
+            transforms.RandomHorizontalFlip(),
+        ]
+
+    # It reads only a file of its own, and a field has one pipeline.
+    views = ["first", "second"]
+    with tempfile.NamedTemporaryFile() as packed:
+        writer = DatasetWriter(packed.name, {v: RGBImageField("jpg") for v in views}, num_workers=1)
+        writer.from_indexed_dataset([(np.array(pil_loader(str(f))),) * 2 for f in files[:512]])
+        loader = Loader(packed.name, BATCH, 1, pipelines={name: view() for name in views})
+        while True:
+            yield from loader
+
+
 def main() -> None:
     loaders = {
         "torchvision": torchvision_batches,
         "albumentations": albumentations_batches,
         "dali": dali_batches,
+        "ffcv": ffcv_batches,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loader", choices=loaders)
