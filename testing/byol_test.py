@@ -81,6 +81,31 @@ def test_the_knn_monitor_is_the_scripts_on_any_world_size(photos, tmp_path):
         assert abs(score["top1"] * len(labels) / 100 - hits) < 1.01
 
 
+def test_a_deeper_projector(photos, tmp_path):
+    run(BYOL, photos, *SMALL, "--num-neck-mlp=3", "--max_steps=1", "--output_dir", tmp_path)
+    state = load(tmp_path)["state_dict"]
+    matrices = [v.shape for k, v in state.items() if "online_net.neck" in k and v.dim() == 2]
+    assert matrices == [(32, 64), (32, 32), (16, 32)]
+
+
+def test_the_flags_of_the_knn_monitor(photos, tmp_path):
+    run(BYOL, photos, *SMALL, "--output_dir", tmp_path)
+
+    def score(*flags):
+        whole = ["-e", "--resume=auto", "--nn-mem-percent=1", "--nn-query-percent=1"]
+        run(BYOL, photos, *SMALL, *whole, *flags, "--output_dir", tmp_path)
+        return metrics(tmp_path / "evaluation", "eval")[-1]
+
+    labels = torch.tensor(ImageFolder(photos / "val").targets)
+    one_answer = [pytest.approx(100 * int(count) / len(labels)) for count in labels.bincount()]
+    nearest = score("--num-nn=1")
+    assert nearest["top1"] not in one_answer
+    assert score("--num-nn=1000", "--knn_t=1e-9") == nearest
+    assert score("--num-nn=1000", "--knn_t=0")["top1"] in one_answer
+    assert score("--num-nn=1", "--knn_bank=1")["top1"] in one_answer
+    assert score("--nn-query-percent=0.01")["count"] == len(one_answer)
+
+
 def test_warns_when_the_features_collapse(photos, tmp_path):
     flags = [photos, *SMALL, "--resume=auto", "--output_dir", tmp_path]
     assert "collapsed" not in run(BYOL, *flags, "--max_steps=2").stderr

@@ -74,6 +74,14 @@ def test_a_resumed_run_equals_an_unbroken_one(photos, tmp_path):
         torch.testing.assert_close(tensors(load(parts)), tensors(load(whole)), rtol=0, atol=0)
 
 
+def test_a_later_first_epoch_and_narrower_keys(photos, tmp_path):
+    run(MOCO, photos, *SMALL, "--start-epoch=2", "--moco-dim=24", "--output_dir", tmp_path)
+    lines = metrics(tmp_path, "train")
+    assert [line["step"] for line in lines] == [11, 12, 13, 14, 15]
+    assert lines[0]["lr"] == pytest.approx(0.03 / 4)  # Two thirds down the cosine.
+    assert load(tmp_path)["state_dict"]["module.queue"].shape == (24, 40)
+
+
 def test_resumes_on_ranks_that_do_not_divide_the_batch(photos, tmp_path):
     flags = [photos, *SMALL, "--output_dir", tmp_path, "--resume=auto"]
     run(MOCO, *flags, "--world_size=2", "--max_steps=2")

@@ -29,7 +29,7 @@ def start(request, tmp_path_factory):
     return tiny_model(tmp_path_factory.mktemp(request.param), request.param)
 
 
-def both(start, folder, steps, dtype, *flags):
+def both(start, folder, steps, dtype, *flags, **settings):
     """Trains ours into `folder`. Returns transformers' losses and recipe."""
     data = write_rows(folder.parent / "rows.jsonl", ROWS)
     run(
@@ -41,7 +41,7 @@ def both(start, folder, steps, dtype, *flags):
     )
     weights = torch.promote_types(dtype, torch.float32)
     model = load_model(start).to(weights)
-    recipe, expected = Recipe(model, 5e-5, total=13, warmup=1, decay=0.01), []
+    recipe, expected = Recipe(model, 5e-5, total=13, warmup=1, decay=0.01, **settings), []
     for some in batches_of(ROWS, 8)[:steps]:
         with torch.autocast("cpu", dtype, enabled=dtype != weights):
             loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels_of(some)).loss
@@ -58,6 +58,13 @@ def test_ten_steps_in_float64(start, tmp_path):
     assert_tensors_agree(dict(sorted(ours.items())), dict(sorted(theirs.items())))
     # The order numbers the optimizer's state. Outside the layers, it varies with transformers.
     assert [name for name in ours if ".0." in name] == [name for name in theirs if ".0." in name]
+
+
+def test_another_epsilon_and_clipping_norm(tmp_path):
+    start, folder = tiny_model(tmp_path / "bert", "bert"), tmp_path / "run"
+    flags = ["--precision=fp64", "--adam_epsilon=1e-3", "--max_grad_norm=0.05"]
+    expected, _ = both(start, folder, 10, torch.float64, *flags, epsilon=1e-3, max_norm=0.05)
+    assert_allclose(losses(folder), expected, rtol=1e-8)
 
 
 def test_ten_steps_in_bfloat16(start, tmp_path):

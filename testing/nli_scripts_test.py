@@ -73,6 +73,7 @@ def test_ten_steps_of_a_baseline_on_two_ranks(kind, lstm_size, bert, nli, tmp_pa
         expected.append(loss.item())
     assert_allclose(losses(ours), expected, rtol=1e-8)
     assert_tensors_agree(load(ours)["state_dict"], dict(model.named_parameters()))
+    assert json.loads((ours / "config.json").read_text())["options"]["model"] == str(folder)
 
 
 def test_the_lstm_has_adams_rate_and_can_be_evaluated(bert, nli):

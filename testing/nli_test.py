@@ -93,6 +93,27 @@ def test_ranks_and_accumulation_do_not_change_the_losses(nli):
         assert_same_losses(losses(nli(f"{ranks}x{parts}", *flags, *split)), expected)
 
 
+def test_the_sampler_seed_is_added_to_the_epoch(nli):
+    frozen = ["--learning_rate=1e-30", "--dropout=0", "--global_batch_size=10"]
+    both_epochs = losses(nli("plain", *frozen, "--epochs=2"))
+    shifted = losses(nli("shifted", *frozen, "--epochs=1", "--sampler_seed=1"))
+    assert len(shifted) == 5
+    assert shifted == pytest.approx(both_epochs[5:], rel=1e-6)
+    assert shifted != pytest.approx(both_epochs[:5], rel=1e-6)
+
+
+def test_a_data_root_and_named_columns_give_the_same_predictions(nli, tmp_path):
+    flags = ["--evaluate", "--model", nli("trained", "--max_steps=1") / "final"]
+    write_rows(tmp_path / "elsewhere/snli/dev.jsonl", DEV[:9])
+    columns = {"id": "uid", "premise": "premise", "hypothesis": "hypothesis", "label": "label"}
+    renamed = [{f"my_{key}": row[key] for key in reversed(columns.values())} for row in DEV[:9]]
+    named = [f"--{flag}_column=my_{key}" for flag, key in columns.items()]
+    named += [f"--eval_data=snli_dev:{write_rows(tmp_path / 'renamed.jsonl', renamed)}"]
+    moved = predictions(nli("moved", *flags, "--data_root", tmp_path / "elsewhere"), "snli_dev")
+    assert [line["uid"] for line in moved] == [row["uid"] for row in DEV[:9]]
+    assert predictions(nli("named", *flags, *named), "snli_dev") == moved
+
+
 def test_two_nodes_meet_at_master_addr(home, tmp_path):
     env = {"MASTER_ADDR": "localhost", "MASTER_PORT": str(free_port())}
     flags = ["--model=bert", "--train_data=snli_train", "-n", 2, "-g", 1, "--output_dir", tmp_path]

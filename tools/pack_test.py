@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -48,6 +49,13 @@ def test_embed_gives_the_folders_features_for_every_split(photos, tmp_path):
     np.testing.assert_allclose(
         *(np.load(tmp_path / f"{n}.npy") for n in ("folder", "shards")), rtol=0, atol=1e-6
     )
+
+
+def test_shrunk_images_have_pillows_tables_for_the_quality(photos, tmp_path):
+    run(PACK, photos / "val", tmp_path / "out", "--short_side=40", "--quality=30")
+    Image.new("RGB", (8, 8)).save(tmp_path / "pillows.jpg", quality=30)
+    image = Image.open(io.BytesIO(next(iter(samples(tmp_path / "out")))["jpg"]))
+    assert image.quantization == Image.open(tmp_path / "pillows.jpg").quantization
 
 
 def test_shrinking_keeps_the_picture_and_names_what_is_left_out(photos, tmp_path):
