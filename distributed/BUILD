@@ -74,6 +74,7 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":network",
+        "//distributed/base:environment",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
     ],
@@ -99,6 +100,7 @@ lockstep_test(
     name = "failure_test",
     deps = [
         ":failure",
+        "//distributed/base:file_text",
         "//testing:files",
     ],
 )
@@ -273,6 +275,7 @@ lockstep_test(
     deps = [
         ":listener",
         ":rendezvous",
+        "//distributed/base:file_text",
         "//testing:errors",
         "//testing:files",
         "//third_party/libtorch",
@@ -450,6 +453,7 @@ lockstep_test(
     deps = [
         ":stop_signal",
         ":watchdog",
+        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//testing:files",
         "//testing:ranks",

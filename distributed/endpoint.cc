@@ -1,7 +1,5 @@
 #include "distributed/endpoint.h"
 
-#include <unistd.h>
-
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -36,31 +34,6 @@ void RequireVariable(const Environment& environment, std::string_view name) {
 }
 
 }  // namespace
-
-Environment CurrentEnvironment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const Pair variable = absl::StrSplit(*entry, absl::MaxSplits('=', 1));
-    environment.emplace(variable.first, variable.second);
-  }
-  return environment;
-}
-
-std::string_view Variable(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? std::string_view() : found->second;
-}
-
-std::optional<int> IntegerVariable(const Environment& environment, std::string_view name) {
-  const std::string_view text = Variable(environment, name);
-  if (text.empty()) return std::nullopt;
-  int value = 0;
-  if (!absl::SimpleAtoi(text, &value)) {
-    throw InputError("the environment variable ", name, " is '", text,
-                     "'; it must be a whole number");
-  }
-  return value;
-}
 
 bool Endpoint::IsLoopback() const { return file.empty() && IsLoopbackAddress(host); }
 

@@ -1,24 +1,13 @@
 #ifndef LOCKSTEP_DISTRIBUTED_ENDPOINT_H_
 #define LOCKSTEP_DISTRIBUTED_ENDPOINT_H_
 
-#include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "distributed/base/environment.h"
+
 namespace lockstep {
-
-// Environment variables by name.
-using Environment = std::map<std::string, std::string, std::less<>>;
-
-Environment CurrentEnvironment();
-
-// Empty if it is unset.
-std::string_view Variable(const Environment& environment, std::string_view name);
-
-// The variable as a whole number; nothing if it is unset or empty. Throws InputError otherwise.
-std::optional<int> IntegerVariable(const Environment& environment, std::string_view name);
 
 // Separately started ranks need a port that they all know. This is PyTorch's.
 inline constexpr int kDefaultPort = 29500;

@@ -32,7 +32,6 @@ TEST(EndpointTest, NamesWhatIsWrong) {
   EXPECT_INPUT_ERROR(Parsed("tcp://a:88888"), "'88888'");
   EXPECT_INPUT_ERROR(Parsed("file://tmp/x"), "absolute path");
   EXPECT_INPUT_ERROR(Parsed("env://", {{"MASTER_ADDR", "a"}, {"MASTER_PORT", ""}}), "MASTER_PORT");
-  EXPECT_INPUT_ERROR(IntegerVariable({{"RANK", "one"}}, "RANK"), "RANK is 'one'");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "testing/files.h"
 namespace lockstep {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 TEST(FailureTest, AnyMessageStaysTextInTorchrunsErrorFile) {
   setenv("TORCHELASTIC_ERROR_FILE", (TestFolder() / "error.json").c_str(), 1);
   LogFailure({1, "a \"b\"\n\xff"});
-  EXPECT_THAT(ReadTestFile(TestFolder() / "error.json"),
+  EXPECT_THAT(FileText(TestFolder() / "error.json"),
               testing::HasSubstr(R"("message":"a \"b\"\n\ufffd")"));
 }
 

@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "distributed/base/file_text.h"
 #include "distributed/listener.h"
 #include "testing/errors.h"
 #include "testing/files.h"
@@ -45,7 +46,7 @@ TEST(RendezvousTest, RefusesAMissingFolderAndAFileThatIsNoStore) {
   EXPECT_INPUT_ERROR(Rendezvous({{.file = TestFolder() / "no/store"}}, {}), "No such file");
   WriteTestFile(TestFolder() / "notes", "some notes");
   EXPECT_INPUT_ERROR(Rendezvous({{.file = TestFolder() / "notes"}}, {}), "is not a store");
-  EXPECT_EQ(ReadTestFile(TestFolder() / "notes"), "some notes");
+  EXPECT_EQ(FileText(TestFolder() / "notes"), "some notes");
 }
 
 }  // namespace

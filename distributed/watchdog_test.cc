@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/stop_signal.h"
 #include "testing/files.h"
@@ -71,7 +72,7 @@ TEST(WatchdogTest, ASignalToAnyRankEndsWorkThatNeedsNoSavingOnceFilesAreWritten)
     Hang();
   });
   EXPECT_EQ(outcome.exit_code, 128 + SIGUSR1);
-  EXPECT_EQ(ReadTestFile(TestFolder() / "checkpoint"), "whole");
+  EXPECT_EQ(FileText(TestFolder() / "checkpoint"), "whole");
 }
 
 TEST(WatchdogTest, AnotherRanksErrorWaitsForAFileThatIsBeingWritten) {
@@ -85,7 +86,7 @@ TEST(WatchdogTest, AnotherRanksErrorWaitsForAFileThatIsBeingWritten) {
     Hang();
   });
   EXPECT_EQ(outcome.errors, "error: rank 1: out of luck\n");
-  EXPECT_EQ(ReadTestFile(TestFolder() / "checkpoint"), "whole");
+  EXPECT_EQ(FileText(TestFolder() / "checkpoint"), "whole");
 }
 
 }  // namespace

@@ -12,7 +12,6 @@ std::filesystem::path TestFolder();
 
 // Creates the parent folders too.
 void WriteTestFile(const std::filesystem::path& path, std::string_view content);
-std::string ReadTestFile(const std::filesystem::path& path);
 
 }  // namespace lockstep
 

@@ -27,6 +27,23 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "environment",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "environment_test",
+    deps = [
+        ":environment",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
     name = "fields",
     visibility = [
         "//distributed:__subpackages__",
@@ -50,6 +67,12 @@ lockstep_library(
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
+)
+
+lockstep_library(
+    name = "file_text",
+    srcs = [],
+    visibility = ["//:__subpackages__"],
 )
 
 lockstep_library(

@@ -80,6 +80,7 @@ lockstep_library(
     ],
     deps = [
         ":text_config",
+        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/text/tokenizer:sentence_piece",
         "//models/text/tokenizer:vocabulary_files",

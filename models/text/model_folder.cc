@@ -1,10 +1,9 @@
 #include "models/text/model_folder.h"
 
-#include <fstream>
 #include <set>
-#include <sstream>
 
 #include "absl/strings/strip.h"
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "models/text/text_config.h"
 #include "models/text/tokenizer/sentence_piece.h"
@@ -17,21 +16,17 @@
 namespace lockstep {
 namespace {
 
-std::string ReadAll(const std::filesystem::path& path) {
-  return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-}
-
 Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
   if (const auto whole = files.Find("tokenizer.json")) return ReadJsonObject(*whole);
   const std::string subject = "the vocabulary of " + files.name();
   if (const auto pieces = files.Find("vocab.txt")) {
-    return WhileUsing(subject, [&] { return DescribeWordPiece(ReadAll(*pieces)); });
+    return WhileUsing(subject, [&] { return DescribeWordPiece(FileText(*pieces)); });
   }
   for (const char* name : {"spiece.model", "sentencepiece.bpe.model"}) {
     const auto pieces = files.Find(name);
     if (!pieces) continue;
     return WhileUsing(pieces->string(), [&] {
-      return DescribeSentencePiece(ReadAll(*pieces), model.config.At("model_type").AsString(),
+      return DescribeSentencePiece(FileText(*pieces), model.config.At("model_type").AsString(),
                                    model.tokenizer_settings);
     });
   }
@@ -40,7 +35,7 @@ Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
   if (!vocabulary || !merges)
     files.Lacks("tokenizer.json, vocab.txt, a SentencePiece model, or vocab.json with merges.txt");
   return WhileUsing(
-      subject, [&] { return DescribeBytePairs(ReadJsonObject(*vocabulary), ReadAll(*merges)); });
+      subject, [&] { return DescribeBytePairs(ReadJsonObject(*vocabulary), FileText(*merges)); });
 }
 
 std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
@@ -67,7 +62,7 @@ std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
 }  // namespace
 
 Value ReadJsonObject(const std::filesystem::path& path) {
-  std::optional<Value> json = ParseJson(ReadAll(path));
+  std::optional<Value> json = ParseJson(FileText(path));
   if (!json || !json->If<Value::Dict>()) throw InputError(path.string(), " is not a JSON object");
   return std::move(*json);
 }

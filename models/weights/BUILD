@@ -17,6 +17,7 @@ lockstep_test(
     name = "atomic_file_test",
     deps = [
         ":atomic_file",
+        "//distributed/base:file_text",
         "//testing:files",
     ],
 )
@@ -61,6 +62,7 @@ lockstep_test(
         ":safetensors",
         ":torch_writer",
         ":weights_file",
+        "//distributed/base:file_text",
         "//testing:files",
     ],
 )
@@ -80,7 +82,7 @@ lockstep_library(
         ":atomic_file",
         ":checksum",
         ":http",
-        "//distributed:endpoint",
+        "//distributed/base:environment",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -93,6 +95,7 @@ lockstep_test(
     name = "hub_test",
     deps = [
         ":hub",
+        "//distributed/base:file_text",
         "//testing:errors",
         "//testing:files",
     ],
@@ -272,6 +275,7 @@ lockstep_test(
     deps = [
         ":torch_writer",
         ":weights_file",
+        "//distributed/base:file_text",
         "//testing:errors",
         "//testing:files",
     ],

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "testing/files.h"
 
 namespace lockstep {
@@ -16,16 +17,16 @@ TEST(AtomicFileTest, TheOldContentStaysUntilTheCommit) {
 
   AtomicFile file(path);
   file.Write("new");
-  EXPECT_EQ(ReadTestFile(path), "old");
+  EXPECT_EQ(FileText(path), "old");
   file.Commit();
-  EXPECT_EQ(ReadTestFile(path), "new");
+  EXPECT_EQ(FileText(path), "new");
 }
 
 TEST(AtomicFileTest, CopiesALargeFile) {
   const std::string content((3 << 20) + 5, 'x');
   WriteAtomically(TestFolder() / "from", content);
   CopyAtomically(TestFolder() / "from", TestFolder() / "to");
-  EXPECT_TRUE(ReadTestFile(TestFolder() / "to") == content);
+  EXPECT_TRUE(FileText(TestFolder() / "to") == content);
   EXPECT_THROW(CopyAtomically(TestFolder() / "gone", TestFolder() / "to"), std::runtime_error);
 }
 
@@ -35,7 +36,7 @@ TEST(AtomicFileTest, AFullDiskLeavesTheOldFile) {
   std::filesystem::create_symlink("/dev/full", TestFolder() / "file.partial");
   EXPECT_THAT([&] { WriteAtomically(path, "new"); },
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("No space left")));
-  EXPECT_EQ(ReadTestFile(path), "old");
+  EXPECT_EQ(FileText(path), "old");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "distributed/base/file_text.h"
 #include "models/weights/pickle_writer.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/torch_writer.h"
@@ -57,7 +58,7 @@ class ReadersTest : public testing::TestWithParam<Format> {
     std::string file;
     if (GetParam() == Format::kZip) {
       WriteTorchFile(content, TestFolder() / "file");
-      return ReadTestFile(TestFolder() / "file");
+      return FileText(TestFolder() / "file");
     }
     if (GetParam() == Format::kSafetensors) {
       WriteSafetensors(content.AsDict(), [&](std::string_view bytes) { file += bytes; });

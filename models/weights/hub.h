@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "distributed/endpoint.h"
+#include "distributed/base/environment.h"
 
 namespace lockstep {
 

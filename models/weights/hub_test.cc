@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "testing/errors.h"
 #include "testing/files.h"
 
@@ -26,7 +27,7 @@ TEST(HubTest, OfflineItReadsTheCache) {
   WriteTestFile(TestFolder() / "models--a--b/refs/main", "123");
   WriteTestFile(TestFolder() / "models--a--b/snapshots/123/config.json", "{}");
   ModelFiles files("a/b", {.cache = TestFolder(), .offline = true});
-  EXPECT_EQ(ReadTestFile(files.Find("config.json").value()), "{}");
+  EXPECT_EQ(FileText(files.Find("config.json").value()), "{}");
   EXPECT_EQ(files.Find("vocab.txt"), std::nullopt);
   EXPECT_INPUT_ERROR(files.Lacks("vocab.txt"), "--download_only");
   EXPECT_INPUT_ERROR(files.Find("../x"), "a file named '../x'");

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "models/weights/weights_file.h"
 #include "testing/errors.h"
 #include "testing/files.h"
@@ -20,7 +21,7 @@ TEST(TorchWriterTest, TheReaderGetsItBackAndNoticesAFlippedBit) {
   WriteTorchFile(Checkpoint(3), path);
   EXPECT_EQ(WeightsFile(path).content().At("weight").AsTensor().bytes(), "aabbccdd");
 
-  std::string bytes = ReadTestFile(path);
+  std::string bytes = FileText(path);
   bytes[bytes.find("aabbccdd")] ^= 1;
   EXPECT_INPUT_ERROR(ParseWeights(SharedBytes::Own(bytes)), "data/0 fails its checksum");
 }

@@ -15,6 +15,7 @@ lockstep_library(
     name = "trial",
     deps = [
         "//distributed/base:file_descriptor",
+        "//distributed/base:file_text",
         "//models/weights:json",
         "//models/weights:value",
     ],

@@ -6,10 +6,10 @@
 
 #include <csignal>
 #include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "distributed/base/file_descriptor.h"
+#include "distributed/base/file_text.h"
 #include "models/weights/json.h"
 namespace lockstep {
 namespace {
@@ -75,7 +75,7 @@ Trial Trials::Run(const std::string& trainer, const std::string& name,
     if (out_of_time()) kill(pid, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  Trial trial{.output = (std::ostringstream() << std::ifstream(folder_ / "log").rdbuf()).str()};
+  Trial trial{.output = FileText(folder_ / "log")};
   if (status != 0) {
     throw std::runtime_error(
         trainer + (out_of_time() ? " ran out of time" : " failed") + ":\n" +

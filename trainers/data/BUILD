@@ -62,6 +62,7 @@ lockstep_test(
     name = "line_reader_test",
     deps = [
         ":line_reader",
+        "//distributed/base:file_text",
         "//testing:errors",
         "//testing:files",
         "//third_party/zlib",

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include "distributed/base/file_text.h"
 #include "testing/errors.h"
 #include "testing/files.h"
 
@@ -39,7 +40,7 @@ TEST(LineReaderTest, ReadsGzipUnlessItIsTruncated) {
   gzFile file = gzopen((TestFolder() / "z").c_str(), "w");
   gzputs(file, "a\nb\n");
   gzclose(file);
-  const std::string bytes = ReadTestFile(TestFolder() / "z");
+  const std::string bytes = FileText(TestFolder() / "z");
   EXPECT_EQ(Read(bytes), "a|b|");
   EXPECT_INPUT_ERROR(Read(bytes.substr(0, bytes.size() - 5)), "truncated");
 }

@@ -282,6 +282,7 @@ lockstep_test(
     name = "run_folder_test",
     deps = [
         ":run_folder",
+        "//distributed/base:file_text",
         "//testing:checkpoints",
         "//testing:errors",
         "//testing:files",

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "testing/checkpoints.h"
 #include "testing/errors.h"
 #include "testing/files.h"
@@ -16,7 +17,7 @@ std::string MetricsAfterReopening(const RunState& state) {
   WriteTestFile(TestFolder() / kMetricsFile,
                 std::string(kTrain1) + kEval1 + "{\"kind\":\"train\",\"step\":2}\n{\"kind\":\"tr");
   const RunFolder folder({.folder = TestFolder(), .keeps_history = true}, state);
-  return ReadTestFile(TestFolder() / kMetricsFile);
+  return FileText(TestFolder() / kMetricsFile);
 }
 
 TEST(RunFolderTest, DropsTheMetricsThatWillBeMadeAgain) {

@@ -110,6 +110,7 @@ lockstep_test(
     name = "nli_score_test",
     deps = [
         ":nli_score",
+        "//distributed/base:file_text",
         "//models/weights:json",
         "//testing:files",
     ],

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "distributed/base/file_text.h"
 #include "models/weights/json.h"
 #include "testing/files.h"
 
@@ -36,15 +37,13 @@ TEST(NliScoreTest, LeavesOutUnlabelledRowsAndMergesForTwoWaySets) {
 TEST(NliScoreTest, PredictsEveryRow) {
   const PairSet set = Set(kNeutral);
   NliScore::WritePredictions({Score(set)}, TestFolder());
-  const std::string lines = ReadTestFile(TestFolder() / "dev.jsonl");
+  const std::string lines = FileText(TestFolder() / "dev.jsonl");
   EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
   EXPECT_THAT(lines, testing::EndsWith(
                          "{\"uid\":\"x\",\"logits\":[1.5,0.0,0.0],\"predicted_label\":\"e\"}\n"));
-  EXPECT_EQ(ParseJson(ReadTestFile(TestFolder() / "results_dict.json"))
-                ->At("dev")
-                .At("total_count")
-                .AsInt(),
-            3);
+  EXPECT_EQ(
+      ParseJson(FileText(TestFolder() / "results_dict.json"))->At("dev").At("total_count").AsInt(),
+      3);
 }
 
 }  // namespace

@@ -223,6 +223,7 @@ lockstep_library(
         "//distributed:process_group",
         "//distributed:terms",
         "//distributed/base:activity",
+        "//distributed/base:file_text",
         "//distributed/base:log",
         "//third_party/abseil:strings",
         "//third_party/libtorch",

@@ -1,10 +1,8 @@
 #include "trainers/vision/shared_listing.h"
 
-#include <fstream>
-#include <sstream>
-
 #include "absl/strings/str_cat.h"
 #include "distributed/base/activity.h"
+#include "distributed/base/file_text.h"
 #include "distributed/base/log.h"
 #include "distributed/terms.h"
 namespace lockstep {
@@ -15,9 +13,8 @@ namespace fs = std::filesystem;
 constexpr size_t kSpotChecks = 8;  // In each split.
 
 Listing ListOrReuse(const DataRequest& request, const fs::path& run_folder) {
-  std::ostringstream text;
-  if (!run_folder.empty()) text << std::ifstream(run_folder / kListingFile).rdbuf();
-  if (auto saved = Listing::Decode(text.view());
+  const std::string text = run_folder.empty() ? "" : FileText(run_folder / kListingFile);
+  if (auto saved = Listing::Decode(text);
       saved && saved->request == request.Key() && saved->witnesses.Unchanged()) {
     LogProgress("=> the data has not changed, so the run's listing of it is reused");
     return std::move(*saved);

@@ -63,6 +63,7 @@ lockstep_library(
     name = "sentence_piece",
     visibility = ["//models:__subpackages__"],
     deps = [
+        ":vocabulary_files",
         "//distributed/base:input_error",
         "//models/weights:value",
         "//third_party/abseil:strings",

@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
+#include "models/text/tokenizer/vocabulary_files.h"
 
 namespace lockstep {
 namespace {
@@ -167,13 +168,7 @@ Value DescribeSentencePiece(std::string_view model, std::string_view family,
     int64_t id = std::ssize(pieces) - 1;
     while (id >= 0 && pieces[id].first != token) --id;
     if (id < 0) continue;
-    added.emplace_back(Value::Dict{{"id", id},
-                                   {"content", token},
-                                   {"single_word", false},
-                                   {"lstrip", false},
-                                   {"rstrip", false},
-                                   {"normalized", false},
-                                   {"special", true}});
+    added.push_back(DescribeSpecialToken(token, id));
     specials.Set(
         token,
         Value::Dict{{"id", token}, {"ids", Value::List{id}}, {"tokens", Value::List{token}}});

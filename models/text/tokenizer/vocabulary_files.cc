@@ -13,13 +13,7 @@ Value Describe(const Value& vocabulary, std::initializer_list<const char*> speci
   Value::List added;
   for (const std::string_view token : specials) {
     if (vocabulary.Find(token) == nullptr) continue;
-    added.emplace_back(Value::Dict{{"id", vocabulary.At(token)},
-                                   {"content", std::string(token)},
-                                   {"single_word", false},
-                                   {"lstrip", token == "<mask>"},
-                                   {"rstrip", false},
-                                   {"normalized", false},
-                                   {"special", true}});
+    added.push_back(DescribeSpecialToken(token, vocabulary.At(token).AsInt(), token == "<mask>"));
   }
   const auto pair = [&](const char* token) { return Value::List{token, vocabulary.At(token)}; };
   const Value::Dict joining = {{"type", processor},
@@ -36,6 +30,16 @@ Value Describe(const Value& vocabulary, std::initializer_list<const char*> speci
 }
 
 }  // namespace
+
+Value DescribeSpecialToken(std::string_view text, int64_t id, bool takes_space_before) {
+  return Value::Dict{{"id", id},
+                     {"content", std::string(text)},
+                     {"single_word", false},
+                     {"lstrip", takes_space_before},
+                     {"rstrip", false},
+                     {"normalized", false},
+                     {"special", true}};
+}
 
 Value DescribeWordPiece(std::string_view vocabulary) {
   Value::Dict ids;

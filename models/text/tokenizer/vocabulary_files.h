@@ -9,6 +9,9 @@
 
 namespace lockstep {
 
+// An entry of "added_tokens".
+Value DescribeSpecialToken(std::string_view text, int64_t id, bool takes_space_before = false);
+
 // BERT's lower-casing tokenizer, from vocab.txt. Throws InputError.
 Value DescribeWordPiece(std::string_view vocabulary);
 
