@@ -164,6 +164,11 @@ LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int
     plan.follows_parent = launcher->certain;
   } else {
     plan.endpoint = ApplyUrl(environment, options);
+    if (launcher && !options.rank) {
+      plan.warnings.emplace_back(
+          "RANK and WORLD_SIZE are ignored, as --world_size starts a job of its own; drop it to "
+          "join theirs");
+    }
   }
   plan.follows_parent |= IsLaunchersChild(environment);
   plan.endpoint.served_by_launcher = AgentServes(plan.endpoint, environment);

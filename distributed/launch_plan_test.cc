@@ -32,6 +32,14 @@ TEST(LaunchPlanTest, NprocPerNodeOverridesAndGpuIsIgnored) {
   EXPECT_THAT(plan.warnings, ElementsAre(HasSubstr("--gpu is ignored")));
 }
 
+TEST(LaunchPlanTest, WarnsIfVariablesSetByHandGoUnused) {
+  const Environment job = {
+      {"MASTER_ADDR", "a"}, {"MASTER_PORT", "1"}, {"WORLD_SIZE", "2"}, {"RANK", "1"}};
+  EXPECT_THAT(PlanLaunch({.world_size = 2}, job, 0).warnings,
+              ElementsAre(HasSubstr("RANK and WORLD_SIZE are ignored")));
+  EXPECT_THAT(PlanLaunch({.world_size = 2, .dist_url = "env://"}, job, 0).warnings, ElementsAre());
+}
+
 TEST(LaunchPlanTest, AJobOnOneMachineMeetsOnLoopback) {
   EXPECT_EQ(Plan({.world_size = 1,
                   .rank = 0,
