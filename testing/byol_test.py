@@ -120,3 +120,10 @@ def test_warns_when_the_features_collapse(photos, tmp_path):
 def test_unknown_choices_are_refused(photos, tmp_path):
     for flag in ("--arch=resnet50", "--norm=LN", "--recipe=mine", "--backbone=vit"):
         assert "choose one of" in refusal(BYOL, photos, flag, cwd=tmp_path)
+
+
+def test_super_pretrained_is_taken_and_never_read(photos, tmp_path):
+    for name, flags in (("without", []), ("with", ["--super-pretrained", tmp_path / "none.pth"])):
+        run(BYOL, photos, *SMALL, "--max_steps=2", "--output_dir", tmp_path / name, *flags)
+    assert len(losses(tmp_path / "with")) == 2
+    assert losses(tmp_path / "with") == losses(tmp_path / "without")

@@ -105,9 +105,9 @@ ImageJob::ImageJob(const TaskContext& context, ImageOptions image_options, Image
   } else {
     const DataRequest request =
         RequestFor(options, options.eval_freq > 0 || !trains, rules.needs_labels);
-    Listing found = ShareListing(request, context.run_folder, group);
-    if (group.rank() == 0) listing = std::make_shared<std::string>(found.Encode());
-    data = OpenImageData(request, std::move(found), rules.classes);
+    SharedListing shared = ShareListing(request, context.run_folder, group);
+    if (group.rank() == 0) listing = std::make_shared<std::string>(std::move(shared.text));
+    data = OpenImageData(request, std::move(shared.listing), rules.classes);
   }
   rules.adapt_data(data);
   fingerprint = Fingerprint(*data.train);
@@ -149,7 +149,7 @@ TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFact
     const Rank& rank = context.rank;
     DataRequest request = RequestFor(options, /*with_val=*/true, needs_labels);
     request.exif_rotate = true;  // They are counted, so no single one needs a warning.
-    const ImageData data = OpenImageData(request, ShareListing(request, "", rank.group));
+    const ImageData data = OpenImageData(request, ShareListing(request, "", rank.group).listing);
     for (const std::string& warning : data.warnings) LogJobWarning(warning);
     int64_t bad = 0;
     for (const auto& source : {data.train, data.val}) {

@@ -5,6 +5,7 @@
 #include "distributed/base/file_text.h"
 #include "distributed/base/log.h"
 #include "distributed/terms.h"
+
 namespace lockstep {
 namespace {
 
@@ -12,14 +13,14 @@ namespace fs = std::filesystem;
 
 constexpr size_t kSpotChecks = 8;  // In each split.
 
-Listing ListOrReuse(const DataRequest& request, const fs::path& run_folder) {
-  const std::string text = run_folder.empty() ? "" : FileText(run_folder / kListingFile);
-  if (auto saved = Listing::Decode(text);
+std::string ListOrReuse(const DataRequest& request, const fs::path& run_folder) {
+  std::string text = run_folder.empty() ? "" : FileText(run_folder / kListingFile);
+  if (const auto saved = Listing::Decode(text);
       saved && saved->request == request.Key() && saved->witnesses.Unchanged()) {
     LogProgress("=> the data has not changed, so the run's listing of it is reused");
-    return std::move(*saved);
+    return text;
   }
-  return ListImageData(request);
+  return ListImageData(request).Encode();
 }
 
 Terms SpotChecks(const Listing& listing, const fs::path& root) {
@@ -37,12 +38,13 @@ Terms SpotChecks(const Listing& listing, const fs::path& root) {
 
 }  // namespace
 
-Listing ShareListing(const DataRequest& request, const fs::path& run_folder, ProcessGroup& group) {
+SharedListing ShareListing(const DataRequest& request, const fs::path& run_folder,
+                           ProcessGroup& group) {
   const Activity activity("listing the data");
-  const std::string text = group.rank() == 0 ? ListOrReuse(request, run_folder).Encode() : "";
+  std::string text = group.rank() == 0 ? ListOrReuse(request, run_folder) : "";
   Listing listing = Listing::Decode(group.BroadcastText(text, 0)).value();
   group.RequireAgreement(SpotChecks(listing, request.Root()));
-  return listing;
+  return {std::move(listing), std::move(text)};
 }
 
 }  // namespace lockstep

@@ -2,20 +2,27 @@
 #define LOCKSTEP_TRAINERS_VISION_SHARED_LISTING_H_
 
 #include <filesystem>
+#include <string>
 
 #include "distributed/process_group.h"
 #include "trainers/data/image/discovery.h"
 #include "trainers/data/image/listing.h"
+
 namespace lockstep {
 
 // In a run folder.
 inline constexpr char kListingFile[] = ".listing";
 
+struct SharedListing {
+  Listing listing;
+  std::string text;  // Encoded, on rank 0 alone.
+};
+
 // Rank 0 lists the data, or takes the listing in `run_folder` if that still holds, and sends it to
 // the others. Each then checks that its own copy has some of those files. Communicates, and
 // throws InputError.
-Listing ShareListing(const DataRequest& request, const std::filesystem::path& run_folder,
-                     ProcessGroup& group);
+SharedListing ShareListing(const DataRequest& request, const std::filesystem::path& run_folder,
+                           ProcessGroup& group);
 
 }  // namespace lockstep
 
