@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "distributed/base/activity.h"
@@ -32,18 +33,26 @@ bool EndsWithAny(std::string_view name, const auto& ends) {
                              [&](const char* end) { return absl::EndsWithIgnoreCase(name, end); });
 }
 
-enum class Kind { kFile, kFolder, kBrokenLink };
-
-// Links are followed. Some file systems do not say what an entry is.
-Kind KindOf(const dirent& entry, int folder) {
-  if (entry.d_type == DT_DIR) return Kind::kFolder;
-  if (entry.d_type != DT_LNK && entry.d_type != DT_UNKNOWN) return Kind::kFile;
+// Links are followed, and some file systems do not say what an entry is. Nothing, with errno set,
+// if that cannot be told.
+std::optional<bool> IsFolder(const dirent& entry, int folder) {
+  if (entry.d_type != DT_LNK && entry.d_type != DT_UNKNOWN) return entry.d_type == DT_DIR;
   struct stat status{};
-  if (fstatat(folder, entry.d_name, &status, 0) == 0)
-    return S_ISDIR(status.st_mode) ? Kind::kFolder : Kind::kFile;
-  const bool is_link =
-      fstatat(folder, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
-  return is_link ? Kind::kBrokenLink : Kind::kFile;
+  if (fstatat(folder, entry.d_name, &status, 0) != 0) return std::nullopt;
+  return S_ISDIR(status.st_mode);
+}
+
+// Whether root / folder is a link to a folder that the walk has come through, or to one above it.
+bool IsLoop(const fs::path& root, const fs::path& folder) {
+  std::error_code unreadable;  // Which ReadFolder reports.
+  if (folder.empty() || !fs::is_symlink(root / folder, unreadable)) return false;
+  const fs::path target = fs::canonical(root / folder, unreadable);
+  for (fs::path above = folder; !above.empty() && !unreadable;) {
+    above = above.parent_path();
+    const fs::path passed = fs::canonical(root / above, unreadable);
+    if (std::ranges::mismatch(target, passed).in1 == target.end()) return true;
+  }
+  return false;
 }
 
 // What is in each folder at or below root / folder, by the folder's relative path.
@@ -51,12 +60,7 @@ using Tree = std::map<std::string, FolderEntries>;
 
 void Walk(const fs::path& root, const fs::path& folder, Tree& tree, Witnesses& witnesses,
           ProgressBar& bar) {
-  if (fs::is_symlink(root / folder)) {
-    for (fs::path above = folder; !above.empty();) {
-      above = above.parent_path();
-      if (fs::equivalent(root / above, root / folder)) return;  // A loop.
-    }
-  }
+  if (IsLoop(root, folder)) return;
   const FolderEntries& entries = tree[folder] = ReadFolder(root / folder, witnesses);
   bar.Advance(std::ssize(entries.images));
   for (const std::string& name : entries.folders) Walk(root, folder / name, tree, witnesses, bar);
@@ -99,16 +103,18 @@ FolderEntries ReadFolder(const fs::path& folder, Witnesses& witnesses) {
     NoteProgress();
     std::string name = entry->d_name;
     if (name == "." || name == ".." || IsLitter(name)) continue;
-    const Kind kind = KindOf(*entry, dirfd(stream.get()));
+    const std::optional<bool> is_folder = IsFolder(*entry, dirfd(stream.get()));
     const bool is_image = IsImageName(name);
-    if (!is_image && kind == Kind::kBrokenLink) {
-      entries.passed_over.push_back(name + ", a link that leads nowhere");
-    } else if (!is_image && EndsWithAny(name, kOtherExtensions)) {
+    if (!is_folder && !is_image) {  // It may be a class. Reading an image will name the cause.
+      entries.passed_over.push_back(
+          errno == ENOENT ? name + ", a link that leads nowhere"
+                          : absl::StrCat(name, ", which cannot be reached: ", LastSystemError()));
+    } else if (EndsWithAny(name, kOtherExtensions)) {
       entries.passed_over.push_back(name + ", whose extension torchvision does not list either");
     }
-    (kind == Kind::kFolder ? entries.folders
-     : is_image            ? entries.images
-                           : entries.others)
+    (is_folder.value_or(false) ? entries.folders
+     : is_image                ? entries.images
+                               : entries.others)
         .push_back(std::move(name));
   }
   if (errno != 0)

@@ -50,9 +50,20 @@ TEST(ImageFolderTest, FollowsLinksButNotLoops) {
   const auto root = FolderWith({"data/z.jpg", "data/a/1.jpg", "elsewhere/2.jpg"});
   std::filesystem::create_directory_symlink(root / "elsewhere", root / "data/b");
   std::filesystem::create_directory_symlink(root / "data", root / "data/a/up");
+  std::filesystem::create_directory_symlink("../..", root / "data/a/higher");
+  std::filesystem::create_directory_symlink(root / "data", root / "elsewhere/back");
   Witnesses witnesses;
   EXPECT_THAT(Lines(ListEverything(root, "data", witnesses)),
               ElementsAre("-1 a/1.jpg", "-1 b/2.jpg", "-1 z.jpg"));
+}
+
+TEST(ImageFolderTest, NamesTheLinksThatCannotBeFollowed) {
+  const auto root = FolderWith({"a/1.jpg"});
+  std::filesystem::create_symlink("gone", root / "b");
+  std::filesystem::create_symlink(std::string(300, 'x'), root / "c");
+  EXPECT_THAT(ByClass(root).passed_over,
+              ElementsAre("b, a link that leads nowhere",
+                          "c, which cannot be reached: File name too long"));
 }
 
 TEST(ImageFolderTest, RefusesAMissingFolder) {
