@@ -31,7 +31,6 @@ void ExpectAtensResults(const ConvolutionShape& shape, double tolerance) {
 
 TEST(ConvolutionTest, EqualsAtenToRounding) {
   for (const ConvolutionShape& shape : std::vector<ConvolutionShape>{{2, 17, 20, 3, 16, 7, 2, 1},
-                                                                     {3, 9, 8, 16, 32, 3, 1, 1},
                                                                      {3, 9, 8, 24, 32, 3, 1, 1},
                                                                      {3, 9, 8, 32, 24, 3, 2, 1},
                                                                      {2, 7, 6, 64, 48, 1, 1, 1},

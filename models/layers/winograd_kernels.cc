@@ -148,7 +148,7 @@ HWY_INLINE void MultiplyRows(const Matrix& a, int64_t row, const Matrix& b, int6
 }
 
 void MultiplySmall(const Matrix& a, const Matrix& b, bool add, float* out) {
-  constexpr int kRows = hn::MaxLanes(Floats()) / 2;  // Eight independent sums.
+  constexpr int kRows = (hn::MaxLanes(Floats()) + 1) / 2;  // Eight independent sums.
   const Matrix left = a;  // Copies, which the stores cannot be thought to change.
   const Matrix right = b;
   const int64_t rows = a.transposed ? a.columns : a.rows;
