@@ -3,7 +3,7 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "collectives",
     srcs = [],
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//distributed/base:share",
         "//third_party/libtorch",
@@ -33,7 +33,7 @@ lockstep_test(
 
 lockstep_library(
     name = "device",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":gpus",
         ":launch_plan",
@@ -71,7 +71,7 @@ lockstep_test(
 
 lockstep_library(
     name = "endpoint",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":network",
         "//distributed/base:environment",
@@ -126,6 +126,7 @@ lockstep_library(
         ":process_group",
         ":rendezvous",
         ":spawn",
+        ":stop_signal",
         ":terms",
         ":topology",
         ":watchdog",
@@ -259,7 +260,7 @@ lockstep_test(
 
 lockstep_library(
     name = "rendezvous",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":network",
         ":roll_call",
@@ -391,7 +392,7 @@ lockstep_test(
 
 lockstep_library(
     name = "topology",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
 )
 
 lockstep_test(
@@ -405,7 +406,7 @@ lockstep_library(
         "//third_party/cuda:enabled": ["gpus_cuda.cc"],
         "//conditions:default": ["gpus_none.cc"],
     }),
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":topology",
         "//third_party/libtorch",

@@ -15,6 +15,7 @@
 #include "distributed/network.h"
 #include "distributed/rendezvous.h"
 #include "distributed/spawn.h"
+#include "distributed/stop_signal.h"
 namespace lockstep {
 namespace {
 
@@ -146,6 +147,8 @@ int Launch(const LaunchPlan& plan, const RankOptions& options,
   }
   return SpawnRanks(spawn, std::move(listener));
 }
+
+void CatchStopSignals() { CatchStopSignals(IsSpawnedRank()); }
 
 bool IsSpawnedRank() { return SpawnedRank::FromEnvironment().has_value(); }
 

@@ -56,6 +56,9 @@ struct RankOptions {
 int Launch(const LaunchPlan& plan, const RankOptions& options,
            const std::function<int(const Rank&)>& body);
 
+// For `body`: from now on a stop signal does not end the rank, but shows in PendingStopSignal().
+void CatchStopSignals();
+
 // Whether this process was started by Launch in another, which has run the code before it already.
 bool IsSpawnedRank();
 

@@ -28,7 +28,7 @@ lockstep_test(
 
 lockstep_library(
     name = "environment",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":input_error",
         "//third_party/abseil:strings",
@@ -84,7 +84,7 @@ lockstep_library(
 
 lockstep_library(
     name = "log",
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
     deps = ["//third_party/glog"],
 )
 
@@ -115,7 +115,7 @@ lockstep_test(
 lockstep_library(
     name = "share",
     srcs = [],
-    visibility = ["//visibility:public"],
+    visibility = ["//:__subpackages__"],
 )
 
 lockstep_test(

@@ -7,7 +7,6 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/device.h"
-#include "distributed/stop_signal.h"
 #include "models/weights/state_dict.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/engine/about.h"
@@ -149,7 +148,7 @@ void WriteConfig(RunFolder& folder, const Preflight& preflight, const Rank& rank
 
 int RunRank(const Trainer& trainer, const Preflight& preflight, const TaskFactory& make_task,
             const Rank& rank) {
-  CatchStopSignals(IsSpawnedRank());
+  CatchStopSignals();
   std::optional<Watchdog::NothingToSave> starting(std::in_place, rank.watchdog,
                                                   "=> stopped before training began");
   const RunOptions& options = preflight.run;
