@@ -33,7 +33,10 @@ lockstep_library(
     name = "checkpoints",
     srcs = [],
     visibility = ["//:__subpackages__"],
-    deps = ["//trainers/engine:checkpoint"],
+    deps = [
+        "//models/weights:format_version",
+        "//trainers/engine:checkpoint",
+    ],
 )
 
 lockstep_library(
@@ -305,6 +308,21 @@ python_test(
 python_test(
     name = "resume_test",
     data = TRAINERS,
+)
+
+python_program(
+    name = "stored_runs",
+    srcs = [],
+    data = TRAINERS,
+    module = "testing.stored_runs",
+)
+
+python_test(
+    name = "stored_formats_test",
+    data = TRAINERS + glob(["stored/*.txt"]) + [
+        "//tools:embed",
+        "//tools:export",
+    ],
 )
 
 python_program(

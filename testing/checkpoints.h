@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_TESTING_CHECKPOINTS_H_
 #define LOCKSTEP_TESTING_CHECKPOINTS_H_
 
+#include "models/weights/format_version.h"
 #include "trainers/engine/checkpoint.h"
 
 namespace lockstep {

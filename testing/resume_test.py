@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -62,14 +63,45 @@ def test_a_full_disk_leaves_the_last_checkpoint(flags, tmp_path):
     run(MOCO, *flags, "--max_steps=6")
 
 
-def test_only_rank_zero_needs_the_run_folder(start, flags, tmp_path):
-    shutil.copytree(tmp_path / "run", tmp_path / "both")
-    run(MOCO, *flags, "--max_steps=8", "--world_size=2", "--output_dir", tmp_path / "both")
-    flags += ["--max_steps=8", "--world_size=2", f"--dist_url=tcp://localhost:{free_port()}"]
-    first = start(command(MOCO, *flags, "--rank=0"))
-    second = start(command(MOCO, *flags, "--rank=1", "--output_dir=/proc/nowhere"))
-    assert (first.wait(), second.wait()) == (0, 0)
-    assert losses(tmp_path / "run") == losses(tmp_path / "both")
+@pytest.mark.parametrize("trainer", ["moco", "byol", "lincls", "nli"])
+def test_only_rank_zero_needs_the_run_folder(trainer, start, photos, tmp_path):
+    program = f"trainers/{trainer}"
+    # Each process finds its own working directory there.
+    flags = small(trainer, photos, Path("/proc/self/cwd/run"), "--resume=auto")
+    for place in ("both", "other"):
+        (tmp_path / place).mkdir()
+    run(program, *flags, "--max_steps=2", "--world_size=2", cwd=tmp_path / "both")
+    shutil.copytree(tmp_path / "both", tmp_path / "zero")
+    run(program, *flags, "--max_steps=5", "--world_size=2", cwd=tmp_path / "both")
+    line = command(program, *flags, "--max_steps=5")
+    job = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": 2}
+    first = start(["env", "-C", tmp_path / "zero", *line], RANK=0, **job)
+    second = start(["env", "-C", tmp_path / "other", *line], RANK=1, **job)
+    assert (first.wait(), second.wait()) == (0, 0), second.errors
+    assert losses(tmp_path / "zero/run") == losses(tmp_path / "both/run")
+    assert not list((tmp_path / "other").iterdir())
+
+
+def test_rewinding_nli_keeps_its_models_and_predictions(photos, tmp_path):
+    def contents(folder):
+        parts = ("best", "checkpoints", "final", "predictions")
+        files = (path for part in parts for path in (folder / part).rglob("*") if path.is_file())
+        return {path.relative_to(folder): path.read_bytes() for path in files}
+
+    folder = tmp_path / "run"
+    flags = small("nli", photos, folder, "--total_step=9", "--save_prediction")
+    run("trainers/nli", *flags, "--max_steps=4")
+    earlier = shutil.copy2(folder / "checkpoint.pth.tar", tmp_path)
+    past = sorted((folder / "checkpoints").iterdir())
+    run("trainers/nli", *flags, "--resume=auto")
+    before = contents(folder)
+    assert {path.parts[0] for path in before} == {"best", "checkpoints", "final", "predictions"}
+
+    run("trainers/nli", *flags, "--resume", earlier, "--max_steps=5")
+    assert sorted((folder / "checkpoints").iterdir()) == past
+    run("trainers/nli", *flags, "--resume=auto", "--learning_rate=1e-4")
+    (aside,) = folder.glob("superseded-*")
+    assert contents(aside) == before != contents(folder)
 
 
 def test_other_options_and_data_are_named(flags, photos, tmp_path):

@@ -168,6 +168,7 @@ lockstep_binary(
         "//distributed/base:log",
         "//distributed/base:progress_bar",
         "//models/weights:atomic_file",
+        "//models/weights:format_version",
         "//models/weights:json",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",

@@ -8,6 +8,7 @@
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
 #include "models/weights/atomic_file.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "tools/tool.h"
 #include "trainers/data/image/decode.h"
@@ -86,7 +87,7 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
   WriteAtomically(
       folder / kShardsFile,
       ToJson(
-          Value::Dict{{"format_version", kShardsFormatVersion},
+          Value::Dict{{kShardsFormat.key, kShardsFormat.version},
                       {"classes", Value::List(source.classes().begin(), source.classes().end())}},
           2) +
           "\n");

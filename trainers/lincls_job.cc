@@ -93,7 +93,7 @@ std::unique_ptr<Task> OpenProbe(const TaskContext& context, ImageOptions image,
                 .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)});
 
   const std::optional<BackboneFile> weights =
-      context.resume != nullptr ? BackboneFile(context.resume->file().path()) : job.pretrained;
+      context.resume != nullptr ? BackboneFile(context.resume->file()) : job.pretrained;
   const bool keeps_classifier = context.resume != nullptr || !job.trains;
   const std::optional<int64_t> saved_classes =
       weights && keeps_classifier ? ClassesIn(*weights) : std::nullopt;

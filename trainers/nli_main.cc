@@ -54,6 +54,7 @@ void Adapt(const CommandLine& flags, RunOptions& run, LaunchOptions& launch) {
   if (flags.Given("model_checkpoint_path") && !flags.Given("train_data")) run.evaluate = true;
   if (run.evaluate) flags.SetDefaults({{"max_length", "156"}, {"per_gpu_eval_batch_size", "16"}});
   run.name = absl::GetFlag(FLAGS_experiment_name);
+  run.task_files = {"args.json", "best", "checkpoints", "final", "predictions"};
   run.writes_nothing = absl::GetFlag(FLAGS_debug_mode);
   ApplyApexFlags(flags, run, launch.warnings);
   launch.all_gpus_by_default = false;

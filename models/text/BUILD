@@ -85,6 +85,7 @@ lockstep_library(
         "//models/text/tokenizer:sentence_piece",
         "//models/text/tokenizer:vocabulary_files",
         "//models/weights:atomic_file",
+        "//models/weights:format_version",
         "//models/weights:hub",
         "//models/weights:json",
         "//models/weights:safetensors",

@@ -9,6 +9,7 @@
 #include "models/text/tokenizer/sentence_piece.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/atomic_file.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/weights_file.h"
@@ -71,7 +72,10 @@ ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {
   const auto config = files.Find("config.json");
   if (!config) files.Lacks("config.json");
   ModelFolder model{.name = files.name(), .config = ReadJsonObject(*config)};
-  WhileUsing("the config.json of " + model.name, [&] { TextConfig::FromJson(model.config); });
+  WhileUsing("the config.json of " + model.name, [&] {
+    kTextModelFormat.RefuseNewer(model.config);
+    TextConfig::FromJson(model.config);
+  });
   if (const auto settings = files.Find("tokenizer_config.json"))
     model.tokenizer_settings = ReadJsonObject(*settings);
   model.tokenizer = WithSettings(ReadTokenizer(files, model), model.tokenizer_settings);
@@ -124,6 +128,7 @@ void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& s
   saved.Set("dtype", std::string(state.front().second.AsTensor().type().name));
   saved.Set("id2label", by_id);
   saved.Set("label2id", by_name);
+  saved.Set(kTextModelFormat.key, kTextModelFormat.version);
 
   std::filesystem::create_directories(folder);
   WriteSafetensorsFile(state, folder / "model.safetensors");

@@ -26,6 +26,7 @@ lockstep_library(
     deps = [
         ":architecture",
         "//distributed/base:input_error",
+        "//models/weights:format_version",
         "//models/weights:value",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",

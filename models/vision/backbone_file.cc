@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "models/weights/format_version.h"
 
 namespace lockstep {
 namespace {
@@ -81,9 +82,10 @@ Value::Dict Unwrapped(const Value::Dict& state) {
   return unwrapped;
 }
 
-BackboneFile::BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix)
-    : file(path) {
+BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix)
+    : file(std::move(weights)) {
   file.Use([&](const Value& content) {
+    RefuseNewerCheckpoint(content);
     model = Unwrapped(StateIn(content));
     prefix = ChoosePrefix(model, wanted_prefix);
     backbone = WithoutPrefix(model, prefix);

@@ -17,7 +17,9 @@ namespace lockstep {
 struct BackboneFile {
   // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is the network that
   // was trained by gradient. Throws an InputError that names the file.
-  explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "");
+  explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "")
+      : BackboneFile(WeightsFile(path), wanted_prefix) {}
+  explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "");
 
   // Worked out from the tensors' names and shapes. Throws InputError if none fits.
   const Architecture& DetectArchitecture() const;

@@ -45,6 +45,23 @@ lockstep_test(
 )
 
 lockstep_library(
+    name = "format_version",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":value",
+        "//distributed/base:input_error",
+    ],
+)
+
+lockstep_test(
+    name = "format_version_test",
+    deps = [
+        ":format_version",
+        "//testing:errors",
+    ],
+)
+
+lockstep_library(
     name = "fuzz_target",
     testonly = True,
     deps = [

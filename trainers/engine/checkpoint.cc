@@ -1,6 +1,7 @@
 #include "trainers/engine/checkpoint.h"
 
 #include "distributed/base/input_error.h"
+#include "models/weights/format_version.h"
 
 namespace lockstep {
 namespace {
@@ -12,11 +13,6 @@ int64_t Count(const Value& dict, std::string_view key) {
 }
 
 RunState ParseRunState(const Value& value) {
-  if (const int64_t version = value.At("format_version").AsInt();
-      version > kCheckpointFormatVersion) {
-    throw InputError("its format version is ", version, ", and this Lockstep reads up to ",
-                     kCheckpointFormatVersion, "; use a newer release");
-  }
   return {.trainer = value.At("trainer").AsString(),
           .run_id = value.At("run_id").AsString(),
           .seed = value.At("seed").AsInt(),
@@ -31,7 +27,7 @@ RunState ParseRunState(const Value& value) {
 }  // namespace
 
 Value RunState::ToValue() const {
-  return Value::Dict{{"format_version", kCheckpointFormatVersion},
+  return Value::Dict{{kCheckpointFormat.key, kCheckpointFormat.version},
                      {"trainer", trainer},
                      {"run_id", run_id},
                      {"seed", seed},
@@ -45,6 +41,7 @@ Value RunState::ToValue() const {
 
 Checkpoint::Checkpoint(WeightsFile file) : file_(std::move(file)) {
   file_.Use([&](const Value& content) {
+    RefuseNewerCheckpoint(content);
     for (const char* key : {"optimizer", "epoch", "state_dict"}) {
       if (content.Find(key) != nullptr) continue;
       throw InputError("it has no '", key,

@@ -14,9 +14,6 @@
 
 namespace lockstep {
 
-inline constexpr int64_t kCheckpointFormatVersion = 1;
-inline constexpr char kRunStateKey[] = "lockstep";
-
 struct RunState {
   std::string trainer;
   std::string run_id;

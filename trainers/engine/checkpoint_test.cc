@@ -30,9 +30,8 @@ TEST(CheckpointTest, WeightsAlonePointToPretrained) {
 }
 
 TEST(CheckpointTest, RefusesALaterFormat) {
-  Value::Dict content = EmptyCheckpoint(0, std::nullopt);
-  content.emplace_back(kRunStateKey, Value::Dict{{"format_version", 2}});
-  EXPECT_INPUT_ERROR(Open(content), "format version is 2");
+  EXPECT_INPUT_ERROR(Open({{"lockstep", Value::Dict{{"format_version", 2}}}}),
+                     "format version is 2");
 }
 
 }  // namespace

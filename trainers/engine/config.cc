@@ -3,6 +3,7 @@
 #include <torch/torch.h>
 
 #include "distributed/base/version.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "trainers/engine/about.h"
 #include "trainers/engine/checkpoint.h"
@@ -76,7 +77,7 @@ Value::Dict VersionsForConfig() {
   return {{"lockstep", kVersion},
           {"commit", BuildCommit()},
           {"libtorch", TORCH_VERSION},
-          {"checkpoint_format", kCheckpointFormatVersion}};
+          {"checkpoint_format", kCheckpointFormat.version}};
 }
 
 }  // namespace lockstep

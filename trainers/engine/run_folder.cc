@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <thread>
@@ -12,6 +13,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/weights/atomic_file.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "models/weights/torch_writer.h"
 #include "trainers/engine/kept_checkpoints.h"
@@ -35,26 +37,46 @@ fs::path CreateDatedFolder(const fs::path& parent, std::string_view name) {
   }
 }
 
+// The files at or below those names of the folder.
+std::vector<fs::path> FilesUnder(const fs::path& folder, const std::vector<std::string>& names) {
+  std::vector<fs::path> files;
+  for (const std::string& name : names) {
+    if (fs::is_regular_file(folder / name)) files.push_back(folder / name);
+    if (!fs::is_directory(folder / name)) continue;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder / name)) {
+      if (entry.is_regular_file()) files.push_back(entry.path());
+    }
+  }
+  return files;
+}
+
 // Links cost no space, and keep their content because files are only ever replaced, by renaming.
 void Supersede(const RunPlan& plan) {
   const fs::path& folder = plan.folder;
   const fs::path aside = CreateDatedFolder(folder, "superseded");
-  for (const fs::path& file : RunFiles(folder)) {
+  std::vector<fs::path> files = FilesUnder(folder, plan.task_files);
+  std::ranges::copy(RunFiles(folder), std::back_inserter(files));
+  for (const fs::path& file : files) {
+    const fs::path kept = aside / file.lexically_relative(folder);
+    fs::create_directories(kept.parent_path());
     std::error_code no_links;
-    fs::create_hard_link(file, aside / file.filename(), no_links);
-    if (no_links) CopyAtomically(file, aside / file.filename());
+    fs::create_hard_link(file, kept, no_links);
+    if (no_links) CopyAtomically(file, kept);
   }
   const fs::path& resumed = plan.resume->file().path();
   CopyAtomically(resumed, folder / kLatestCheckpointFile);  // Where a restart will look.
-  for (const fs::path& file : RunFiles(folder)) {
-    const bool numbered_or_best =
-        file.extension() == ".tar" && file.filename() != kLatestCheckpointFile;
+  for (const char* name : {kConfigFile, kMetricsFile, kLatestCheckpointFile})
+    std::erase(files, folder / name);
+  for (const fs::path& file : files) {
     const bool abandoned =
         !plan.keeps_history || fs::last_write_time(file) > fs::last_write_time(resumed);
-    if (numbered_or_best && abandoned && !fs::equivalent(file, resumed)) fs::remove(file);
+    if (!abandoned || fs::equivalent(file, resumed)) continue;
+    fs::remove(file);
+    if (!fs::is_symlink(file.parent_path()) && fs::is_empty(file.parent_path()))
+      fs::remove(file.parent_path());
   }
   LogWarning(absl::StrCat("the checkpoint is not the latest of ", folder.string(),
-                          "; the folder's present files are kept in ", aside.string()));
+                          "; the folder's present results are kept in ", aside.string()));
 }
 
 // The kernel releases the lock when the process ends, however it ends. A killed job's rank 0 can
@@ -110,7 +132,7 @@ RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
 }
 
 void RunFolder::WriteConfig(Value::Dict config) {
-  config.insert(config.begin(), {"format_version", kRunFolderFormatVersion});
+  config.insert(config.begin(), {kRunFolderFormat.key, kRunFolderFormat.version});
   WriteAtomically(path_ / kConfigFile, ToJson(config, 2) + "\n");
   std::vector<Value> history;
   std::ifstream lines(path_ / kMetricsFile);

@@ -16,8 +16,6 @@
 
 namespace lockstep {
 
-inline constexpr int64_t kRunFolderFormatVersion = 1;
-
 // Writes a run's files. Failures throw a std::runtime_error.
 class RunFolder {
  public:

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace lockstep {
 
@@ -29,6 +30,8 @@ struct RunOptions {
   bool evaluate = false;
   bool eval_first = false;
   std::string name;  // Becomes part of a new run folder's name.
+  // The task's own files and folders in the run folder, which are superseded with the checkpoints.
+  std::vector<std::string> task_files;
   bool writes_nothing = false;
   // Between checkpoints, if checkpoint_every is unset.
   std::chrono::seconds checkpoint_interval = std::chrono::minutes(15);

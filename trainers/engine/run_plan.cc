@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "distributed/base/activity.h"
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "models/weights/format_version.h"
+#include "models/weights/json.h"
 
 namespace lockstep {
 namespace {
@@ -17,6 +20,14 @@ bool IsCheckpointName(std::string_view name) {
   return name.ends_with(".pth.tar") &&
          (name.starts_with("checkpoint") || name.starts_with("model_best") ||
           name == kPreviousCheckpointFile);
+}
+
+// Before any other file of the folder is read, and perhaps taken for damaged.
+void RefuseNewerFolder(const fs::path& folder) {
+  if (folder.empty()) return;
+  WhileUsing(folder.string(), [&] {
+    kRunFolderFormat.RefuseNewer(ParseJson(FileText(folder / kConfigFile)).value_or(Value()));
+  });
 }
 
 // main_moco.py leaves only numbered checkpoints.
@@ -112,10 +123,12 @@ void RequireWritable(const fs::path& folder, std::string_view flag) {
 RunPlan PlanRun(const RunOptions& options) {
   RunPlan plan{.folder = options.output_dir,
                .name = options.name,
+               .task_files = options.task_files,
                .writes_nothing = options.writes_nothing,
                .keep_checkpoints = options.keep_checkpoints,
                .latest_time = LatestCheckpointTime(options.output_dir)};
   std::ranges::replace(plan.name, '/', '_');
+  RefuseNewerFolder(plan.folder);
   const bool holds_run = !RunFiles(plan.folder).empty();
   if (options.resume == "auto") {
     if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
@@ -139,6 +152,7 @@ RunPlan PlanRun(const RunOptions& options) {
     const auto latest = LatestCheckpoint(plan.folder.empty() ? home : plan.folder);
     const Relation relation = latest ? Relate(*plan.resume, *latest) : Relation::kUnrelated;
     if (plan.folder.empty() && relation == Relation::kLatest && fs::exists(home / kConfigFile)) {
+      RefuseNewerFolder(home);
       plan.folder = home;
       plan.latest_time = LatestCheckpointTime(home);
     }

@@ -25,6 +25,7 @@ struct RunPlan {
   // The folder has checkpoints that are not this run's past, and that it would overwrite.
   bool supersedes = false;
   std::string name;  // For a new folder.
+  std::vector<std::string> task_files;
   bool writes_nothing = false;
   std::optional<int64_t> keep_checkpoints;
   std::vector<std::filesystem::path> damaged;  // Checkpoints that --resume=auto has passed over.

@@ -68,6 +68,14 @@ TEST_F(RunPlanTest, Refuses) {
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_ / kConfigFile / "x"}), "not a writable folder");
 }
 
+TEST_F(RunPlanTest, RefusesToWriteIntoANewerFolder) {
+  WriteTestFile(run_ / kConfigFile, R"({"format_version": 2})");
+  const std::string earlier = run_ / "checkpoint_0000.pth.tar";
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "format version is 2");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = earlier}), "format version is 2");
+  EXPECT_INPUT_ERROR(PlanRun({.resume = run_ / kLatestCheckpointFile}), "format version is 2");
+}
+
 TEST_F(RunPlanTest, AutoFallsBackPastDamageButNeverStartsAfreshOverIt) {
   const RunOptions options{.output_dir = run_, .resume = "auto"};
   Save(run_ / kPreviousCheckpointFile, "a", 3);

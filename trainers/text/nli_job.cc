@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/engine/run_plan.h"

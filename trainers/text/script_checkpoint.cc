@@ -12,6 +12,7 @@
 #include "models/text/tokenizer/tokenizer.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/atomic_file.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "models/weights/torch_writer.h"
 #include "models/weights/weights_file.h"
@@ -61,7 +62,10 @@ void UseScriptWeights(const fs::path& file, ModelFolder& model) {
       model.tensors.emplace_back(std::string(absl::StripPrefix(name.AsString(), "module.")), value);
   });
   if (const fs::path ours = file.parent_path() / kSettingsFile; fs::exists(ours)) {
-    model.tokenizer_settings = ReadJsonObject(ours);
+    WhileUsing(ours.string(), [&, json = ReadJsonObject(ours)] {
+      kTextModelFormat.RefuseNewer(json);
+      model.tokenizer_settings = json.At("settings").AsDict();
+    });
   } else {
     const bool electra = model.config.At("model_type").AsString() == "electra";
     if (electra) model.tokenizer_settings.Set("do_lower_case", false);
@@ -107,7 +111,9 @@ Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs,
 
 std::vector<std::string> ScriptCheckpoint::Write(const fs::path& folder) const {
   fs::create_directories(folder);
-  WriteAtomically(folder / kSettingsFile, ToJson(tokenizer_settings, 2));
+  const Value::Dict settings = {{kTextModelFormat.key, kTextModelFormat.version},
+                                {"settings", tokenizer_settings}};
+  WriteAtomically(folder / kSettingsFile, ToJson(settings, 2));
   WriteTorchFile(tensors, folder / "model.pt");
   WriteTorchFile(optimizer, folder / "optimizer.pt");
   // The state of torch's LambdaLR, with the scripts' two parameter groups.

@@ -102,6 +102,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/vision:backbone_file",
+        "//models/weights:format_version",
         "//third_party/libtorch",
         "//trainers/data/image:image_data",
         "//trainers/data/image:image_loader",

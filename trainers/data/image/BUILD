@@ -290,6 +290,7 @@ lockstep_library(
     deps = [
         ":image_folder",
         ":listing",
+        ":missing_labels",
         ":split",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
@@ -344,6 +345,19 @@ lockstep_test(
         "//testing:errors",
         "//testing:files",
     ],
+)
+
+lockstep_library(
+    name = "missing_labels",
+    deps = [
+        ":listing",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "missing_labels_test",
+    deps = [":missing_labels"],
 )
 
 lockstep_library(
@@ -449,7 +463,6 @@ lockstep_test(
     deps = [
         ":shard_images",
         ":shard_index",
-        "//testing:errors",
         "//testing:files",
         "//third_party/abseil:strings",
         "//trainers/data:sampler",
@@ -464,10 +477,23 @@ lockstep_library(
         ":decode",
         ":image_folder",
         ":listing",
+        ":missing_labels",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:progress_bar",
+        "//models/weights:format_version",
         "//models/weights:json",
+        "//third_party/abseil:strings",
+        "//trainers/data:tar",
+    ],
+)
+
+lockstep_test(
+    name = "shard_index_test",
+    deps = [
+        ":shard_index",
+        "//testing:errors",
+        "//testing:files",
         "//third_party/abseil:strings",
         "//trainers/data:tar",
     ],

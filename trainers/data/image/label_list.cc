@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/image_folder.h"
+#include "trainers/data/image/missing_labels.h"
 #include "trainers/data/image/split.h"
 #include "trainers/data/table_reader.h"
 namespace lockstep {
@@ -190,29 +191,17 @@ fs::path Locate(Split split, const fs::path& root, const fs::path& file,
       ", which does not exist; give paths from the list's own folder, or absolute ones");
 }
 
-// As pandas, R and spreadsheets write a missing value. Most could also name a class.
-bool MarksMissing(const std::string& label) {
-  return std::ranges::count(
-             std::array{"na", "n/a", "nan", "<na>", "null", "none", "?", "-", "#n/a"},
-             absl::AsciiStrToLower(label)) > 0 ||
-         (label.starts_with('#') && (label.ends_with('!') || label.ends_with('?')));
-}
-
 Catalog CatalogOf(const std::vector<Entry>& entries, const fs::path& folder) {
   Catalog catalog{folder};
   std::vector<std::string> labels;
-  const bool labelled =
-      std::ranges::any_of(entries, [](const Entry& entry) { return !entry.label.empty(); });
-  const bool numbered = std::ranges::all_of(entries, [](const Entry& entry) {
-    return ClassNumber(entry.label) >= 0 || MarksMissing(entry.label);
-  });
   for (const Entry& entry : entries) {
-    if (labelled && (entry.label.empty() || entry.label == "-1" ||
-                     (MarksMissing(entry.label) && (numbered || entry.label[0] == '#'))))
-      throw InputError("line ", entry.line, " has no label; give it one, or remove it");
     catalog.names.push_back(entry.path);
-    if (labelled) labels.push_back(entry.label);
+    labels.push_back(entry.label);
   }
+  const std::vector<size_t> missing = MissingLabels(labels);
+  if (missing.size() == labels.size()) return catalog;
+  if (!missing.empty())
+    throw InputError("line ", entries[missing[0]].line, " has no label; give it one, or remove it");
   catalog.SetLabels(labels);
   return catalog;
 }

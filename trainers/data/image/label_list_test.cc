@@ -55,6 +55,7 @@ TEST(LabelListTest, EveryWayOfSavingATableGivesOneResult) {
 TEST(LabelListTest, ReadsTheUsualLayouts) {
   EXPECT_EQ(Read("a b.jpg 10\nx/c.PNG  2.0\n"), "a b.jpg=1010 x/c.PNG=22 ");
   EXPECT_EQ(Read("a b.jpg\nx/c.PNG\n"), "a b.jpg= x/c.PNG= ");
+  EXPECT_EQ(Read("a b.jpg,-1\nx/c.PNG,-1\n"), "a b.jpg= x/c.PNG= ");
   EXPECT_EQ(Read("id,breed\n7,pug\n"), "images/7.jpg=0pug ");
   EXPECT_EQ(Read(",file,width,label,split\n0,a b.jpg,9,p,train\n1,x/c.PNG,9,p,Valid\n"),
             "a b.jpg=0p | x/c.PNG=0p ");
@@ -62,6 +63,7 @@ TEST(LabelListTest, ReadsTheUsualLayouts) {
 
 TEST(LabelListTest, NamesTheLineAndTheCause) {
   EXPECT_INPUT_ERROR(Read("a b.jpg,p\nx/c.PNG,\n"), "line 2 has no label");
+  EXPECT_INPUT_ERROR(Read("a b.jpg,2.0\nx/c.PNG,-1.0\n"), "line 2 has no label");
   EXPECT_INPUT_ERROR(Read("a b.jpg,p\nTotal,1\n"), "line 2 has 'Total'");
   EXPECT_INPUT_ERROR(Read("a b.jpg,0,1\n"), "could be the label");
   EXPECT_INPUT_ERROR(Read("gone.jpg,p\n"), "gone.jpg, which does not exist");

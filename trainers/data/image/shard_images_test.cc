@@ -5,7 +5,6 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "testing/errors.h"
 #include "testing/files.h"
 #include "trainers/data/image/shard_index.h"
 #include "trainers/data/sampler.h"
@@ -62,13 +61,6 @@ TEST(ShardImagesTest, ABatchMixesShardsAndEpochsDiffer) {
   for (int i = 0; i < 64; ++i) labels.insert(images.label(order[i]));
   EXPECT_EQ(labels.size(), 4U);
   EXPECT_NE(order, images.Order(0, 1, 64));
-}
-
-TEST(ShardImagesTest, ASampleWithoutItsLabelIsNamed) {
-  WriteTestFile(TestFolder() / "a.tar", TarMember("1.jpg", "x") + TarMember("1.cls", "0") +
-                                            TarMember("2.jpg", "x") + TarEnd());
-  Witnesses witnesses;
-  EXPECT_INPUT_ERROR(ListShards(TestFolder(), {"a.tar"}, witnesses), "2.jpg in ");
 }
 
 }  // namespace

@@ -9,9 +9,11 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
+#include "models/weights/format_version.h"
 #include "models/weights/json.h"
 #include "trainers/data/image/decode.h"
 #include "trainers/data/image/image_folder.h"
+#include "trainers/data/image/missing_labels.h"
 #include "trainers/data/tar.h"
 namespace lockstep {
 namespace {
@@ -81,24 +83,32 @@ std::vector<std::string> DropCompanions(std::vector<Image>& images) {
   return dropped;
 }
 
-// Empty unless //tools:pack made the shards.
-std::vector<std::string> PackedClasses(const fs::path& file) {
-  if (!fs::is_regular_file(file)) return {};
+// None if there is no such file, and nothing if it is not JSON. It may be another program's.
+std::optional<Value> ReadDescription(const fs::path& file) {
+  if (!fs::is_regular_file(file)) return Value();
   return WhileUsing(file.string(), [&] {
-    const Value json = ParseJson(ReadBytes(file)).value_or(Value());
-    std::vector<std::string> classes;
-    if (json.Find("format_version") == nullptr) return classes;
-    if (json.At("format_version").AsInt() > kShardsFormatVersion)
-      throw InputError("a newer release of Lockstep wrote it; use that");
-    for (const Value& name : json.At("classes").AsList()) classes.push_back(name.AsString());
-    return classes;
+    std::optional<Value> json = ParseJson(ReadBytes(file));
+    if (json) kShardsFormat.RefuseNewer(*json);
+    return json;
   });
+}
+
+// Empty unless //tools:pack made the shards.
+std::vector<std::string> PackedClasses(const Value& description) {
+  std::vector<std::string> classes;
+  if (description.Find(kShardsFormat.key) == nullptr) return classes;
+  for (const Value& name : description.At("classes").AsList()) classes.push_back(name.AsString());
+  return classes;
 }
 
 }  // namespace
 
 Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
                    Witnesses& witnesses) {
+  if (shards.empty()) return {};
+  const fs::path file = (root / shards[0]).parent_path() / kShardsFile;
+  witnesses.Add(file);
+  const std::optional<Value> description = ReadDescription(file);
   std::vector<Image> images;
   ProgressBar bar("indexing shards", std::ssize(shards));
   for (int32_t shard = 0; shard < std::ssize(shards); ++shard, bar.Advance()) {
@@ -112,25 +122,28 @@ Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
 
   Catalog catalog{.passed_over = DropCompanions(images), .containers = shards};
   std::vector<std::string> labels;
-  const bool labelled =
-      std::ranges::any_of(images, [](const Image& image) { return !image.label.empty(); });
+  for (Image& image : images) labels.push_back(std::move(image.label));
+  const std::vector<size_t> missing = MissingLabels(labels);
+  if (!missing.empty() && missing.size() < labels.size()) {
+    const Image& image = images[missing[0]];
+    throw InputError(image.member.name, " in ", (root / shards[image.shard]).string(),
+                     " has no .cls file that names a class, as others have; give every sample one");
+  }
   for (Image& image : images) {
-    if (labelled && image.label.empty()) {
-      throw InputError(image.member.name, " in ", (root / shards[image.shard]).string(),
-                       " has no .cls file next to it, as others have; give every sample one");
-    }
     catalog.names.push_back(std::move(packed ? image.path : image.member.name));
     catalog.container.push_back(image.shard);
     catalog.offsets.push_back(image.member.offset);
     catalog.sizes.push_back(image.member.size);
-    if (labelled) labels.push_back(std::move(image.label));
   }
+  if (missing.size() == labels.size()) return catalog;
   catalog.SetLabels(labels);
-  if (!labelled) return catalog;
-  const fs::path description = (root / shards[0]).parent_path() / kShardsFile;
-  witnesses.Add(description);
-  if (auto classes = PackedClasses(description); classes.size() >= catalog.classes.size())
-    catalog.classes = std::move(classes);
+  if (packed && !description) {
+    throw InputError(file.string(),
+                     " is damaged; copy it again, or remove it to number the classes");
+  }
+  auto classes =
+      WhileUsing(file.string(), [&] { return PackedClasses(description.value_or(Value())); });
+  if (classes.size() >= catalog.classes.size()) catalog.classes = std::move(classes);
   return catalog;
 }
 

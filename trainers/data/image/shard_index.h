@@ -1,7 +1,6 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_SHARD_INDEX_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_SHARD_INDEX_H_
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -11,7 +10,6 @@ namespace lockstep {
 
 // What //tools:pack writes beside its shards: their format's version, and the class names.
 inline constexpr char kShardsFile[] = "shards.json";
-inline constexpr int64_t kShardsFormatVersion = 1;
 
 // Finds the images in WebDataset shards, whose paths are relative to `root`. Files whose names
 // agree up to the first dot are one sample, and its .cls file is the label. Shards from
