@@ -47,7 +47,14 @@ class ProbeTask final : public ImageTask {
     const ImageSource& train = *job_.data.train;
     LogProgress("=> embedding the training images");
     std::vector<BadImage> bad;
-    train_features_ = group_.AllGather(EmbedShare(train, bad), train.size());
+    const at::Tensor mine = EmbedShare(train, bad);
+    train_features_ = mine.new_empty({train.size(), mine.size(1)});
+    // Gathering needs room for copies, and the whole may take most of a GPU.
+    constexpr int64_t kColumnsAtOnce = 48;
+    for (int64_t first = 0; first < mine.size(1); first += kColumnsAtOnce) {
+      train_features_.slice(1, first, first + kColumnsAtOnce)
+          .copy_(group_.AllGather(mine.slice(1, first, first + kColumnsAtOnce), train.size()));
+    }
     bad_train_ = bad_images_.Share(bad);
     CountBadTrainingImages(bad_train_);
     cached_batches_ = Steps(MakeSampler(), begin, end);

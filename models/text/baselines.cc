@@ -1,8 +1,10 @@
 #include "models/text/baselines.h"
 
+#include <ATen/autocast_mode.h>
 #include <torch/torch.h>
 
 #include <numeric>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/upload.h"
@@ -64,6 +66,10 @@ class BidirectionalLstm {
       void process(const c10::Warning& /*warning*/) override {}
     } silent;
     const c10::WarningUtils::WarningHandlerGuard guard(&silent);
+    // Autocast runs cuDNN's LSTM in float16 even if asked for bfloat16, which has no loss scaling.
+    std::optional<c10::impl::ExcludeDispatchKeyGuard> in_float32;
+    if (at::autocast::get_autocast_dtype(at::kCUDA) == at::kBFloat16)
+      in_float32.emplace(c10::DispatchKey::AutocastCUDA);
     const at::Tensor start = x.new_zeros({2, *counts.const_data_ptr<int64_t>(), width_});
     return std::get<0>(at::lstm(x, counts, {start, start}, weights_, /*has_biases=*/true,
                                 /*num_layers=*/1, /*dropout=*/0,
