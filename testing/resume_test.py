@@ -91,7 +91,7 @@ def test_rewinding_nli_keeps_its_models_and_predictions(photos, tmp_path):
     folder = tmp_path / "run"
     flags = small("nli", photos, folder, "--total_step=9", "--save_prediction")
     run("trainers/nli", *flags, "--max_steps=4")
-    earlier = shutil.copy2(folder / "checkpoint.pth.tar", tmp_path)
+    earlier = shutil.copy(folder / "checkpoint.pth.tar", tmp_path)
     past = sorted((folder / "checkpoints").iterdir())
     run("trainers/nli", *flags, "--resume=auto")
     before = contents(folder)
@@ -102,6 +102,28 @@ def test_rewinding_nli_keeps_its_models_and_predictions(photos, tmp_path):
     run("trainers/nli", *flags, "--resume=auto", "--learning_rate=1e-4")
     (aside,) = folder.glob("superseded-*")
     assert contents(aside) == before != contents(folder)
+
+
+def test_undoing_a_rewind_keeps_both_branches(flags, tmp_path):
+    folder = tmp_path / "run"
+    run(MOCO, *flags, "--resume", folder / "checkpoint_0000.pth.tar", "--lr=0.1", "--max_steps=4")
+    branch = (folder / "checkpoint.pth.tar").read_bytes(), losses(folder)
+    assert len(branch[1]) == 4
+    (first,) = folder.glob("superseded-*")
+    run(MOCO, *flags, "--resume", first / "checkpoint.pth.tar", "--max_steps=7")
+    (second,) = set(folder.glob("superseded-*")) - {first}
+    assert ((second / "checkpoint.pth.tar").read_bytes(), losses(second)) == branch
+    assert [line["step"] for line in metrics(folder, "train")] == [6, 7]
+
+
+def test_nli_in_a_new_folder_has_a_best_and_scores_under_its_epoch(photos, tmp_path):
+    flags = small("nli", photos, tmp_path / "a", "--total_step=4", "--learning_rate=1e-30")
+    run("trainers/nli", *flags, "--max_steps=2")
+    resume = ["--resume", tmp_path / "a/checkpoint.pth.tar", "--output_dir", tmp_path / "b"]
+    run("trainers/nli", *flags, *resume)
+    assert (tmp_path / "b/best/model.safetensors").exists()
+    run("trainers/nli", *flags, *resume, "--evaluate")
+    assert len(list((tmp_path / "b/evaluation/predictions").glob("e(0)|i(2)|*"))) == 1
 
 
 def test_other_options_and_data_are_named(flags, photos, tmp_path):

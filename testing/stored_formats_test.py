@@ -36,16 +36,14 @@ def test_the_present_format_has_a_record(trainer, tmp_path):
 @pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.stem)
 def test_a_stored_run_is_read_whole_and_goes_on(record, tmp_path):
     folder = tmp_path / "run"
-    line = unpack(record, folder)
+    line = [*unpack(record, folder), "--resume=auto", "--output_dir", folder]
     stored, past = load(folder), metrics(folder, "train") + metrics(folder, "eval")
 
-    resume = ["--resume", folder / "checkpoint.pth.tar", "--output_dir", tmp_path / "again"]
-    assert run(*line, *resume, f"--max_steps={STEPS}").stderr == ""
-    again = load(tmp_path / "again")
-    again["lockstep"]["run_id"] = stored["lockstep"]["run_id"]
-    assert plain(again) == plain(stored)
+    assert run(*line, f"--max_steps={STEPS}").stderr == ""
+    assert (folder / "previous.pth.tar").exists(), "it was not saved again"
+    assert plain(load(folder)) == plain(stored)
 
-    run(*line, "--resume=auto", "--output_dir", folder, f"--max_steps={STEPS + 2}")
+    run(*line, f"--max_steps={STEPS + 2}")
     lines = metrics(folder, "train") + metrics(folder, "eval")
     assert [line for line in lines if line["step"] <= STEPS] == past
     assert [line["step"] for line in metrics(folder, "train")] == [1, 2, 3, 4, 5]

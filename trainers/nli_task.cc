@@ -141,6 +141,7 @@ class NliTask final : public Task {
   }
 
   void WriteAtStart(const fs::path& folder) override {
+    if (!fs::exists(folder / "best")) best_total_ = 0;  // So that every folder gets one.
     Value::Dict arguments = OptionsForConfig(context_.command_line, ResolvedOptions());
     arguments.emplace_back("actual_train_batch_size", job_.global_batch_size);
     WriteAtomically(folder / "args.json", ToJson(arguments, 2) + "\n");
@@ -165,6 +166,7 @@ class NliTask final : public Task {
     checkpoint.file().Use([&](const Value& content) {
       LoadStateDict(model_, content.At("state_dict").AsDict());
       if (optimizer_) optimizer_->Load(content.At("optimizer"));
+      if (!optimizer_) steps_per_epoch_ = std::max<int64_t>(1, checkpoint.state()->steps_per_epoch);
       const Value& saved = checkpoint.state()->task;
       if (saved.At("eval_fingerprint").AsString() == job_.eval_fingerprint) {
         best_total_ = saved.At("best_total").AsNumber();
@@ -224,15 +226,16 @@ class NliTask final : public Task {
   }
 
   // Runs beside training, so it takes the tensors from the checkpoint.
-  std::vector<std::string> WriteEvaluation(const fs::path& folder, const Value& checkpoint,
-                                           int64_t step, const std::vector<NliScore>& scores,
-                                           bool is_best) const {
-    const std::string tag = EvaluationTag(EpochOf(step, data_.steps_per_epoch()), step, scores);
+  Written WriteEvaluation(const fs::path& folder, const Value& checkpoint, int64_t step,
+                          const std::vector<NliScore>& scores, bool is_best) const {
+    const std::string tag = EvaluationTag(EpochOf(step, steps_per_epoch_), step, scores);
+    Written written;
     const fs::path& chosen = options_.output_prediction_path;
     if (options_.save_prediction || context_.run.evaluate || !chosen.empty()) {
       const fs::path predictions = chosen.empty() ? folder / "predictions" / tag : chosen;
       NliScore::WritePredictions(scores, predictions);
       LogProgress("=> the predictions are in " + predictions.string());
+      if (chosen.empty()) written.lasting.push_back("predictions/" + tag);
     }
     if (context_.run.evaluate) return {};
     const fs::path kept = fs::path("checkpoints") / tag;
@@ -242,11 +245,13 @@ class NliTask final : public Task {
                                   options_.learning_rate,
                                   LearningRate(step),
                                   job_.model.tokenizer_settings};
-    std::vector<std::string> files = script.Write(folder / kept);
-    for (std::string& file : files) file = kept / file;
-    if (is_best)
+    for (const std::string& file : script.Write(folder / kept))
+      written.prunable.push_back(kept / file);
+    if (is_best) {
       job_.model.Save(folder / "best", checkpoint.At("state_dict").AsDict(), job_.head.Names());
-    return files;
+      written.lasting.emplace_back("best");
+    }
+    return written;
   }
 
   const NliJob job_;
@@ -257,7 +262,8 @@ class NliTask final : public Task {
   at::Tensor right_classes_;
   int64_t total_steps_;
   int64_t warmup_steps_;
-  std::optional<AdamW> optimizer_;  // An evaluation has none.
+  std::optional<AdamW> optimizer_;                     // An evaluation has none.
+  int64_t steps_per_epoch_ = data_.steps_per_epoch();  // In an evaluation, the checkpoint's.
   int64_t first_step_ = 0;
   int64_t next_step_ = 0;
   NliData::Update update_;

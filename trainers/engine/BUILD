@@ -39,6 +39,7 @@ lockstep_library(
         "//models/weights:format_version",
         "//models/weights:value",
         "//models/weights:weights_file",
+        "//third_party/abseil:strings",
     ],
 )
 
@@ -267,6 +268,7 @@ lockstep_library(
         ":checkpoint",
         ":kept_checkpoints",
         ":run_plan",
+        ":superseded",
         ":task",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
@@ -321,6 +323,23 @@ lockstep_test(
         "//models/weights:torch_writer",
         "//testing:checkpoints",
         "//testing:errors",
+        "//testing:files",
+    ],
+)
+
+lockstep_library(
+    name = "superseded",
+    deps = [
+        ":run_plan",
+        "//distributed/base:fields",
+        "//models/weights:atomic_file",
+    ],
+)
+
+lockstep_test(
+    name = "superseded_test",
+    deps = [
+        ":superseded",
         "//testing:files",
     ],
 )

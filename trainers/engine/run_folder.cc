@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 #include <thread>
@@ -17,6 +16,7 @@
 #include "models/weights/json.h"
 #include "models/weights/torch_writer.h"
 #include "trainers/engine/kept_checkpoints.h"
+#include "trainers/engine/superseded.h"
 
 namespace lockstep {
 namespace {
@@ -35,48 +35,6 @@ fs::path CreateDatedFolder(const fs::path& parent, std::string_view name) {
                                             attempt > 1 ? absl::StrCat("-", attempt) : "");
     if (fs::create_directory(folder)) return folder;
   }
-}
-
-// The files at or below those names of the folder.
-std::vector<fs::path> FilesUnder(const fs::path& folder, const std::vector<std::string>& names) {
-  std::vector<fs::path> files;
-  for (const std::string& name : names) {
-    if (fs::is_regular_file(folder / name)) files.push_back(folder / name);
-    if (!fs::is_directory(folder / name)) continue;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder / name)) {
-      if (entry.is_regular_file()) files.push_back(entry.path());
-    }
-  }
-  return files;
-}
-
-// Links cost no space, and keep their content because files are only ever replaced, by renaming.
-void Supersede(const RunPlan& plan) {
-  const fs::path& folder = plan.folder;
-  const fs::path aside = CreateDatedFolder(folder, "superseded");
-  std::vector<fs::path> files = FilesUnder(folder, plan.task_files);
-  std::ranges::copy(RunFiles(folder), std::back_inserter(files));
-  for (const fs::path& file : files) {
-    const fs::path kept = aside / file.lexically_relative(folder);
-    fs::create_directories(kept.parent_path());
-    std::error_code no_links;
-    fs::create_hard_link(file, kept, no_links);
-    if (no_links) CopyAtomically(file, kept);
-  }
-  const fs::path& resumed = plan.resume->file().path();
-  CopyAtomically(resumed, folder / kLatestCheckpointFile);  // Where a restart will look.
-  for (const char* name : {kConfigFile, kMetricsFile, kLatestCheckpointFile})
-    std::erase(files, folder / name);
-  for (const fs::path& file : files) {
-    const bool abandoned =
-        !plan.keeps_history || fs::last_write_time(file) > fs::last_write_time(resumed);
-    if (!abandoned || fs::equivalent(file, resumed)) continue;
-    fs::remove(file);
-    if (!fs::is_symlink(file.parent_path()) && fs::is_empty(file.parent_path()))
-      fs::remove(file.parent_path());
-  }
-  LogWarning(absl::StrCat("the checkpoint is not the latest of ", folder.string(),
-                          "; the folder's present results are kept in ", aside.string()));
 }
 
 // The kernel releases the lock when the process ends, however it ends. A killed job's rank 0 can
@@ -125,7 +83,13 @@ RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
                      " while this one was starting; start it again");
   }
   for (const fs::path& file : plan.damaged) fs::rename(file, file.string() + ".damaged");
-  if (plan.supersedes) Supersede(plan);
+  if (plan.supersedes) {
+    const fs::path aside = CreateDatedFolder(path_, "superseded");
+    Supersede(plan, state.step, aside);
+    LogWarning(absl::StrCat(
+        plan.resume ? "the checkpoint is not the latest of " : "there is no checkpoint in ",
+        path_.string(), "; the folder's present results are kept in ", aside.string()));
+  }
   const fs::path metrics = path_ / kMetricsFile;
   WriteAtomically(metrics, plan.keeps_history ? History(metrics, state) : "");
   metrics_.open(metrics, std::ios::app);
@@ -148,7 +112,7 @@ void RunFolder::AppendMetrics(const Value::Dict& line) {
   }
 }
 
-void RunFolder::SaveCheckpoint(const Value& content, const Extras& extras) const {
+void RunFolder::SaveCheckpoint(int64_t step, const Value& content, const Extras& extras) const {
   const fs::path latest = path_ / kLatestCheckpointFile;
   if (std::error_code no_links; fs::exists(latest)) {
     fs::remove(path_ / kPreviousCheckpointFile);
@@ -156,8 +120,10 @@ void RunFolder::SaveCheckpoint(const Value& content, const Extras& extras) const
   }
   // The latest goes last: once it says that a step is done, that step's other files exist. Copies
   // are not links, so that damage to one spares the rest.
-  std::vector<std::string> prunable =
-      extras.write_files ? extras.write_files(path_, content) : std::vector<std::string>();
+  auto [prunable, lasting] =
+      extras.write_files ? extras.write_files(path_, content) : Task::Written();
+  for (const auto& names : {prunable, lasting, extras.numbered, extras.best})
+    NoteWritten(path_, names, step);
   for (const auto& names : {extras.numbered, extras.best}) {
     for (const std::string& name : names) WriteTorchFile(content, path_ / name);
   }

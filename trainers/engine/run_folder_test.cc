@@ -35,12 +35,9 @@ TEST(RunFolderTest, NewFoldersNeverCollide) {
 
 TEST(RunFolderTest, RewindingLosesNothing) {
   const auto save = [](const RunFolder& folder, int64_t step, const std::string& copy) {
-    folder.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), {{copy}});
+    folder.SaveCheckpoint(step, EmptyCheckpoint(step, RunState{.step = step}), {{copy}});
   };
   save(RunFolder({.folder = TestFolder()}, {}), 1, "checkpoint_0000.pth.tar");
-  std::filesystem::last_write_time(
-      TestFolder() / "checkpoint_0000.pth.tar",
-      std::filesystem::file_time_type::clock::now() - std::chrono::hours(1));
   save(RunFolder(PlanRun({.output_dir = TestFolder(), .resume = "auto"}), {}), 2,
        "checkpoint_0001.pth.tar");
 
@@ -60,7 +57,7 @@ TEST(RunFolderTest, RewindingLosesNothing) {
 
 TEST(RunFolderTest, APlanThatAnotherJobHasOvertakenIsRefused) {
   const RunPlan plan = PlanRun({.output_dir = TestFolder()});
-  RunFolder(plan, {}).SaveCheckpoint(EmptyCheckpoint(1, std::nullopt), {});
+  RunFolder(plan, {}).SaveCheckpoint(1, EmptyCheckpoint(1, std::nullopt), {});
   EXPECT_INPUT_ERROR(RunFolder(plan, {}), "another job has saved");
 }
 

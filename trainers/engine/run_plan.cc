@@ -22,17 +22,26 @@ bool IsCheckpointName(std::string_view name) {
           name == kPreviousCheckpointFile);
 }
 
-// Before any other file of the folder is read, and perhaps taken for damaged.
-void RefuseNewerFolder(const fs::path& folder) {
-  if (folder.empty()) return;
-  WhileUsing(folder.string(), [&] {
-    kRunFolderFormat.RefuseNewer(ParseJson(FileText(folder / kConfigFile)).value_or(Value()));
-  });
+// Whether the folder's config.json is a run's. Throws InputError if it is of a later release.
+bool HasRunConfig(const fs::path& folder) {
+  const Value config = ParseJson(FileText(folder / kConfigFile)).value_or(Value());
+  if (config.Find("trainer") == nullptr || config.Find(kRunFolderFormat.key) == nullptr)
+    return false;
+  WhileUsing(folder.string(), [&] { kRunFolderFormat.RefuseNewer(config); });
+  return true;
+}
+
+// Whether a run in the plan's folder got further than writing down its settings.
+bool HasResults(const RunPlan& plan) {
+  return !FileText(plan.folder / kMetricsFile).empty() ||
+         std::ranges::any_of(TaskFiles(plan), [&](const fs::path& file) {
+           return !fs::equivalent(file.parent_path(), plan.folder);
+         });
 }
 
 // main_moco.py leaves only numbered checkpoints.
-std::optional<fs::path> LatestCheckpoint(const fs::path& folder) {
-  std::optional<fs::path> latest;
+fs::path LatestCheckpoint(const fs::path& folder) {
+  fs::path latest = folder / kLatestCheckpointFile;
   for (const fs::path& file : RunFiles(folder)) {
     if (file.filename() == kLatestCheckpointFile) return file;
     if (file.filename().string().starts_with("checkpoint_")) latest = file;
@@ -75,18 +84,28 @@ void ResumeLatest(RunPlan& plan) {
 
 enum class Relation { kLatest, kEarlier, kUnrelated };
 
-// How a checkpoint stands to the run whose latest checkpoint is at `latest`.
-Relation Relate(const Checkpoint& checkpoint, const fs::path& latest) {
-  if (std::error_code error; fs::equivalent(checkpoint.file().path(), latest, error)) {
-    return Relation::kLatest;
-  }
+fs::path HomeOf(const Checkpoint& checkpoint) {
+  return fs::absolute(checkpoint.file().path()).parent_path();
+}
+
+// How a checkpoint stands to the run in `folder`.
+Relation Relate(const Checkpoint& checkpoint, const fs::path& folder) {
+  const fs::path latest = LatestCheckpoint(folder);
+  std::error_code absent;
+  if (fs::equivalent(checkpoint.file().path(), latest, absent)) return Relation::kLatest;
+  const std::optional<RunState>& ours = checkpoint.state();
+  if (!ours) return Relation::kUnrelated;
+  const bool beside = fs::equivalent(HomeOf(checkpoint), folder, absent);
   try {
-    const std::optional<RunState> theirs = Checkpoint(latest).state();
-    const std::optional<RunState>& ours = checkpoint.state();
-    if (!ours || !theirs || ours->run_id != theirs->run_id) return Relation::kUnrelated;
-    return ours->step >= theirs->step ? Relation::kLatest : Relation::kEarlier;
-  } catch (const InputError&) {
-    return Relation::kUnrelated;  // It is damaged, which may be why another was named.
+    const Checkpoint other(latest);
+    const std::optional<RunState>& theirs = other.state();
+    if (!theirs || !ours->SharesPastWith(*theirs)) return Relation::kUnrelated;
+    // A copy of the run that went on elsewhere has the same id.
+    const bool as_far = beside ? ours->run_id == theirs->run_id && ours->step >= theirs->step
+                               : checkpoint.file().bytes() == other.file().bytes();
+    return as_far ? Relation::kLatest : Relation::kEarlier;
+  } catch (const InputError&) {  // It is damaged or gone, which may be why another was named.
+    return beside ? Relation::kEarlier : Relation::kUnrelated;
   }
 }
 
@@ -102,6 +121,19 @@ std::vector<fs::path> RunFiles(const fs::path& folder) {
     }
   }
   std::ranges::sort(files);
+  return files;
+}
+
+std::vector<fs::path> TaskFiles(const RunPlan& plan) {
+  std::vector<fs::path> files;
+  for (const std::string& name : plan.task_files) {
+    const fs::path path = plan.folder / name;
+    if (fs::is_regular_file(path)) files.push_back(path);
+    if (!fs::is_directory(path)) continue;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file()) files.push_back(entry.path());
+    }
+  }
   return files;
 }
 
@@ -128,14 +160,20 @@ RunPlan PlanRun(const RunOptions& options) {
                .keep_checkpoints = options.keep_checkpoints,
                .latest_time = LatestCheckpointTime(options.output_dir)};
   std::ranges::replace(plan.name, '/', '_');
-  RefuseNewerFolder(plan.folder);
-  const bool holds_run = !RunFiles(plan.folder).empty();
+  const bool holds_run =
+      !plan.folder.empty() && !(RunFiles(plan.folder).empty() && TaskFiles(plan).empty());
+  if (holds_run && !HasRunConfig(plan.folder) && fs::exists(plan.folder / kConfigFile) &&
+      !options.evaluate) {
+    throw InputError(
+        (plan.folder / kConfigFile).string(),
+        " is not a run's, and would be overwritten; move it, or choose another --output_dir");
+  }
   if (options.resume == "auto") {
     if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
     ResumeLatest(plan);
   } else if (!options.resume.empty()) {
     plan.resume.emplace(options.resume);
-  } else if (holds_run) {
+  } else if (holds_run && !options.evaluate) {
     throw InputError(plan.folder.string(),
                      " already holds a run; continue it with --resume=auto, "
                      "or choose another --output_dir");
@@ -147,12 +185,11 @@ RunPlan PlanRun(const RunOptions& options) {
     plan.latest_time = LatestCheckpointTime(plan.folder);
   } else if (options.resume == "auto") {
     plan.keeps_history = plan.resume.has_value();
+    plan.supersedes = !plan.resume && HasResults(plan);
   } else if (plan.resume) {
-    const fs::path home = fs::absolute(plan.resume->file().path()).parent_path();
-    const auto latest = LatestCheckpoint(plan.folder.empty() ? home : plan.folder);
-    const Relation relation = latest ? Relate(*plan.resume, *latest) : Relation::kUnrelated;
-    if (plan.folder.empty() && relation == Relation::kLatest && fs::exists(home / kConfigFile)) {
-      RefuseNewerFolder(home);
+    const fs::path home = HomeOf(*plan.resume);
+    const Relation relation = Relate(*plan.resume, plan.folder.empty() ? home : plan.folder);
+    if (plan.folder.empty() && relation == Relation::kLatest && HasRunConfig(home)) {
       plan.folder = home;
       plan.latest_time = LatestCheckpointTime(home);
     }

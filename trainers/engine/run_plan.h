@@ -22,7 +22,7 @@ struct RunPlan {
   std::filesystem::path folder;  // Empty asks for a new one.
   // The folder's metrics, up to the resumed step, are this run's past.
   bool keeps_history = false;
-  // The folder has checkpoints that are not this run's past, and that it would overwrite.
+  // The folder has results that are not this run's past, and that it would overwrite.
   bool supersedes = false;
   std::string name;  // For a new folder.
   std::vector<std::string> task_files;
@@ -44,6 +44,9 @@ void RequireWritable(const std::filesystem::path& folder, std::string_view flag)
 
 // The files of a run that are in `folder`, sorted.
 std::vector<std::filesystem::path> RunFiles(const std::filesystem::path& folder);
+
+// The files at or below the plan's `task_files`.
+std::vector<std::filesystem::path> TaskFiles(const RunPlan& plan);
 
 }  // namespace lockstep
 

@@ -14,7 +14,7 @@ class RunPlanTest : public testing::Test {
  protected:
   RunPlanTest() {
     std::filesystem::current_path(TestFolder());
-    WriteTestFile(run_ / kConfigFile, "{}");
+    WriteTestFile(run_ / kConfigFile, R"({"format_version": 1, "trainer": "moco"})");
     Save(run_ / "checkpoint_0000.pth.tar", "a", 1);
     Save(run_ / "checkpoint_0001.pth.tar", "a", 2);
     Save(run_ / kLatestCheckpointFile, "a", 2);
@@ -47,6 +47,42 @@ TEST_F(RunPlanTest, AnEarlierCheckpointBranchesUnlessTheFolderIsNamed) {
   EXPECT_TRUE(!replace.keeps_history && replace.supersedes);
 }
 
+TEST_F(RunPlanTest, ACheckpointFromElsewhereSupersedesUnlessItIsACopyOfTheLatest) {
+  std::filesystem::copy(run_ / kLatestCheckpointFile, "copy.pth");
+  EXPECT_FALSE(PlanRun({.output_dir = run_, .resume = "copy.pth"}).supersedes);
+  Save("further.pth", "a", 9);
+  EXPECT_TRUE(PlanRun({.output_dir = run_, .resume = "further.pth"}).supersedes);
+}
+
+TEST_F(RunPlanTest, ACheckpointBesideADamagedOneIsOfItsRun) {
+  std::filesystem::resize_file(run_ / kLatestCheckpointFile, 100);
+  const RunPlan plan = PlanRun({.output_dir = run_, .resume = run_ / "checkpoint_0001.pth.tar"});
+  EXPECT_TRUE(plan.keeps_history && plan.supersedes);
+}
+
+TEST_F(RunPlanTest, TheOnlyCheckpointLeftInAFolderIsOfItsRun) {
+  std::filesystem::create_directory("left");
+  Save("left/previous.pth.tar", "a", 1);
+  EXPECT_TRUE(PlanRun({.output_dir = "left", .resume = "left/previous.pth.tar"}).keeps_history);
+  EXPECT_FALSE(PlanRun({.output_dir = "new", .resume = "left/previous.pth.tar"}).keeps_history);
+}
+
+TEST_F(RunPlanTest, AutoSetsAsideResultsWhoseCheckpointsAreGone) {
+  const RunOptions options{.output_dir = "old/", .resume = "auto", .task_files = {"args", "best"}};
+  for (const char* name : {"old/args", "old/metrics.jsonl"}) WriteTestFile(TestFolder() / name, "");
+  EXPECT_FALSE(PlanRun(options).supersedes);
+  WriteTestFile(TestFolder() / "old/best/model", "");
+  EXPECT_TRUE(PlanRun(options).supersedes);
+  WriteTestFile(TestFolder() / "old/metrics.jsonl", "{}");
+  EXPECT_TRUE(PlanRun({.output_dir = "old", .resume = "auto"}).supersedes);
+}
+
+TEST_F(RunPlanTest, AnotherProgramsConfigIsNeverOverwritten) {
+  WriteTestFile(run_ / kConfigFile, R"({"model_type": "bert"})");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "is not a run's");
+  EXPECT_TRUE(PlanRun({.resume = run_ / kLatestCheckpointFile}).folder.empty());
+}
+
 TEST_F(RunPlanTest, AutoTakesTheLatestOrStartsAfresh) {
   EXPECT_FALSE(PlanRun({.output_dir = "new", .resume = "auto"}).resume.has_value());
   EXPECT_EQ(PlanRun({.output_dir = run_, .resume = "auto"}).resume->file().path().filename(),
@@ -59,17 +95,21 @@ TEST_F(RunPlanTest, AnEvaluationLeavesTheRunAlone) {
   EXPECT_TRUE(PlanRun({.resume = run_ / kLatestCheckpointFile, .evaluate = true}).folder.empty());
   EXPECT_EQ(PlanRun({.output_dir = run_, .resume = "auto", .evaluate = true}).folder,
             run_ / "evaluation");
+  EXPECT_EQ(PlanRun({.output_dir = run_, .evaluate = true}).folder, run_ / "evaluation");
 }
 
 TEST_F(RunPlanTest, Refuses) {
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_}), "already holds a run");
+  WriteTestFile(TestFolder() / "old/final/model", "");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = "old", .task_files = {"final"}}),
+                     "already holds a run");
   EXPECT_INPUT_ERROR(PlanRun({.resume = "auto"}), "needs --output_dir");
   EXPECT_INPUT_ERROR(PlanRun({.resume = "gone.pth"}), "gone.pth: No such file");
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_ / kConfigFile / "x"}), "not a writable folder");
 }
 
 TEST_F(RunPlanTest, RefusesToWriteIntoANewerFolder) {
-  WriteTestFile(run_ / kConfigFile, R"({"format_version": 2})");
+  WriteTestFile(run_ / kConfigFile, R"({"format_version": 2, "trainer": "moco"})");
   const std::string earlier = run_ / "checkpoint_0000.pth.tar";
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "format version is 2");
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = earlier}), "format version is 2");
