@@ -31,6 +31,16 @@ bool HasRunConfig(const fs::path& folder) {
   return true;
 }
 
+// A file that another program has put where this run writes.
+std::optional<fs::path> ForeignFile(const RunPlan& plan) {
+  if (plan.folder.empty() || HasRunConfig(plan.folder)) return std::nullopt;
+  if (std::error_code absent; fs::exists(plan.folder / kConfigFile, absent))
+    return plan.folder / kConfigFile;
+  if (!RunFiles(plan.folder).empty()) return std::nullopt;
+  const std::vector<fs::path> files = TaskFiles(plan);
+  return files.empty() ? std::nullopt : std::optional(files[0]);
+}
+
 // Whether a run in the plan's folder got further than writing down its settings.
 bool HasResults(const RunPlan& plan) {
   return !FileText(plan.folder / kMetricsFile).empty() ||
@@ -42,8 +52,8 @@ bool HasResults(const RunPlan& plan) {
 // main_moco.py leaves only numbered checkpoints.
 fs::path LatestCheckpoint(const fs::path& folder) {
   fs::path latest = folder / kLatestCheckpointFile;
+  if (std::error_code absent; fs::exists(latest, absent) || HasRunConfig(folder)) return latest;
   for (const fs::path& file : RunFiles(folder)) {
-    if (file.filename() == kLatestCheckpointFile) return file;
     if (file.filename().string().starts_with("checkpoint_")) latest = file;
   }
   return latest;
@@ -160,13 +170,12 @@ RunPlan PlanRun(const RunOptions& options) {
                .keep_checkpoints = options.keep_checkpoints,
                .latest_time = LatestCheckpointTime(options.output_dir)};
   std::ranges::replace(plan.name, '/', '_');
-  const bool holds_run =
-      !plan.folder.empty() && !(RunFiles(plan.folder).empty() && TaskFiles(plan).empty());
-  if (holds_run && !HasRunConfig(plan.folder) && fs::exists(plan.folder / kConfigFile) &&
-      !options.evaluate) {
+  const bool holds_run = !RunFiles(plan.folder).empty();
+  const std::optional<fs::path> foreign = ForeignFile(plan);
+  if (foreign && !options.evaluate) {
     throw InputError(
-        (plan.folder / kConfigFile).string(),
-        " is not a run's, and would be overwritten; move it, or choose another --output_dir");
+        foreign->string(),
+        " is not a run's, and could be overwritten; move it, or choose another --output_dir");
   }
   if (options.resume == "auto") {
     if (plan.folder.empty()) throw InputError("--resume=auto needs --output_dir");
@@ -180,12 +189,14 @@ RunPlan PlanRun(const RunOptions& options) {
   }
 
   if (options.evaluate) {
-    if (holds_run) plan.folder /= "evaluation";
+    if (holds_run || foreign) plan.folder /= "evaluation";
     plan.damaged.clear();
     plan.latest_time = LatestCheckpointTime(plan.folder);
   } else if (options.resume == "auto") {
     plan.keeps_history = plan.resume.has_value();
-    plan.supersedes = !plan.resume && HasResults(plan);
+    const bool at_latest =
+        plan.resume && plan.resume->file().path().filename() == kLatestCheckpointFile;
+    plan.supersedes = !at_latest && HasResults(plan);
   } else if (plan.resume) {
     const fs::path home = HomeOf(*plan.resume);
     const Relation relation = Relate(*plan.resume, plan.folder.empty() ? home : plan.folder);

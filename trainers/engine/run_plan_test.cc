@@ -60,6 +60,14 @@ TEST_F(RunPlanTest, ACheckpointBesideADamagedOneIsOfItsRun) {
   EXPECT_TRUE(plan.keeps_history && plan.supersedes);
 }
 
+TEST_F(RunPlanTest, WithTheLatestGoneLaterResultsAreSetAside) {
+  WriteTestFile(run_ / kMetricsFile, "{}");
+  EXPECT_FALSE(PlanRun({.output_dir = run_, .resume = "auto"}).supersedes);
+  std::filesystem::remove(run_ / kLatestCheckpointFile);
+  EXPECT_TRUE(PlanRun({.output_dir = run_, .resume = "auto"}).supersedes);
+  EXPECT_TRUE(PlanRun({.output_dir = run_, .resume = run_ / "checkpoint_0001.pth.tar"}).supersedes);
+}
+
 TEST_F(RunPlanTest, TheOnlyCheckpointLeftInAFolderIsOfItsRun) {
   std::filesystem::create_directory("left");
   Save("left/previous.pth.tar", "a", 1);
@@ -77,7 +85,10 @@ TEST_F(RunPlanTest, AutoSetsAsideResultsWhoseCheckpointsAreGone) {
   EXPECT_TRUE(PlanRun({.output_dir = "old", .resume = "auto"}).supersedes);
 }
 
-TEST_F(RunPlanTest, AnotherProgramsConfigIsNeverOverwritten) {
+TEST_F(RunPlanTest, AnotherProgramsFilesAreNeverOverwritten) {
+  WriteTestFile(TestFolder() / "old/final/model", "");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = "old", .resume = "auto", .task_files = {"final"}}),
+                     "old/final/model is not a run's");
   WriteTestFile(run_ / kConfigFile, R"({"model_type": "bert"})");
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "is not a run's");
   EXPECT_TRUE(PlanRun({.resume = run_ / kLatestCheckpointFile}).folder.empty());
@@ -100,9 +111,6 @@ TEST_F(RunPlanTest, AnEvaluationLeavesTheRunAlone) {
 
 TEST_F(RunPlanTest, Refuses) {
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_}), "already holds a run");
-  WriteTestFile(TestFolder() / "old/final/model", "");
-  EXPECT_INPUT_ERROR(PlanRun({.output_dir = "old", .task_files = {"final"}}),
-                     "already holds a run");
   EXPECT_INPUT_ERROR(PlanRun({.resume = "auto"}), "needs --output_dir");
   EXPECT_INPUT_ERROR(PlanRun({.resume = "gone.pth"}), "gone.pth: No such file");
   EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_ / kConfigFile / "x"}), "not a writable folder");
