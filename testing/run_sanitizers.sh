@@ -6,7 +6,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # A sanitizer changes the layout of Abseil's hash maps, which its prebuilt flags library hands out.
 unfit='//third_party/libtorch + //third_party/abseil:flags'
-found=$(tools/bazel cquery "kind(cc_test, //...) - rdeps(//..., $unfit)" | cut -d' ' -f1)
+# rdeps would load Bazel's Windows tools, and cquery finds nothing once clang-tidy's aspect has run.
+all=$(tools/bazel query 'kind(cc_test, //...)' | xargs)
+found=$(tools/bazel query --universe_scope="${all// /,}" --order_output=no \
+  "set($all) - allrdeps($unfit)")
 mapfile -t tests <<<"$found"
 # The last three feed real files to the decoders, the image kernels and the tokenizers.
 tools/bazel test --config=asan "$@" "${tests[@]}" //testing:{augment,image_files,tokenizer}_test
