@@ -68,6 +68,7 @@ lockstep_library(
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:process_limits",
         "//distributed/base:version",
         "//distributed/faults:watchdog",
         "//distributed/gpus",

@@ -9,6 +9,7 @@
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/process_limits.h"
 #include "distributed/base/version.h"
 #include "distributed/device.h"
 #include "distributed/gpus/advice.h"
@@ -138,6 +139,11 @@ int Launch(const LaunchPlan& plan, const RankOptions& options,
     return RunRank(plan, options, spawned->rank,
                    {FileDescriptor(spawned->listener_fd), spawned->store_port}, body);
   }
+  // A rank has a connection to each other rank for Gloo. Rank 0 also has the store's and the
+  // watchdog's.
+  RequireOpenFiles(
+      24 + 4 * plan.world_size,
+      absl::StrCat("a job of ", plan.world_size, plan.world_size == 1 ? " rank" : " ranks"));
   if (plan.follows_parent) ExitWithParent();
   Listener listener;
   if (plan.first_rank == 0 && plan.endpoint.file.empty() && !plan.endpoint.served_by_launcher) {
@@ -162,6 +168,7 @@ bool IsSpawnedRank() { return SpawnedRank::FromEnvironment().has_value(); }
 int ReportFailures(const std::function<int()>& body) { return ReportFailures(body, ""); }
 
 int ReportFailures(const std::function<int()>& body, const std::string& cuda_error_advice) {
+  PrepareProcess();
   const auto report = [&] {
     Failure failure = CurrentFailure({.cuda_error = cuda_error_advice});
     if (const auto spawned = SpawnedRank::FromEnvironment(); spawned && failure.exit_code != 2) {

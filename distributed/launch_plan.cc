@@ -9,6 +9,9 @@
 namespace lockstep {
 namespace {
 
+constexpr int kMostRanks = 100'000;
+constexpr int kMostLocalRanks = 1024;
+
 void RequireAtLeast(std::string_view name, std::optional<int> value, int least) {
   if (value && *value < least) {
     throw InputError("--", name, "=", *value, " is out of range; it must be at least ", least);
@@ -103,6 +106,10 @@ void PlanNodes(const LaunchOptions& options, LaunchPlan& plan) {
                      "For ranks on this machine alone, use --world_size without that flag");
   }
   plan.local_ranks = options.nproc_per_node.value_or(std::max(1, plan.gpus));
+  if (int64_t{nodes} * plan.local_ranks > kMostRanks) {
+    throw InputError(nodes, " nodes of ", plan.local_ranks, " ranks are too many; the limit is ",
+                     kMostRanks, " ranks");
+  }
   plan.world_size = nodes * plan.local_ranks;
   plan.first_rank = options.rank.value_or(0) * plan.local_ranks;
   plan.ranks_per_node = plan.local_ranks;
@@ -173,6 +180,10 @@ LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int
   plan.follows_parent |= IsLaunchersChild(environment);
   plan.endpoint.served_by_launcher = AgentServes(plan.endpoint, environment);
   RequireAtLeast("world_size", options.world_size, 1);
+  if (options.world_size > kMostRanks) {
+    throw InputError("--world_size=", *options.world_size, " is out of range; the limit is ",
+                     kMostRanks);
+  }
   RequireAtLeast("rank", options.rank, 0);
   RequireAtLeast("nproc_per_node", options.nproc_per_node, 1);
   RequireAtLeast("gpu", options.gpu, 0);
@@ -195,6 +206,10 @@ LaunchPlan PlanLaunch(LaunchOptions options, const Environment& environment, int
     PlanThisMachine(options, plan);
   }
 
+  if (plan.local_ranks > kMostLocalRanks) {
+    throw InputError(plan.local_ranks, " ranks are too many for one machine; the limit is ",
+                     kMostLocalRanks, ". For one rank of a larger job, also give --rank");
+  }
   if (const int usable = plan.gpu ? 1 : plan.gpus;
       plan.backend == Backend::kNccl && plan.local_ranks > usable) {
     throw InputError(plan.local_ranks, " ranks would share ", usable,

@@ -141,5 +141,14 @@ TEST(LaunchPlanTest, TorchrunsOnlyWorkerStillEndsWithIt) {
                   .follows_parent);
 }
 
+TEST(LaunchPlanTest, RefusesMoreRanksThanTheLimits) {
+  const auto error = [](const LaunchOptions& options) {
+    return InputErrorOf([&] { PlanLaunch(options, {}, 0); });
+  };
+  EXPECT_EQ(PlanLaunch({.world_size = 1024}, {}, 0).local_ranks, 1024);
+  EXPECT_TRUE(error({.world_size = 1025}).starts_with("1025 ranks are too many for one machine"));
+  EXPECT_TRUE(error({.world_size = 100'001, .rank = 0}).ends_with("the limit is 100000"));
+}
+
 }  // namespace
 }  // namespace lockstep

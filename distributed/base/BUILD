@@ -15,6 +15,7 @@ lockstep_library(
     visibility = [
         "//distributed:__subpackages__",
         "//tools:__subpackages__",
+        "//trainers:__subpackages__",
     ],
 )
 
@@ -47,6 +48,7 @@ lockstep_library(
     name = "fields",
     visibility = [
         "//distributed:__subpackages__",
+        "//models:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = ["//third_party/abseil:strings"],
@@ -85,7 +87,11 @@ lockstep_library(
 lockstep_library(
     name = "log",
     visibility = ["//:__subpackages__"],
-    deps = ["//third_party/glog"],
+    deps = [
+        ":printable",
+        "//third_party/abseil:strings",
+        "//third_party/glog",
+    ],
 )
 
 lockstep_test(
@@ -129,5 +135,37 @@ lockstep_library(
     visibility = [
         "//distributed:__subpackages__",
         "//trainers:__subpackages__",
+    ],
+)
+
+lockstep_library(
+    name = "printable",
+    visibility = [
+        "//distributed:__subpackages__",
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//third_party/abseil:strings",
+        "//third_party/icu:headers",
+    ],
+)
+
+lockstep_test(
+    name = "printable_test",
+    deps = [":printable"],
+)
+
+lockstep_library(
+    name = "process_limits",
+    visibility = ["//distributed:__subpackages__"],
+    deps = [":input_error"],
+)
+
+lockstep_test(
+    name = "process_limits_test",
+    deps = [
+        ":process_limits",
+        "//testing/support:errors",
     ],
 )

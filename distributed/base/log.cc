@@ -1,6 +1,7 @@
 #include "distributed/base/log.h"
 
 #include <glog/logging.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -8,6 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+
+#include "absl/strings/str_split.h"
+#include "distributed/base/printable.h"
 
 namespace lockstep {
 namespace {
@@ -48,8 +52,7 @@ int TerminalColumns() { return TheLog().rank == 0 ? Columns(STDOUT_FILENO) : 0; 
 
 void ShowStatusLine(std::string_view line) {
   if (TerminalColumns() == 0) return;
-  std::printf("\r%.*s\033[K", static_cast<int>(line.size()),
-              line.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  std::printf("\r%s\033[K", Printable(line).c_str());
   std::fflush(stdout);
 }
 
@@ -60,23 +63,37 @@ void SetLogRank(int rank, int world_size) {
 
 void LogProgress(std::string_view line) {
   if (TheLog().rank != 0) return;
-  LOG(INFO) << Wipe(STDOUT_FILENO) << line;
+  LOG(INFO) << Wipe(STDOUT_FILENO) << Printable(line);
   std::fflush(stdout);
 }
 
+void LogProgressLines(std::string_view lines) {
+  for (const std::string_view line : absl::StrSplit(lines, '\n')) LogProgress(line);
+}
+
+bool OutputIsBlocked() {
+  pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT};
+  return poll(&output, 1, 0) == 0;
+}
+
 void LogJobWarning(std::string_view message) {
-  if (TheLog().rank == 0) LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: " << message;
+  if (TheLog().rank == 0) LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: " << Printable(message);
 }
 
 void LogWarning(std::string_view message) {
   const Log& log = TheLog();
   LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: "
-               << (log.world_size > 1 ? "rank " + std::to_string(log.rank) + ": " : "") << message;
+               << (log.world_size > 1 ? "rank " + std::to_string(log.rank) + ": " : "")
+               << Printable(message);
 }
 
-void LogError(std::string_view message) {
+void LogError(std::string_view message, std::string_view details) {
   TheLog();
-  LOG(ERROR) << Wipe(STDERR_FILENO) << "error: " << message;
+  std::string text = Printable(message);
+  for (const std::string_view line : absl::StrSplit(details, '\n', absl::SkipEmpty())) {
+    text += "\n  " + Printable(line);
+  }
+  LOG(ERROR) << Wipe(STDERR_FILENO) << "error: " << text;
 }
 
 }  // namespace lockstep

@@ -1,5 +1,7 @@
 // All output of a job, through glog. c10 and glog both define LOG and CHECK, and the last one
 // included wins silently, so only log.cc sees glog's macros and everything else calls these.
+//
+// Messages may hold users' text as it is. Each passes through Printable here, and so is one line.
 
 #ifndef LOCKSTEP_DISTRIBUTED_BASE_LOG_H_
 #define LOCKSTEP_DISTRIBUTED_BASE_LOG_H_
@@ -15,6 +17,12 @@ void SetLogRank(int rank, int world_size);
 // Prints a line on standard output, on rank 0 only.
 void LogProgress(std::string_view line);
 
+// Prints each line of a text, such as a table, in which no user's text has a line break.
+void LogProgressLines(std::string_view lines);
+
+// Returns true if nobody is reading standard output, so that printing would wait.
+bool OutputIsBlocked();
+
 // Returns 0 unless this is rank 0 and standard output is a terminal.
 int TerminalColumns();
 
@@ -27,8 +35,9 @@ void LogJobWarning(std::string_view message);
 // Prints a warning about this process on standard error.
 void LogWarning(std::string_view message);
 
-// Prints on standard error, and adds no rank: the message must name its own.
-void LogError(std::string_view message);
+// Prints on standard error, and adds no rank: the message must name its own. The lines of `details`
+// follow it, indented.
+void LogError(std::string_view message, std::string_view details = "");
 
 }  // namespace lockstep
 

@@ -29,5 +29,21 @@ TEST(LogTest, OtherRanksPrintOnlyTheirOwnTrouble) {
   EXPECT_EQ(err, "warning: rank 3: mine\nerror: failed\n");
 }
 
+TEST(LogTest, UsersTextCannotForgeALineOrDriveTheTerminal) {
+  SetLogRank(0, 1);
+  const std::string text = "\x1b[2J\nerror: fake";
+  testing::internal::CaptureStdout();
+  testing::internal::CaptureStderr();
+  LogProgress(text);
+  LogJobWarning(text);
+  LogWarning(text);
+  LogError(text, text);
+  const std::string shown = "\\x1b[2J\\nerror: fake\n";
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), shown);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "warning: " + shown + "warning: " + shown +
+                                                        "error: " + shown +
+                                                        "  \\x1b[2J\n  error: fake\n");
+}
+
 }  // namespace
 }  // namespace lockstep

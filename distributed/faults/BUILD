@@ -19,6 +19,7 @@ lockstep_library(
     visibility = ["//distributed:__subpackages__"],
     deps = [
         "//distributed/base:log",
+        "//distributed/base:printable",
         "//third_party/nlohmann_json",
     ],
 )

@@ -12,7 +12,7 @@ TEST(FailureTest, AnyMessageStaysTextInTorchrunsErrorFile) {
   setenv("TORCHELASTIC_ERROR_FILE", (TestFolder() / "error.json").c_str(), 1);
   LogFailure({1, "a \"b\"\n\xff"});
   EXPECT_THAT(FileText(TestFolder() / "error.json"),
-              testing::HasSubstr(R"("message":"a \"b\"\n\ufffd")"));
+              testing::HasSubstr(R"("message":"a \"b\"\\n\\xff")"));
 }
 
 }  // namespace

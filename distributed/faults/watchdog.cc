@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 
 #include "absl/strings/str_cat.h"
@@ -184,7 +186,11 @@ void Watchdog::SendToAll(const Fields& message) {
 }
 
 void Watchdog::End(const Failure& failure) {
-  alarm(2);  // Logging can block, if nobody reads the pipe that it goes to.
+  // Logging can block, if nobody reads the pipe that it goes to.
+  static std::atomic<int> exit_code;
+  exit_code = failure.exit_code;
+  std::signal(SIGALRM, [](int) { std::_Exit(exit_code); });
+  alarm(2);
   if (options_.rank == 0) SendToAll({"end", std::to_string(failure.exit_code), failure.message});
   if (!failure.message.empty()) options_.report(failure);
   std::fflush(nullptr);

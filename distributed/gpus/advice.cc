@@ -27,6 +27,12 @@ std::string WithAdvice(std::string_view message, const Advice& advice) {
                         advice.out_of_memory, "\n", message);
   }
   std::string text(message);
+  if (mentions({"Too many open files"})) absl::StrAppend(&text, "; raise the limit with ulimit -n");
+  if (mentions({"Resource temporarily unavailable"})) {
+    absl::StrAppend(&text,
+                    "\nA thread or process could not be started. Use fewer, or raise the limits on "
+                    "processes (ulimit -u, or the container's) and on memory (ulimit -v)");
+  }
   if (!advice.nccl_error.empty() && mentions({"NCCL error"})) {
     absl::StrAppend(&text, "\n", advice.nccl_error);
   }

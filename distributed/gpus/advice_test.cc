@@ -83,5 +83,11 @@ TEST(UncaughtDeathTest, WithNoErrorOrNoHandlerTheProcessAborts) {
   EXPECT_EXIT(FailInAThread(), testing::KilledBySignal(SIGABRT), "in a thread");
 }
 
+TEST(AdviceTest, NamesTheLimitThatWasReached) {
+  EXPECT_NE(WithAdvice("socket: Too many open files", {}).find("ulimit -n"), std::string::npos);
+  EXPECT_NE(WithAdvice("Resource temporarily unavailable", {}).find("ulimit -u"),
+            std::string::npos);
+}
+
 }  // namespace
 }  // namespace lockstep
