@@ -42,20 +42,19 @@ lockstep_test(
 lockstep_library(
     name = "hub",
     srcs = [
-        "http.cc",
-        "http.h",
         "hub.cc",
     ],
     visibility = ["//models:__subpackages__"],
     deps = [
         ":atomic_file",
+        ":http",
+        ":retries",
         "//distributed/base:environment",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
-        "//third_party/libcurl",
         "//third_party/openssl",
     ],
 )
@@ -80,6 +79,8 @@ lockstep_library(
     ],
     deps = [
         ":value",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
         "//third_party/nlohmann_json",
         "//third_party/rapidjson",
@@ -88,7 +89,10 @@ lockstep_library(
 
 lockstep_test(
     name = "json_test",
-    deps = [":json"],
+    deps = [
+        ":json",
+        "//testing/support:errors",
+    ],
 )
 
 lockstep_library(
@@ -110,4 +114,54 @@ lockstep_test(
         ":value",
         "//testing/support:errors",
     ],
+)
+
+lockstep_library(
+    name = "amendment",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":atomic_file",
+        "//distributed/base:activity",
+        "//distributed/base:fields",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:file_text",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "amendment_test",
+    deps = [
+        ":amendment",
+        "//distributed/base:file_text",
+        "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "retries",
+    deps = [
+        ":http",
+        "//distributed/base:activity",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "retries_test",
+    deps = [":retries"],
+)
+
+lockstep_library(
+    name = "http",
+    deps = [
+        "//third_party/abseil:strings",
+        "//third_party/libcurl",
+    ],
+)
+
+lockstep_test(
+    name = "http_test",
+    deps = [":http"],
 )

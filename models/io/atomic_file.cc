@@ -10,11 +10,21 @@
 
 namespace lockstep {
 
+void FailToWrite(const std::filesystem::path& path) {
+  const int cause = errno;
+  const std::string message = "cannot write " + path.string() + ": " + LastSystemError();
+  if (cause == ENOSPC || cause == EDQUOT) {
+    throw DiskFull(message + "; free some space. Files written earlier are intact");
+  }
+  throw std::runtime_error(message +
+                           (cause == EFBIG ? "; see ulimit -f, or use another file system" : ""));
+}
+
 AtomicFile::AtomicFile(std::filesystem::path path)
     : path_(std::move(path)),
       partial_(path_.string() + ".partial"),
       file_(open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
-  if (!file_.valid()) Fail();
+  if (!file_.valid()) FailToWrite(path_);
 }
 
 AtomicFile::~AtomicFile() {
@@ -24,29 +34,28 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
-    if (written < 0) Fail();
+    if (written < 0) FailToWrite(path_);
     bytes.remove_prefix(written);
     NoteProgress();
   }
 }
 
 void AtomicFile::Seek(int64_t offset) {
-  if (lseek(file_.get(), offset, SEEK_SET) < 0) Fail();
+  if (lseek(file_.get(), offset, SEEK_SET) < 0) FailToWrite(path_);
+}
+
+void AtomicFile::Sync() {
+  if (fsync(file_.get()) != 0) FailToWrite(path_);
 }
 
 void AtomicFile::Commit() {
-  if (fsync(file_.get()) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) Fail();
+  Sync();
+  if (rename(partial_.c_str(), path_.c_str()) != 0) FailToWrite(path_);
   file_ = FileDescriptor();
   // Syncing the folder makes the rename durable. Some network file systems refuse, harmlessly.
   const FileDescriptor folder(
       open(std::filesystem::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   if (folder.valid()) fsync(folder.get());
-}
-
-void AtomicFile::Fail() const {
-  const bool full = errno == ENOSPC || errno == EDQUOT;
-  throw std::runtime_error("cannot write " + path_.string() + ": " + LastSystemError() +
-                           (full ? "; free some space. Files written earlier are intact" : ""));
 }
 
 void WriteAtomically(const std::filesystem::path& path, std::string_view bytes) {

@@ -27,7 +27,7 @@ inline constexpr Format kRunFolderFormat{"format_version", 1};
 // This version is in a Hugging Face model folder's config.json, and in lockstep_tokenization.json.
 inline constexpr Format kTextModelFormat{"lockstep_format_version", 1};
 // This version is in shards.json.
-inline constexpr Format kShardsFormat{"format_version", 1};
+inline constexpr Format kShardsFormat{"format_version", 2};
 
 // Applies kCheckpointFormat.RefuseNewer to the whole content of a weights file.
 void RefuseNewerCheckpoint(const Value& content);

@@ -3,12 +3,14 @@
 #include <curl/curl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <exception>
 #include <memory>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 
 namespace lockstep {
 namespace {
@@ -48,6 +50,15 @@ void SetFromEnvironment(CURL* curl, CURLoption option, std::initializer_list<con
   }
 }
 
+// The timeout that one of the Python client's variables sets, if it is longer than `least`.
+long SecondsFromEnvironment(const char* name, long least) {
+  constexpr long kOneDay = 86400;
+  const char* value = std::getenv(name);
+  long seconds = 0;
+  return value != nullptr && absl::SimpleAtoi(value, &seconds) ? std::clamp(seconds, least, kOneDay)
+                                                               : least;
+}
+
 // libcurl's default CA bundle is in its build environment, which a release does not include.
 void FallBackToSystemCertificates(CURL* curl) {
   char* own = nullptr;
@@ -76,7 +87,6 @@ HttpResponse Send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, OnHeader);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   FallBackToSystemCertificates(curl);
@@ -92,12 +102,15 @@ HttpResponse Send(const HttpRequest& request) {
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request.token.c_str());
   }
   if (request.receive) {
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+                     SecondsFromEnvironment("HF_HUB_DOWNLOAD_TIMEOUT", 60));
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, curl_off_t{request.first_byte});
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnBody);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   } else {
     curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, SecondsFromEnvironment("HF_HUB_ETAG_TIMEOUT", 15));
   }
 
   const CURLcode code = curl_easy_perform(curl);

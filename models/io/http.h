@@ -24,7 +24,8 @@ struct HttpResponse {
 };
 
 // Honours https_proxy, no_proxy and their like, and SSL_CERT_FILE, SSL_CERT_DIR,
-// REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE. Gives up on a server that stays silent for a minute.
+// REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE. Gives up on a HEAD request after 15 seconds, and on a
+// download that stays silent for a minute.
 HttpResponse Send(const HttpRequest& request);
 
 }  // namespace lockstep

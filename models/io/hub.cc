@@ -8,8 +8,8 @@
 #include <chrono>
 #include <fstream>
 #include <memory>
+#include <random>
 #include <string>
-#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -22,6 +22,7 @@
 #include "distributed/base/progress_bar.h"
 #include "models/io/atomic_file.h"
 #include "models/io/http.h"
+#include "models/io/retries.h"
 
 namespace lockstep {
 namespace {
@@ -29,7 +30,6 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kAttempts = 4;
 constexpr auto kProgressInterval = std::chrono::seconds(5);
 
 std::string FirstWord(const fs::path& file) {
@@ -48,12 +48,37 @@ bool IsPlainName(std::string_view name, int slashes) {
          std::ranges::count(name, '/') <= slashes;
 }
 
-bool WorthRetrying(const HttpResponse& response) {
-  return response.status == 0 || response.status == 429 || response.status >= 500;
+std::vector<fs::path> PartialsOf(const fs::path& blob) {
+  std::vector<fs::path> partials;
+  for (const fs::path& file : fs::directory_iterator(blob.parent_path())) {
+    if (file.extension() == ".incomplete" && file.native().starts_with(blob.native() + "."))
+      partials.push_back(file);
+  }
+  return partials;
 }
 
-void BackOff(int attempt) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(250 << attempt));
+// Returns a name for a download that no other process uses, since locks do not work on every
+// cluster file system. The file starts with the longest part that an earlier download left.
+fs::path StartPartial(const fs::path& blob) {
+  fs::path partial = absl::StrCat(blob.string(), ".", std::random_device()(), ".incomplete");
+  std::error_code gone;
+  fs::path longest;
+  uintmax_t most = 0;
+  for (const fs::path& other : PartialsOf(blob)) {
+    if (const uintmax_t size = fs::file_size(other, gone); !gone && size > most) {
+      longest = other;
+      most = size;
+    }
+  }
+  if (longest.empty()) return partial;
+  const bool abandoned = fs::last_write_time(longest, gone) <
+                         fs::file_time_type::clock::now() - std::chrono::minutes(2);
+  if (abandoned) {
+    fs::rename(longest, partial, gone);
+  } else {
+    fs::copy_file(longest, partial, gone);
+  }
+  return partial;
 }
 
 }  // namespace
@@ -88,15 +113,19 @@ HubOptions HubOptions::FromEnvironment(const Environment& environment) {
   };
   const std::string home = first(
       {"HF_HOME"}, first({"XDG_CACHE_HOME"}, first({"HOME"}, ".") + "/.cache") + "/huggingface");
-  const std::string offline =
-      absl::AsciiStrToUpper(first({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}, ""));
+  const auto is_on = [&](std::initializer_list<const char*> names) {
+    const std::string value = absl::AsciiStrToUpper(first(names, ""));
+    return value == "1" || value == "ON" || value == "YES" || value == "TRUE";
+  };
   return {.endpoint =
               std::string(absl::StripSuffix(first({"HF_ENDPOINT"}, "https://huggingface.co"), "/")),
           .cache = first({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home + "/hub"),
-          .token = std::string(absl::StripAsciiWhitespace(
-              first({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"},
-                    FirstWord(first({"HF_TOKEN_PATH"}, home + "/token"))))),
-          .offline = offline == "1" || offline == "ON" || offline == "YES" || offline == "TRUE"};
+          .token = is_on({"HF_HUB_DISABLE_IMPLICIT_TOKEN"})
+                       ? ""
+                       : std::string(absl::StripAsciiWhitespace(
+                             first({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"},
+                                   FirstWord(first({"HF_TOKEN_PATH"}, home + "/token"))))),
+          .offline = is_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})};
 }
 
 struct ModelFiles::Remote {
@@ -131,17 +160,21 @@ std::optional<fs::path> ModelFiles::Find(const std::string& file) {
       }
       if (FirstWord(repository_ / "refs/main") != remote->commit) {
         fs::create_directories(repository_ / "refs");
-        std::ofstream(repository_ / "refs/main") << remote->commit;
+        const fs::path own = repository_ / absl::StrCat("main.", std::random_device()());
+        WriteAtomically(own, remote->commit);
+        fs::rename(own, repository_ / "refs/main");
       }
       return link;
     }
     if (unreachable_.empty()) return std::nullopt;
   }
-  const fs::path path =
-      (local_ ? fs::path(name_)
-              : repository_ / "snapshots" / FirstWord(repository_ / "refs/main")) /
-      file;
+  const fs::path path = (local_ ? fs::path(name_) : Snapshot()) / file;
+  if (fs::is_other(path)) throw InputError(path.string(), " is a pipe or a device, and no file");
   return fs::exists(path) ? std::optional(path) : std::nullopt;
+}
+
+fs::path ModelFiles::Snapshot() const {
+  return repository_ / "snapshots" / FirstWord(repository_ / "refs/main");
 }
 
 void ModelFiles::Lacks(std::string_view what) const {
@@ -151,15 +184,18 @@ void ModelFiles::Lacks(std::string_view what) const {
                      " under that name; check the name");
   }
   throw InputError("the cache ", options_.cache.string(), " has no ", what, " of ", name_, ", and ",
-                   unreachable_,
-                   "; fill the cache with --download_only where the hub can be reached");
+                   unreachable_, refused_ || options_.advice.empty() ? "" : "; " + options_.advice);
 }
 
 std::optional<ModelFiles::Remote> ModelFiles::Describe(const std::string& file) {
   Remote remote{.url = absl::StrCat(options_.endpoint, "/", name_, "/resolve/main/", file)};
   const std::string origin = remote.url.substr(0, remote.url.find('/', remote.url.find("//") + 2));
   HttpResponse response;
-  for (int attempt = 0, hops = 0; attempt < kAttempts && hops < 10;) {
+  // A whole model in the cache is better than a wait.
+  const bool cached =
+      fs::exists(Snapshot() / "model.safetensors") || fs::exists(Snapshot() / "pytorch_model.bin");
+  Retries retries;
+  for (int hops = 0; hops < 10;) {
     response = Send({remote.url, options_.token});
     // A renamed repository redirects within the hub. A large file's redirect describes the file.
     const std::string& location = response.headers["location"];
@@ -167,16 +203,19 @@ std::optional<ModelFiles::Remote> ModelFiles::Describe(const std::string& file) 
         !response.headers.contains("x-linked-etag")) {
       remote.url = origin + location;
       ++hops;
-    } else if (!WorthRetrying(response)) {
+    } else if (!WorthRetrying(response) || cached ||
+               !retries.Wait(response, remote.url, response.error)) {
       break;
-    } else if (++attempt < kAttempts) {
-      BackOff(attempt - 1);
     }
   }
   if (response.status == 404) return std::nullopt;
   if (response.status == 401 || response.status == 403) {
-    unreachable_ = absl::StrCat("the hub answers ", response.status,
-                                " (check the name, and HF_TOKEN if it is private)");
+    refused_ = true;
+    unreachable_ = response.headers["x-error-code"] == "GatedRepo"
+                       ? absl::StrCat("the model is gated; accept its terms at ", options_.endpoint,
+                                      "/", name_, ", and set HF_TOKEN to that account's token")
+                       : absl::StrCat("the hub answers ", response.status,
+                                      " (check the name, and HF_TOKEN if it is private)");
     return std::nullopt;
   }
   auto& headers = response.headers;
@@ -191,6 +230,7 @@ std::optional<ModelFiles::Remote> ModelFiles::Describe(const std::string& file) 
   unreachable_ =
       absl::StrCat(options_.endpoint, " cannot be used: ",
                    response.error.empty() ? "it does not answer as a hub does" : response.error);
+  if (cached) LogJobWarning(absl::StrCat(unreachable_, "; using the cached copy of ", name_));
   return std::nullopt;
 }
 
@@ -212,11 +252,11 @@ void ModelFiles::Download(const Remote& remote, const std::string& file, const f
   if (fs::exists(blob)) return;
 
   LogProgress(absl::StrCat("=> downloading ", file, " of ", name_));
-  const fs::path partial = blob.string() + ".incomplete";
-  std::string problem;
-  for (int attempt = 0; attempt < kAttempts; BackOff(attempt++)) {
+  const fs::path partial = StartPartial(blob);
+  Retries retries;
+  for (int64_t furthest = 0; !fs::exists(blob);) {
     std::ofstream out(partial, std::ios::binary | std::ios::app);
-    auto done = static_cast<int64_t>(fs::file_size(partial));
+    auto done = std::max<int64_t>(0, out.seekp(0, std::ios::end).tellp());
     auto report_at = Clock::now() + kProgressInterval;
     ProgressBar bar("downloading", remote.size, done);
     const auto receive = [&](std::string_view bytes) {
@@ -230,13 +270,23 @@ void ModelFiles::Download(const Remote& remote, const std::string& file, const f
     };
     const HttpResponse response = Send({remote.url, options_.token, receive, done});
     out.close();
+    if (fs::exists(blob)) break;  // Another process was quicker, and may have removed this part.
     if (response.error.empty() && out && MatchesBlobName(partial, remote.blob)) {
-      return fs::rename(partial, blob);
+      fs::rename(partial, blob, ignored);
+      if (fs::exists(blob)) break;
     }
-    problem = response.error.empty() ? "it does not match its checksum" : response.error;
-    if (!WorthRetrying(response)) fs::remove(partial);  // Otherwise the next attempt continues it.
+    if (!WorthRetrying(response)) {
+      fs::remove(partial);  // Otherwise the next try continues it.
+    } else if (done > furthest) {
+      furthest = done;
+      retries.Reset();
+    }
+    const std::string problem =
+        response.error.empty() ? "it does not match its checksum" : response.error;
+    if (!retries.Wait(response, remote.url, problem))
+      throw std::runtime_error(absl::StrCat("cannot download ", remote.url, ": ", problem));
   }
-  throw std::runtime_error(absl::StrCat("cannot download ", remote.url, ": ", problem));
+  for (const fs::path& other : PartialsOf(blob)) fs::remove(other, ignored);
 }
 
 }  // namespace lockstep

@@ -17,13 +17,15 @@ namespace lockstep {
 bool MatchesBlobName(const std::filesystem::path& file, std::string_view name);
 
 struct HubOptions {
-  // Reads HF_ENDPOINT, HF_HOME, HF_HUB_CACHE, HF_TOKEN, HF_HUB_OFFLINE and their older names.
+  // Reads HF_ENDPOINT, HF_HOME, HF_HUB_CACHE, HF_TOKEN, HF_HUB_OFFLINE,
+  // HF_HUB_DISABLE_IMPLICIT_TOKEN and their older names.
   static HubOptions FromEnvironment(const Environment& environment);
 
   std::string endpoint;
   std::filesystem::path cache;
   std::string token;
   bool offline = false;
+  std::string advice;  // What to do if the hub cannot be reached and the cache lacks a file.
 };
 
 // The files of one model: a local folder, or the main branch of a repository on the hub.
@@ -43,6 +45,7 @@ class ModelFiles {
 
  private:
   struct Remote;
+  std::filesystem::path Snapshot() const;
   std::optional<Remote> Describe(const std::string& file);
   void Download(const Remote& remote, const std::string& file, const std::filesystem::path& blob);
 
@@ -50,6 +53,7 @@ class ModelFiles {
   HubOptions options_;
   bool local_;
   std::filesystem::path repository_;  // This is the model's folder in the cache.
+  bool refused_ = false;              // The hub was reached, and denied access.
   std::string unreachable_;           // If set, it says why the hub cannot be used.
 };
 

@@ -15,18 +15,19 @@ using testing::FieldsAre;
 // //testing/e2e:hub_test downloads from a server on loopback.
 TEST(HubTest, ReadsTheClientsVariables) {
   EXPECT_THAT(HubOptions::FromEnvironment({{"HOME", "/nobody"}}),
-              FieldsAre("https://huggingface.co", "/nobody/.cache/huggingface/hub", "", false));
+              FieldsAre("https://huggingface.co", "/nobody/.cache/huggingface/hub", "", false, ""));
   WriteTestFile(TestFolder() / "token", "saved\n");
   EXPECT_THAT(
       HubOptions::FromEnvironment(
           {{"HF_HOME", TestFolder()}, {"HF_ENDPOINT", "http://a/"}, {"HF_HUB_OFFLINE", "yes"}}),
-      FieldsAre("http://a", TestFolder() / "hub", "saved", true));
+      FieldsAre("http://a", TestFolder() / "hub", "saved", true, ""));
 }
 
 TEST(HubTest, OfflineItReadsTheCache) {
   WriteTestFile(TestFolder() / "models--a--b/refs/main", "123");
   WriteTestFile(TestFolder() / "models--a--b/snapshots/123/config.json", "{}");
-  ModelFiles files("a/b", {.cache = TestFolder(), .offline = true});
+  ModelFiles files("a/b",
+                   {.cache = TestFolder(), .offline = true, .advice = "use --download_only"});
   EXPECT_EQ(FileText(files.Find("config.json").value()), "{}");
   EXPECT_EQ(files.Find("vocab.txt"), std::nullopt);
   EXPECT_INPUT_ERROR(files.Lacks("vocab.txt"), "--download_only");

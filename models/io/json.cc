@@ -1,13 +1,18 @@
 #include "models/io/json.h"
 
 #include <rapidjson/encodedstream.h>
+#include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 
 namespace lockstep {
 namespace {
@@ -60,19 +65,46 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   std::vector<Value::List> open_{1};
 };
 
+constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseValidateEncodingFlag |
+                            rapidjson::kParseNumbersAsStringsFlag;
+
+rapidjson::ParseResult Parse(std::string_view text, Builder& builder) {
+  rapidjson::MemoryStream bytes(text.data(), text.size());
+  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes);
+  return rapidjson::Reader().Parse<kFlags>(stream, builder);
+}
+
+[[noreturn]] void Refuse(int64_t line, rapidjson::ParseErrorCode code) {
+  if (code == rapidjson::kParseErrorTermination) {
+    throw InputError("line ", line, " has JSON that is nested deeper than the limit of ",
+                     kMaxDepth);
+  }
+  if (code == rapidjson::kParseErrorStringInvalidEncoding) {
+    throw InputError("line ", line,
+                     " is not UTF-8, or has a control character or ends within a string");
+  }
+  if (code == rapidjson::kParseErrorStringUnicodeSurrogateInvalid) {
+    throw InputError("line ", line, " has half of a \\u surrogate pair");
+  }
+  std::string cause = rapidjson::GetParseError_En(code);
+  cause.front() = absl::ascii_tolower(cause.front());
+  cause.pop_back();
+  throw InputError("line ", line, " is not valid JSON: ", cause);
+}
+
 Json Scalar(const Value& value) {
   if (const auto* flag = value.If<bool>()) return *flag;
   if (const auto* integer = value.If<int64_t>()) return *integer;
   if (const auto* number = value.If<double>()) return *number;
   if (value.If<std::monostate>() != nullptr) return nullptr;
-  return value.AsString();
+  return EscapeInvalidUtf8(value.AsString());
 }
 
 void Append(const Value& value, int indent, int depth, std::string& text) {
   const auto* dict = value.If<Value::Dict>();
   const auto* list = value.If<Value::List>();
   if (dict == nullptr && list == nullptr) {
-    text += Scalar(value).dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+    text += Scalar(value).dump();
     return;
   }
   const auto break_line = [&](int level) {
@@ -99,14 +131,90 @@ std::string ToJson(const Value& value, int indent) {
 }
 
 std::optional<Value> ParseJson(std::string_view text) {
-  constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag |
-                              rapidjson::kParseValidateEncodingFlag |
-                              rapidjson::kParseNumbersAsStringsFlag;
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes);
   Builder builder;
-  if (rapidjson::Reader().Parse<kFlags>(stream, builder).IsError()) return std::nullopt;
+  if (Parse(text, builder).IsError()) return std::nullopt;
   return builder.Take();
+}
+
+Value RequireJson(std::string_view text) {
+  Builder builder;
+  if (const rapidjson::ParseResult result = Parse(text, builder); result.IsError()) {
+    Refuse(1 + std::ranges::count(text.substr(0, result.Offset()), '\n'), result.Code());
+  }
+  return builder.Take();
+}
+
+// An input stream as RapidJSON expects one.
+class JsonRecords::Stream {
+ public:
+  using Ch = char;
+
+  Stream(std::function<std::string_view()> next_chunk, size_t most_bytes)
+      : next_chunk_(std::move(next_chunk)), most_bytes_(most_bytes) {}
+
+  bool AtEnd() {
+    if (chunk_.empty()) {
+      if (taken_ > most_bytes_) {
+        throw InputError("line ", line_, " has a record that is longer than the limit of ",
+                         most_bytes_ >> 20, " MB");
+      }
+      chunk_ = next_chunk_();
+    }
+    return chunk_.empty();
+  }
+  char Peek() { return AtEnd() ? '\0' : chunk_.front(); }
+  char Take() {
+    if (AtEnd()) return '\0';
+    const char c = chunk_.front();
+    chunk_.remove_prefix(1);
+    ++taken_;
+    line_ += c == '\n';
+    return c;
+  }
+  size_t Tell() const { return taken_; }
+
+  // Moves past white space, to where a record may start, and returns the character there.
+  char SkipSpace() {
+    taken_ = 0;
+    while (absl::ascii_isspace(Peek())) Take();
+    return Peek();
+  }
+  int64_t line() const { return line_; }
+
+  // Only parsing in place would call these.
+  static char* PutBegin() { return nullptr; }
+  static void Put(char /*c*/) {}
+  static size_t PutEnd(char* /*begin*/) { return 0; }
+
+ private:
+  std::function<std::string_view()> next_chunk_;
+  size_t most_bytes_;
+  std::string_view chunk_;
+  size_t taken_ = 0;  // Bytes of the present record.
+  int64_t line_ = 1;
+};
+
+JsonRecords::JsonRecords(std::function<std::string_view()> next_chunk, size_t most_bytes)
+    : stream_(std::make_unique<Stream>(std::move(next_chunk), most_bytes)) {}
+
+JsonRecords::~JsonRecords() = default;
+
+std::optional<Value> JsonRecords::Next() {
+  for (char c = stream_->SkipSpace(); c == ',' || c == (in_array_ ? ']' : '[');
+       c = stream_->SkipSpace()) {
+    if (stream_->Take() != ',') in_array_ = !in_array_;
+  }
+  line_ = stream_->line();
+  if (stream_->AtEnd()) {
+    if (in_array_) throw InputError("its JSON array is never closed, so the file is cut short");
+    return std::nullopt;
+  }
+  Builder builder;
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<kFlags | rapidjson::kParseStopWhenDoneFlag>(*stream_, builder);
+  if (!result.IsError()) return builder.Take();
+  // A line that is cut short shows as an error at the start of the next one.
+  Refuse(stream_->line() == line_ + 1 ? line_ : stream_->line(), result.Code());
 }
 
 }  // namespace lockstep

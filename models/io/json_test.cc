@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "testing/support/errors.h"
+
 namespace lockstep {
 namespace {
 
@@ -29,7 +31,43 @@ TEST(JsonTest, RefusesWhatIsNotJson) {
 }
 
 TEST(JsonTest, AlwaysWritesValidJson) {
-  EXPECT_EQ(ToJson(Value::List{"caf\xe9!", std::nan("")}), "[\"caf\uFFFD!\",null]");
+  EXPECT_EQ(ToJson(Value::List{"caf\xe9!", std::nan("")}), R"(["caf\\xe9!",null])");
+}
+
+TEST(JsonTest, ARefusalGivesTheLineAndTheCause) {
+  EXPECT_EQ(InputErrorOf([] { RequireJson("{\n\"a\": 1\n\"b\": 2}"); }),
+            "line 3 is not valid JSON: missing a comma or '}' after an object member");
+  EXPECT_EQ(InputErrorOf([] { RequireJson(std::string(100000, '[')); }),
+            "line 1 has JSON that is nested deeper than the limit of 100");
+}
+
+// Returns each record's line and text. The reader gets three bytes at a time.
+std::string Records(std::string_view text, size_t most_bytes = 100) {
+  JsonRecords records(
+      [&] {
+        const std::string_view chunk = text.substr(0, 3);
+        text.remove_prefix(chunk.size());
+        return chunk;
+      },
+      most_bytes);
+  std::string found;
+  while (const auto record = records.Next())
+    found += std::to_string(records.line()) + ToJson(*record);
+  return found;
+}
+
+TEST(JsonTest, ReadsRecordsFromLinesAndFromArrays) {
+  EXPECT_EQ(Records("{\"a\": 1}\r\n\n{\"a\": [2]}\n"), R"(1{"a":1}3{"a":[2]})");
+  EXPECT_EQ(Records("[{\"a\": 1},\n {\n\"a\": 2\n}\n]"), R"(1{"a":1}2{"a":2})");
+  EXPECT_EQ(Records(" [ ] "), "");
+}
+
+TEST(JsonTest, RefusesRecordsThatAreCutShortOrTooLong) {
+  EXPECT_TRUE(InputErrorOf([] { Records("[{}, {}"); }).ends_with("cut short"));
+  EXPECT_TRUE(InputErrorOf([] { Records("{}\n{\"a\": 1\n{}"); }).starts_with("line 2 is not"));
+  EXPECT_TRUE(InputErrorOf([] {
+                Records("{}\n{\"a\": 123456789}", 8);
+              }).starts_with("line 2 has a record"));
 }
 
 }  // namespace

@@ -63,9 +63,11 @@ std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
 }  // namespace
 
 Value ReadJsonObject(const std::filesystem::path& path) {
-  std::optional<Value> json = ParseJson(FileText(path));
-  if (!json || !json->If<Value::Dict>()) throw InputError(path.string(), " is not a JSON object");
-  return std::move(*json);
+  return WhileUsing(path.string(), [&] {
+    Value json = RequireJson(FileText(path));
+    if (!json.If<Value::Dict>()) throw InputError("it is not a JSON object");
+    return json;
+  });
 }
 
 ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {

@@ -33,6 +33,8 @@ struct ModelFolder {
   Value tokenizer;
   Value tokenizer_settings = Value::Dict();
   Value::Dict tensors;
+  bool has_script_classes =
+      false;  // They are in the ANLI scripts' order, whatever the config says.
 };
 
 // Throws InputError.

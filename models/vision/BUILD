@@ -10,9 +10,11 @@ lockstep_library(
         ":backbone",
         ":families",
         "//distributed/base:input_error",
+        "//distributed/base:log",
         "//models/io:format_version",
         "//models/io:value",
         "//models/weights:state_dict",
+        "//models/weights:unwrap",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -124,6 +126,7 @@ lockstep_library(
     deps = [
         ":backbone",
         ":resnet",
+        ":resnet_names",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -137,4 +140,18 @@ lockstep_test(
         "//testing/support:errors",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "resnet_names",
+    deps = [
+        "//models/io:value",
+        "//models/weights:unwrap",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "resnet_names_test",
+    deps = [":resnet_names"],
 )

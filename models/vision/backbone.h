@@ -27,6 +27,8 @@ struct Architecture {
   int image_size = 224;  // The side of the images that it is meant for.
   Normalization normalization;
   const BackboneFamily* family = nullptr;
+  // If set, other programs often differ from it in this way, which their tensors cannot show.
+  std::string caveat;
 };
 
 // Takes images as bytes [N, H, W, 3], and normalises them as its architecture says.
@@ -60,6 +62,12 @@ struct BackboneFamily {
   std::string landmark;            // All its networks have a tensor of this name.
   std::vector<std::string> parts;  // The names of their tensors start with one of these.
   std::string head;                // This is what they call their classifier.
+
+  std::string
+      assumed;  // What is assumed of another program's network, as its tensors cannot show it.
+
+  // Gives the family's own names to the tensors of any of its networks that have other names.
+  void (*rename)(Value::Dict& state);
 
   std::shared_ptr<Backbone> (*make)(const Architecture&, const NormOptions&);
   // Returns whether the names and shapes of a state dictionary are those of the architecture.

@@ -1,89 +1,62 @@
 #include "models/vision/backbone_file.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 #include "models/io/format_version.h"
 #include "models/vision/families.h"
 #include "models/weights/state_dict.h"
+#include "models/weights/unwrap.h"
 
 namespace lockstep {
 namespace {
 
-constexpr std::array<std::string_view, 4> kUsualPrefixes = {"encoder_q.", "online_net.backbone.",
-                                                            "base_encoder.", ""};
-
-const Value::Dict& StateIn(const Value& content) {
-  for (const char* key : {"state_dict", "model", "model_state_dict"}) {
-    if (const Value* state = content.Find(key)) return state->AsDict();
-  }
-  if (const auto* object = content.If<Value::Unknown>()) {
-    throw InputError("it holds a whole Python object (", object->type,
-                     "); save the model's state_dict() instead");
-  }
-  return content.AsDict();
+std::string Quoted(const std::vector<std::string>& prefixes) {
+  return absl::StrCat("under '", absl::StrJoin(prefixes, "' and under '"), "'");
 }
 
-// Returns the first family whose landmark the model has, and the prefixes under which it has it.
-std::pair<const BackboneFamily*, std::vector<std::string_view>> FindFamily(
-    const Value::Dict& model) {
-  std::vector<std::string_view> names, landmarks;
-  for (const BackboneFamily* family : BackboneFamilies()) {
-    std::vector<std::string_view> prefixes;
-    for (const auto& [key, value] : model) {
-      std::string_view name = key.AsString();
-      if (absl::ConsumeSuffix(&name, family->landmark)) prefixes.push_back(name);
+// Sets the file's family, model, prefix and others.
+void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
+  std::string prefix =
+      Unwrapped({{std::string(absl::StripSuffix(wanted, ".")), Value()}})[0].first.AsString();
+  if (!prefix.empty()) prefix += ".";
+  std::string refusal;
+  for (Value::Dict& state : StatesIn(content)) {
+    for (const BackboneFamily* family : BackboneFamilies()) {
+      family->rename(state);
+      std::vector<std::string> found = PrefixesOf(state, family->landmark);
+      if (found.empty()) continue;
+      const std::vector<std::string> chosen =
+          wanted.empty() ? PreferredNetworks(found) : std::vector{prefix};
+      if (refusal.empty())
+        refusal = absl::StrCat("it holds a ", family->name, " ", Quoted(found),
+                               "; name the one you want with --model_prefix");
+      if (chosen.size() > 1) throw InputError(refusal);
+      if (std::erase(found, chosen[0]) == 0) continue;
+      file.family = family;
+      file.model = std::move(state);
+      file.prefix = chosen[0];
+      file.others = std::move(found);
+      return;
     }
-    if (!prefixes.empty()) return {family, prefixes};
-    names.push_back(family->name);
-    landmarks.push_back(family->landmark);
   }
-  throw InputError("it holds no ", absl::StrJoin(names, " or "), ": no tensor's name ends in ",
-                   absl::StrJoin(landmarks, " or "));
-}
-
-std::string ChoosePrefix(const BackboneFamily& family, const std::vector<std::string_view>& found,
-                         std::string_view wanted) {
-  const auto has = [&](std::string_view prefix) { return std::ranges::count(found, prefix) > 0; };
-  if (!wanted.empty()) {
-    std::string prefix = absl::StrCat(absl::StripSuffix(wanted, "."), ".");
-    if (prefix.starts_with("module.")) prefix.erase(0, prefix.find('.') + 1);
-    if (has(prefix)) return prefix;
-  } else if (const auto* usual = std::ranges::find_if(kUsualPrefixes, has);
-             usual != kUsualPrefixes.end()) {
-    return std::string(*usual);
-  } else if (found.size() == 1) {
-    return std::string(found[0]);
-  }
-  throw InputError("it holds a ", family.name, " under '", absl::StrJoin(found, "' and under '"),
-                   "'; name the one you want with --model_prefix");
+  if (!refusal.empty()) throw InputError(refusal);
+  std::vector<std::string_view> names;
+  for (const BackboneFamily* family : BackboneFamilies()) names.push_back(family->name);
+  throw InputError("it holds no ", absl::StrJoin(names, " or "),
+                   " with the tensor names of torchvision, timm or transformers");
 }
 
 }  // namespace
-
-Value::Dict Unwrapped(const Value::Dict& state) {
-  Value::Dict unwrapped;
-  for (const auto& [key, value] : state) {
-    std::string_view name = key.AsString();
-    // The second is what torch.compile adds, inside or outside DDP's.
-    while (absl::ConsumePrefix(&name, "module.") || absl::ConsumePrefix(&name, "_orig_mod.")) {
-    }
-    unwrapped.emplace_back(std::string(name), value);
-  }
-  return unwrapped;
-}
 
 BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix)
     : file(std::move(weights)) {
   file.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);
-    model = Unwrapped(StateIn(content));
-    std::vector<std::string_view> found;
-    std::tie(family, found) = FindFamily(model);
-    prefix = ChoosePrefix(*family, found, wanted_prefix);
+    Search(content, wanted_prefix, *this);
     backbone = WithoutPrefix(model, prefix);
     std::erase_if(backbone, [&](const auto& entry) {
       return std::ranges::none_of(family->parts, [&](std::string_view part) {
@@ -100,6 +73,19 @@ const Architecture& BackboneFile::DetectArchitecture() const {
     }
     throw InputError("its ", family->name, " is none of the architectures that Lockstep knows");
   });
+}
+
+void BackboneFile::Announce(const Architecture& architecture) const {
+  const std::string name = file.path().string();
+  if (!others.empty()) {
+    LogProgress(absl::StrCat("=> taking the ", family->name, " ", Quoted({prefix}), " in ", name,
+                             "; --model_prefix can choose what it has ", Quoted(others)));
+  }
+  if (file.content().Find(kRunStateKey) != nullptr) return;
+  LogProgress(
+      absl::StrCat("=> ", name, " is read as ", architecture.name,
+                   "; its tensors cannot show the rest, so these are assumed: ", family->assumed));
+  if (!architecture.caveat.empty()) LogJobWarning(absl::StrCat(name, ": ", architecture.caveat));
 }
 
 void BackboneFile::LoadInto(const Backbone& network) const {

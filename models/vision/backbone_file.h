@@ -1,5 +1,5 @@
-// Finds the backbone in a weights file: a checkpoint of an image trainer, or a bare
-// network from torchvision or timm, with or without DDP's "module.".
+// Finds the backbone in a weights file: a checkpoint of an image trainer, or of another program,
+// or a bare network from torchvision, timm or transformers.
 
 #ifndef LOCKSTEP_MODELS_VISION_BACKBONE_FILE_H_
 #define LOCKSTEP_MODELS_VISION_BACKBONE_FILE_H_
@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/io/value.h"
 #include "models/vision/backbone.h"
@@ -15,14 +16,17 @@
 namespace lockstep {
 
 struct BackboneFile {
-  // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is the network that
-  // was trained by gradient. Throws an InputError that names the file.
+  // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is as
+  // PreferredNetworks says. Throws an InputError that names the file.
   explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "")
       : BackboneFile(WeightsFile(path), wanted_prefix) {}
   explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "");
 
   // Works it out from the tensors' names and shapes. Throws InputError if none fits.
   const Architecture& DetectArchitecture() const;
+
+  // Logs which network was taken, if there was a choice, and what is assumed of another program's.
+  void Announce(const Architecture& architecture) const;
 
   // Gives `network` the file's backbone, and leaves its head alone. Throws InputError.
   void LoadInto(const Backbone& network) const;
@@ -34,13 +38,11 @@ struct BackboneFile {
 
   WeightsFile file;
   const BackboneFamily* family = nullptr;
-  Value::Dict model;     // The whole state dictionary, without "module.".
+  Value::Dict model;     // The whole state dictionary, unwrapped.
   std::string prefix;    // The backbone's prefix within it, which is empty or ends in a dot.
   Value::Dict backbone;  // The tensors under that prefix, without the head.
+  std::vector<std::string> others;  // The prefixes of the file's other backbones.
 };
-
-// Returns a state dictionary as it would be without DDP's wrapper.
-Value::Dict Unwrapped(const Value::Dict& state);
 
 }  // namespace lockstep
 

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "models/vision/families.h"
 #include "models/vision/resnet.h"
+#include "models/vision/resnet_names.h"
 
 namespace lockstep {
 namespace {
@@ -36,7 +37,12 @@ std::vector<Architecture> Architectures(const BackboneFamily* family) {
     all.push_back({.name = config.name,
                    .feature_dim = (config.width << (config.depths.size() - 1)) * config.expansion(),
                    .image_size = config.small_stem ? 32 : 224,
-                   .family = family});
+                   .family = family,
+                   .caveat = config.name == "resnet18_cifar"
+                                 ? "its 3x3 stem is assumed to have a padding of 1 and no pooling "
+                                   "after it. If it was trained otherwise, as solo-learn does with "
+                                   "a padding of 2, its features will be wrong"
+                                 : ""});
   }
   return all;
 }
@@ -101,14 +107,19 @@ std::vector<NormCall> NormCalls(const Architecture& architecture, int64_t images
 }  // namespace
 
 const BackboneFamily& ResNetFamily() {
-  static const BackboneFamily kFamily{.name = "ResNet",
-                                      .architectures = Architectures(&kFamily),
-                                      .landmark = "layer1.0.conv1.weight",
-                                      .parts = {"conv1.", "bn1.", "layer"},
-                                      .head = "fc",
-                                      .make = Make,
-                                      .matches = Matches,
-                                      .norm_calls = NormCalls};
+  static const BackboneFamily kFamily{
+      .name = "ResNet",
+      .architectures = Architectures(&kFamily),
+      .landmark = "layer1.0.conv1.weight",
+      .parts = {"conv1.", "bn1.", "layer"},
+      .head = "fc",
+      .assumed =
+          "torchvision's layers, with ReLU, strides in the 3x3 convolutions and no anti-aliasing, "
+          "and ImageNet's mean and deviation",
+      .rename = RenameResNetTensors,
+      .make = Make,
+      .matches = Matches,
+      .norm_calls = NormCalls};
   return kFamily;
 }
 

@@ -188,3 +188,26 @@ cc_binary(
     tags = ["manual"],
     deps = [":fuzz_target"],
 )
+
+lockstep_library(
+    name = "unwrap",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "unwrap_test",
+    deps = [
+        ":unwrap",
+        "//models/io:json",
+        "//testing/support:errors",
+    ],
+)

@@ -129,14 +129,14 @@ std::string PickleWithNumpyArrays(const Value& value) {
   });
 }
 
-void WriteTorchFile(const Value& value, const std::filesystem::path& path) {
+void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write) {
   const TorchPickle pickle = PickleForTorch(value);
-  AtomicFile file(path);
+
   // The archive writer calls back from C code and from its destructor, so errors are thrown later.
   std::exception_ptr failure;
   caffe2::serialize::PyTorchStreamWriter archive([&](const void* data, size_t size) {
     try {
-      if (!failure) file.Write({static_cast<const char*>(data), size});
+      if (!failure) write({static_cast<const char*>(data), size});
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
@@ -149,6 +149,11 @@ void WriteTorchFile(const Value& value, const std::filesystem::path& path) {
   }
   archive.writeEndOfFile();
   if (failure) std::rethrow_exception(failure);
+}
+
+void WriteTorchFile(const Value& value, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  WriteTorchArchive(value, [&](std::string_view bytes) { file.Write(bytes); });
   file.Commit();
 }
 

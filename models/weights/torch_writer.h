@@ -2,6 +2,7 @@
 #define LOCKSTEP_MODELS_WEIGHTS_TORCH_WRITER_H_
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ TorchPickle PickleForTorch(const Value& value);
 
 // Returns a complete protocol 3 pickle. Tensors must be row-major, and become NumPy arrays.
 std::string PickleWithNumpyArrays(const Value& value);
+
+// Gives `write` the bytes of WriteTorchFile's file, in order. Equal values give equal bytes.
+void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write);
 
 // Atomically writes a file that torch.load(path, weights_only=True) opens.
 void WriteTorchFile(const Value& value, const std::filesystem::path& path);

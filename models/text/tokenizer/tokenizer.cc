@@ -12,8 +12,12 @@ Tokenizer::Tokenizer(const Value& description, const Value& settings)
                 settings.Or(kOddTokenToFirst, false).AsBool()) {}
 
 std::vector<Token> Tokenizer::EncodePair(std::string_view first, std::string_view second,
-                                         int64_t max_length) const {
-  return template_.Join(Encode(first), Encode(second), max_length);
+                                         int64_t max_length, int64_t* whole_length) const {
+  TokenIds first_ids = Encode(first);
+  TokenIds second_ids = Encode(second);
+  if (whole_length != nullptr)
+    *whole_length = std::ssize(first_ids) + std::ssize(second_ids) + special_tokens();
+  return template_.Join(std::move(first_ids), std::move(second_ids), max_length);
 }
 
 TokenIds Tokenizer::Encode(std::string_view text) const {

@@ -23,9 +23,9 @@ class Tokenizer {
   // Takes tokenizer.json and tokenizer_config.json. Throws an InputError for an unknown step.
   explicit Tokenizer(const Value& description, const Value& settings = {});
 
-  // The texts must be UTF-8.
-  std::vector<Token> EncodePair(std::string_view first, std::string_view second,
-                                int64_t max_length) const;
+  // The texts must be UTF-8. If `whole_length` is given, it gets the length before truncation.
+  std::vector<Token> EncodePair(std::string_view first, std::string_view second, int64_t max_length,
+                                int64_t* whole_length = nullptr) const;
 
   int64_t special_tokens() const { return template_.special_tokens(); }
 
