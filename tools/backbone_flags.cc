@@ -17,6 +17,7 @@ std::shared_ptr<Backbone> LoadBackbone(const BackboneFile& file, const NormOptio
   file.RequireNorm(norm.kind == NormKind::kBatch);
   auto backbone = MakeBackbone(file.DetectArchitecture(), norm);
   file.LoadInto(*backbone);
+  file.Announce(backbone->architecture());
   backbone->eval();
   return backbone;
 }

@@ -14,6 +14,7 @@
 #include "models/weights/state_dict.h"
 #include "tools/backbone_flags.h"
 #include "tools/tool.h"
+#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/model_flags.h"
 #include "trainers/data/image/datasets/image_data.h"
@@ -35,8 +36,6 @@ LOCKSTEP_FLAG(
     embed_flags, std::optional<int>, image_size, std::nullopt,
     "The side of the centre crop. By default, the one that a Lockstep checkpoint was trained "
     "at, and otherwise 224, or 32 for the _cifar networks.");
-LOCKSTEP_FLAG(embed_flags, bool, exif_rotate, false,
-              "Turn images upright by their EXIF orientation.");
 LOCKSTEP_FLAG(embed_flags, int64_t, batch_size, 32, "Images in a batch.");
 LOCKSTEP_FLAG(embed_flags, std::optional<int>, workers, std::nullopt,
               "Loader threads. By default, one per core.");
@@ -54,11 +53,19 @@ It runs on the first visible GPU, if there is one. For example:
 // The loose images below a folder or, if it has none, the splits of the data set that it is.
 std::vector<Catalog> ListAll(const DataRequest& request) {
   FileStamps stamps;
-  if (std::filesystem::is_directory(request.path)) {
-    if (Catalog loose = ListEverything(request.path, "", stamps); !loose.names.empty())
-      return {loose};
+  const ListOptions& list = request.list;
+  if (std::filesystem::is_directory(request.path) && list.path_column.empty() &&
+      list.image_root.empty()) {
+    const Catalog loose = ListEverything(request.path, "", stamps);
+    if (!loose.names.empty() && !loose.passed_over.empty()) {
+      LogWarning(absl::StrCat(request.path.string(), " has names that are left out, ",
+                              loose.passed_over.size(), " in all: the first is ",
+                              loose.passed_over[0]));
+    }
+    if (!loose.names.empty()) return {loose};
   }
   Listing listing = ListImageData(request);
+  for (const std::string& warning : listing.warnings) LogWarning(warning);
   listing.unused.insert(listing.unused.end(), {listing.train, listing.val});
   return listing.unused;
 }
@@ -112,9 +119,10 @@ void Run() {
   const Embedder embedder{
       *backbone,  side,   FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
       batch_size, select, precision};
-  const DataRequest request{.path = absl::GetFlag(FLAGS_data),
-                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
-                            .with_unused = true};
+  DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
+  request.with_unused = request.list.labels_optional = true;
+  if (const std::string warning = PixelWarning(file.file, request.pixels); !warning.empty())
+    LogWarning(warning);
   const std::vector<Catalog> catalogs = ListAll(request);
   std::vector<std::vector<int64_t>> rows;
   const std::string list = SortByPath(catalogs, rows);
@@ -149,8 +157,14 @@ void Run() {
           }
         });
   }
-  WriteAtomically(list_path, list);
+  // Whenever this is cut short, no list lies beside features that it is not of.
+  AtomicFile names(list_path);
+  names.Write(list);
+  names.Sync();
+  features.Sync();
+  std::filesystem::remove(list_path);
   features.Commit();
+  names.Commit();
   LogProgress(absl::StrCat("=> wrote ", out.string(), " and ", list_path.string()));
 }
 
@@ -159,6 +173,6 @@ void Run() {
 
 int main(int argc, char** argv) {
   return lockstep::RunTool(
-      {lockstep::kUsage, {&backbone_flags, &norm_flags, &embed_flags, &kernel_flags}}, argc, argv,
-      lockstep::Run, lockstep::kKernelFaultAdvice);
+      {lockstep::kUsage, {&backbone_flags, &norm_flags, &embed_flags, &data_flags, &kernel_flags}},
+      argc, argv, lockstep::Run, lockstep::kKernelFaultAdvice);
 }

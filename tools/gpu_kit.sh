@@ -14,4 +14,4 @@ out=$(cd "$BUILD_WORKING_DIRECTORY" && realpath -m -- "$1")
 cd "$BUILD_WORKSPACE_DIRECTORY"
 [[ -n ${LIBTORCH_ROOT:-} ]] || LIBTORCH_ROOT=$(tools/wheels third_party/wheel/torch.txt)/torch
 export LIBTORCH_ROOT
-exec tools/bazel run --platform_suffix=kit "${@:2}" //tools/kit:pack -- "$out"
+exec tools/bazel run --platform_suffix=kit --define=parquet=off "${@:2}" //tools/kit:pack -- "$out"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 
 #include "absl/strings/str_format.h"
 #include "distributed/base/cores.h"
@@ -7,18 +8,19 @@
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
 #include "models/io/atomic_file.h"
-#include "models/io/format_version.h"
-#include "models/io/json.h"
 #include "tools/tool.h"
+#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/datasets/listing.h"
-#include "trainers/data/image/shards/shard_index.h"
+#include "trainers/data/image/image_memory.h"
+#include "trainers/data/image/shards/shard_description.h"
 #include "trainers/data/image/shards/tar.h"
 #include "trainers/data/worker_pool.h"
+#include "trainers/run/folder_lock.h"
 
 lockstep::FlagGroup pack_flags{.heading = "Flags"};
 
@@ -31,10 +33,8 @@ LOCKSTEP_FLAG(
     "Shrink images whose short side is longer to this, and store them as JPEG files without "
     "their metadata. "
     "Other files are stored as they are.");
-LOCKSTEP_FLAG(pack_flags, int, quality, 95, "The JPEG quality of images that are shrunk.");
-LOCKSTEP_FLAG(
-    pack_flags, bool, exif_rotate, false,
-    "Turn the images that are shrunk upright by their EXIF orientation, which they lose.");
+LOCKSTEP_FLAG(pack_flags, std::optional<int>, quality, std::nullopt,
+              "The JPEG quality of images that are shrunk. By default 95.");
 
 namespace lockstep {
 namespace {
@@ -54,15 +54,19 @@ struct Packing {
   int64_t shard_bytes;
   std::optional<int> short_side;
   int quality;
+  bool converts;  // Every image is stored as --pixel_range and --bands make it.
 };
 
 std::string ImageFile(const ImageSource& source, int64_t index, const Packing& packing) {
+  const DecodeScope scope;
   RgbxImage image;
   source.Read(index, image, nullptr);
   const auto [width, height] = image.size();
   const double scale = std::min(
       1.0, static_cast<double>(packing.short_side.value_or(width)) / std::min(width, height));
-  if (std::string bytes = scale == 1 ? source.FileBytes(index) : ""; !bytes.empty()) return bytes;
+  if (std::string bytes = scale == 1 && !packing.converts ? source.FileBytes(index) : "";
+      !bytes.empty())
+    return bytes;
   const Size size{static_cast<int>(std::lround(scale * width)),
                   static_cast<int>(std::lround(scale * height))};
   std::vector<uint8_t> rgb;
@@ -89,13 +93,8 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
   if (fs::exists(folder / kShardsFile))
     throw InputError("two splits would both be ", folder.string(), "; pack each by itself");
   fs::create_directories(folder);
-  WriteAtomically(
-      folder / kShardsFile,
-      ToJson(
-          Value::Dict{{kShardsFormat.key, kShardsFormat.version},
-                      {"classes", Value::List(source.classes().begin(), source.classes().end())}},
-          2) +
-          "\n");
+  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes()));
+
   std::optional<AtomicFile> shard;
   int64_t shards = 0;
   int64_t bytes = 0;
@@ -130,24 +129,44 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
   return left_out;
 }
 
+// Marks the folder as unfinished, and clears it of what an interrupted pack left.
+FolderLock StartAfresh(const fs::path& folder) {
+  fs::create_directories(folder);
+  if (!std::ofstream(folder / kUnfinishedFile)) FailToWrite(folder / kUnfinishedFile);
+  FolderLock lock(folder, "output folder");
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
+    if (entry.filename() != kUnfinishedFile && entry.filename() != FolderLock::kFile)
+      fs::remove_all(entry);
+  }
+  return lock;
+}
+
 void Run() {
-  const Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
-                        FlagInRange(FLAGS_short_side, 1), FlagInRange(FLAGS_quality, 1, 100)};
+  DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
+  request.with_unused = true;
+  const Packing packing{
+      static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)), FlagInRange(FLAGS_short_side, 1),
+      FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.pixels.changes_values()};
+  if (!packing.short_side && absl::GetFlag(FLAGS_quality))
+    LogWarning("--quality has no effect without --short_side");
+  if (!packing.short_side && !packing.converts && request.pixels.exif_rotate) {
+    LogWarning(
+        "--exif_rotate has no effect on files that are stored as they are; give it to the trainer");
+  }
   const fs::path out =
       (fs::absolute(absl::GetFlag(FLAGS_out)) / "").lexically_normal().parent_path();
   // Shards appear under their folder's name only once all are there.
   const fs::path partial = out.string() + ".partial";
   for (const fs::path& path : {out, partial}) {
-    if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)))
+    if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)) &&
+        !(path == partial && fs::exists(partial / kUnfinishedFile)))
       throw InputError(path.string(), " exists; remove it, or name a new folder");
   }
-  const DataRequest request{.path = absl::GetFlag(FLAGS_data),
-                            .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
-                            .with_unused = true};
   const Listing listing = ListImageData(request);
   const ImageData data = OpenImageData(request, listing);
   for (const std::string& warning : data.warnings) LogWarning(warning);
 
+  const FolderLock lock = StartAfresh(partial);
   // A split keeps its folder's name, if that says what it is.
   const auto folder_of = [&](const Catalog& catalog, const char* otherwise) {
     const std::string name = fs::path(catalog.folder).filename();
@@ -173,7 +192,9 @@ void Run() {
     pack_in_order(*OpenCatalog(request, catalog),
                   folder_of(catalog, fs::exists(partial / "val") ? "test" : "val"));
   }
+  fs::remove(partial / kUnfinishedFile);
   fs::rename(partial, out);
+  fs::remove(out / FolderLock::kFile);
   LogProgress(
       absl::StrCat("=> packed ", images - left_out, " of ", images, " images into ", out.string()));
 }
@@ -182,5 +203,6 @@ void Run() {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&pack_flags}}, argc, argv, lockstep::Run);
+  return lockstep::RunTool({lockstep::kUsage, {&pack_flags, &data_flags}}, argc, argv,
+                           lockstep::Run);
 }

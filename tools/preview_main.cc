@@ -4,6 +4,7 @@
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "tools/tool.h"
+#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/datasets/image_data.h"
@@ -25,8 +26,6 @@ LOCKSTEP_FLAG(
     preview_flags, int, views, 6,
     "How many views to draw of each image. Where a recipe has two kinds, they alternate.");
 LOCKSTEP_FLAG(preview_flags, int64_t, seed, 0, "Decides the images and their views.");
-LOCKSTEP_FLAG(preview_flags, bool, exif_rotate, false,
-              "Turn images upright by their EXIF orientation.");
 
 namespace lockstep {
 namespace {
@@ -53,8 +52,7 @@ void Run() {
     ViewRecipe& added = options.views.emplace_back(recipe[view % recipe.size()]);
     added.blur_probability = FlagInRange(FLAGS_blur_prob, 0, 1).value_or(added.blur_probability);
   }
-  const auto source = OpenTrainingSet(
-      {.path = absl::GetFlag(FLAGS_data), .exif_rotate = absl::GetFlag(FLAGS_exif_rotate)});
+  const auto source = OpenTrainingSet(DataRequestFromFlags(absl::GetFlag(FLAGS_data)));
   const int rows =
       static_cast<int>(std::min<int64_t>(FlagInRange(FLAGS_rows, 1, 24), source->size()));
   PrepareOutput(out, absl::GetFlag(FLAGS_data));
@@ -86,5 +84,6 @@ void Run() {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&preview_flags}}, argc, argv, lockstep::Run);
+  return lockstep::RunTool({lockstep::kUsage, {&preview_flags, &data_flags}}, argc, argv,
+                           lockstep::Run);
 }

@@ -67,6 +67,10 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
         {{"lr", "0.2"}, {"weight_decay", "1.5e-6"}, {"cos", "true"}, {"warmup_epoch", "10"}});
   }
   const NormChoice norm = NormFromFlags();
+  command_line.NoteNoEffect(
+      {"super_pretrained"},
+      "here or in EMAN's main_byol.py; to start from weights, use --pretrained");
+  if (norm.kind == NormKind::kGroup) command_line.NoteNoEffect({"bn_groups"}, "with --norm=GN");
   return PretrainingFromFlags(
       command_line, options,
       ByolSpec(

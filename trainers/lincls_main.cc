@@ -23,9 +23,6 @@ lockstep::FlagGroup probe_flags{.heading = "Linear probe",
 
 LOCKSTEP_FLAG(probe_flags, std::string, arch, "resnet50",
               "The backbone. If it is not given, that of --pretrained or --resume is detected.");
-LOCKSTEP_FLAG(probe_flags, std::string, model_prefix, "",
-              "Where the backbone is in --pretrained, such as encoder_q or online_net.backbone. By "
-              "default it is detected.");
 LOCKSTEP_FLAG(probe_flags, std::optional<int64_t>, cls, std::nullopt,
               "The classifier's outputs. By default, as many as the data has classes.");
 LOCKSTEP_FLAG(probe_flags, std::string, trainindex, "",
@@ -60,11 +57,13 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   const ProbeRequest request{.arch = {absl::GetFlag(FLAGS_arch), command_line.Given("arch")},
                              .norm = NormFromFlags().kind,
                              .classes = FlagInRange(FLAGS_cls, 1),
-                             .model_prefix = absl::GetFlag(FLAGS_model_prefix),
                              .train_index = absl::GetFlag(FLAGS_trainindex),
                              .sweep = sweep,
                              .lr_given = command_line.Given("lr"),
                              .cache_features = absl::GetFlag(FLAGS_cache_features)};
+  command_line.NoteNoEffect({"bn_groups"}, "on a frozen backbone");
+  if (request.cache_features)
+    command_line.NoteNoEffect({"blur_prob"}, "with --cache_features, which does not augment");
   return Probing(ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout), request);
 }
 

@@ -67,6 +67,7 @@ void ApplyScriptFlags(CommandLine& flags, RunOptions& run, LaunchOptions& launch
   // The command line of evaluation.py, which is a script of its own.
   if (flags.Given("model_checkpoint_path") && !flags.Given("train_data")) run.evaluate = true;
   if (run.evaluate) flags.SetDefaults({{"max_length", "156"}, {"per_gpu_eval_batch_size", "16"}});
+  run.checkpoint_layout = &kNliLayout;
   run.name = absl::GetFlag(FLAGS_experiment_name);
   run.task_files = {"args.json", "best", "checkpoints", "final", "predictions"};
   run.writes_nothing = absl::GetFlag(FLAGS_debug_mode);
@@ -82,6 +83,21 @@ void ApplyScriptFlags(CommandLine& flags, RunOptions& run, LaunchOptions& launch
   }
 }
 
+void NoteIdleFlags(CommandLine& flags, const NliOptions& nli, const RunOptions& run) {
+  if (nli.total_step > 0) flags.NoteNoEffect({"epochs"}, "with --total_step");
+  if (!run.output_dir.empty()) flags.NoteNoEffect({"experiment_name"}, "with --output_dir");
+  if (run.writes_nothing) {
+    flags.NoteNoEffect(
+        {"save_prediction", "checkpoint_every", "keep_checkpoints", "single_checkpoint", "profile"},
+        "with --debug_mode, which writes nothing");
+  }
+  if (nli.eval_data.empty() && !run.demo) {
+    flags.NoteNoEffect({"eval_frequency", "eval_first", "eval_precision", "per_gpu_eval_batch_size",
+                        "save_prediction", "output_prediction_path"},
+                       "without --eval_data");
+  }
+}
+
 TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   RunOptions& run = options.run;
   ApplyScriptFlags(command_line, run, options.launch);
@@ -94,8 +110,10 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   options.rank.memory_advice =
       "lower --per_gpu_train_batch_size and raise --gradient_accumulation_steps to match, lower "
       "--per_gpu_eval_batch_size, or use --gradient_checkpointing or --precision=bf16";
-  const NliOptions nli = NliOptionsFromFlags(command_line);
-  if (!absl::GetFlag(FLAGS_download_only)) return std::bind_front(MakeNliTask, Checked(nli, run));
+  NliOptions nli = NliOptionsFromFlags(command_line);
+  nli.download_only = absl::GetFlag(FLAGS_download_only);
+  NoteIdleFlags(command_line, nli, run);
+  if (!nli.download_only) return std::bind_front(MakeNliTask, Checked(nli, run));
   LogProgress("=> " + OpenModel(nli).name + " is ready to use offline");
   return nullptr;
 }

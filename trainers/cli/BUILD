@@ -155,6 +155,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":command_line",
+        ":data_flags",
         ":flag_group",
         ":trainer",
         "//third_party/libtorch",
@@ -187,5 +188,25 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "data_flags",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":command_line",
+        ":flag_group",
+        "//trainers/data/image/datasets:discovery",
+    ],
+)
+
+lockstep_test(
+    name = "data_flags_test",
+    deps = [
+        ":command_line",
+        ":data_flags",
+        "//testing/support:errors",
+        "//third_party/abseil:flags",
     ],
 )

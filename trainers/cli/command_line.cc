@@ -78,6 +78,10 @@ std::string AbslUnparseFlag(const NumberList& list) { return absl::StrJoin(list.
 
 CommandLine::CommandLine(CommandLineSpec spec, const std::vector<std::string>& arguments)
     : spec_(std::move(spec)) {
+  for (size_t i = 0; i < spec_.groups.size(); ++i) {
+    const std::vector<const FlagGroup*>& included = spec_.groups[i]->included;
+    spec_.groups.insert(spec_.groups.begin() + i + 1, included.begin(), included.end());
+  }
   for (absl::CommandLineFlag* flag : Flags()) flags_.emplace(flag->Name(), flag);
   for (const FlagGroup* group : spec_.groups) {
     for (const auto& [alias, name] : group->aliases) aliases_[alias] = name;
@@ -166,6 +170,16 @@ std::string CommandLine::NearestName(std::string_view name) const {
 void CommandLine::Set(absl::CommandLineFlag& flag, std::string_view value) {
   Parse(flag, value);
   given_.insert(&flag);
+}
+
+void CommandLine::NoteNoEffect(const std::vector<std::string>& names, std::string_view when) {
+  std::vector<std::string> given;
+  for (const std::string& name : names) {
+    if (flags_.contains(name) && Given(name)) given.push_back("--" + name);
+  }
+  if (given.empty()) return;
+  warnings_.push_back(absl::StrCat(absl::StrJoin(given, ", "), given.size() == 1 ? " has" : " have",
+                                   " no effect ", when));
 }
 
 void CommandLine::SetDefaults(const FlagTexts& defaults) {

@@ -41,6 +41,11 @@ class CommandLine {
   // Sets those of the flags that the user did not.
   void SetDefaults(const FlagTexts& defaults);
 
+  // Notes a warning, "--NAME has no effect `when`", that names those of the flags that the user
+  // set. Names that the program lacks are passed over.
+  void NoteNoEffect(const std::vector<std::string>& names, std::string_view when);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   // Returns the flags that have all the traits `with` and none of `without`, in the groups' order.
   std::vector<absl::CommandLineFlag*> Flags(int with = 0, int without = 0) const;
 
@@ -55,6 +60,7 @@ class CommandLine {
   std::map<std::string, absl::CommandLineFlag*, std::less<>> flags_;
   FlagTexts aliases_;
   std::set<const absl::CommandLineFlag*> given_;
+  std::vector<std::string> warnings_;
   bool wants_help_ = false;
   bool wants_version_ = false;
 };

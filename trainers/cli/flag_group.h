@@ -26,6 +26,7 @@ enum FlagTrait {
   kFreeOnResume = 4,  // A resumed run may change it with no warning.
   kNamesData = 8,     // Without any such flag, a trainer runs its demo.
   kNeedsData = 16,    // It is refused in a demo, so that an unset shell variable starts none.
+  kTrains = 32,       // It has no effect with --evaluate.
 };
 
 // Texts by flag name.
@@ -49,6 +50,7 @@ struct FlagGroup {
   FlagTexts aliases;  // Other names, such as "b" for "batch_size".
   FlagTexts defaults;
   FlagTexts demo_defaults;
+  std::vector<const FlagGroup*> included;  // A program that lists this group also gets these.
   std::vector<Member> members;
 };
 

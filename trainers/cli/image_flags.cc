@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "trainers/cli/command_line.h"
+#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/vision/image_task.h"
@@ -13,7 +14,8 @@ lockstep::FlagGroup image_flags{
                 {"j", "workers"},
                 {"learning_rate", "lr"},
                 {"wd", "weight_decay"}},
-    .demo_defaults = {{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}}};
+    .demo_defaults = {{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}},
+    .included = {&data_flags}};
 
 LOCKSTEP_FLAG(
     image_flags, std::string, data, "",
@@ -24,8 +26,6 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(image_flags, std::string, val_data, "",
               "The validation set, if it is not within --data.",
               kNeedsData | kPerNode | kFreeOnResume);
-LOCKSTEP_FLAG(image_flags, bool, exif_rotate, false,
-              "Turn images upright by their EXIF orientation.");
 LOCKSTEP_FLAG(image_flags, bool, check_data, false,
               "Only read every image, list the problems, and exit.", kNeedsData);
 LOCKSTEP_FLAG(
@@ -36,9 +36,12 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(image_flags, std::string, pretrained, "",
               "Starting weights: a checkpoint or a backbone, as a torch.save or safetensors file.",
               kNeedsData | kPerNode | kFreeOnResume);
+LOCKSTEP_FLAG(image_flags, std::string, model_prefix, "",
+              "Where the backbone is in --pretrained, such as encoder_q or online_net.backbone. By "
+              "default it is detected.");
 LOCKSTEP_FLAG(image_flags, int, image_size, 224, "The side of a crop, in pixels.");
 LOCKSTEP_FLAG(image_flags, std::optional<double>, blur_prob, std::nullopt,
-              "The probability of a Gaussian blur. By default, the recipe's.");
+              "The probability of a Gaussian blur. By default, the recipe's.", kTrains);
 LOCKSTEP_FLAG(image_flags, int, workers, 32,
               "Loader threads of each node, shared out among its ranks.", kPerNode | kFreeOnResume);
 LOCKSTEP_FLAG(image_flags, int64_t, batch_size, 256,
@@ -49,21 +52,22 @@ LOCKSTEP_FLAG(
     "GPUs would. 1 is SyncBatchNorm. By default one per rank, but 8 for MoCo on a single rank, and "
     "1 for SimCLR and with --norm=SyncBN.",
     kFreeOnResume);
-LOCKSTEP_FLAG(image_flags, int64_t, epochs, 200, "Passes over the training set.");
+LOCKSTEP_FLAG(image_flags, int64_t, epochs, 200, "Passes over the training set.", kTrains);
 LOCKSTEP_FLAG(image_flags, int64_t, start_epoch, 0, "The epoch to start at. --resume overrides it.",
-              kFreeOnResume);
-LOCKSTEP_FLAG(image_flags, double, lr, 0.03, "The learning rate before any decay.");
+              kFreeOnResume | kTrains);
+LOCKSTEP_FLAG(image_flags, double, lr, 0.03, "The learning rate before any decay.", kTrains);
 LOCKSTEP_FLAG(image_flags, lockstep::NumberList, schedule, (lockstep::NumberList{{120, 160}}),
-              "The epochs at which the learning rate drops tenfold.");
+              "The epochs at which the learning rate drops tenfold.", kTrains);
 LOCKSTEP_FLAG(image_flags, bool, cos, false,
-              "Decay the learning rate along a cosine, and ignore --schedule.");
+              "Decay the learning rate along a cosine, and ignore --schedule.", kTrains);
 LOCKSTEP_FLAG(image_flags, int64_t, warmup_epoch, 0,
-              "The epochs over which the learning rate first rises.");
-LOCKSTEP_FLAG(image_flags, double, momentum, 0.9, "The optimizer's momentum.");
+              "The epochs over which the learning rate first rises.", kTrains);
+LOCKSTEP_FLAG(image_flags, double, momentum, 0.9, "The optimizer's momentum.", kTrains);
 LOCKSTEP_FLAG(image_flags, double, weight_decay, 1e-4,
-              "The optimizer's weight decay, as an L2 penalty.");
+              "The optimizer's weight decay, as an L2 penalty.", kTrains);
 LOCKSTEP_FLAG(image_flags, int64_t, eval_freq, 10,
-              "Evaluate every so many epochs, and at the end. 0 turns it off.", kFreeOnResume);
+              "Evaluate every so many epochs, and at the end. 0 turns it off.",
+              kFreeOnResume | kTrains);
 
 lockstep::FlagGroup knn_flags{.heading = "kNN monitor"};
 
@@ -93,9 +97,24 @@ std::vector<int64_t> MilestonesFromFlags() {
   return milestones;
 }
 
+void NoteIdleFlags(CommandLine& flags, const RunOptions& run) {
+  if (absl::GetFlag(FLAGS_cos)) flags.NoteNoEffect({"schedule"}, "with a cosine schedule");
+  if (absl::GetFlag(FLAGS_pretrained).empty())
+    flags.NoteNoEffect({"model_prefix"}, "without --pretrained");
+  if (run.demo)
+    flags.NoteNoEffect({"exif_rotate", "pixel_range", "bands", "path_column", "label_column",
+                        "image_root", "encoding"},
+                       "on the demo's images");
+  if (absl::GetFlag(FLAGS_eval_freq) == 0 && !run.evaluate && !absl::GetFlag(FLAGS_check_data)) {
+    flags.NoteNoEffect({"val_data", "eval_first", "num_nn", "knn_t", "nn_mem_percent",
+                        "nn_query_percent", "knn_bank"},
+                       "with --eval_freq=0");
+  }
+}
+
 }  // namespace
 
-ImageOptions ImageOptionsFromFlags(const CommandLine& command_line, ProgramOptions& options,
+ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& options,
                                    const CheckpointLayout& layout) {
   RunOptions& run = options.run;
   if (command_line.Given("batch_size") && run.global_batch_size) {
@@ -111,14 +130,23 @@ ImageOptions ImageOptionsFromFlags(const CommandLine& command_line, ProgramOptio
   options.rank.cores_per_gpu = 4;
   if (run.kernels != KernelMode::kAten) options.rank.cuda_error_advice = kKernelFaultAdvice;
 
+  if (!run.global_batch_size && run.resume.empty() && !absl::GetFlag(FLAGS_check_data)) {
+    options.check_launch = [batch = absl::GetFlag(FLAGS_batch_size)](const LaunchPlan& launch) {
+      if (batch >= launch.local_ranks) return;
+      throw InputError("--batch_size=", batch, " is less than a node's ", launch.local_ranks,
+                       " ranks; raise it");
+    };
+  }
+  NoteIdleFlags(command_line, run);
+  DataRequest data = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
+  data.val_path = absl::GetFlag(FLAGS_val_data);
   const int64_t epochs = FlagInRange(FLAGS_epochs, 1);
   return {
-      .data = absl::GetFlag(FLAGS_data),
-      .val_data = absl::GetFlag(FLAGS_val_data),
-      .exif_rotate = absl::GetFlag(FLAGS_exif_rotate),
+      .data = data,
       .check_data = absl::GetFlag(FLAGS_check_data),
       .max_bad_images = FlagInRange(FLAGS_max_bad_images, 0),
       .pretrained = absl::GetFlag(FLAGS_pretrained),
+      .model_prefix = absl::GetFlag(FLAGS_model_prefix),
       .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                      command_line.Given("image_size")},
       .blur_prob = FlagInRange(FLAGS_blur_prob, 0, 1),
@@ -137,7 +165,7 @@ ImageOptions ImageOptionsFromFlags(const CommandLine& command_line, ProgramOptio
   };
 }
 
-TaskFactory PretrainingFromFlags(const CommandLine& command_line, ProgramOptions& options,
+TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
                                  const MethodSpec& method) {
   const KnnOptions knn{.neighbours = FlagInRange(FLAGS_num_nn, 1),
                        .temperature = FlagInRange(FLAGS_knn_t, 0),

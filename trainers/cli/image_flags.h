@@ -8,17 +8,17 @@
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/image_setup.h"
 
-extern lockstep::FlagGroup image_flags;
-extern lockstep::FlagGroup knn_flags;  // Their defaults are MoCo's protocol.
+extern lockstep::FlagGroup image_flags;  // It includes data_flags.
+extern lockstep::FlagGroup knn_flags;    // Their defaults are MoCo's protocol.
 
 namespace lockstep {
 
 // Also adapts the shared options to an image trainer whose checkpoints have that layout.
-ImageOptions ImageOptionsFromFlags(const CommandLine& command_line, ProgramOptions& options,
+ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& options,
                                    const CheckpointLayout& layout);
 
 // Returns the factory of a task that trains the method and watches its backbone by kNN.
-TaskFactory PretrainingFromFlags(const CommandLine& command_line, ProgramOptions& options,
+TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
                                  const MethodSpec& method);
 
 }  // namespace lockstep

@@ -12,12 +12,13 @@ namespace {
 
 ImageOptions Read(const std::vector<std::string>& arguments, ProgramOptions options = {}) {
   const absl::FlagSaver saver;
-  return ImageOptionsFromFlags(CommandLine({"", {&image_flags}}, arguments), options, kPlainLayout);
+  CommandLine command_line({"", {&image_flags}}, arguments);
+  return ImageOptionsFromFlags(command_line, options, kPlainLayout);
 }
 
 TEST(ImageFlagsTest, OptionsKnowWhetherTheyWereGiven) {
   const ImageOptions options = Read({"photos", "--image-size", "224"});
-  EXPECT_EQ(options.data, "photos");
+  EXPECT_EQ(options.data.path, "photos");
   EXPECT_TRUE(options.image_size.given);
   EXPECT_FALSE(options.batch_size.given);
 }
@@ -27,8 +28,20 @@ TEST(ImageFlagsTest, MistakesShowBeforeAnyRankStarts) {
   EXPECT_INPUT_ERROR(Read({"--schedule=1.5"}), "whole numbers of epochs");
   const absl::FlagSaver saver;
   ProgramOptions options;
-  const CommandLine command_line({"", {&image_flags, &knn_flags}}, {"--nn_mem_percent=10"});
+  CommandLine command_line({"", {&image_flags, &knn_flags}}, {"--nn_mem_percent=10"});
   EXPECT_INPUT_ERROR(PretrainingFromFlags(command_line, options, {}), "from 0 to 1");
+}
+
+TEST(ImageFlagsTest, FlagsThatChangeNothingAreNamed) {
+  const absl::FlagSaver saver;
+  ProgramOptions options;
+  CommandLine command_line({"", {&image_flags, &knn_flags}},
+                           {"--cos", "--schedule=1", "--eval_freq=0", "--knn_t=1", "--num_nn=3"});
+  ImageOptionsFromFlags(command_line, options, kPlainLayout);
+  EXPECT_THAT(command_line.warnings(),
+              testing::ElementsAre("--schedule has no effect with a cosine schedule",
+                                   "--num_nn, --knn_t have no effect with --eval_freq=0"));
+  EXPECT_INPUT_ERROR(options.check_launch({.local_ranks = 300}), "less than a node's 300 ranks");
 }
 
 }  // namespace

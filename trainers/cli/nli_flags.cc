@@ -18,7 +18,8 @@ LOCKSTEP_FLAG(nli_flags, std::string, model, "",
               "embeddings.",
               kNeedsData | kPerNode);
 LOCKSTEP_FLAG(nli_flags, std::string, model_checkpoint_path, "",
-              "A model.pt of the ANLI scripts, which replaces the model's own weights.",
+              "A model.pt of the ANLI scripts, or another program's checkpoint, which replaces the "
+              "model's own weights.",
               kNeedsData | kPerNode);
 LOCKSTEP_FLAG(
     nli_flags, std::string, resume_path, "",
@@ -29,19 +30,21 @@ LOCKSTEP_FLAG(nli_flags, std::optional<int64_t>, global_iteration, std::nullopt,
 LOCKSTEP_FLAG(nli_flags, std::string, model_labels, "",
               "The order of the model's classes, such as c,n,e, if its config does not name them.");
 LOCKSTEP_FLAG(nli_flags, std::optional<double>, dropout, std::nullopt,
-              "The probability of all the model's dropout layers. By default, its config's.");
+              "The probability of all the model's dropout layers. By default, its config's.",
+              kTrains);
 LOCKSTEP_FLAG(
     nli_flags, int64_t, max_length, 160,
     "The most tokens in a pair, special ones included. With --evaluate the default is 156.");
 LOCKSTEP_FLAG(nli_flags, std::string, train_data, "",
-              "The training sets: NAME:PATH,... of JSON lines, TSV or CSV files, or registered "
+              "The training sets: NAME:PATH,... of JSON, TSV, CSV or Parquet files, or registered "
               "names such as snli_train.",
-              kNamesData | kPerNode);
+              kNamesData | kPerNode | kTrains);
 LOCKSTEP_FLAG(
     nli_flags, lockstep::NumberList, train_weights, {},
-    "For each training set, how many times an epoch holds it. A weight below 1 takes a part.");
+    "For each training set, how many times an epoch holds it. A weight below 1 takes a part.",
+    kTrains);
 LOCKSTEP_FLAG(nli_flags, std::string, eval_data, "",
-              "The sets to score: NAME:PATH,... of JSON lines, TSV or CSV files, or registered "
+              "The sets to score: NAME:PATH,... of JSON, TSV, CSV or Parquet files, or registered "
               "names such as snli_dev.",
               kNamesData | kPerNode | kFreeOnResume);
 LOCKSTEP_FLAG(nli_flags, std::string, data_root, "data/build",
@@ -62,31 +65,38 @@ LOCKSTEP_FLAG(nli_flags, std::string, id_column, "",
 LOCKSTEP_FLAG(nli_flags, std::string, label_order, "",
               "What the labels 0, 1 and 2 mean in the data, such as c,e,n or "
               "entailment,not_entailment. By default e,n,c.");
-LOCKSTEP_FLAG(nli_flags, int64_t, epochs, 2, "Passes over the mixture of training sets.");
+LOCKSTEP_FLAG(nli_flags, std::string, encoding, "",
+              "The encoding of the data files that have no byte order mark, such as windows-1252. "
+              "By default UTF-8.");
+LOCKSTEP_FLAG(nli_flags, int64_t, epochs, 2, "Passes over the mixture of training sets.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, total_step, -1,
-              "If positive, the number of updates, in place of --epochs.");
+              "If positive, the number of updates, in place of --epochs.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, sampler_seed, -1,
-              "Unless it is -1, it is added to the epoch number that seeds the order of the rows.");
+              "Unless it is -1, it is added to the epoch number that seeds the order of the rows.",
+              kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, per_gpu_train_batch_size, 16,
-              "Pairs in each rank's micro-batch, on average.");
-LOCKSTEP_FLAG(nli_flags, int, gradient_accumulation_steps, 1, "Micro-batches in an update.");
+              "Pairs in each rank's micro-batch, on average.", kFreeOnResume | kTrains);
+LOCKSTEP_FLAG(nli_flags, int, gradient_accumulation_steps, 1, "Micro-batches in an update.",
+              kFreeOnResume | kTrains);
 LOCKSTEP_FLAG(nli_flags, bool, gradient_checkpointing, false,
-              "Compute each layer again in the backward pass, to save memory.", kFreeOnResume);
+              "Compute each layer again in the backward pass, to save memory.",
+              kFreeOnResume | kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, per_gpu_eval_batch_size, 64,
               "The pairs that a rank scores at once. With --evaluate the default is 16.",
               kFreeOnResume);
 LOCKSTEP_FLAG(
     nli_flags, int64_t, warmup_steps, -1,
-    "The updates over which the learning rate rises. If it is not positive, a tenth of all.");
+    "The updates over which the learning rate rises. If it is not positive, a tenth of all.",
+    kTrains);
 LOCKSTEP_FLAG(nli_flags, double, max_grad_norm, 1,
-              "If it is positive, the gradient's norm is clipped to it.");
+              "If it is positive, the gradient's norm is clipped to it.", kTrains);
 LOCKSTEP_FLAG(nli_flags, double, learning_rate, 1e-5,
-              "The peak learning rate. For lstm-resencoder the default is 1e-3.");
-LOCKSTEP_FLAG(nli_flags, double, weight_decay, 0, "AdamW's weight decay.");
-LOCKSTEP_FLAG(nli_flags, double, adam_epsilon, 1e-8, "AdamW's epsilon.");
+              "The peak learning rate. For lstm-resencoder the default is 1e-3.", kTrains);
+LOCKSTEP_FLAG(nli_flags, double, weight_decay, 0, "AdamW's weight decay.", kTrains);
+LOCKSTEP_FLAG(nli_flags, double, adam_epsilon, 1e-8, "AdamW's epsilon.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, eval_frequency, 1000,
               "If positive, evaluate every so many updates, as well as after each epoch.",
-              kFreeOnResume);
+              kFreeOnResume | kTrains);
 LOCKSTEP_FLAG(nli_flags, bool, save_prediction, false, "Write the predictions of each evaluation.",
               kFreeOnResume);
 LOCKSTEP_FLAG(nli_flags, std::string, output_prediction_path, "",
@@ -148,12 +158,15 @@ NliOptions NliOptionsFromFlags(const CommandLine& command_line) {
       .eval_data = ParseSources(absl::GetFlag(FLAGS_eval_data), root),
       .format = {{absl::GetFlag(FLAGS_premise_column), absl::GetFlag(FLAGS_hypothesis_column),
                   absl::GetFlag(FLAGS_label_column), absl::GetFlag(FLAGS_id_column)},
-                 LabelsFlag(FLAGS_label_order)},
+                 LabelsFlag(FLAGS_label_order),
+                 absl::GetFlag(FLAGS_encoding)},
       .epochs = FlagInRange(FLAGS_epochs, 1, 1e6),
       .total_step = FlagInRange(FLAGS_total_step, -kLargestFlagValue),
       .sampler_seed = FlagInRange(FLAGS_sampler_seed, -1e18, 1e18),
       .per_gpu_train_batch_size = FlagInRange(FLAGS_per_gpu_train_batch_size, 1, 1e6),
       .gradient_accumulation_steps = FlagInRange(FLAGS_gradient_accumulation_steps, 1, 1e4),
+      .batch_was_given = command_line.Given("per_gpu_train_batch_size") ||
+                         command_line.Given("gradient_accumulation_steps"),
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .per_gpu_eval_batch_size = FlagInRange(FLAGS_per_gpu_eval_batch_size, 1),
       .warmup_steps = FlagInRange(FLAGS_warmup_steps, -kLargestFlagValue),

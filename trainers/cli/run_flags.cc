@@ -20,20 +20,24 @@ LOCKSTEP_FLAG(
     "Decides the initial weights, the sample order and the augmentations. By default, one is "
     "drawn, printed and saved.");
 LOCKSTEP_FLAG(run_flags, std::optional<int64_t>, max_steps, std::nullopt,
-              "Save and stop once this many updates are done in all. Schedules do not change.");
+              "Save and stop once this many updates are done in all. Schedules do not change.",
+              kTrains);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, checkpoint_every, std::nullopt,
-    "Save every so many updates, as well as after each epoch. By default, every 15 minutes.");
+    "Save every so many updates, as well as after each epoch. By default, every 15 minutes.",
+    kTrains);
 LOCKSTEP_FLAG(run_flags, std::optional<int64_t>, global_batch_size, std::nullopt,
               "The examples in each update, over all ranks. It replaces the flag for the batch "
               "size of a node or a rank.");
-LOCKSTEP_FLAG(run_flags, int64_t, print_freq, 10, "Log every so many updates, and the last.");
+LOCKSTEP_FLAG(run_flags, int64_t, print_freq, 10, "Log every so many updates, and the last.",
+              kTrains);
 LOCKSTEP_FLAG(precision_flags, std::string, precision, "fp32",
               "The precision of training: fp32; bf16 or fp16 for mixed precision, the latter with "
               "loss scaling; or fp64 to compare numbers with another program.");
 LOCKSTEP_FLAG(
     precision_flags, std::string, gradient_compression, "none",
-    "The type in which gradients travel between ranks: bf16, fp16, or none for their own.");
+    "The type in which gradients travel between ranks: bf16, fp16, or none for their own.",
+    kTrains);
 LOCKSTEP_FLAG(precision_flags, std::optional<bool>, tf32, std::nullopt,
               "Whether a GPU may round the inputs of float32 products to TF32. By default, as in "
               "PyTorch, convolutions may and matrix products may not.",
@@ -43,14 +47,19 @@ LOCKSTEP_FLAG(run_flags, bool, deterministic, false,
 LOCKSTEP_FLAG(
     run_flags, bool, profile, false,
     "Write a Chrome trace of rank 0's third to fifth update to trace.json in the run folder.",
-    kPerNode);
+    kPerNode | kTrains);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, keep_checkpoints, std::nullopt,
     "Keep only so many of the newest numbered checkpoints. By default, all. The latest and "
     "the best always stay.",
-    kPerNode);
+    kPerNode | kTrains);
+LOCKSTEP_FLAG(run_flags, bool, single_checkpoint, false,
+              "Keep only the latest checkpoint and the best and final models: no previous "
+              "checkpoint, and no numbered ones.",
+              kPerNode | kTrains);
 LOCKSTEP_FLAG(run_flags, bool, evaluate, false, "Only evaluate the model, and exit.");
-LOCKSTEP_FLAG(run_flags, bool, eval_first, false, "Also evaluate before the first update.");
+LOCKSTEP_FLAG(run_flags, bool, eval_first, false, "Also evaluate before the first update.",
+              kTrains);
 
 lockstep::FlagGroup launch_flags{.heading = "Ranks and devices",
                                  .traits = lockstep::kPerNode | lockstep::kFreeOnResume};
@@ -92,6 +101,7 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
       .max_steps = FlagInRange(FLAGS_max_steps, 0),
       .checkpoint_every = FlagInRange(FLAGS_checkpoint_every, 1),
       .keep_checkpoints = FlagInRange(FLAGS_keep_checkpoints, 0),
+      .single_checkpoint = absl::GetFlag(FLAGS_single_checkpoint),
       .global_batch_size = FlagInRange(FLAGS_global_batch_size, 1),
       .print_freq = FlagInRange(FLAGS_print_freq, 1),
       .precision = FlagChoice<Precision>(FLAGS_precision, {{"fp32", Precision::kFloat32},
@@ -111,6 +121,12 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
   };
   if (options.precision == Precision::kFloat64 && options.eval_precision != Precision::kFloat32) {
     throw InputError("--precision=fp64 also evaluates in float64; drop --eval_precision");
+  }
+  if (options.single_checkpoint) {
+    if (options.keep_checkpoints > 0)
+      throw InputError(
+          "--single_checkpoint keeps no numbered checkpoints; drop it or --keep_checkpoints");
+    options.keep_checkpoints = 0;
   }
   if (command_line.Given("resume") && options.resume.empty()) {
     options.warnings.emplace_back(

@@ -53,9 +53,20 @@ Value::Dict ValuesOf(std::vector<absl::CommandLineFlag*> flags) {
   return values;
 }
 
+void NoteIdleFlags(CommandLine& command_line, const RunOptions& run, const LaunchPlan& launch) {
+  if (run.evaluate) {
+    std::vector<std::string> names;
+    for (const auto* flag : command_line.Flags(kTrains)) names.emplace_back(flag->Name());
+    command_line.NoteNoEffect(names, "with --evaluate, which does not train");
+  } else if (launch.world_size == 1 && run.gradient_compression) {
+    command_line.NoteNoEffect({"gradient_compression"}, "on one rank, which sends no gradients");
+  }
+  if (launch.gpus == 0) command_line.NoteNoEffect({"tf32", "kernels"}, "without a GPU");
+}
+
 // Returns no factory if the program is done.
 TaskFactory ReadCommandLine(const Trainer& trainer, const std::vector<std::string>& arguments,
-                            ProgramOptions& options) {
+                            ProgramOptions& options, LaunchPlan& launch) {
   CommandLine command_line(trainer.command_line, {arguments.begin() + 1, arguments.end()});
   if (PrintAbout(command_line)) return nullptr;
   const bool demo = ChooseDemo(trainer.command_line, command_line);
@@ -65,6 +76,11 @@ TaskFactory ReadCommandLine(const Trainer& trainer, const std::vector<std::strin
   options.rank.may_fork = true;
   TaskFactory make_task = trainer.prepare(command_line, options);
 
+  if (!make_task) return nullptr;
+  launch = PlanLaunch(options.launch, CurrentEnvironment(), VisibleGpus());
+  if (options.check_launch) options.check_launch(launch);
+  NoteIdleFlags(command_line, options.run, launch);
+  std::ranges::copy(command_line.warnings(), std::back_inserter(options.run.warnings));
   options.run.invocation = {trainer.name, BuildCommit(), ValuesOf(command_line.Flags()),
                             ValuesOf(command_line.Flags(0, kFreeOnResume))};
   options.rank.terms = {{"the trainer", trainer.name}, {"the data", demo ? "the demo's" : "named"}};
@@ -83,9 +99,9 @@ int RunTrainer(Trainer trainer, int argc, char** argv) {
   return ReportFailures([&] {
     EnterUsersDirectory();
     ProgramOptions options;
-    const TaskFactory make_task = ReadCommandLine(trainer, {argv, argv + argc}, options);
+    LaunchPlan launch;
+    const TaskFactory make_task = ReadCommandLine(trainer, {argv, argv + argc}, options, launch);
     if (!make_task) return 0;
-    const LaunchPlan launch = PlanLaunch(options.launch, CurrentEnvironment(), VisibleGpus());
     if (!options.run.demo && launch.gpus == 0 && options.launch.device == DeviceKind::kAuto) {
       RefuseToIgnoreGpus(SystemGpus().built_in(), CurrentEnvironment());
     }

@@ -19,6 +19,8 @@ struct ProgramOptions {
   RunOptions run;
   LaunchOptions launch;
   RankOptions rank;
+  // If it is set, it may throw InputError before any rank is started.
+  std::function<void(const LaunchPlan&)> check_launch;
 };
 
 struct Trainer {

@@ -44,10 +44,16 @@ lockstep_library(
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = ["//distributed/base:activity"],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+    ],
 )
 
 lockstep_test(
     name = "worker_pool_test",
-    deps = [":worker_pool"],
+    deps = [
+        ":worker_pool",
+        "//testing/support:errors",
+    ],
 )

@@ -1,6 +1,7 @@
 #include "trainers/data/worker_pool.h"
 
 #include "distributed/base/activity.h"
+#include "distributed/base/input_error.h"
 
 namespace lockstep {
 
@@ -14,20 +15,34 @@ struct WorkerPool::Submission {
 };
 
 WorkerPool::WorkerPool(int workers, const std::function<void()>& on_thread_start) {
-  for (int worker = 0; worker < workers; ++worker) {
-    threads_.emplace_back([this, worker, on_thread_start] {
-      if (on_thread_start) on_thread_start();
-      std::unique_lock lock(mutex_);
-      while (true) {
-        work_arrived_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
-        if (stopping_) return;
-        RunNextItem(lock, worker);
-      }
-    });
+  try {
+    for (int worker = 0; worker < workers; ++worker) {
+      threads_.emplace_back([this, worker, on_thread_start] {
+        if (on_thread_start) on_thread_start();
+        Serve(worker);
+      });
+    }
+  } catch (const std::exception& error) {
+    Stop();
+    const size_t started = threads_.size();
+    threads_.clear();  // Their stacks may have taken the memory that the message needs.
+    throw InputError("cannot start ", workers, " loader threads: the system refused number ",
+                     started + 1, " (", error.what(), "); lower --workers");
   }
 }
 
-WorkerPool::~WorkerPool() {
+WorkerPool::~WorkerPool() { Stop(); }
+
+void WorkerPool::Serve(int worker) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_arrived_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    if (stopping_) return;
+    RunNextItem(lock, worker);
+  }
+}
+
+void WorkerPool::Stop() {
   const std::lock_guard lock(mutex_);
   stopping_ = true;
   work_arrived_.notify_all();

@@ -23,6 +23,7 @@ class WorkerPool {
   struct Submission;
 
   // With no workers, Wait does the work. Each thread first calls `on_thread_start`, if it is set.
+  // Throws InputError if the system refuses a thread.
   explicit WorkerPool(int workers, const std::function<void()>& on_thread_start = nullptr);
   ~WorkerPool();  // It abandons the items that have not started.
 
@@ -32,6 +33,8 @@ class WorkerPool {
   void Wait(const std::shared_ptr<Submission>& submission);
 
  private:
+  void Serve(int worker);
+  void Stop();
   void RunNextItem(std::unique_lock<std::mutex>& lock, int worker);
 
   std::mutex mutex_;

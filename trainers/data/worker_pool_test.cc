@@ -2,8 +2,12 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <latch>
+
+#include "testing/support/errors.h"
 
 namespace lockstep {
 namespace {
@@ -39,6 +43,19 @@ TEST(WorkerPoolTest, RethrowsTheFirstItemsError) {
   EXPECT_THAT([&] { pool.Wait(submission); },
               testing::ThrowsMessage<std::runtime_error>(testing::StrEq("7")));
 }
+
+#if !__has_feature(address_sanitizer) && \
+    !__has_feature(thread_sanitizer)  // They need the addresses.
+TEST(WorkerPoolTest, AThreadThatCannotStartIsAnErrorAndNoHang) {
+  const auto start_too_many = [] {
+    const rlimit addresses{1 << 29, 1 << 29};
+    setrlimit(RLIMIT_AS, &addresses);
+    const std::string error = InputErrorOf([] { WorkerPool(4096); });
+    _exit(error.starts_with("cannot start 4096 loader threads") ? 0 : 1);
+  };
+  EXPECT_EXIT(start_too_many(), testing::ExitedWithCode(0), "");
+}
+#endif
 
 }  // namespace
 }  // namespace lockstep

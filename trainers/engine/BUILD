@@ -69,6 +69,7 @@ lockstep_library(
     deps = [
         ":background_writer",
         ":console",
+        ":disk_use",
         ":precision",
         ":progress",
         ":run_options",
@@ -237,5 +238,28 @@ lockstep_library(
         ":progress",
         "//models/io:value",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "disk_use",
+    deps = [
+        ":run_options",
+        ":task",
+        "//distributed/base:log",
+        "//models/weights:state_dict",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/run:run_plan",
+    ],
+)
+
+lockstep_test(
+    name = "disk_use_test",
+    deps = [
+        ":disk_use",
+        "//testing/support:files",
+        "//testing/support:line_task",
+        "//testing/support:lone_rank",
     ],
 )

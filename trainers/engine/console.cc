@@ -18,11 +18,16 @@ void Console::AfterUpdate(int64_t step) {
   bar_.Advance();
 }
 
+void Console::Flush() {
+  for (const std::string& line : std::exchange(held_, {})) LogProgress(line);
+}
+
 void Console::Show(const Progress& progress, const Meters::Throughput& throughput,
                    const std::string& line) {
   note_ = absl::StrFormat("loss %.4f  lr %.2g  %.0f/s", progress.loss.now, progress.lr,
                           throughput.samples_per_s);
-  if (TerminalColumns() == 0) LogProgress(line);
+  if (TerminalColumns() == 0) held_.push_back(line);
+  if (!OutputIsBlocked()) Flush();
   starved_seconds_ =
       throughput.data_wait > kStarvedShare ? starved_seconds_ + throughput.seconds : 0;
   if (starved_seconds_ < kStarvedSeconds || std::exchange(warned_, true)) return;

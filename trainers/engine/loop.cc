@@ -45,17 +45,17 @@ Evaluation Score(const Task& task, const Rank& rank, const RunState& state, RunF
   }
   for (const Report& report : evaluation.reports) {
     Record(folder, "eval", state, {}, report);
-    LogProgress(report.line);
+    LogProgressLines(report.line);
   }
-  if (Dashboard* dashboard = folder.dashboard()) {
-    dashboard->ShowExamples(evaluation.examples);
-    dashboard->Refresh();
-  }
+  folder.UseDashboard([&](Dashboard& dashboard) {
+    dashboard.ShowExamples(evaluation.examples);
+    dashboard.Refresh();
+  });
   return evaluation;
 }
 
 void EndReport(RunFolder& folder, const std::string& ending) {
-  if (Dashboard* dashboard = folder.dashboard()) dashboard->Refresh(ending);
+  folder.UseDashboard([&](Dashboard& dashboard) { dashboard.Refresh(ending); });
 }
 
 int64_t PeakMegabytes(const Rank& rank) {
@@ -107,6 +107,7 @@ class Loop {
       const StepPlan plan = planner_->Next(SaveIsOverdue());
       if (plan.signal != 0 || plan.error) return Stop(plan);
       if (plan.save) Save();
+      if (plan.save) FlushConsole();
       Update(plan);
       if (state_.step % options_.print_freq == 0 || state_.step == end) Log();
       console_->AfterUpdate(state_.step);
@@ -116,16 +117,21 @@ class Loop {
     if (folder_.writes()) task_.recorder->WriteAtEnd(folder_.path());
     LogProgress(absl::StrCat("=> peak memory of rank 0: ", PeakMegabytes(rank_), " MB on ",
                              rank_.device.str()));
-    const std::string ending = absl::StrCat(state_.step < total ? "stopped" : "finished",
-                                            " at step ", state_.step, " of ", total);
+    const std::string ending = state_.step > total
+                                   ? absl::StrCat("nothing to train: the run is at step ",
+                                                  state_.step, ", and its flags ask for ", total)
+                                   : absl::StrCat(state_.step < total ? "stopped" : "finished",
+                                                  " at step ", state_.step, " of ", total);
     EndReport(folder_, ending);
     LogProgress("=> " + ending + CheckpointNote());
     return 0;
   }
 
  private:
-  // Returns whether rank 0 asks for a checkpoint by the clock. It asks once for each interval.
+  // Returns whether rank 0 asks for a checkpoint: because its output is blocked, or by the clock.
+  // It asks once for each interval.
   bool SaveIsOverdue() {
+    if (console_->is_blocked()) return true;
     if (!folder_.writes() || options_.checkpoint_every ||
         Clock::now() - saved_at_ < options_.checkpoint_interval) {
       return false;
@@ -156,14 +162,28 @@ class Loop {
     if (state_.evaluation_due) EvaluateIfAllowed();
   }
 
-  // At max_steps, the evaluation is left for a resumed run.
+  // If nobody reads the output, this waits until the watchdog ends the job, so the save ends first.
+  void FlushConsole() {
+    if (!console_ || !console_->is_blocked()) return;
+    const Activity activity("printing, which nobody reads");
+    writer_.Wait();
+    console_->Flush();
+  }
+
+  // At a max_steps before the run's end, the evaluation is left for a resumed run.
   void EvaluateIfAllowed() {
-    if (options_.max_steps && state_.step >= *options_.max_steps) return;
+    if (options_.max_steps && state_.step >= *options_.max_steps &&
+        state_.step < task_.length.total_steps)
+      return;
+    FlushConsole();
+    if (folder_.writes()) task_.evaluator->ForgetBestUnlessIn(folder_.path());
     rank_.group.Barrier();  // If it fails on another rank, rank 0 is saving by then.
     const Evaluation evaluation = Score(task_, rank_, state_, folder_, Stopped());
     state_.evaluation_due = false;
-    saved_step_.reset();
-    Save({.best = evaluation.checkpoint_copies, .write_files = evaluation.write_files});
+    const bool amends = std::exchange(saved_step_, std::nullopt) == state_.step;
+    Save({.best = evaluation.checkpoint_copies,
+          .write_files = evaluation.write_files,
+          .amends = amends});
     mark_ = Clock::now();
   }
 
@@ -231,6 +251,7 @@ class Loop {
   void SaveAndWait() {
     Save();
     profile_.Finish();
+    FlushConsole();
     const Activity activity("checkpoint");
     writer_.Wait();
   }

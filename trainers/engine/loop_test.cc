@@ -136,5 +136,27 @@ TEST(LoopTest, SavesByTheClock) {
   });
 }
 
+TEST(LoopTest, ARunThatReachesItsLastStepEvaluates) {
+  RunOnRanks(2, [](const Rank& rank) {
+    LineTask task(rank.group, 1);
+    TrainInTestFolder(task, rank, {.max_steps = 6});
+    EXPECT_EQ(Metrics(), "eval 3, train 6, eval 6, ");
+    EXPECT_EQ(SavedStep(kPreviousCheckpointFile), 3);
+  });
+}
+
+TEST(LoopTest, AFinishedRunIsScoredOnceWhenItGetsAnEvaluator) {
+  RunOnRanks(2, [](const Rank& rank) {
+    for (const bool scores : {false, true, true}) {
+      LineTask task(rank.group, 1);
+      if (!scores) task.task.evaluator = nullptr;
+      TrainInTestFolder(task, rank, {.keep_checkpoints = 0, .single_checkpoint = true});
+    }
+    EXPECT_EQ(Metrics(), "train 6, resume 6, eval 6, resume 6, ");
+    EXPECT_EQ(RunFiles(TestFolder()).size(),
+              4);  // The config, the metrics, the latest and the best.
+  });
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -40,6 +40,7 @@ struct RunOptions {
   std::optional<int64_t> max_steps;
   std::optional<int64_t> checkpoint_every;
   std::optional<int64_t> keep_checkpoints;
+  bool single_checkpoint = false;  // If this is set, keep_checkpoints is 0.
   std::optional<int64_t> global_batch_size;
   int64_t print_freq = 10;
   Precision precision = Precision::kFloat32;

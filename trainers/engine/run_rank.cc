@@ -13,9 +13,11 @@
 #include "models/io/json.h"
 #include "models/weights/state_dict.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/engine/disk_use.h"
 #include "trainers/engine/loop.h"
 #include "trainers/engine/precision.h"
 #include "trainers/run/config.h"
+#include "trainers/run/history.h"
 #include "trainers/run/run_folder.h"
 #include "trainers/run/run_plan.h"
 
@@ -38,7 +40,8 @@ RunPlan SharePlan(const RunOptions& options, ProcessGroup& group) {
   const std::string& trainer = options.invocation.trainer;
   if (plan.resume->state() && plan.resume->state()->trainer != trainer) {
     throw InputError(path, " is a checkpoint of ", plan.resume->state()->trainer, "; to start ",
-                     trainer, " from its weights, use --pretrained instead of --resume");
+                     trainer, " from its weights, use --", options.checkpoint_layout->weights_flag,
+                     " instead of --resume");
   }
   return plan;
 }
@@ -158,7 +161,15 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
   const std::optional<Task> task = make_task(context, plan.resume ? &*plan.resume : nullptr);
   if (!task) return 0;
   rank.group.RequireAgreement(ModelConfig(*task));
+  if (!options.evaluate) AllowForEpochLength(plan, task->length.steps_per_epoch);
   RunState state = StartingState(options, plan, *task, seed);
+  if (plan.resume && !options.evaluate && task->evaluator &&
+      state.step >= task->length.total_steps) {
+    // A finished run gets a score if it has none, as when it had nothing to be scored on.
+    const bool unscored =
+        !plan.writes_nothing && (plan.history.empty() || !HasEvaluation(plan.history, state.step));
+    state.evaluation_due |= rank.group.AllReduceMax({unscored ? 1 : 0})[0] != 0;
+  }
 
   RunFolder folder(plan, state);
   if (folder.writes()) {
@@ -166,6 +177,7 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
     if (plan.resume && !options.evaluate)
       folder.AppendMetrics({{"kind", "resume"}, {"step", state.step}});
     LogProgress(absl::StrCat("=> seed ", seed, ", run folder ", folder.path().string()));
+    if (!options.evaluate) CheckDiskSpace(*task, options, folder.path());
   }
   plan.resume.reset();
   starting.reset();

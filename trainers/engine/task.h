@@ -56,6 +56,10 @@ class Evaluator {
   virtual ~Evaluator() = default;
 
   virtual bool IsDue(int64_t step) const = 0;
+
+  // Rank 0 calls this before each evaluation. A best score counts only while its model is in the
+  // run folder, so that every folder gets a best model.
+  virtual void ForgetBestUnlessIn(const std::filesystem::path& /*folder*/) {}
   // All ranks call this, in evaluation mode and without gradients. Communicates.
   virtual Evaluation Evaluate(int64_t step) = 0;
 };
@@ -69,6 +73,14 @@ class Recorder {
   virtual Snapshot Save(Value optimizer_state) = 0;
   // Returns the names under which the checkpoint at the end of an epoch is also kept.
   virtual std::vector<std::string> EpochCopies(int64_t /*epoch*/) const { return {}; }
+  // Counts the task's other large files, for an estimate of the run's size.
+  struct Copies {
+    int models = 0;
+    int checkpoints = 0;
+    int checkpoints_per_evaluation = 0;  // --keep_checkpoints prunes these.
+  };
+  virtual Copies OtherCopies() const { return {}; }
+
   // `options` are those of config.json.
   virtual void WriteAtStart(const std::filesystem::path& /*folder*/,
                             const Value::Dict& /*options*/) {}

@@ -87,6 +87,16 @@ Value GroupedOptimizer::State(double lr, Collectives& collectives) const {
   return Value::Dict{{"state", std::move(state)}, {"param_groups", std::move(groups)}};
 }
 
+int64_t GroupedOptimizer::StateBytes() const {
+  int64_t bytes = 0;
+  for (const auto& group : buffers_) {
+    for (const std::vector<at::Tensor>& buffers : group) {
+      for (const at::Tensor& buffer : buffers) bytes += static_cast<int64_t>(buffer.nbytes());
+    }
+  }
+  return bytes;
+}
+
 void GroupedOptimizer::Load(const Value& state) {
   // Before PyTorch 1.6 the numbers were addresses, so only their position in a group counts.
   std::map<int64_t, const Value*> saved;

@@ -34,6 +34,9 @@ class Optimizer {
   // optimizer's state_dict(), with `lr` in its groups, and the others get None.
   virtual Value State(double lr, Collectives& collectives) const = 0;
 
+  // Returns about how much State adds to a checkpoint.
+  virtual int64_t StateBytes() const { return 0; }
+
   // Takes the per-parameter state, and leaves the settings as they are. Throws InputError.
   virtual void Load(const Value& state) = 0;
 };
@@ -57,6 +60,7 @@ class GroupedOptimizer : public Optimizer {
  public:
   void Step(const OptimizerStep& step) override;
   Value State(double lr, Collectives& collectives) const final;
+  int64_t StateBytes() const final;
   void Load(const Value& state) override;
 
  protected:

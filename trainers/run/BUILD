@@ -53,14 +53,26 @@ lockstep_test(
 
 lockstep_library(
     name = "run_folder",
+    srcs = [
+        "checkpoint_files.cc",
+        "checkpoint_files.h",
+        "history.cc",
+        "run_folder.cc",
+    ],
+    hdrs = [
+        "history.h",
+        "run_folder.h",
+    ],
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":checkpoint",
+        ":folder_lock",
         ":run_plan",
         "//distributed/base:fields",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//models/io:amendment",
         "//models/io:atomic_file",
         "//models/io:format_version",
         "//models/io:json",
@@ -77,6 +89,7 @@ lockstep_test(
     deps = [
         ":run_folder",
         "//distributed/base:file_text",
+        "//models/io:atomic_file",
         "//testing/support:checkpoints",
         "//testing/support:errors",
         "//testing/support:files",
@@ -93,6 +106,7 @@ lockstep_library(
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//models/io:amendment",
         "//models/io:format_version",
         "//models/io:json",
         "//trainers/engine:run_options",
@@ -106,6 +120,25 @@ lockstep_test(
         "//models/weights:torch_writer",
         "//testing/support:checkpoints",
         "//testing/support:errors",
+        "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "folder_lock",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "folder_lock_test",
+    deps = [
+        ":folder_lock",
         "//testing/support:files",
     ],
 )

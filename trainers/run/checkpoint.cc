@@ -14,9 +14,7 @@ Value::Dict Write(const Snapshot& snapshot) {
 Snapshot Read(const Value& content) {
   for (const char* key : {"optimizer", "epoch", "state_dict"}) {
     if (content.Find(key) != nullptr) continue;
-    throw InputError("it has no '", key,
-                     "', so training cannot continue from it; to start a new "
-                     "run from its weights, use --pretrained instead of --resume");
+    throw InputError("it has no '", key, "', so training cannot continue from it");
   }
   return {content.At("epoch").AsInt(), content.At("state_dict").AsDict(), content.At("optimizer")};
 }
@@ -60,7 +58,12 @@ Checkpoint::Checkpoint(WeightsFile file, const CheckpointLayout& layout)
     : file_(std::move(file)), layout_(&layout) {
   file_.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);
-    snapshot_ = layout.read(content);
+    try {
+      snapshot_ = layout.read(content);
+    } catch (const InputError& error) {
+      throw InputError(error.what(), "; to start a new run from its weights, use --",
+                       layout.weights_flag, " instead of --resume");
+    }
     const int64_t epoch = snapshot_.epoch;
     if (epoch < 0 || epoch > INT32_MAX) throw InputError("its 'epoch' is ", epoch);
     if (const Value* state = content.Find(kRunStateKey)) state_ = ParseRunState(*state);

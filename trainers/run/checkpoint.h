@@ -27,9 +27,11 @@ struct Snapshot {
 // The adapter between the engine and the checkpoint keys of the script that a trainer replaces.
 struct CheckpointLayout {
   Value::Dict (*write)(const Snapshot& snapshot);
-  Snapshot (*read)(const Value& content);  // Throws InputError.
+  Snapshot (*read)(const Value& content);  // Throws InputError if it cannot be resumed.
   // The saved optimizer holds the learning rate of the next update, not that of the last one.
   bool saves_next_lr;
+  // The flag that starts a new run from a file that cannot be resumed, for messages.
+  const char* weights_flag = "pretrained";
 };
 
 // Has the keys `epoch`, `state_dict` and `optimizer`, as PyTorch's examples do.

@@ -2,8 +2,8 @@
 #define LOCKSTEP_TRAINERS_RUN_RUN_FOLDER_H_
 
 #include <filesystem>
-#include <fstream>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +11,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "models/io/value.h"
 #include "trainers/run/checkpoint.h"
+#include "trainers/run/folder_lock.h"
 #include "trainers/run/report/dashboard.h"
 #include "trainers/run/run_plan.h"
 
@@ -22,7 +23,8 @@ namespace lockstep {
 using WriteFiles =
     std::function<std::vector<std::string>(const std::filesystem::path&, const Value&)>;
 
-// Writes a run's files. Failures throw a std::runtime_error.
+// Writes a run's files. If the folder is renamed meanwhile, the run follows it. If it is deleted or
+// replaced, the run goes on in a new folder beside it. Failures throw a std::runtime_error.
 class RunFolder {
  public:
   // These files are written together with a checkpoint.
@@ -30,6 +32,7 @@ class RunFolder {
     std::vector<std::string> numbered;  // --keep_checkpoints may prune these copies.
     std::vector<std::string> best;      // These copies are never pruned.
     WriteFiles write_files;
+    bool amends = false;  // The latest checkpoint is of the same step, and has the same tensors.
   };
 
   // Creates or reopens the plan's folder for a run that is at `state`, after setting aside the
@@ -38,25 +41,39 @@ class RunFolder {
   RunFolder(const RunPlan& plan, const RunState& state);
 
   // Returns false if the plan is to write nothing, as on all ranks but 0. Metrics are then dropped.
-  bool writes() const { return !path_.empty(); }
-  const std::filesystem::path& path() const { return path_; }
+  bool writes() const { return writes_; }
+  std::filesystem::path path();
 
   // Writes config.json, and starts the dashboard.
   void WriteConfig(Value::Dict config);
+
   void AppendMetrics(const Value::Dict& line);
 
-  // Returns null until WriteConfig has been called.
-  Dashboard* dashboard() { return dashboard_ ? &*dashboard_ : nullptr; }
+  // Calls `use` with the dashboard, if WriteConfig has been called.
+  void UseDashboard(const std::function<void(Dashboard&)>& use);
 
-  // Replaces the latest checkpoint, which becomes the previous one. Another thread may call this.
-  void SaveCheckpoint(const Value& content, const Extras& extras) const;
+  // Replaces the latest checkpoint, which becomes the previous one. If the disk is full, it deletes
+  // what this save would have made obsolete, and tries again. Another thread may call this.
+  void SaveCheckpoint(const Value& content, const Extras& extras);
 
  private:
+  void WriteCheckpoint(const Value& content, const Extras& extras, std::filesystem::path& folder);
+
+  // The caller of these holds the mutex. The first is called before every use of `path_`.
+  void FollowFolder();
+  void WriteMetrics();
+  void StartDashboard(int64_t step);
+
+  const bool writes_;
+  const std::optional<int64_t> keep_checkpoints_;
+  const bool keeps_previous_;
+  const int64_t first_step_;
+  std::mutex mutex_;
   std::filesystem::path path_;
-  std::optional<int64_t> keep_checkpoints_;
-  FileDescriptor lock_;
-  std::ofstream metrics_;
-  int64_t first_step_;
+  FolderLock lock_;
+  Value config_;
+  std::string metrics_;  // All of the file, from which a lost one is made again.
+  FileDescriptor metrics_file_;
   std::optional<Dashboard> dashboard_;
 };
 

@@ -1,10 +1,12 @@
 #include "trainers/run/run_folder.h"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <set>
 
 #include "distributed/base/file_text.h"
+#include "models/io/atomic_file.h"
 #include "testing/support/checkpoints.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
@@ -38,7 +40,7 @@ constexpr char kEval1[] = "{\"kind\":\"eval\",\"step\":1}\n";
 std::string MetricsAfterReopening(const RunState& state) {
   WriteTestFile(TestFolder() / kMetricsFile,
                 std::string(kTrain1) + kEval1 + "{\"kind\":\"train\",\"step\":2}\n{\"kind\":\"tr");
-  const RunFolder folder({.folder = TestFolder(), .history = TestFolder()}, state);
+  RunFolder folder({.folder = TestFolder(), .history = TestFolder()}, state);
   return FileText(TestFolder() / kMetricsFile);
 }
 
@@ -49,21 +51,21 @@ TEST(RunFolderTest, DropsTheMetricsThatWillBeMadeAgain) {
 
 TEST(RunFolderTest, NewFoldersNeverCollide) {
   std::filesystem::current_path(TestFolder());
-  const RunFolder first({}, {.trainer = "moco"});
-  const RunFolder second({}, {.trainer = "moco"});
+  RunFolder first({}, {.trainer = "moco"});
+  RunFolder second({}, {.trainer = "moco"});
   EXPECT_TRUE(first.path().string().starts_with("runs/moco-"));
   EXPECT_NE(first.path(), second.path());
 }
 
 TEST(RunFolderTest, RewindingLosesNothing) {
-  const auto save = [](const RunFolder& folder, int64_t step, const std::string& copy) {
+  const auto save = [](auto&& folder, int64_t step, const std::string& copy) {
     folder.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), {{copy}});
   };
   save(RunFolder({.folder = TestFolder()}, {}), 1, "checkpoint_0000.pth.tar");
   save(RunFolder(PlanRun({.output_dir = TestFolder(), .resume = "auto"}), {}), 2,
        "checkpoint_0001.pth.tar");
 
-  const RunFolder second(
+  RunFolder second(
       PlanRun({.output_dir = TestFolder(), .resume = TestFolder() / "checkpoint_0000.pth.tar"}),
       {.step = 1});
   EXPECT_EQ(Checkpoint(TestFolder() / kLatestCheckpointFile, kPlainLayout).Step(1), 1);
@@ -81,8 +83,8 @@ TEST(RunFolderTest, ANewRunSetsAllResultsAsideAndLeavesOtherFiles) {
   const Names results = {"best/a", "checkpoint_0.pth.tar", "metrics.jsonl", "scores/early/a"};
   for (const std::string& name : results) WriteTestFile(TestFolder() / name, "x");
   WriteTestFile(TestFolder() / "mine.txt", "x");
-  const RunFolder folder(
-      {.folder = TestFolder(), .supersedes = true, .task_files = {"best", "scores"}}, {});
+  RunFolder folder({.folder = TestFolder(), .supersedes = true, .task_files = {"best", "scores"}},
+                   {});
   EXPECT_EQ(FilesIn(TestFolder()), (Names{"metrics.jsonl", "mine.txt"}));
   EXPECT_FALSE(std::filesystem::exists(TestFolder() / "best"));
   EXPECT_EQ(FileText(TestFolder() / kMetricsFile), "");
@@ -183,6 +185,98 @@ TEST(RunFolderTest, APlanThatAnotherJobHasOvertakenIsRefused) {
   const RunPlan plan = PlanRun({.output_dir = TestFolder()});
   RunFolder(plan, {}).SaveCheckpoint(EmptyCheckpoint(1, std::nullopt), {});
   EXPECT_INPUT_ERROR(RunFolder(plan, {}), "another job has saved");
+}
+
+TEST_F(RewindTest, ShorterEpochsSetTheResultsAside) {
+  RunPlan plan = PlanRun({.output_dir = run_, .resume = "auto"});
+  AllowForEpochLength(plan, 1);
+  EXPECT_FALSE(plan.supersedes);
+  RunFolder(plan, {.step = 3})
+      .SaveCheckpoint(EmptyCheckpoint(1, RunState{.step = 3, .steps_per_epoch = 3}), {});
+
+  plan = PlanRun({.output_dir = run_, .resume = "auto"});
+  AllowForEpochLength(plan, 2);
+  const RunFolder folder(plan, {.step = 2});
+  EXPECT_EQ(FileText(SupersededIn(run_) / kMetricsFile), metrics_);
+  EXPECT_TRUE(std::filesystem::exists(SupersededIn(run_) / "checkpoint_3.pth.tar"));
+}
+
+// The run has saved its steps 1 and 2, and goes on.
+class LiveRunTest : public testing::Test {
+ protected:
+  LiveRunTest() {
+    folder_.WriteConfig({{"trainer", "moco"}});
+    folder_.AppendMetrics({{"kind", "train"}, {"step", 1}});
+    for (const int64_t step : {1, 2})
+      Save(step, {{"checkpoint_" + std::to_string(step) + ".pth.tar"}});
+  }
+
+  void Save(int64_t step, const RunFolder::Extras& extras = {}) {
+    folder_.SaveCheckpoint(EmptyCheckpoint(step, RunState{.step = step}), extras);
+  }
+  int64_t StepOf(const char* name) {
+    return Checkpoint(folder_.path() / name, kPlainLayout).Step(1);
+  }
+
+  const std::filesystem::path run_ = TestFolder() / "run";
+  RunFolder folder_{{.folder = run_, .keep_checkpoints = 2}, {}};
+};
+
+TEST_F(LiveRunTest, ItLeavesAFolderThatAnotherJobHasTaken) {
+  std::filesystem::remove_all(run_);
+  RunFolder other({.folder = run_}, {});
+  Save(3);
+  EXPECT_EQ(FilesIn(run_), Names{kMetricsFile});
+  EXPECT_TRUE(folder_.path().filename().string().starts_with("run-recovered-"));
+  EXPECT_EQ(FileText(folder_.path() / kMetricsFile), kTrain1);
+  EXPECT_EQ(PlanRun({.output_dir = folder_.path(), .resume = "auto"}).resume->Step(1), 3);
+}
+
+TEST_F(LiveRunTest, ItFollowsAFolderThatIsRenamedDuringASave) {
+  const auto write = [&](const std::filesystem::path& folder, const Value&) {
+    if (folder == run_) std::filesystem::rename(run_, TestFolder() / "kept");
+    WriteAtomically(folder / "scores", "x");
+    return std::vector<std::string>();
+  };
+  Save(3, {.write_files = write});
+  EXPECT_EQ(folder_.path().filename(), "kept");
+  EXPECT_EQ(FileText(TestFolder() / "kept/scores"), "x");
+  EXPECT_EQ(StepOf(kLatestCheckpointFile), 3);
+}
+
+TEST_F(LiveRunTest, AFailedSaveKeepsBothCheckpoints) {
+  std::filesystem::create_directory(run_ / "checkpoint.pth.tar.partial");
+  EXPECT_THROW(Save(3), std::runtime_error);
+  EXPECT_EQ(StepOf(kLatestCheckpointFile), 2);
+  EXPECT_EQ(StepOf(kPreviousCheckpointFile), 1);
+}
+
+TEST_F(LiveRunTest, AFullDiskIsPrunedFirstButNoFurtherThanTheLimitAllows) {
+  const auto needs_room_of = [&](const char* name) -> WriteFiles {
+    return [=](const std::filesystem::path& folder, const Value&) {
+      if (std::filesystem::exists(folder / name)) throw DiskFull("full");
+      return std::vector<std::string>();
+    };
+  };
+  Save(3, {{"checkpoint_3.pth.tar"}, {}, needs_room_of("checkpoint_1.pth.tar")});
+  EXPECT_EQ(StepOf("checkpoint_2.pth.tar"), 2);
+  EXPECT_THROW(Save(4, {{"checkpoint_4.pth.tar"}, {}, needs_room_of("checkpoint_3.pth.tar")}),
+               DiskFull);
+  EXPECT_EQ(StepOf("checkpoint_3.pth.tar"), 3);
+}
+
+TEST_F(LiveRunTest, AnEvaluationAmendsTheCheckpointInPlace) {
+  const auto inode = [&] {
+    struct stat file{};
+    stat((run_ / kLatestCheckpointFile).c_str(), &file);
+    return file.st_ino;
+  };
+  folder_.SaveCheckpoint(EmptyCheckpoint(3, RunState{.step = 3, .evaluation_due = true}), {});
+  const ino_t before = inode();
+  Save(3, {.amends = true});
+  EXPECT_EQ(inode(), before);
+  EXPECT_FALSE(Checkpoint(run_ / kLatestCheckpointFile, kPlainLayout).state()->evaluation_due);
+  EXPECT_EQ(StepOf(kPreviousCheckpointFile), 2);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "models/io/amendment.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 
@@ -193,12 +194,23 @@ void RequireWritable(const fs::path& folder, std::string_view flag) {
   }
 }
 
+void AllowForEpochLength(RunPlan& plan, int64_t steps_per_epoch) {
+  if (plan.history.empty() || plan.supersedes || !plan.resume->state()) return;
+  if (plan.resume->Step(steps_per_epoch) >= plan.resume->state()->step) return;
+  plan.supersedes = plan.goes_back = true;
+  plan.keeps_run_id = false;
+}
+
 RunPlan PlanRun(const RunOptions& options) {
+  if (!options.output_dir.empty()) FinishAmendment(options.output_dir / kLatestCheckpointFile);
+  if (!options.resume.empty()) FinishAmendment(options.resume);
   RunPlan plan{.folder = options.output_dir,
+               .evaluates = options.evaluate,
                .name = options.name,
                .task_files = options.task_files,
                .writes_nothing = options.writes_nothing,
                .keep_checkpoints = options.keep_checkpoints,
+               .keeps_previous = !options.single_checkpoint,
                .latest_time = LatestCheckpointTime(options.output_dir)};
   std::ranges::replace(plan.name, '/', '_');
   const bool holds_run = !RunFiles(plan.folder).empty();

@@ -1,5 +1,5 @@
 // Decides from --output_dir and --resume which checkpoint a run continues from, and which folder it
-// writes to. Planning only reads files, and only rank 0 does it.
+// writes to. Only rank 0 plans, and it changes no file except to finish an interrupted amendment.
 
 #ifndef LOCKSTEP_TRAINERS_RUN_RUN_PLAN_H_
 #define LOCKSTEP_TRAINERS_RUN_RUN_PLAN_H_
@@ -30,11 +30,15 @@ struct RunPlan {
   std::filesystem::path history;
   // The folder holds results that the run could overwrite, so they are set aside first.
   bool supersedes = false;
+  bool goes_back =
+      false;  // It does so because epochs have another length, and steps other numbers.
   bool keeps_run_id = false;
+  bool evaluates = false;
   std::string name;  // This becomes part of a new folder's name.
   std::vector<std::string> task_files;
   bool writes_nothing = false;
   std::optional<int64_t> keep_checkpoints;
+  bool keeps_previous = true;
   std::vector<std::filesystem::path> damaged;  // --resume=auto has skipped these checkpoints.
   // If the latest checkpoint no longer has this time, another job has saved since the planning.
   std::filesystem::file_time_type latest_time = std::filesystem::file_time_type::min();
@@ -42,6 +46,10 @@ struct RunPlan {
 
 // Throws InputError if the checkpoint cannot be read or the folder cannot be used.
 RunPlan PlanRun(const RunOptions& options);
+
+// Makes the plan a rewind if, with epochs of this length, its checkpoint continues at an earlier
+// step than it was saved at.
+void AllowForEpochLength(RunPlan& plan, int64_t steps_per_epoch);
 
 // Returns when the folder's latest checkpoint was written, or the minimum time if it has none.
 std::filesystem::file_time_type LatestCheckpointTime(const std::filesystem::path& folder);

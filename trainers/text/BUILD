@@ -23,6 +23,7 @@ lockstep_test(
 lockstep_library(
     name = "nli_score",
     deps = [
+        "//distributed/base:printable",
         "//models/io:atomic_file",
         "//models/io:json",
         "//models/io:value",
@@ -55,6 +56,7 @@ lockstep_library(
         "//models/text/families",
         "//models/text/tokenizer",
         "//models/weights:torch_writer",
+        "//models/weights:unwrap",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
     ],
@@ -111,6 +113,7 @@ lockstep_library(
         "//trainers/data/text:token_table",
         "//trainers/engine:precision",
         "//trainers/engine:task",
+        "//trainers/run:run_folder",
     ],
 )
 

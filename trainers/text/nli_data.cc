@@ -45,7 +45,7 @@ int64_t NliData::AddSets(const Rank& rank) {
   WorkerPool pool(at::get_num_threads(), rank.on_thread_start);
   int64_t total = 0;
   for (const PairSet& set : setup_.train) {
-    tokens_.Add(set.rows, pool, group_);
+    const int64_t first_row = tokens_.Add(set.rows, pool, group_);
     WeightedSource weighted{.weight = setup_.options.train_weights[weighted_sources_.size()]};
     for (const Pair& row : set.rows) {
       if (row.label != Label::kNone) weighted.rows.push_back(std::ssize(train_labels_));
@@ -55,14 +55,42 @@ int64_t NliData::AddSets(const Rank& rank) {
     LogProgress(absl::StrCat(Summary("train", set), "; weight ", weighted.weight,
                              weighted.weight < 1 ? " down-samples it to " : " gives ",
                              weighted.per_epoch(), " an epoch"));
+    WarnOfTruncation(set, first_row);
     total += weighted.per_epoch();
     weighted_sources_.push_back(std::move(weighted));
   }
   for (const PairSet& set : setup_.eval) {
     eval_starts_.push_back(tokens_.Add(set.rows, pool, group_));
     LogProgress(Summary("eval", set));
+    WarnOfTruncation(set, eval_starts_.back());
   }
   return total;
+}
+
+void NliData::WarnOfTruncation(const PairSet& set, int64_t first_row) const {
+  const int64_t limit = setup_.options.max_length;
+  int64_t cut = 0;
+  int64_t longest = 0;
+  for (int64_t row = first_row; row < first_row + std::ssize(set.rows); ++row) {
+    cut += tokens_.WholeLength(row) > limit ? 1 : 0;
+    longest = std::max(longest, tokens_.WholeLength(row));
+  }
+  if (cut == 0) return;
+  const int64_t most = setup_.config.max_tokens();
+  LogJobWarning(absl::StrCat(
+      cut, " of the ", set.rows.size(), " rows of ", set.name, cut == 1 ? " is" : " are",
+      " truncated to --max_length=", limit, " tokens, and the longest has ", longest, "; ",
+      longest <= most ? absl::StrCat("--max_length=", longest, " keeps all of them whole")
+      : limit < most  ? absl::StrCat("this model takes up to --max_length=", most)
+                      : "this model takes no more"));
+}
+
+std::vector<bool> NliData::Truncated(size_t eval_set) const {
+  std::vector<bool> truncated(setup_.eval[eval_set].rows.size());
+  for (int64_t row = 0; row < std::ssize(truncated); ++row) {
+    truncated[row] = tokens_.WholeLength(eval_starts_[eval_set] + row) > setup_.options.max_length;
+  }
+  return truncated;
 }
 
 Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,

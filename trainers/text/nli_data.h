@@ -29,7 +29,11 @@ class NliData final : public BatchSource {
   // Returns rows of an evaluation set.
   Sequences Rows(size_t eval_set, Share rows) const;
 
+  // Returns whether each row of an evaluation set was cut to --max_length.
+  std::vector<bool> Truncated(size_t eval_set) const;
+
  private:
+  void WarnOfTruncation(const PairSet& set, int64_t first_row) const;
   int64_t AddSets(const Rank& rank);
   Inputs MicroBatch(const std::vector<int64_t>& rows, const std::vector<size_t>& items) const;
 

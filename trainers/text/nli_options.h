@@ -21,6 +21,7 @@ struct NliOptions {
   std::filesystem::path model_checkpoint_path;
   std::filesystem::path resume_path;
   std::optional<int64_t> global_iteration;
+  bool download_only = false;
   std::vector<Label> model_labels;
   std::optional<double> dropout;
   int64_t max_length = 160;
@@ -33,6 +34,7 @@ struct NliOptions {
   int64_t sampler_seed = -1;
   int64_t per_gpu_train_batch_size = 16;
   int gradient_accumulation_steps = 1;
+  bool batch_was_given = false;  // The user set one of those two.
   bool gradient_checkpointing = false;
   int64_t per_gpu_eval_batch_size = 64;
   int64_t warmup_steps = -1;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "distributed/base/printable.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
 
@@ -29,12 +30,15 @@ std::vector<std::string> NliHead::Names() const {
   return names;
 }
 
-NliScore::NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits)
+NliScore::NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits,
+                   std::vector<bool> truncated)
     : set_(&set),
       classes_(std::move(classes)),
       logits_(std::move(logits)),
+      truncated_(std::move(truncated)),
       compared_(NliHead(set.two_way || classes_.size() == 2).classes),
       confusion_(compared_.size(), std::vector<int64_t>(compared_.size())) {
+  truncated_.resize(set.rows.size());
   const auto position = [&](Label label) {
     return std::ranges::find(compared_, compared_.size() == 2 ? Merged(label) : label) -
            compared_.begin();
@@ -55,9 +59,10 @@ Label NliScore::Predicted(size_t row) const {
 
 std::string NliScore::Text() const {
   if (count_ == 0)
-    return absl::StrCat(name(), ": ", set_->rows.size(), " rows predicted; none has a gold label");
-  std::string text = absl::StrFormat("%s Acc: %.4f (%d of %d)\n  %-17s", name(), accuracy(),
-                                     correct_, count_, "gold \\ predicted");
+    return absl::StrCat(Printable(name()), ": ", set_->rows.size(),
+                        " rows predicted; none has a gold label");
+  std::string text = absl::StrFormat("%s Acc: %.4f (%d of %d)\n  %-17s", Printable(name()),
+                                     accuracy(), correct_, count_, "gold \\ predicted");
   for (const Label label : compared_) absl::StrAppendFormat(&text, "%15s", NameOf(label));
   for (size_t gold = 0; gold < compared_.size(); ++gold) {
     absl::StrAppendFormat(&text, "\n  %-17s", NameOf(compared_[gold]));
@@ -73,11 +78,9 @@ Value::Dict NliScore::Fields() const {
     labels.emplace_back(NameOf(compared_[gold]));
     confusion.emplace_back(Value::List(confusion_[gold].begin(), confusion_[gold].end()));
   }
-  return {{"name", name()},
-          {"count", count_},
-          {"top1", 100 * accuracy()},
-          {"labels", labels},
-          {"confusion", confusion}};
+  return {{"name", name()},           {"count", count_},
+          {"top1", 100 * accuracy()}, {"truncated", std::ranges::count(truncated_, true)},
+          {"labels", labels},         {"confusion", confusion}};
 }
 
 std::string NliScore::WarningAboutOrder(const std::vector<int64_t>& model_classes) const {
@@ -151,7 +154,8 @@ void NliScore::WritePredictions(const std::vector<NliScore>& scores,
       absl::StrAppend(&lines, "{\"uid\":", score.set_->rows[row].id(),
                       ",\"logits\":", ToJson(Value::List(first, first + score.classes_.size())),
                       ",\"predicted_label\":\"",
-                      NameOf(label).substr(0, label == Label::kNotEntailment ? 99 : 1), "\"}\n");
+                      NameOf(label).substr(0, label == Label::kNotEntailment ? 99 : 1),
+                      "\",\"truncated\":", score.truncated_[row] ? "true" : "false", "}\n");
     }
     WriteAtomically(folder / (score.name() + ".jsonl"), lines);
     results.emplace_back(score.name(), Value::Dict{{"acc", score.accuracy()},

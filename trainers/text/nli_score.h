@@ -30,8 +30,10 @@ struct NliHead {
 
 class NliScore {
  public:
-  // `logits` has one for each class of each row. `set` must outlive the score.
-  NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits);
+  // `logits` has one for each class of each row. `set` must outlive the score. `truncated` says
+  // which rows were cut, and may be empty if none was.
+  NliScore(const PairSet& set, std::vector<Label> classes, std::vector<double> logits,
+           std::vector<bool> truncated = {});
 
   const std::string& name() const { return set_->name; }
   int64_t count() const { return count_; }  // The rows that have a gold label.
@@ -59,6 +61,7 @@ class NliScore {
   const PairSet* set_;
   std::vector<Label> classes_;
   std::vector<double> logits_;
+  std::vector<bool> truncated_;
   std::vector<Label> compared_;                  // Two-way if the set or the model is.
   std::vector<std::vector<int64_t>> confusion_;  // [gold][predicted]
   int64_t count_ = 0;

@@ -39,8 +39,8 @@ TEST(NliScoreTest, PredictsEveryRow) {
   NliScore::WritePredictions({Score(set)}, TestFolder());
   const std::string lines = FileText(TestFolder() / "dev.jsonl");
   EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
-  EXPECT_THAT(lines, testing::EndsWith(
-                         "{\"uid\":\"x\",\"logits\":[1.5,0.0,0.0],\"predicted_label\":\"e\"}\n"));
+  EXPECT_THAT(lines, testing::EndsWith("{\"uid\":\"x\",\"logits\":[1.5,0.0,0.0],\"predicted_"
+                                       "label\":\"e\",\"truncated\":false}\n"));
   EXPECT_EQ(
       ParseJson(FileText(TestFolder() / "results_dict.json"))->At("dev").At("total_count").AsInt(),
       3);

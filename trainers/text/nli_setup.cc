@@ -43,11 +43,28 @@ void RequireNamedColumns(const NliSetup& setup) {
   }
 }
 
+void WarnOfData(NliSetup& setup) {
+  bool uses_order = false;
+  for (const std::vector<PairSet>* sets : {&setup.train, &setup.eval}) {
+    for (const PairSet& set : *sets) {
+      uses_order |= set.uses_label_order;
+      for (const std::string& warning : set.warnings)
+        setup.warnings.push_back(set.path + " " + warning);
+    }
+  }
+  if (!setup.options.format.label_order.empty() && !uses_order) {
+    setup.warnings.emplace_back(
+        "--label_order has no effect: every set names its labels, or has more than it lists");
+  }
+}
+
 NliHead ChooseHead(const TaskContext& context, const Checkpoint* resume, NliSetup& setup) {
   if (resume != nullptr) {
     return NliHead(resume->Use([](const Snapshot& saved) {
       if (saved.task.IsNone())
-        throw InputError("it has no '", kRunStateKey, "', so nli did not write it");
+        throw InputError("it has no '", kRunStateKey,
+                         "', so nli did not write it; to start from its weights, use "
+                         "--model_checkpoint_path instead of --resume");
       return saved.task.At("classes").AsInt() == 2;
     }));
   }
@@ -59,7 +76,14 @@ NliHead ChooseHead(const TaskContext& context, const Checkpoint* resume, NliSetu
     if (!has_classifier)
       throw InputError(setup.WeightsName(), " lacks the tensor ", setup.config.classifier,
                        ".bias; is it of another --model_class_name?");
-    return NliHead(NliHead(biases->AsTensor().sizes() == std::vector<int64_t>{2}).classes);
+    const NliHead usual(biases->AsTensor().sizes() == std::vector<int64_t>{2});
+    if (setup.model.has_script_classes) return NliHead(usual.classes);
+    const auto named = LabelSet(setup.model.LabelNames());
+    if (named && named->size() == usual.classes.size()) return NliHead(*named);
+    setup.warnings.push_back(absl::StrCat("the classes of ", setup.WeightsName(),
+                                          " are assumed to be ", absl::StrJoin(usual.Names(), ", "),
+                                          "; give another order with --model_labels"));
+    return NliHead(usual.classes);
   }
   const std::vector<std::string> names = setup.model.LabelNames();
   const auto labels = has_classifier ? LabelSet(names) : std::nullopt;
@@ -105,6 +129,8 @@ ModelFolder OpenModel(const NliOptions& options, bool fetched) {
     throw InputError("no model is named; give --model_class_name or --model");
   HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
   hub.offline |= fetched;
+  if (!options.download_only)
+    hub.advice = "fill the cache with --download_only where the hub can be reached";
   ModelFiles files(options.model, hub);
   ModelFolder model = ModelFolder::Open(files, options.model_checkpoint_path.empty());
   if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
@@ -136,6 +162,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
                      config.max_tokens());
   }
   RequireNamedColumns(*this);
+  WarnOfData(*this);
   if (config.end_token &&
       tokenizer.EncodePair("", "", options.max_length).back().id != *config.end_token)
     throw InputError("the tokenizer of ", model.name,
@@ -153,10 +180,15 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
        {"the fingerprint of the model's config and tokenizer", description.Text()}});
   if (resume == nullptr || context.run.evaluate) return;
 
+  const int64_t asked = global_batch_size;
   const bool same_rows = resume->Use([&](const Snapshot& saved) {
     global_batch_size = std::max<int64_t>(1, saved.task.At("global_batch_size").AsInt());
     return saved.task.At("data_fingerprint").AsString() == fingerprint;
   });
+  if (asked != global_batch_size && (options.batch_was_given || context.run.global_batch_size)) {
+    warnings.push_back(absl::StrCat("the run keeps its global batch of ", global_batch_size,
+                                    ", though the flags give ", asked));
+  }
   if (same_rows) return;
   if (context.run.demo)
     throw InputError(

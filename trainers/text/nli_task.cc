@@ -10,6 +10,7 @@
 #include "models/layers/attention.h"
 #include "models/weights/state_dict.h"
 #include "trainers/engine/precision.h"
+#include "trainers/run/history.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
 #include "trainers/text/nli_score.h"
@@ -79,7 +80,8 @@ struct NliRun final : Evaluator, Recorder {
     std::vector<NliScore> scores;
     double total = 0;  // The sum is over the labelled sets, which are the same each time.
     for (size_t set = 0; set < setup.eval.size(); ++set) {
-      const NliScore& score = scores.emplace_back(setup.eval[set], setup.head.classes, Logits(set));
+      const NliScore& score = scores.emplace_back(setup.eval[set], setup.head.classes, Logits(set),
+                                                  data.Truncated(set));
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.accuracy();
@@ -87,16 +89,28 @@ struct NliRun final : Evaluator, Recorder {
           context.run.evaluate && !warning.empty())
         LogJobWarning(warning);
     }
-    const bool is_best = total > best_total;
-    best_total = std::max(total, best_total);
+    const bool labelled = std::ranges::any_of(scores, &NliScore::count);
+    const bool is_best = labelled && (std::exchange(lacks_best, false) || total > best_total);
+    if (is_best) best_total = total;
     evaluation.write_files = [=, this](const fs::path& folder, const Value& checkpoint) {
       return WriteEvaluation(folder, checkpoint, step, scores, is_best);
     };
     return evaluation;
   }
 
+  void ForgetBestUnlessIn(const fs::path& folder) override {
+    lacks_best = !fs::exists(folder / "best");
+  }
+
+  Copies OtherCopies() const override {
+    return {.models = setup.eval.empty() ? 1 : 2, .checkpoints_per_evaluation = 1};
+  }
+
   void WriteAtStart(const fs::path& folder, const Value::Dict& flags) override {
-    if (!fs::exists(folder / "best")) best_total = 0;  // So that every folder gets one.
+    if (best_is_of_other_sets && fs::exists(folder / "best")) {
+      LogJobWarning("the best model for the old sets is kept in " +
+                    SetAside(folder, "best").string());
+    }
     Value::Dict arguments = flags;
     arguments.emplace_back("actual_train_batch_size", setup.global_batch_size);
     WriteAtomically(folder / "args.json", ToJson(arguments, 2) + "\n");
@@ -123,6 +137,7 @@ struct NliRun final : Evaluator, Recorder {
     if (saved.task.At("eval_fingerprint").AsString() == setup.eval_fingerprint) {
       best_total = saved.task.At("best_total").AsNumber();
     } else if (optimizer != nullptr && !setup.eval.empty()) {
+      best_is_of_other_sets = true;
       LogJobWarning("the evaluation sets have changed, so best/ will be chosen afresh");
     }
   }
@@ -162,6 +177,8 @@ struct NliRun final : Evaluator, Recorder {
     }
     if (context.run.evaluate) return {};
     const Snapshot saved = context.run.checkpoint_layout->read(checkpoint);
+    if (is_best) setup.model.Save(folder / "best", saved.model, setup.head.Names());
+    if (context.run.keep_checkpoints == 0) return {};
     const fs::path kept = fs::path("checkpoints") / tag;
     const ScriptCheckpoint script{WithAliases(saved.model, setup.config),
                                   saved.optimizer,
@@ -171,7 +188,6 @@ struct NliRun final : Evaluator, Recorder {
                                   setup.model.tokenizer_settings};
     std::vector<std::string> prunable;
     for (const std::string& file : script.Write(folder / kept)) prunable.push_back(kept / file);
-    if (is_best) setup.model.Save(folder / "best", saved.model, setup.head.Names());
     return prunable;
   }
 
@@ -182,9 +198,16 @@ struct NliRun final : Evaluator, Recorder {
   RunLength length;
   NliMethod method;
   double best_total = 0;
+  bool lacks_best = false;
+  bool best_is_of_other_sets = false;
 };
 
 }  // namespace
+
+const CheckpointLayout kNliLayout{
+    [](const Snapshot& snapshot) { return kPlainLayout.write(snapshot); },
+    [](const Value& content) { return kPlainLayout.read(content); },
+    /*saves_next_lr=*/true, "model_checkpoint_path"};
 
 Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Checkpoint* resume) {
   const auto run = std::make_shared<NliRun>(options, context, resume);
@@ -226,9 +249,9 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
     return task;
   }
   if (!options.resume_path.empty() && resume == nullptr) ContinueScriptRun(setup, task);
-  LogProgress(absl::StrCat("Total Steps: ", task.length.total_steps,
-                           "\nWarmup Steps: ", run->method.warmup_steps(),
-                           "\nActual Training Batch Size: ", setup.global_batch_size));
+  LogProgressLines(absl::StrCat("Total Steps: ", task.length.total_steps,
+                                "\nWarmup Steps: ", run->method.warmup_steps(),
+                                "\nActual Training Batch Size: ", setup.global_batch_size));
   return task;
 }
 

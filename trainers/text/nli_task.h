@@ -6,6 +6,9 @@
 
 namespace lockstep {
 
+// The plain layout, with the flag by which nli starts from weights.
+extern const CheckpointLayout kNliLayout;
+
 // Follows the ANLI repository's training.py and evaluation.py. Communicates, and throws InputError.
 Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Checkpoint* resume);
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
@@ -15,6 +15,7 @@
 #include "models/text/tokenizer/tokenizer.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/torch_writer.h"
+#include "models/weights/unwrap.h"
 #include "models/weights/weights_file.h"
 
 namespace lockstep {
@@ -54,13 +55,27 @@ bool IsExemptFromDecay(std::string_view name) {
 void UseScriptWeights(const fs::path& file, ModelFolder& model) {
   if (fs::is_directory(file))
     throw InputError(file.string(), " is a folder; name the model.pt in it");
-  model.tensors.clear();
-  WeightsFile(file).Use([&](const Value& content) {
-    if (content.Find("state_dict") != nullptr)
-      throw InputError("it is a whole run's checkpoint; give it to --resume");
-    for (const auto& [name, value] : content.AsDict())
-      model.tensors.emplace_back(std::string(absl::StripPrefix(name.AsString(), "module.")), value);
+  const WeightsFile weights(file);
+  const bool is_bare = weights.Use([&](const Value& content) {
+    RefuseNewerCheckpoint(content);
+    const std::vector<Value::Dict> states = StatesIn(content);
+    model.tensors = states[0];
+    for (const Value::Dict& state : states) {
+      const std::vector<std::string> found =
+          PreferredNetworks(PrefixesOf(state, ReadTextConfig(model.config).classifier + ".bias"));
+      if (found.empty()) continue;
+      if (found.size() > 1)
+        throw InputError("it holds a classifier under each of ", absl::StrJoin(found, " "),
+                         "; save one by itself");
+      model.tensors = WithoutPrefix(state, found[0]);
+      if (found[0].empty()) break;
+      LogProgress(absl::StrCat("=> taking the model under '", found[0], "' in ", file.string()));
+      return false;
+    }
+    return states.size() == 1;
   });
+  model.has_script_classes = is_bare || weights.content().Find(kRunStateKey) != nullptr;
+  if (!is_bare) return;
   if (const fs::path ours = file.parent_path() / kSettingsFile; fs::exists(ours)) {
     WhileUsing(ours.string(), [&, json = ReadJsonObject(ours)] {
       kTextModelFormat.RefuseNewer(json);

@@ -17,8 +17,9 @@ namespace lockstep {
 // As in the ANLI scripts, norm layers that are not called LayerNorm do decay.
 bool IsExemptFromDecay(std::string_view name);
 
-// Gives `model` the tensors of a model.pt, and the tokenization that they were trained with.
-// Throws InputError.
+// Gives `model` the tensors of a model.pt, and the tokenization that they were trained with. Also
+// takes another program's checkpoint, such as Lightning's, which keeps the model's tokenization and
+// labels. Throws InputError.
 void UseScriptWeights(const std::filesystem::path& file, ModelFolder& model);
 
 // Returns the updates that a folder's scheduler has counted, if it has. Throws InputError.

@@ -6,6 +6,7 @@
 #include "distributed/base/log.h"
 #include "models/vision/backbone_file.h"
 #include "models/weights/state_dict.h"
+#include "models/weights/unwrap.h"
 
 namespace lockstep {
 namespace {
@@ -40,6 +41,7 @@ void ImageMethod::LoadPretrained(const BackboneFile& pretrained) {
   LoadMatching(model(), pretrained.model);
   ResetTarget();  // The file's own target, if it has one, replaces this.
   const bool whole = LoadMatching(model(), pretrained.model).empty();
+  pretrained.LoadInto(backbone());  // It may be another than the one that has the same names.
   LogProgress(absl::StrCat("=> loaded pretrained model from '", pretrained.file.path().string(),
                            "'", whole ? "" : "; what it lacks besides the backbone starts afresh"));
 }

@@ -30,7 +30,7 @@ TEST(ImageMethodTest, TheDefaultLayoutHasTheKeysOfTheImageNetExample) {
   EXPECT_EQ(snapshot.model.at(0).first.AsString(), "fc.bias");
   EXPECT_EQ(snapshot.arch, "resnet50");
   EXPECT_EQ(snapshot.best_score, 12.5);
-  EXPECT_INPUT_ERROR(layout.read(content.At("state_dict")), "use --pretrained");
+  EXPECT_INPUT_ERROR(layout.read(content.At("state_dict")), "it has no 'optimizer'");
 }
 
 at::Tensor Count(int64_t classes, const std::vector<int64_t>& labels) {

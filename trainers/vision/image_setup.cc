@@ -1,12 +1,14 @@
 #include "trainers/vision/image_setup.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/meeting/shared_config.h"
 #include "models/io/format_version.h"
+#include "models/io/json.h"
 #include "trainers/data/image/image_loader.h"
 
 namespace lockstep {
@@ -56,8 +58,13 @@ SharedListing ShareListing(const DataRequest& request, const fs::path& run_folde
   return {std::move(listing), std::move(text)};
 }
 
-DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels) {
-  return {options.data, options.val_data, with_val, needs_labels, options.exif_rotate};
+DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels,
+                       bool evaluates) {
+  DataRequest request = options.data;
+  request.with_val = with_val;
+  request.needs_labels = needs_labels;
+  request.list.labels_optional = !needs_labels && !evaluates;
+  return request;
 }
 
 // Returns the batch of the run that is continued, if the checkpoint is Lockstep's.
@@ -115,6 +122,25 @@ std::optional<int> TrainedImageSize(const WeightsFile& file) {
   return static_cast<int>(std::clamp<int64_t>(entry->AsInt(), 1, kMaxImageSize));
 }
 
+std::string PixelWarning(const WeightsFile& file, const PixelOptions& pixels) {
+  const Value* state = file.content().Find(kRunStateKey);
+  if (state == nullptr) return "";
+  const Value flags = ParseJson(state->Or("options", "").AsString()).value_or(Value());
+  const auto saved = [&](const char* name) {
+    std::vector<double> numbers;
+    const Value list = flags.Or(name, Value::List());
+    for (const Value& number : list.AsList()) numbers.push_back(number.AsNumber());
+    return absl::StrJoin(numbers, ",");
+  };
+  const std::optional<PixelRange>& range = pixels.pixel_range;
+  if (saved("pixel_range") == (range ? absl::StrCat(range->low, ",", range->high) : "") &&
+      saved("bands") == absl::StrJoin(pixels.bands, ","))
+    return "";
+  return absl::StrCat(file.path().string(), " was trained with --pixel_range='",
+                      saved("pixel_range"), "' --bands='", saved("bands"),
+                      "', and these images are read otherwise");
+}
+
 ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume,
                        ImageOptions image_options, MethodSpec method_spec, const FileOptions& files)
     : context(task_context),
@@ -124,12 +150,12 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
   const RunOptions& run = context.run;
   const Topology& topology = context.rank.topology;
   workers = (options.workers + topology.local_size - 1) / topology.local_size;
-  if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, files.model_prefix);
+  if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, options.model_prefix);
   if (run.demo) {
     data = DemoImageData();
   } else {
     const DataRequest request =
-        RequestFor(options, options.eval_freq > 0 || run.evaluate, method.supervised);
+        RequestFor(options, options.eval_freq > 0 || run.evaluate, method.supervised, run.evaluate);
     SharedListing shared = ShareListing(request, context.run_folder, group);
     listing = std::move(shared.text);
     data = OpenImageData(request, std::move(shared.listing), files.classes);
@@ -141,9 +167,16 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
        {"--pretrained",
         pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""}});
   warnings = data.warnings;
+  // A run that trains on compares all its flags with its checkpoint's.
+  if (const WeightsFile* trained = resume == nullptr ? (pretrained ? &pretrained->file : nullptr)
+                                   : run.evaluate    ? &resume->file()
+                                                     : nullptr) {
+    if (std::string warning = PixelWarning(*trained, options.data.pixels); !warning.empty())
+      warnings.push_back(std::move(warning));
+  }
   if (run.evaluate && data.val == nullptr) {
     throw InputError("--evaluate needs class folders in train/ and val/ of ",
-                     options.data.string());
+                     options.data.path.string());
   }
 
   std::optional<int> trained_size;
@@ -200,8 +233,8 @@ TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFact
   if (!options.check_data) return make_task;
   return [=](const TaskContext& context, const Checkpoint* /*resume*/) {
     const Rank& rank = context.rank;
-    DataRequest request = RequestFor(options, /*with_val=*/true, needs_labels);
-    request.exif_rotate = true;  // They are counted, so no single one needs a warning.
+    DataRequest request = RequestFor(options, /*with_val=*/true, needs_labels, /*evaluates=*/false);
+    request.pixels.exif_rotate = true;  // They are counted, so no single one needs a warning.
     const ImageData data = OpenImageData(request, ShareListing(request, "", rank.group).listing);
     for (const std::string& warning : data.warnings) LogJobWarning(warning);
     int64_t bad = 0;

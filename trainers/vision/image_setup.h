@@ -26,12 +26,11 @@ namespace lockstep {
 
 // The options that the image trainers share. The flags of the same names say what each means.
 struct ImageOptions {
-  std::filesystem::path data;
-  std::filesystem::path val_data;
-  bool exif_rotate = false;
+  DataRequest data;
   bool check_data = false;
   std::optional<int64_t> max_bad_images;
   std::filesystem::path pretrained;
+  std::string model_prefix;
   Option<int> image_size = {224};
   std::optional<double> blur_prob;
   int workers = 0;
@@ -50,7 +49,6 @@ inline constexpr char kListingFile[] = ".listing";
 // How a trainer reads its files, where that differs from the pre-trainers' way.
 struct FileOptions {
   std::vector<std::string> classes;  // If given, the labels are the positions of these names.
-  std::string model_prefix;          // It picks the backbone in --pretrained.
   bool adopts_pretrained_size = false;
   // It may replace the training set, or throw InputError.
   std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
@@ -90,6 +88,10 @@ TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFact
 
 // Returns the side of the crop that a Lockstep checkpoint was trained at.
 std::optional<int> TrainedImageSize(const WeightsFile& file);
+
+// Returns a warning if a Lockstep checkpoint was trained with another --pixel_range or --bands, or
+// "".
+std::string PixelWarning(const WeightsFile& file, const PixelOptions& pixels);
 
 }  // namespace lockstep
 

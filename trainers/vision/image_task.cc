@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include "absl/strings/str_format.h"
+#include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "models/kernels/choice.h"
@@ -125,8 +126,13 @@ class ImageResults final : public Evaluator, public Recorder {
            step == length_.total_steps;
   }
 
+  void ForgetBestUnlessIn(const std::filesystem::path& folder) override {
+    if (best_top1_ && !std::filesystem::exists(folder / kBestCheckpointFile)) lacks_best_ = true;
+  }
+
   Evaluation Evaluate(int64_t /*step*/) override {
     const ImageScore score = score_(*method_);
+    if (score.reports.empty()) return {};
     Evaluation evaluation{.reports = score.reports, .examples = score.examples};
     for (Report& report : evaluation.reports) {
       if (score.unreadable == 0) break;
@@ -134,7 +140,8 @@ class ImageResults final : public Evaluator, public Recorder {
       report.fields.emplace_back("unreadable", score.unreadable);
     }
     // It is compared in float32, as it is saved, so that a resumed run decides the same.
-    if (const auto top1 = static_cast<float>(score.top1); best_top1_ && top1 > *best_top1_) {
+    if (const auto top1 = static_cast<float>(score.top1);
+        best_top1_ && (std::exchange(lacks_best_, false) || top1 > *best_top1_)) {
       best_top1_ = top1;
       evaluation.checkpoint_copies = {kBestCheckpointFile};
     }
@@ -168,6 +175,8 @@ class ImageResults final : public Evaluator, public Recorder {
     return {absl::StrFormat("checkpoint_%04d.pth.tar", epoch)};
   }
 
+  Copies OtherCopies() const override { return {.checkpoints = best_top1_ ? 1 : 0}; }
+
   void WriteAtStart(const std::filesystem::path& folder, const Value::Dict& /*options*/) override {
     setup_->bad_images.WriteTo(folder);
     if (!setup_->listing.empty()) WriteAtomically(folder / kListingFile, setup_->listing);
@@ -179,6 +188,7 @@ class ImageResults final : public Evaluator, public Recorder {
   ImageScorer score_;
   RunLength length_;
   std::optional<float> best_top1_;
+  bool lacks_best_ = false;
 };
 
 }  // namespace
@@ -196,7 +206,10 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
        options.momentum, options.weight_decay, setup->layout.global_batch_size, epoch,
        data.train->size(), !context.run.evaluate});
   Place(method->model(), context.placement);
-  if (setup->pretrained) method->LoadPretrained(*setup->pretrained);
+  if (setup->pretrained) {
+    method->LoadPretrained(*setup->pretrained);
+    setup->pretrained->Announce(method->backbone().architecture());
+  }
   const std::shared_ptr<Optimizer> optimizer = method->MakeOptimizer();
   const auto results = std::make_shared<ImageResults>(setup, method, std::move(score), length);
   if (resume != nullptr)
@@ -227,6 +240,12 @@ TaskFactory Pretraining(const ImageOptions& options, const KnnOptions& knn,
       setup->group.Broadcast(method.backbone().buffers());  // The running statistics are group 0's.
       const KnnScore score = ScoreByKnn(setup->MakeEmbedder(method.backbone()), setup->data, knn,
                                         setup->group, setup->bad_images);
+      if (score.count == 0) {
+        if (setup->context.run.evaluate) throw InputError("no image of the evaluation can be read");
+        LogJobWarning(
+            "no image of the evaluation can be read, so training goes on without a score");
+        return {};
+      }
       const Report report{absl::StrFormat(" * NN Acc@1 %.3f", score.top1),
                           {{"name", "val"}, {"count", score.count}, {"top1", score.top1}}};
       return {score.top1, {report}, score.unreadable, score.neighbours};

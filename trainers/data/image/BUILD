@@ -7,6 +7,7 @@ lockstep_library(
         "//testing:__subpackages__",
         "//trainers:__subpackages__",
     ],
+    deps = [":image_memory"],
 )
 
 lockstep_library(
@@ -16,6 +17,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":image_memory",
         "//distributed/base:input_error",
         "//trainers/data:sampler",
         "//trainers/data:worker_pool",
@@ -58,4 +60,18 @@ cc_binary(
     linkopts = ["-fsanitize=fuzzer"],
     tags = ["manual"],
     deps = [":fuzz_target"],
+)
+
+lockstep_library(
+    name = "image_memory",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//distributed/base:cores"],
+)
+
+lockstep_test(
+    name = "image_memory_test",
+    deps = [":image_memory"],
 )

@@ -20,22 +20,23 @@ void Feed(char reader, std::string_view bytes) {
   const FileDescriptor file(memfd_create("input", 0));
   if (write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
   const std::string name = std::to_string(file.get());
-  FileStamps stamps;
+  Listing listing;
+  FileStamps& stamps = listing.stamps;
+  const ListContext context{{}, stamps, listing.warnings};
   RgbxImage image;
   if (reader == 't') {
-    const ShardImages images(kRoot, ListShards(kRoot, {name}, stamps), false, 2048);
+    const ShardImages images(kRoot, ListShards(kRoot, {name}, context), {}, 2048);
     for (const int64_t index : images.Order(0, 0, 3)) images.FileBytes(index);
   } else if (reader == 'i') {
     const RawImages images(kRoot, ListIdx(kRoot, name, "", stamps));
     if (images.size() > 0) images.Read(images.size() - 1, image, nullptr);
     ListIdx(kRoot, name, name, stamps);
   } else if (reader == 'l') {
-    std::vector<std::string> warnings;
-    ReadLabelList(kRoot, name, stamps, warnings);
+    ReadLabelList(kRoot, name, context);
   } else if (bytes.starts_with("BM")) {
     DecodeBmp(bytes, image);
   } else if (bytes.size() > 1 && bytes.starts_with("P")) {
-    DecodePnm(bytes, image);
+    DecodePnm(bytes, image, {});
   } else {
     ExifOrientation(bytes);
   }

@@ -9,6 +9,8 @@
 #include <functional>
 #include <vector>
 
+#include "trainers/data/image/image_memory.h"
+
 namespace lockstep {
 
 // Kernels work in whole vectors, and may read or write this far past the end of their data.
@@ -34,9 +36,15 @@ struct Rect {
 // Given an image's size, returns the region that will be used. A null function means all of it.
 using Wanted = std::function<Rect(Size)>;
 
-// Makes `bytes` hold at least `size` bytes and the slack. Returns its start.
-inline uint8_t* Reserve(std::vector<uint8_t>& bytes, size_t size) {
-  if (bytes.size() < size + kSlackBytes) bytes.resize(size + kSlackBytes);
+// Makes `bytes` hold at least `size` bytes and the slack. Returns its start. If it grows, its
+// content is lost.
+template <typename Bytes>
+uint8_t* Reserve(Bytes& bytes, size_t size) {
+  if (bytes.size() < size + kSlackBytes) {
+    bytes = Bytes();  // The old and the new are never held at once, and the new is no larger than
+                      // asked.
+    bytes.resize(size + kSlackBytes);
+  }
   return bytes.data();
 }
 
@@ -57,7 +65,7 @@ class RgbxImage {
 
  private:
   Size size_;
-  std::vector<uint8_t> bytes_;
+  PixelBytes bytes_;
 };
 
 // A red, a green and a blue plane, each with its own slack.
@@ -76,7 +84,7 @@ class PlanarImage {
   size_t plane_stride() const { return size_.area() + kSlackBytes; }
 
   Size size_;
-  std::vector<uint8_t> bytes_;
+  PixelBytes bytes_;
 };
 
 }  // namespace lockstep

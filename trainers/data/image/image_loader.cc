@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "distributed/base/input_error.h"
+#include "trainers/data/image/image_memory.h"
 
 namespace lockstep {
 
@@ -49,14 +50,17 @@ void ImageLoader::Prefetch() {
 void ImageLoader::Load(ImageBatch& batch, int64_t item, Scratch& scratch) {
   std::string problem;
   const auto loads = [&](int64_t sample) {
+    const DecodeScope scope;
+    bool loaded = true;
     try {
       Render(batch, item, sample, scratch);
-      return true;
     } catch (const InputError& error) {
       const std::lock_guard lock(bad_mutex_);
       batch.bad.push_back({sample, problem = error.what()});
-      return false;
+      loaded = false;
     }
+    if (scope.met_large_image()) scratch = {};
+    return loaded;
   };
   int64_t& sample = batch.share.samples[item];
   if (loads(sample)) return;

@@ -4,8 +4,10 @@ lockstep_library(
     name = "index_file",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":line_reader",
         ":table_reader",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
     ],
 )
@@ -48,7 +50,9 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":line_reader",
+        ":skipped_lines",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
     ],
 )
@@ -59,5 +63,73 @@ lockstep_test(
         ":table_reader",
         "//testing/support:errors",
         "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "skipped_lines",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "skipped_lines_test",
+    deps = [":skipped_lines"],
+)
+
+lockstep_library(
+    name = "json_rows",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":line_reader",
+        ":skipped_lines",
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "json_rows_test",
+    deps = [
+        ":json_rows",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "parquet_reader",
+    srcs = select({
+        "//third_party/arrow:off": ["parquet_reader_none.cc"],
+        "//conditions:default": ["parquet_reader.cc"],
+    }),
+    extra_deps = select({
+        "//third_party/arrow:off": [],
+        "//conditions:default": ["//third_party/arrow"],
+    }),
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "parquet_reader_test",
+    deps = [
+        ":parquet_reader",
+        "//distributed/base:file_text",
+        "//models/io:json",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/arrow",
     ],
 )

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "trainers/data/tables/table_reader.h"
 
 namespace lockstep {
@@ -35,32 +36,45 @@ std::optional<int64_t> WholeNumber(std::string_view text) {
   return absl::SimpleAtoi(text.substr(0, point), &number) ? std::optional(number) : std::nullopt;
 }
 
-std::vector<int64_t> ParseIndexes(const std::filesystem::path& path, int64_t limit) {
+std::vector<int64_t> ParseIndexes(const TextFile& file, int64_t limit,
+                                  std::vector<std::string>& warnings) {
   const auto header =
-      FindTableStart(path, [](const auto& names) { return IndexColumn(names).has_value(); });
-  if (!header) throw InputError("no line has a column named Index; add that header");
+      FindTableStart(file, [](const auto& names) { return IndexColumn(names).has_value(); });
+  if (!header)
+    throw InputError("no line has a column named Index, and the first has ",
+                     ColumnList(LikelyHeader(file)), "; add that header");
   const size_t column = *IndexColumn(header->fields);
   std::vector<int64_t> indexes;
-  TableReader reader(path, *header, /*start_is_header=*/true);
+  TableReader reader(file, *header, /*start_is_header=*/true);
+  SkipTitles(
+      *header,
+      [&](const auto& fields) { return column < fields.size() && WholeNumber(fields[column]); },
+      reader.skipped());
   for (std::vector<std::string> fields; reader.Next(fields);) {
-    if (fields[0].starts_with('#')) continue;
+    if (fields[0].starts_with('#') && (column >= fields.size() || !WholeNumber(fields[column]))) {
+      reader.Skip(fields);
+      continue;
+    }
     reader.CheckWidth(fields, column + 1);
     const std::string_view field = absl::StripAsciiWhitespace(fields[column]);
     const std::optional<int64_t> index = WholeNumber(field);
     if (!index || *index < 0 || *index >= limit) {
-      throw InputError("line ", reader.line(), " has the Index '", field,
-                       "'; it must be a plain whole number from 0 to ", limit - 1);
+      throw InputError("line ", reader.line(), " has the Index ", Excerpt(field),
+                       "; it must be a plain whole number from 0 to ", limit - 1);
     }
     indexes.push_back(*index);
   }
   if (indexes.empty()) throw InputError("it has no rows below its header");
+  if (reader.skipped().count() > 0)
+    warnings.push_back(file.path.string() + " " + reader.skipped().Warning());
   return indexes;
 }
 
 }  // namespace
 
-std::vector<int64_t> ReadIndexFile(const std::filesystem::path& path, int64_t limit) {
-  return WhileUsing(path.string(), [&] { return ParseIndexes(path, limit); });
+std::vector<int64_t> ReadIndexFile(const TextFile& file, int64_t limit,
+                                   std::vector<std::string>& warnings) {
+  return WhileUsing(file.path.string(), [&] { return ParseIndexes(file, limit, warnings); });
 }
 
 }  // namespace lockstep

@@ -10,8 +10,9 @@ namespace lockstep {
 namespace {
 
 std::vector<int64_t> Read(std::string_view text) {
+  std::vector<std::string> warnings;
   WriteTestFile(TestFolder() / "subset.csv", text);
-  return ReadIndexFile(TestFolder() / "subset.csv", 5000);
+  return ReadIndexFile(TestFolder() / "subset.csv", 5000, warnings);
 }
 
 TEST(IndexFileTest, ReadsEachWayOfSavingTheSameList) {
@@ -30,6 +31,15 @@ TEST(IndexFileTest, NeverGuesses) {
   EXPECT_INPUT_ERROR(Read("Index\n1.000\n"), "'1.000'");
   EXPECT_INPUT_ERROR(Read("Index\n1,200\n"), "line 2 has 2 columns");
   EXPECT_INPUT_ERROR(Read("Index,id\n,a\n"), "the Index ''");
+}
+
+TEST(IndexFileTest, PassesOverNoRowAndCountsTheRest) {
+  EXPECT_THAT(Read("name,Index\n#1.jpg,7\n"), testing::ElementsAre(7));
+  EXPECT_INPUT_ERROR(Read("7\nIndex\n8\n"), "line 1, '7', could be a row");
+  WriteTestFile(TestFolder() / "titled", "My subset\nIndex\n# checked\n7\nIndex\n8\n");
+  std::vector<std::string> warnings;
+  EXPECT_THAT(ReadIndexFile(TestFolder() / "titled", 9, warnings), testing::ElementsAre(7, 8));
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("has 3 lines that are no rows")));
 }
 
 }  // namespace

@@ -39,16 +39,33 @@ icu::LocalUConverterPointer Utf16Decoder(std::string_view bytes) {
   return icu::LocalUConverterPointer();
 }
 
+icu::LocalUConverterPointer NamedDecoder(const std::string& encoding, std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  const char* const marked =
+      ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), nullptr, &status);
+  icu::LocalUConverterPointer decoder(
+      ucnv_open(marked != nullptr ? marked : encoding.c_str(), &status));
+  if (U_FAILURE(status)) {
+    throw InputError("--encoding=", encoding,
+                     " is unknown; give a name such as windows-1252, latin1, shift_jis or gb18030");
+  }
+  return decoder;
+}
+
 // The decoder keeps a character that is cut off for the next chunk.
 std::string ToUtf8(UConverter* decoder, std::string_view chunk) {
-  std::u16string units(chunk.size() / 2 + 2, u'\0');
+  std::u16string units(2 * chunk.size() + 16, u'\0');
   const char* in = chunk.data();
   char16_t* out = units.data();
   UErrorCode status = U_ZERO_ERROR;
   ucnv_setToUCallBack(decoder, UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
   ucnv_toUnicode(decoder, &out, out + units.size(), &in, in + chunk.size(), nullptr,
                  /*flush=*/chunk.size() < kChunkBytes, &status);
-  if (U_FAILURE(status)) throw InputError("it is neither UTF-8 nor UTF-16 text");
+  if (U_FAILURE(status)) {
+    UErrorCode unused = U_ZERO_ERROR;
+    throw InputError("it is not valid ", ucnv_getName(decoder, &unused),
+                     " text; name its encoding with --encoding");
+  }
   return icu::UnicodeString(units.data(), out - units.data()).toUTF8String<std::string>();
 }
 
@@ -69,19 +86,24 @@ struct LineReader::Source {
     if (first && bytes.starts_with("PK\3\4"))
       throw InputError("it is a workbook or zip archive; save it as CSV");
     if (first && bytes.starts_with("PAR1"))
-      throw InputError("it is a Parquet file; save it as JSON lines or CSV");
-    if (first) decoder = Utf16Decoder(bytes);
+      throw InputError(
+          "it is a Parquet file, which is read only as nli's data, and not gzipped; save it as "
+          "CSV");
+    if (first) decoder = encoding.empty() ? Utf16Decoder(bytes) : NamedDecoder(encoding, bytes);
     if (decoder.isValid()) bytes = ToUtf8(decoder.getAlias(), bytes);
     if (bytes.find('\0') != std::string::npos) throw InputError("it is not a text file");
     return first && bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
   }
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file{nullptr, gzclose};
+  std::string encoding;
   icu::LocalUConverterPointer decoder;
   bool started = false;
 };
 
-LineReader::LineReader(const std::filesystem::path& path) : source_(std::make_unique<Source>()) {
+LineReader::LineReader(const TextFile& file) : source_(std::make_unique<Source>()) {
+  const std::filesystem::path& path = file.path;
+  source_->encoding = file.encoding;
   // The readers above this one look at a file before they read it, and so does each rank.
   if (std::error_code error; std::filesystem::is_other(path, error))
     throw InputError("it is a pipe or a device; save it to a file");
@@ -90,6 +112,18 @@ LineReader::LineReader(const std::filesystem::path& path) : source_(std::make_un
 }
 
 LineReader::~LineReader() = default;
+
+std::string_view LineReader::NextChunk() {
+  NoteProgress();
+  if (position_ == buffer_.size()) {
+    buffer_ = source_->Read();
+    position_ = 0;
+  }
+  if (std::exchange(after_return_, false) && buffer_[position_] == '\n' &&
+      ++position_ == buffer_.size())
+    return NextChunk();
+  return std::string_view(buffer_).substr(std::exchange(position_, buffer_.size()));
+}
 
 bool LineReader::Next(std::string& line) {
   if (number_ % 1024 == 0) NoteProgress();
@@ -106,6 +140,10 @@ bool LineReader::Next(std::string& line) {
     const auto end =
         std::find_if(start, buffer_.end(), [](char c) { return c == '\n' || c == '\r'; });
     line.append(start, end);
+    if (line.size() > kLongestLine) {
+      throw InputError("line ", number_ + 1, " is longer than the limit of ", kLongestLine >> 20,
+                       " MB");
+    }
     position_ = end - buffer_.begin();
     if (end == buffer_.end()) continue;
     after_return_ = buffer_[position_++] == '\r';

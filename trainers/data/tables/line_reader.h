@@ -5,19 +5,34 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace lockstep {
 
+// No line, quoted field or JSON record may be longer.
+inline constexpr size_t kLongestLine = 64 << 20;
+
+struct TextFile {
+  TextFile(std::filesystem::path file, std::string name_of_encoding = "")
+      : path(std::move(file)), encoding(std::move(name_of_encoding)) {}
+
+  std::filesystem::path path;
+  std::string encoding;  // Any of ICU's names. A byte order mark overrules it.
+};
+
 // Reads a text file as editors and spreadsheets save it, in constant memory: gzipped or not, in
-// UTF-8 or UTF-16, with or without a byte order mark, and with any line ends. Failures throw an
-// InputError with the cause, to which the caller adds the file's name.
+// UTF-8, UTF-16 or a named encoding, with or without a byte order mark, and with any line ends.
+// Failures throw an InputError with the cause, to which the caller adds the file's name.
 class LineReader {
  public:
-  explicit LineReader(const std::filesystem::path& path);
+  explicit LineReader(const TextFile& file);
   ~LineReader();
 
   // In UTF-8 and without its end. False after the last.
   bool Next(std::string& line);
+
+  // Returns the next piece of the text, or nothing at the end. Do not call Next after this.
+  std::string_view NextChunk();
 
   // Of the last line, from 1.
   int64_t number() const { return number_; }

@@ -72,8 +72,28 @@ TEST(LineReaderTest, NamesTheCause) {
   EXPECT_INPUT_ERROR(Read("PK\3\4"), "save it as CSV");
   EXPECT_INPUT_ERROR(Read("abc\0"sv), "not a text file");
   EXPECT_INPUT_ERROR(Read("PAR1\x15\0"sv), "it is a Parquet file");
-  EXPECT_INPUT_ERROR(Read("\xff\xfex\0y"sv), "neither UTF-8 nor UTF-16");
-  EXPECT_INPUT_ERROR(Read("\xff\xfe\x3d\xd8x\0"sv), "neither UTF-8 nor UTF-16");
+  EXPECT_INPUT_ERROR(Read("\xff\xfex\0y"sv), "not valid UTF-16LE");
+  EXPECT_INPUT_ERROR(Read("\xff\xfe\x3d\xd8x\0"sv), "not valid UTF-16LE");
+}
+
+std::string FirstLine(std::string_view bytes, const std::string& encoding) {
+  WriteTestFile(TestFolder() / "text", bytes);
+  std::string line;
+  LineReader({TestFolder() / "text", encoding}).Next(line);
+  return line;
+}
+
+TEST(LineReaderTest, ReadsANamedEncodingUnlessAMarkSaysOtherwise) {
+  EXPECT_EQ(FirstLine("caf\xe9 \x93x\x94\r\n", "windows-1252"), "café “x”");
+  EXPECT_EQ(FirstLine("\x94\x4c", "shift_jis"), "猫");
+  EXPECT_EQ(FirstLine("\ufeffcafé", "cp1252"), "café");
+  EXPECT_INPUT_ERROR(FirstLine("caf\xe9!", "utf-8"), "not valid UTF-8");
+  EXPECT_INPUT_ERROR(FirstLine("x", "klingon"), "--encoding=klingon is unknown");
+}
+
+TEST(LineReaderTest, RefusesALinePastTheLimit) {
+  EXPECT_INPUT_ERROR(FirstLine(std::string(kLongestLine + 1, 'x'), ""),
+                     "line 1 is longer than the limit of 64 MB");
 }
 
 }  // namespace

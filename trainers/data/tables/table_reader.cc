@@ -1,16 +1,19 @@
 #include "trainers/data/tables/table_reader.h"
 
 #include <algorithm>
+#include <deque>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 
 namespace lockstep {
 namespace {
 
-constexpr int kMaxLinesAboveTable = 100;
+constexpr int64_t kMaxLinesAboveTable = 100;
 
 void SkipLines(LineReader& lines, int64_t count) {
   for (std::string line; lines.number() < count && lines.Next(line);) {
@@ -19,8 +22,8 @@ void SkipLines(LineReader& lines, int64_t count) {
 
 // Some TSV files use quoting and some do not, so one fixed rule would corrupt many. A file counts
 // as quoted if every quote fits that reading, unless the only evidence is against it.
-bool UsesQuoting(const std::filesystem::path& path, const TableStart& start) {
-  LineReader lines(path);
+bool UsesQuoting(const TextFile& file, const TableStart& start) {
+  LineReader lines(file);
   SkipLines(lines, start.line - 1);
   bool speaks_for = false;
   bool speaks_against = false;
@@ -65,7 +68,7 @@ CsvRow SplitRow(std::string line, const CsvDialect& dialect,
         row.doubled_quote = true;
       } else if (absl::ConsumePrefix(&rest, "\"")) {
         open = false;
-      } else if (next_line && next_line(line)) {
+      } else if (next_line && field.size() <= kLongestLine && next_line(line)) {
         field += '\n';
         rest = line;
       } else {
@@ -81,34 +84,92 @@ CsvRow SplitRow(std::string line, const CsvDialect& dialect,
   return row;
 }
 
-std::optional<TableStart> FindTableStart(
-    const std::filesystem::path& path,
-    const std::function<bool(const std::vector<std::string>&)>& fits) {
-  LineReader lines(path);
-  int64_t above = 0;
-  for (std::string line; lines.number() < kMaxLinesAboveTable && lines.Next(line);) {
+std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits) {
+  LineReader lines(file);
+  std::map<int64_t, std::string> above;
+  std::deque<std::string> read;
+  const auto has_line = [&](int64_t number) {
+    for (std::string line;
+         lines.number() < std::min(number, kMaxLinesAboveTable) && lines.Next(line);)
+      read.push_back(line);
+    return number <= lines.number();
+  };
+  for (int64_t number = 1; has_line(number); ++number) {
+    const std::string& line = read[number - 1];
     // A line with no delimiter at all is taken as comma-separated.
-    for (const char delimiter : {'\t', ';', '|', ','}) {
-      if (delimiter != ',' && line.find(delimiter) == std::string::npos) continue;
-      const CsvDialect dialect{
-          .delimiter = delimiter,
-          .padded = line.find(std::string{delimiter, ' '}) != std::string::npos};
+    for (const char delimiter : {'\t', ';', '|', ',', '\0'}) {
+      if (delimiter != ',' && delimiter != '\0' && line.find(delimiter) == std::string::npos)
+        continue;
+      const auto is_padded = [&](const std::string& text) {
+        return text.find(std::string{delimiter, ' '}) != std::string::npos;
+      };
       for (const bool quoting : {true, false}) {
-        std::vector<std::string> fields =
-            SplitRow(line, {delimiter, quoting, dialect.padded}).fields;
+        CsvDialect tried{delimiter, quoting, is_padded(line)};
+        // The first delimiter may follow a field that spans lines.
+        CsvRow row = SplitRow(line, tried, [&, last = number](std::string& next) mutable {
+          if (!has_line(++last)) return false;
+          next = read[last - 1];
+          tried.padded |= is_padded(next);
+          return true;
+        });
+        // A title may open a quote by chance.
+        if (row.unclosed || row.broken_quote) {
+          tried.padded = is_padded(line);
+          row = SplitRow(line, tried);
+        }
+        std::vector<std::string>& fields = row.fields;
         for (std::string& field : fields) absl::StripAsciiWhitespace(&field);
-        if (fits(fields)) return TableStart{fields, dialect, lines.number(), above};
+        if (fits(fields))
+          return TableStart{
+              fields, {.delimiter = delimiter, .padded = tried.padded}, number, above};
       }
     }
-    if (!absl::StripAsciiWhitespace(line).empty()) ++above;
+    if (line.find_first_not_of(" \t;|,") != std::string::npos) above[number] = line;
   }
   return std::nullopt;
 }
 
-TableReader::TableReader(const std::filesystem::path& path, const TableStart& start,
-                         bool start_is_header)
-    : lines_(path), dialect_(start.dialect), width_(start.fields.size()) {
-  if (dialect_.delimiter == '\t') dialect_.quoting = UsesQuoting(path, start);
+void SkipTitles(const TableStart& start, const RowTest& could_be_row, SkippedLines& skipped) {
+  for (const auto& [number, line] : start.above) {
+    std::vector<std::string> fields = SplitRow(line, start.dialect).fields;
+    for (std::string& field : fields) absl::StripAsciiWhitespace(&field);
+    if (!line.starts_with('#') && could_be_row(fields)) {
+      throw InputError("line ", number, ", ", Excerpt(line),
+                       ", could be a row, but the table starts at line ", start.line,
+                       "; mend or move it, or start it with # if it is a title");
+    }
+    skipped.Add(number, line);
+  }
+}
+
+std::vector<std::string> LikelyHeader(const TextFile& file) {
+  constexpr int kAttempts = 30;  // A line is split in up to ten ways.
+  std::vector<std::string> widest;
+  FindTableStart(file, [&, attempts = 0](const std::vector<std::string>& fields) mutable {
+    // A row that has a delimiter in its text is wider than the header, but has longer fields.
+    const bool names = std::ranges::all_of(
+        fields, [](const std::string& field) { return std::ranges::count(field, ' ') < 3; });
+    if (widest.empty() || (fields.size() > widest.size() && (names || widest.size() == 1)))
+      widest = fields;
+    return ++attempts == kAttempts;
+  });
+  return widest;
+}
+
+std::string ColumnList(const std::vector<std::string>& names) {
+  constexpr size_t kMostShown = 30;
+  std::vector<std::string> shown;
+  for (size_t i = 0; i < std::min(kMostShown, names.size()); ++i)
+    shown.push_back(Excerpt(names[i]));
+  return absl::StrCat(
+      absl::StrJoin(shown, ", "),
+      names.size() > kMostShown ? absl::StrCat(" and ", names.size() - kMostShown, " more") : "");
+}
+
+TableReader::TableReader(const TextFile& file, const TableStart& start, bool start_is_header)
+    : lines_(file), dialect_(start.dialect), width_(start.fields.size()) {
+  if (dialect_.delimiter == '\t') dialect_.quoting = UsesQuoting(file, start);
+  if (start_is_header) header_ = start.fields;
   SkipLines(lines_, start_is_header ? start.line : start.line - 1);
 }
 
@@ -126,9 +187,19 @@ bool TableReader::Next(std::vector<std::string>& fields) {
     }
     fields = std::move(row.fields);
     while (fields.size() > width_ && is_blank(fields.back())) fields.pop_back();
-    if (!std::ranges::all_of(fields, is_blank)) return true;
+    if (std::ranges::all_of(fields, is_blank)) continue;
+    // Files that were joined repeat their header, perhaps with its byte order mark.
+    const auto plain = [](std::string_view field) {
+      return absl::StripAsciiWhitespace(absl::StripPrefix(field, "\ufeff"));
+    };
+    if (!std::ranges::equal(fields, header_, {}, plain)) return true;
+    Skip(fields);
   }
   return false;
+}
+
+void TableReader::Skip(const std::vector<std::string>& fields) {
+  skipped_.Add(line_, absl::StrJoin(fields, std::string_view(&dialect_.delimiter, 1)));
 }
 
 void TableReader::CheckWidth(const std::vector<std::string>& fields, size_t least) const {

@@ -5,18 +5,19 @@
 #define LOCKSTEP_TRAINERS_DATA_TABLES_TABLE_READER_H_
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "trainers/data/tables/line_reader.h"
+#include "trainers/data/tables/skipped_lines.h"
 
 namespace lockstep {
 
 struct CsvDialect {
-  char delimiter = ',';
+  char delimiter = ',';  // With '\0', each line is one field.
   // A field in double quotes may hold delimiters, line breaks and doubled quotes. Otherwise a quote
   // is a character like any other, as in GLUE's files.
   bool quoting = true;
@@ -41,23 +42,38 @@ struct TableStart {
   std::vector<std::string> fields;  // Spaces around them are stripped.
   CsvDialect dialect;
   int64_t line = 0;
-  int64_t lines_above = 0;  // Blank lines are not counted.
+  std::map<int64_t, std::string> above;  // The lines above it that hold something, by number.
 };
 
-// Finds the first line, of the first hundred, that `fits` when split at tabs, commas, ';' or '|'.
-std::optional<TableStart> FindTableStart(
-    const std::filesystem::path& path,
-    const std::function<bool(const std::vector<std::string>&)>& fits);
+using RowTest = std::function<bool(const std::vector<std::string>&)>;
+
+// Counts the lines above the table as titles. Throws if one that is not a comment `could_be_row`.
+void SkipTitles(const TableStart& start, const RowTest& could_be_row, SkippedLines& skipped);
+
+// Returns the fields of the file's first line that has the most, to show in a refusal.
+std::vector<std::string> LikelyHeader(const TextFile& file);
+
+// Returns text such as "'a', 'b' and 3 more".
+std::string ColumnList(const std::vector<std::string>& names);
+
+// Finds the first line, of the first hundred, that `fits` when split at tabs, commas, ';' or '|',
+// or when it is not split at all.
+std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits);
 
 class TableReader {
  public:
-  TableReader(const std::filesystem::path& path, const TableStart& start, bool start_is_header);
+  TableReader(const TextFile& file, const TableStart& start, bool start_is_header);
 
-  // Skips rows with nothing in them, and drops empty fields beyond the table's width.
+  // Skips blank rows, and counts and skips repeats of the header. Drops empty fields beyond the
+  // table's width.
   bool Next(std::vector<std::string>& fields);
 
   // Returns the line on which the last row began.
   int64_t line() const { return line_; }
+
+  // Counts the last row among the skipped lines.
+  void Skip(const std::vector<std::string>& fields);
+  SkippedLines& skipped() { return skipped_; }
 
   // Throws unless the last row has at least `least` fields, and no more than the table is wide.
   void CheckWidth(const std::vector<std::string>& fields, size_t least) const;
@@ -66,6 +82,8 @@ class TableReader {
   LineReader lines_;
   CsvDialect dialect_;
   size_t width_;
+  std::vector<std::string> header_;
+  SkippedLines skipped_;
   int64_t line_ = 0;
 };
 

@@ -28,6 +28,8 @@ lockstep_test(
 lockstep_library(
     name = "pair_reader",
     srcs = [
+        "pair_collector.cc",
+        "pair_collector.h",
         "pair_columns.cc",
         "pair_columns.h",
         "pair_reader.cc",
@@ -39,10 +41,14 @@ lockstep_library(
     deps = [
         ":pairs",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//models/io:json",
+        "//models/io:value",
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
-        "//trainers/data/tables:line_reader",
+        "//trainers/data/tables:json_rows",
+        "//trainers/data/tables:parquet_reader",
+        "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
     ],
 )
@@ -51,8 +57,11 @@ lockstep_test(
     name = "pair_reader_test",
     deps = [
         ":pair_reader",
+        "//models/io:json",
         "//testing/support:errors",
         "//testing/support:files",
+        "//third_party/abseil:strings",
+        "//trainers/data:keyed_random",
     ],
 )
 

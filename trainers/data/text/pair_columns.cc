@@ -4,18 +4,28 @@
 #include <initializer_list>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "trainers/data/text/pairs.h"
 
 namespace lockstep {
 namespace {
 
-// These names are those of ANLI, most other sets, SNLI and GLUE, SICK, FEVER-NLI, and QNLI.
+// These names are those of ANLI, most other sets, SNLI and GLUE, SICK, FEVER-NLI, QNLI, ANLI's
+// raw files, the fact-checking sets, and the examples of transformers, XNLI and the RTE challenges.
 constexpr std::pair<const char*, const char*> kTextNames[] = {
     {"context", "hypothesis"},    {"premise", "hypothesis"},    {"sentence1", "sentence2"},
     {"sentence_1", "sentence_2"}, {"sentence_a", "sentence_b"}, {"context", "query"},
-    {"question", "sentence"}};
+    {"question", "sentence"},     {"context", "statement"},     {"evidence", "claim"},
+    {"text_a", "text_b"},         {"text1", "text2"},           {"text_1", "text_2"},
+    {"sent1", "sent2"},           {"text", "text_pair"},        {"text", "hypothesis"}};
+
+constexpr std::initializer_list<const char*> kLabelNames = {
+    "gold_label", "label", "gold", "entailment_judgment", "entailment_label", "labels"};
 
 std::optional<size_t> Numbered(const std::string& text, size_t width) {
   size_t number = 0;
@@ -23,6 +33,14 @@ std::optional<size_t> Numbered(const std::string& text, size_t width) {
 }
 
 bool IsLabel(const std::string& text) { return LabelNamed(text) || Numbered(text, 3); }
+
+bool IsLabelWord(const std::string& text) {
+  return LabelNamed(text).value_or(Label::kNone) != Label::kNone;
+}
+
+bool IsSentence(const std::string& text) {
+  return std::ranges::count(text, ' ') > 1 || text.ends_with('.') || text.size() > 30;
+}
 
 }  // namespace
 
@@ -45,9 +63,7 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
     const auto premise = find(wanted.premise, {premise_name});
     const auto hypothesis = find(wanted.hypothesis, {hypothesis_name});
     if (!premise || !hypothesis) continue;
-    PairColumns columns{*premise, *hypothesis,
-                        find(wanted.label, {"gold_label", "label", "gold", "entailment_judgment",
-                                            "entailment_label", "labels"}),
+    PairColumns columns{*premise, *hypothesis, find(wanted.label, kLabelNames),
                         find(wanted.id, {"uid", "fid", "idx", "index", "pairid", "pair_id", "id"})};
     if (const auto number = Numbered(wanted.label, names.size())) columns.label = number;
     if (const auto number = Numbered(wanted.id, names.size())) columns.id = number;
@@ -59,8 +75,10 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
 std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& row,
                                                 const ColumnNames& wanted) {
   if (!Numbered(wanted.premise, SIZE_MAX)) {
-    if (row.size() != 3 || row[2].empty() || !IsLabel(row[2])) return std::nullopt;
-    return PairColumns{0, 1, 2};
+    if (row.size() != 3 || row[2].empty()) return std::nullopt;
+    if (IsLabel(row[2])) return PairColumns{0, 1, 2};
+    // A number that comes first could be an id.
+    return IsLabelWord(row[0]) ? std::optional(PairColumns{1, 2, 0}) : std::nullopt;
   }
   const auto premise = Numbered(wanted.premise, row.size());
   const auto hypothesis = Numbered(wanted.hypothesis, row.size());
@@ -68,6 +86,57 @@ std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& 
   if (!premise || !hypothesis || (!wanted.label.empty() && (!label || !IsLabel(row[*label]))))
     return std::nullopt;
   return PairColumns{*premise, *hypothesis, label, Numbered(wanted.id, row.size())};
+}
+
+bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<std::string>& second,
+                     const PairColumns& columns) {
+  if (std::max({columns.premise, columns.hypothesis, columns.label.value_or(0)}) >=
+      std::min(first.size(), second.size()))
+    return false;
+  const std::string& premise = first[columns.premise];
+  const std::string& hypothesis = first[columns.hypothesis];
+  if (Numbered(premise, first.size()) && Numbered(hypothesis, first.size())) return true;
+  if (IsSentence(premise) || IsSentence(hypothesis)) return false;
+  const bool above_sentences =
+      IsSentence(second[columns.premise]) || IsSentence(second[columns.hypothesis]);
+  if (!columns.label) return above_sentences;
+  const std::string& label = first[*columns.label];
+  return !IsLabel(label) || (above_sentences && label.size() == 1 &&
+                             absl::ascii_isalpha(label[0]) && second[*columns.label].size() > 1);
+}
+
+std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
+                                        const std::vector<std::string>& values,
+                                        const PairColumns& columns, const ColumnNames& wanted) {
+  std::vector<std::string> warnings;
+  if (Numbered(wanted.premise, SIZE_MAX).value_or(columns.premise) != columns.premise ||
+      Numbered(wanted.hypothesis, SIZE_MAX).value_or(columns.hypothesis) != columns.hypothesis) {
+    warnings.push_back(
+        absl::StrCat("names its texts, so ", Excerpt(names[columns.premise]), " and ",
+                     Excerpt(names[columns.hypothesis]),
+                     " are read, whatever numbers --premise_column and --hypothesis_column give"));
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id)
+      continue;
+    const std::string name = PlainName(names[i]);
+    const auto is_one_of = [&](std::initializer_list<const char*> list) {
+      return std::ranges::count(list, name) > 0;
+    };
+    // Beside a label, many sets have each annotator's or a model's.
+    const bool likely =
+        columns.label
+            ? wanted.label.empty() && is_one_of(kLabelNames)
+            : absl::StrContains(name, "label") ||
+                  is_one_of({"class", "target", "relation", "verdict", "judgment", "y"}) ||
+                  (i < values.size() && IsLabelWord(values[i]));
+    if (!likely) continue;
+    warnings.push_back(
+        absl::StrCat("has the column ", Excerpt(names[i]),
+                     ", which is not used; if it holds the labels, name it with --label_column"));
+    break;
+  }
+  return warnings;
 }
 
 }  // namespace lockstep

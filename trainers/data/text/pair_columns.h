@@ -28,9 +28,19 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
                                        const ColumnNames& wanted);
 
 // Takes the first row of a table with no header. Returns the columns that `wanted` numbers, or else
-// SciTail's order: premise, hypothesis, label.
+// a premise and a hypothesis with the label last, as in SciTail, or first.
 std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& row,
                                                 const ColumnNames& wanted);
+
+// Returns true if the first row of such a table is a header all the same: the numbers that pandas
+// writes, or names above a row of sentences.
+bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<std::string>& second,
+                     const PairColumns& columns);
+
+// Returns warnings about the columns that are not used. `values` are those of the first row.
+std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
+                                        const std::vector<std::string>& values,
+                                        const PairColumns& columns, const ColumnNames& wanted);
 
 }  // namespace lockstep
 

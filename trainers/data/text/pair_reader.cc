@@ -1,207 +1,172 @@
 #include "trainers/data/text/pair_reader.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
-#include "models/text/tokenizer/unicode.h"
-#include "trainers/data/tables/line_reader.h"
+#include "trainers/data/tables/json_rows.h"
+#include "trainers/data/tables/parquet_reader.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/pair_collector.h"
 
 namespace lockstep {
 namespace {
 
-constexpr int kMaxLinesAboveData = 5;
+using Row = std::vector<std::string>;
+
 constexpr char kNameThem[] =
-    "name them with --premise_column, --hypothesis_column and --label_column";
+    "; name them with --premise_column, --hypothesis_column and --label_column";
 
-bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
+std::string TextOf(const Value& value) {
+  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
+}
 
-class Collector {
- public:
-  explicit Collector(const PairFormat& format) : format_(format) {}
-
-  // `id` is None if the row has none.
-  void Add(int64_t line, const Value& id, std::string_view premise, std::string_view hypothesis,
-           std::string_view label) {
-    if (IsBlank(premise) && IsBlank(hypothesis) && IsBlank(label))
-      return;  // Such as a row of totals.
-    if (!IsUtf8(premise) || !IsUtf8(hypothesis)) {
-      throw InputError("line ", line, " is not UTF-8; save the file in that encoding");
+PairSet ReadJson(const TextFile& file, int64_t first_line, const PairFormat& format) {
+  PairCollector collector(format);
+  JsonRows rows(file, first_line);
+  std::optional<PairColumns> columns;
+  while (rows.Next()) {
+    if (rows.has_new_keys()) {
+      columns = FindColumns(rows.keys(), format.columns);
+      if (!columns) {
+        throw InputError("line ", rows.line(), " has no premise and hypothesis among ",
+                         ColumnList(rows.keys()), kNameThem);
+      }
+      Row values;
+      for (size_t i = 0; i < rows.keys().size(); ++i) values.push_back(TextOf(rows.At(i)));
+      collector.NoteColumns(rows.keys(), values, *columns);
     }
-    set_.rows.emplace_back(ToJson(id.IsNone() ? std::ssize(set_.rows) : id),
-                           IsBlank(premise) ? kBlankText : premise,
-                           IsBlank(hypothesis) ? kBlankText : hypothesis, Parse(line, label));
+    collector.Add(rows.line(), columns->id ? rows.At(*columns->id) : Value(),
+                  rows.Text(columns->premise), rows.Text(columns->hypothesis),
+                  columns->label ? rows.Text(*columns->label) : "", rows.skipped());
   }
+  return collector.Finish(rows.skipped());
+}
 
-  void NoteColumns(const std::vector<std::string>& names, const PairColumns& columns) {
-    for (const auto column : std::array<std::optional<size_t>, 4>{
-             columns.premise, columns.hypothesis, columns.label, columns.id}) {
-      if (column) set_.columns.insert(PlainName(names[*column]));
-    }
-  }
-
-  PairSet Finish() {
-    if (set_.rows.empty()) throw InputError("it has no rows");
-    ResolveNumbers();
-    for (Pair& row : set_.rows) row.label = set_.two_way ? Merged(row.label) : row.label;
-    return std::move(set_);
-  }
-
- private:
-  Label Parse(int64_t line, std::string_view text) {
-    if (const std::optional<Label> label = LabelNamed(text)) {
-      // SciTail's other label is "neutral".
-      set_.two_way |= label == Label::kNotEntailment || PlainName(text) == "entails";
-      return *label;
-    }
-    double number = -1;
-    if (!absl::SimpleAtod(text, &number) || (number != 0 && number != 1 && number != 2)) {
-      throw InputError(
-          "line ", line, " has the label '", absl::Utf8SafeCEscape(text.substr(0, 40)),
-          "'; use entailment, neutral, contradiction, not_entailment, 0, 1, 2, or - for none");
-    }
-    numbered_[static_cast<size_t>(number)].push_back(set_.rows.size());
-    return Label::kNone;
-  }
-
-  // What a number means depends on whether the file has a 2.
-  void ResolveNumbers() {
-    if (std::ranges::all_of(numbered_, &std::vector<size_t>::empty)) return;
-    std::vector<Label> order = format_.label_order;
-    if (!numbered_[2].empty() && order.size() < 3)
-      order = {Label::kEntailment, Label::kNeutral, Label::kContradiction};
-    if (order.empty()) {
-      throw InputError(
-          "its labels are only 0 and 1, which may be two-way; give "
-          "--label_order=entailment,not_entailment or --label_order=e,n,c");
-    }
-    set_.two_way |= order.size() == 2;
-    for (size_t number = 0; number < order.size(); ++number) {
-      for (const size_t row : numbered_[number]) set_.rows[row].label = order[number];
+PairSet ReadParquet(const std::filesystem::path& path, const PairFormat& format) {
+  const auto reader = ParquetReader::Open(path);
+  const Row names = reader->Names();
+  std::optional<PairColumns> columns = FindColumns(names, format.columns);
+  if (!columns)
+    throw InputError("it has no premise and hypothesis among ", ColumnList(names), kNameThem);
+  PairCollector collector(format);
+  collector.NoteColumns(names, {}, *columns);
+  collector.NoteClassNames(columns->label ? reader->ClassNames(*columns->label) : Row());
+  SkippedLines skipped;
+  int64_t number = 0;
+  for (int group = 0; group < reader->groups(); ++group) {
+    const Value::List premises = reader->Read(group, columns->premise);
+    const auto read = [&](std::optional<size_t> column) {
+      Value::List values = column ? reader->Read(group, *column) : Value::List(premises.size());
+      if (values.size() != premises.size())
+        throw InputError("its columns differ in length, so it is damaged");
+      return values;
+    };
+    const Value::List hypotheses = read(columns->hypothesis);
+    const Value::List labels = read(columns->label);
+    const Value::List ids = read(columns->id);
+    for (size_t i = 0; i < premises.size(); ++i) {
+      collector.Add(++number, ids[i], TextOf(premises[i]), TextOf(hypotheses[i]), TextOf(labels[i]),
+                    skipped);
     }
   }
+  return collector.Finish(skipped);
+}
 
-  const PairFormat& format_;
-  PairSet set_;
-  std::array<std::vector<size_t>, 3> numbered_;  // The rows labelled 0, 1 and 2.
+struct Layout {
+  TableStart start;
+  PairColumns columns;
+  bool has_header = false;
 };
 
-// Returns None if the line is not JSON.
-Value ParseLine(const std::string& line) { return ParseJson(line).value_or(Value()); }
-
-// The number of the first line of JSON, below any title. Nothing for a table.
-std::optional<int64_t> FindJsonLines(const std::filesystem::path& path) {
-  LineReader lines(path);
-  bool at_top = true;
-  for (std::string line; lines.number() < kMaxLinesAboveData && lines.Next(line);) {
-    const bool is_object = ParseLine(line).If<Value::Dict>() != nullptr;
-    std::erase_if(line, absl::ascii_isspace);
-    if (is_object || (at_top && line.starts_with("{\""))) return lines.number();
-    if (at_top && (line == "[" || line == "{" || line.starts_with("[{"))) {
-      throw InputError("it is one JSON document; save it with one object on each line");
-    }
-    at_top &= line.empty();
-  }
-  if (at_top && lines.number() < kMaxLinesAboveData) throw InputError("it is empty");
-  return std::nullopt;
-}
-
-void ReadJsonLines(const std::filesystem::path& path, int64_t first_line, const ColumnNames& wanted,
-                   Collector& collector) {
-  LineReader lines(path);
-  std::vector<std::string> keys;
-  std::optional<PairColumns> columns;
-  for (std::string line; lines.Next(line);) {
-    if (lines.number() < first_line || IsBlank(line)) continue;
-    const Value row = ParseLine(line);
-    const auto* fields = row.If<Value::Dict>();
-    if (fields == nullptr) {
-      throw InputError("line ", lines.number(),
-                       IsUtf8(line) ? " is not a JSON object, or has half of a \\u surrogate pair"
-                                    : " is not UTF-8; save the file in that encoding");
-    }
-    const auto key_of = [](const auto& field) -> const std::string& {
-      return field.first.AsString();
-    };
-    if (!std::ranges::equal(*fields, keys, {}, key_of)) {
-      keys.clear();
-      std::ranges::transform(*fields, std::back_inserter(keys), key_of);
-      columns = FindColumns(keys, wanted);
-      if (columns) collector.NoteColumns(keys, *columns);
-    }
-    if (!columns) {
-      throw InputError("line ", lines.number(), " has no premise and hypothesis among ",
-                       absl::StrJoin(keys, ", "), "; ", kNameThem);
-    }
-    const auto text = [&](std::optional<size_t> column) -> std::string {
-      const Value& value = column ? (*fields)[*column].second : Value();
-      if (value.If<Value::List>() || value.If<Value::Dict>()) {
-        throw InputError("line ", lines.number(), " has a list or an object for ", keys[*column]);
-      }
-      return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
-    };
-    collector.Add(lines.number(), columns->id ? (*fields)[*columns->id].second : Value(),
-                  text(columns->premise), text(columns->hypothesis), text(columns->label));
-  }
-}
-
-void ReadTable(const std::filesystem::path& path, const ColumnNames& wanted, Collector& collector) {
+Layout FindLayout(const TextFile& file, const ColumnNames& wanted) {
   std::optional<PairColumns> columns;
   const auto start_by = [&](auto find) {
     return FindTableStart(
-        path, [&](const auto& row) { return (columns = find(row, wanted)).has_value(); });
+        file, [&](const Row& row) { return (columns = find(row, wanted)).has_value(); });
   };
-  std::optional<TableStart> start = start_by(FindColumns);
-  const bool has_header = start.has_value();
-  if (!has_header) start = start_by(ColumnsWithoutHeader);
-  if (!start) throw InputError("no header names a premise and a hypothesis; ", kNameThem);
-  if (has_header) collector.NoteColumns(start->fields, *columns);
-  // With no header, every line is a row. Where columns go by number, one line may name them.
-  if (!has_header &&
-      (start->lines_above != 1 || columns->label == std::nullopt || wanted.label.empty()))
-    start->line = 1;
+  if (const auto header = start_by(FindColumns)) return {*header, *columns, /*has_header=*/true};
+  std::optional<TableStart> start = start_by(ColumnsWithoutHeader);
+  if (!start) {
+    throw InputError("no header names a premise and a hypothesis among ",
+                     ColumnList(LikelyHeader(file)), kNameThem);
+  }
+  // With no header, a title cannot be told from a faulty row, so every line is a row.
+  start->line = 1;
+  start->above.clear();
+  return {*start, *columns};
+}
 
+// Moves past the first row of a table if it is a header whose names are unknown. Those do not say
+// which column is which, unless they are pandas' numbers or the user has numbered the columns.
+void SkipUnknownHeader(const TextFile& file, const Layout& layout, const ColumnNames& wanted,
+                       TableReader& table) {
+  TableReader ahead(file, layout.start, /*start_is_header=*/false);
+  Row first, second;
+  if (!ahead.Next(first) || !ahead.Next(second) || !IsUnknownHeader(first, second, layout.columns))
+    return;
+  if (wanted.premise.empty() && first != Row{"0", "1", "2"}) {
+    throw InputError(
+        "its first line is a faulty row, or a header that names no premise and hypothesis: ",
+        ColumnList(first), kNameThem);
+  }
+  table.Next(first);
+  table.Skip(first);
+}
+
+PairSet ReadTable(const TextFile& file, const PairFormat& format) {
+  const Layout layout = FindLayout(file, format.columns);
+  const auto& [start, columns, has_header] = layout;
   // GLUE's SNLI has rows of two widths, and the gold label is the last field of both.
-  const bool label_is_last = start->dialect.delimiter == '\t' &&
-                             columns->label == start->fields.size() - 1 &&
-                             start->fields.back() == "gold_label";
+  const bool label_is_last = start.dialect.delimiter == '\t' &&
+                             columns.label == start.fields.size() - 1 &&
+                             start.fields.back() == "gold_label";
   const size_t needed =
-      1 + std::max({columns->premise, columns->hypothesis, columns->id.value_or(0),
-                    label_is_last ? columns->hypothesis + 1 : columns->label.value_or(0)});
-  TableReader table(path, *start, has_header);
-  for (std::vector<std::string> row; table.Next(row);) {
+      1 + std::max({columns.premise, columns.hypothesis, columns.id.value_or(0),
+                    label_is_last ? columns.hypothesis + 1 : columns.label.value_or(0)});
+  const auto could_be_row = [&](const Row& row) {
+    return row.size() >= std::max(needed, columns.label.value_or(0) + 1) &&
+           !row[columns.premise].empty() && !row[columns.hypothesis].empty() &&
+           (!columns.label || LabelNamed(row[*columns.label]) || row[*columns.label].size() == 1);
+  };
+  TableReader table(file, start, has_header);
+  SkipTitles(start, could_be_row, table.skipped());
+  if (!has_header) SkipUnknownHeader(file, layout, format.columns, table);
+  PairCollector collector(format);
+  bool noted = !has_header;
+  for (Row row; table.Next(row);) {
     if (label_is_last && row.size() >= needed) {
       const std::string label = row.back();
-      row.resize(start->fields.size());
+      row.resize(start.fields.size());
       row.back() = label;
     }
+    if (row.size() == 1 && row[0].starts_with("# ")) {
+      table.Skip(row);
+      continue;
+    }
     table.CheckWidth(row, needed);
-    const std::string id(columns->id ? absl::StripAsciiWhitespace(row[*columns->id]) : "");
-    collector.Add(table.line(), columns->id ? id : Value(), row[columns->premise],
-                  row[columns->hypothesis], columns->label ? row[*columns->label] : "");
+    if (!std::exchange(noted, true)) collector.NoteColumns(start.fields, row, columns);
+    const std::string id(columns.id ? absl::StripAsciiWhitespace(row[*columns.id]) : "");
+    collector.Add(table.line(), columns.id ? id : Value(), row[columns.premise],
+                  row[columns.hypothesis], columns.label ? row[*columns.label] : "",
+                  table.skipped());
   }
+  return collector.Finish(table.skipped());
+}
+
+PairSet Read(const TextFile& file, const PairFormat& format) {
+  if (ParquetReader::Recognizes(file.path)) return ReadParquet(file.path, format);
+  const std::optional<int64_t> first_line = FindJson(file);
+  return first_line ? ReadJson(file, *first_line, format) : ReadTable(file, format);
 }
 
 }  // namespace
 
 PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format) {
-  return WhileUsing(path.string(), [&] {
-    Collector collector(format);
-    if (const std::optional<int64_t> first_line = FindJsonLines(path)) {
-      ReadJsonLines(path, *first_line, format.columns, collector);
-    } else {
-      ReadTable(path, format.columns, collector);
-    }
-    PairSet set = collector.Finish();
-    set.path = path;
-    return set;
-  });
+  PairSet set = WhileUsing(path.string(), [&] { return Read({path, format.encoding}, format); });
+  set.path = path;
+  return set;
 }
 
 }  // namespace lockstep

@@ -38,6 +38,9 @@ std::string PlainName(std::string_view name);
 // This replaces a blank premise or hypothesis, as in ANLI's training.py.
 inline constexpr std::string_view kBlankText = "empty";
 
+// No premise or hypothesis may have more bytes.
+inline constexpr size_t kLongestText = 4 << 20;
+
 // One row of an NLI data set, in a single allocation.
 class Pair {
  public:
@@ -68,6 +71,9 @@ struct PairSet {
   std::string path;
   std::set<std::string> columns;  // These were read, and are spelled as PlainName gives.
   bool two_way = false;           // Its labels are entailment and not_entailment.
+  bool uses_label_order = false;
+  int64_t skipped_lines = 0;
+  std::vector<std::string> warnings;  // Each follows the file's name.
 };
 
 }  // namespace lockstep

@@ -1,13 +1,15 @@
 #include "trainers/data/text/token_table.h"
 
+#include <algorithm>
+
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
 
 namespace lockstep {
 namespace {
 
-constexpr int64_t kBlockRows = 16384;  // Each rank tokenizes this many between exchanges.
-constexpr Token kRowEnd = {-1, 0};
+constexpr int64_t kBlockRows = 16384;     // Each rank tokenizes this many between exchanges.
+constexpr int64_t kLongestRow = 1 << 27;  // A token holds no larger number.
 
 }  // namespace
 
@@ -22,12 +24,14 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
     std::vector<std::vector<Token>> encoded(mine.size());
     pool.Wait(pool.Submit(mine.size(), [&](int64_t i, int) {
       const Pair& pair = round[mine.begin + i];
-      encoded[i] = tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_);
+      int64_t whole = 0;
+      encoded[i] = tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_, &whole);
+      // A negative id ends the row, and gives its whole length.
+      encoded[i].push_back({static_cast<int32_t>(-std::clamp<int64_t>(whole, 1, kLongestRow)), 0});
     }));
     bar.Advance(std::ssize(round));
     std::string message;
-    for (std::vector<Token>& tokens : encoded) {
-      tokens.push_back(kRowEnd);
+    for (const std::vector<Token>& tokens : encoded) {
       message.append(reinterpret_cast<const char*>(tokens.data()), tokens.size() * sizeof(Token));
     }
 
@@ -40,7 +44,7 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
           throw InputError("the tokenizer gives the token ", id, ", but the model has only ",
                            vocab_size_, "; they do not belong together");
         }
-        if (token->id == kRowEnd.id) rows_.emplace_back(std::exchange(start, token + 1), token);
+        if (token->id < 0) rows_.emplace_back(std::exchange(start, token + 1), token);
       }
     }
   }

@@ -25,6 +25,9 @@ class TokenTable {
 
   std::span<const Token> operator[](int64_t row) const { return rows_[row]; }
 
+  // Returns the number of tokens that the row had before it was truncated.
+  int64_t WholeLength(int64_t row) const { return -rows_[row].data()[rows_[row].size()].id; }
+
  private:
   const Tokenizer& tokenizer_;
   int64_t max_length_;

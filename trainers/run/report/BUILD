@@ -31,7 +31,10 @@ lockstep_test(
 lockstep_library(
     name = "html",
     visibility = ["//trainers:__subpackages__"],
-    deps = ["//third_party/abseil:strings"],
+    deps = [
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+    ],
 )
 
 lockstep_test(

@@ -31,7 +31,10 @@ td { max-width: 26em; overflow-wrap: break-word }
 )";
 
 std::map<std::string, double> Scalars(const Value& line) {
-  const std::string prefix = line.Or("name", line.At("kind")).AsString() + "/";
+  std::string prefix = line.Or("name", line.At("kind")).AsString() + "/";
+  // An evaluation set may be named as the training curves are.
+  if (line.At("kind").AsString() == "eval" && prefix.starts_with("train/"))
+    prefix = "eval/" + prefix;
   std::map<std::string, double> scalars;
   for (const auto& [key, value] : line.AsDict()) {
     const std::string& name = key.AsString();

@@ -21,6 +21,8 @@ class Dashboard {
 
   // Takes a line of metrics.jsonl, and refreshes the report if that is half a minute old.
   void Add(const Value& line);
+  int64_t step() const { return step_; }
+
   void ShowExamples(Html examples) { examples_ = std::move(examples); }
 
   // With an `ending`, such as "finished at step 9", the page no longer reloads itself. A failure to

@@ -35,5 +35,14 @@ TEST(DashboardTest, TheReportHasTheHistoryAndTheEventsOnlyWhatIsNew) {
   EXPECT_THAT(events, Not(HasSubstr("train/loss")));
 }
 
+TEST(DashboardTest, AnEvaluationSetNamedTrainHasACurveOfItsOwn) {
+  const Dashboard dashboard(
+      TestFolder(), Value::Dict{{"trainer", "nli"}},
+      {Value::Dict{{"kind", "eval"}, {"step", 1}, {"name", "train"}, {"top1", 50.0}}}, /*step=*/1);
+  const std::string report = FileText(TestFolder() / "report.html");
+  EXPECT_THAT(report, HasSubstr("eval/train/top1"));
+  EXPECT_THAT(report, HasSubstr("<h2>Evaluation"));
+}
+
 }  // namespace
 }  // namespace lockstep

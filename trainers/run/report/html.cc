@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "distributed/base/printable.h"
 
 namespace lockstep {
 namespace {
@@ -41,8 +42,8 @@ Html Label(const std::string& text, double x, double y, const char* anchor) {
 
 Html Html::Text(std::string_view text) {
   Html html;
-  html.markup_ =
-      absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
+  html.markup_ = absl::StrReplaceAll(
+      EscapeInvalidUtf8(text), {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
   return html;
 }
 

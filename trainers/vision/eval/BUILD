@@ -41,7 +41,6 @@ lockstep_library(
         ":features",
         "//distributed:collectives",
         "//distributed/base:activity",
-        "//distributed/base:input_error",
         "//models/ssl:l2_normalize",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",

@@ -3,7 +3,6 @@
 #include <torch/types.h>
 
 #include "distributed/base/activity.h"
-#include "distributed/base/input_error.h"
 #include "models/ssl/l2_normalize.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/image_loader.h"
@@ -130,7 +129,7 @@ KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOp
   const std::set<int64_t> unreadable = bad_images.Share(bad);
   DropBad(unreadable, mine, features);
   if (members.empty() || unreadable.size() == queries.size())
-    throw InputError("no image of the evaluation can be read");
+    return {.unreadable = std::ssize(unreadable)};
   const at::Tensor predictions = PredictByKnn(bank, LabelsOf(*data.train, members, bank.device()),
                                               std::ssize(data.train->classes()), features, options);
   const at::Tensor hits = predictions.eq(LabelsOf(*data.val, mine, bank.device()));

@@ -39,7 +39,7 @@ struct KnnOptions {
 };
 
 struct KnnScore {
-  int64_t count = 0;
+  int64_t count = 0;       // It is 0 if no query, or no image of the bank, can be read.
   double top1 = 0;         // In percent.
   int64_t unreadable = 0;  // Queries that are left out of the count.
   Html neighbours;         // On rank 0.

@@ -97,12 +97,13 @@ class FeatureBatches final : public BatchSource {
   ImageLoader::Batches shares_;
 };
 
-void AdaptData(const std::filesystem::path& root, const std::filesystem::path& index,
-               ImageData& data) {
+void AdaptData(const DataRequest& request, const std::filesystem::path& index, ImageData& data) {
+  const std::filesystem::path& root = request.path;
   if (data.train->classes().empty()) {
     throw InputError(root.string(),
-                     " has no labels; put each class's images in a folder of its own, or give each "
-                     "sample of a shard a .cls file");
+                     " has no labels; put each class's images in a folder of its own, add a label "
+                     "list, or give each sample of a shard a .cls file",
+                     data.warnings.empty() ? "" : ". " + data.warnings[0]);
   }
   if (index.empty()) return;
   const std::filesystem::path beside_data = root / "indexes" / index;
@@ -113,7 +114,8 @@ void AdaptData(const std::filesystem::path& root, const std::filesystem::path& i
                      index.string());
   }
   data.train = std::make_shared<ImageSubset>(
-      data.train, ReadIndexFile(is_beside ? beside_data : index, data.train->size()));
+      data.train, ReadIndexFile({is_beside ? beside_data : index, request.list.encoding},
+                                data.train->size(), data.warnings));
 }
 
 // What a probe's own checkpoint says besides its tensors.
@@ -171,7 +173,6 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
   image.schedule.base = options.lrs[0];
   const FileOptions files{
       .classes = saved.classes,
-      .model_prefix = request.model_prefix,
       .adopts_pretrained_size = true,
       .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)};
   const auto setup =

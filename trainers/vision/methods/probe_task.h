@@ -20,7 +20,6 @@ struct ProbeRequest {
   Option<std::string> arch;
   NormKind norm = NormKind::kBatch;
   std::optional<int64_t> classes;
-  std::string model_prefix;
   std::filesystem::path train_index;
   std::vector<double> sweep;
   bool lr_given = false;

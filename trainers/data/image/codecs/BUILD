@@ -5,11 +5,14 @@ lockstep_library(
     srcs = [
         "bmp.cc",
         "decode.cc",
+        "gif.cc",
         "jpeg.cc",
         "orientation.cc",
         "png.cc",
         "pnm.cc",
         "tiff.cc",
+        "tiff_bands.cc",
+        "tiff_bands.h",
         "webp.cc",
     ],
     hdrs = [
@@ -23,8 +26,10 @@ lockstep_library(
     ],
     deps = [
         ":integers",
+        ":pixel_options",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
+        "//third_party/giflib",
         "//third_party/libjpeg_turbo",
         "//third_party/libpng",
         "//third_party/libtiff",
@@ -69,4 +74,21 @@ lockstep_library(
     name = "integers",
     srcs = [],
     visibility = ["//trainers:__subpackages__"],
+)
+
+lockstep_library(
+    name = "pixel_options",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//trainers/data/image",
+    ],
+)
+
+lockstep_test(
+    name = "pixel_options_test",
+    deps = [
+        ":pixel_options",
+        "//testing/support:errors",
+    ],
 )

@@ -5,18 +5,25 @@
 #include <string>
 #include <string_view>
 
+#include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/image.h"
 namespace lockstep {
 
-// Throws an InputError with the cause, to which the caller adds the file's name.
-std::string ReadBytes(const std::filesystem::path& path);
+inline constexpr int64_t kLargestImageFile = int64_t{2} << 30;
+
+// Throws an InputError with the cause, to which the caller adds the file's name. A large file is
+// read only if it starts as an image does. A lack of descriptors, which is not the file's fault,
+// throws a std::system_error.
+std::string ReadImageFile(const std::filesystem::path& path);
 
 // Detects the format from the content, and returns text such as "jpg", or "" if none is supported.
 std::string_view ImageExtension(std::string_view bytes);
 
-// Decodes JPEG, PNG, WebP, BMP, TIFF, PPM or PGM, told apart by content, to the pixels of Pillow's
-// convert("RGB"). Pixels outside `wanted` may be left unset. Throws an InputError with the cause.
-void DecodeImage(std::string_view bytes, RgbxImage& image, const Wanted& wanted = nullptr);
+// Decodes JPEG, PNG, WebP, BMP, GIF, TIFF, PPM or PGM, told apart by content, to the pixels of
+// Pillow's convert("RGB"). Pixels outside `wanted` may be left unset. The caller applies
+// `exif_rotate`. Throws an InputError with the cause.
+void DecodeImage(std::string_view bytes, RgbxImage& image, const Wanted& wanted = nullptr,
+                 const PixelOptions& options = {});
 
 }  // namespace lockstep
 

@@ -17,10 +17,10 @@ void Read(std::string_view content) {
 TEST(DecodeTest, NamesTheCause) {
   EXPECT_INPUT_ERROR(Read(""), "the file is empty");
   EXPECT_INPUT_ERROR(Read("<html>"), "it is a web page");
-  EXPECT_INPUT_ERROR(Read("GIF89a"), "it is a GIF file");
+  EXPECT_INPUT_ERROR(Read("GIF89a"), "the GIF file is truncated");
   EXPECT_INPUT_ERROR(Read("\xff\xd8\xff\xe0"), "the JPEG file is truncated");
   EXPECT_INPUT_ERROR(Read("\x89PNG\r\n\x1a\n"), "the PNG file is truncated");
-  EXPECT_INPUT_ERROR(ReadBytes(TestFolder() / "gone.png"), "No such file");
+  EXPECT_INPUT_ERROR(ReadImageFile(TestFolder() / "gone.png"), "No such file");
 }
 
 TEST(DecodeTest, RefusesAHugeHeaderBeforeAllocating) {
@@ -29,6 +29,17 @@ TEST(DecodeTest, RefusesAHugeHeaderBeforeAllocating) {
       "\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00";
   EXPECT_INPUT_ERROR(Read({kHeader, sizeof(kHeader)}), "60000 x 60000 pixels");
   EXPECT_INPUT_ERROR(Read("P6 60000 60000 255 "), "60000 x 60000 pixels");
+  EXPECT_INPUT_ERROR(Read("P6 1 400000000 255 "), "the limit for a side is 100000");
+}
+
+TEST(DecodeTest, AHugeFileIsRefusedByItsFirstBytesOrItsSize) {
+  const auto read = [](std::string_view start) {
+    WriteTestFile(TestFolder() / "huge.jpg", start);
+    std::filesystem::resize_file(TestFolder() / "huge.jpg", 10 * kLargestImageFile);
+    ReadImageFile(TestFolder() / "huge.jpg");
+  };
+  EXPECT_INPUT_ERROR(read("....ftyp"), "video");
+  EXPECT_INPUT_ERROR(read("\xff\xd8"), "above the limit of 2048");
 }
 
 }  // namespace

@@ -37,32 +37,47 @@ struct Decoder {
   std::string error;
   png_structp png;
   png_infop info;
+  PixelBytes deep;  // It holds the 16-bit pixels, if they are to be scaled.
 };
 
 // This function must hold no object with a destructor, because longjmp leaves it.
-bool TryDecode(Decoder& decoder, RgbxImage& image) {
+bool TryDecode(Decoder& decoder, RgbxImage& image, bool keeps_depth) {
   png_structp png = decoder.png;
   if (setjmp(png_jmpbuf(png)) != 0) return false;
   png_read_info(png, decoder.info);
   image.Reset(
       CheckedSize(png_get_image_width(png, decoder.info), png_get_image_height(png, decoder.info)));
   png_set_expand(png);
-  png_set_strip_16(png);
+  if (keeps_depth && png_get_bit_depth(png, decoder.info) == 16) {
+    decoder.deep.resize(2 * image.size().area() * RgbxImage::kPixelBytes);
+  } else {
+    png_set_strip_16(png);
+  }
   png_set_gray_to_rgb(png);
   png_set_filler(png, 0, PNG_FILLER_AFTER);  // An alpha channel lands in the same unused byte.
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, decoder.info);
   for (int pass = 0; pass < passes; ++pass) {
-    for (int y = 0; y < image.size().height; ++y) png_read_row(png, image.row(y), nullptr);
+    for (int y = 0; y < image.size().height; ++y) {
+      png_read_row(png,
+                   decoder.deep.empty() ? image.row(y) : &decoder.deep[2 * image.row_bytes() * y],
+                   nullptr);
+    }
   }
   return true;
 }
 
 }  // namespace
 
-void DecodePng(std::string_view bytes, RgbxImage& image) {
+void DecodePng(std::string_view bytes, RgbxImage& image, const PixelOptions& options) {
   Decoder decoder(bytes);
-  if (!TryDecode(decoder, image)) throw InputError(decoder.error);
+  if (!TryDecode(decoder, image, options.pixel_range.has_value())) throw InputError(decoder.error);
+  if (decoder.deep.empty() || !options.pixel_range) return ApplyToBytes(options, image);
+  for (size_t i = 0; i < decoder.deep.size() / 2; ++i) {
+    image.row(0)[i] =
+        options.pixel_range->ToByte(decoder.deep[2 * i] << 8 | decoder.deep[2 * i + 1]);
+  }
+  ApplyToBytes({.bands = options.bands}, image);
 }
 
 }  // namespace lockstep

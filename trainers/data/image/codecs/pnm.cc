@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
@@ -28,7 +27,7 @@ uint32_t NextNumber(std::string_view& text) {
 
 }  // namespace
 
-void DecodePnm(std::string_view bytes, RgbxImage& image) {
+void DecodePnm(std::string_view bytes, RgbxImage& image, const PixelOptions& options) {
   const bool in_text = bytes.at(1) < '5';
   const size_t channels = bytes[1] == '3' || bytes[1] == '6' ? 3 : 1;
   bytes.remove_prefix(2);
@@ -39,14 +38,16 @@ void DecodePnm(std::string_view bytes, RgbxImage& image) {
   if (white == 0 || white > 65535 || bytes.size() <= size.area() * channels * sample_bytes)
     throw InputError(kTruncated);
   image.Reset(size);
+  const std::optional<PixelRange> deep = white > 255 ? options.pixel_range : std::nullopt;
   const Integers samples{bytes.substr(1), /*big_endian=*/true};
   for (size_t i = 0; i < size.area() * channels; ++i) {
     const uint32_t value =
         std::min(white, in_text ? NextNumber(bytes) : samples.At(i * sample_bytes, sample_bytes));
     uint8_t* const pixel = image.row(0) + i / channels * RgbxImage::kPixelBytes;
     std::fill_n(pixel + i % channels, channels == 1 ? 3 : 1,
-                static_cast<uint8_t>(std::nearbyint(255.0 * value / white)));
+                deep.value_or(PixelRange{0, 1.0 * white}).ToByte(value));
   }
+  ApplyToBytes(deep ? PixelOptions{.bands = options.bands} : options, image);
 }
 
 }  // namespace lockstep

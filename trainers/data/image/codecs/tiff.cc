@@ -8,10 +8,9 @@
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
 #include "trainers/data/image/codecs/orientation.h"
+#include "trainers/data/image/codecs/tiff_bands.h"
 namespace lockstep {
 namespace {
-
-constexpr tmsize_t kLargestAllocation = tmsize_t{4} << 30;
 
 // libtiff's I/O callbacks read the file through this.
 struct Stream {
@@ -111,20 +110,26 @@ void ChooseConversion(TIFFRGBAImage& reader) {
 
 }  // namespace
 
-void DecodeTiff(std::string_view bytes, RgbxImage& image) {
+void DecodeTiff(std::string_view bytes, RgbxImage& image, const PixelOptions& options) {
   Stream stream{bytes};
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> opening(TIFFOpenOptionsAlloc(),
                                                                              TIFFOpenOptionsFree);
-  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kLargestAllocation);
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), Stream::KeepError, &stream);
+  TIFFOpenOptionsSetMaxSingleMemAlloc(opening.get(), kLargestTiffAllocation);
+  TIFFOpenOptionsSetErrorHandlerExtR(opening.get(), Stream::KeepError, &stream);
   TIFFOpenOptionsSetWarningHandlerExtR(
-      options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+      opening.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
   const std::unique_ptr<TIFF, void (*)(TIFF*)> file(
       TIFFClientOpenExt(
           "", "rm", &stream, Stream::Read, Stream::Read, Stream::Seek, [](thandle_t) { return 0; },
           [](thandle_t handle) -> toff_t { return Stream::Of(handle).bytes.size(); }, nullptr,
-          nullptr, options.get()),
+          nullptr, opening.get()),
       TIFFClose);
+  if (file != nullptr && NeedsBands(file.get(), options)) {
+    if (!ReadBands(file.get(), options, image)) stream.Fail();
+    uint16_t orientation = 1;
+    TIFFGetField(file.get(), TIFFTAG_ORIENTATION, &orientation);
+    return Orient(orientation, image);
+  }
   TIFFRGBAImage reader{};
   if (file == nullptr ||
       TIFFRGBAImageBegin(&reader, file.get(), /*stop at errors=*/1, stream.error.data()) == 0)
@@ -136,6 +141,7 @@ void DecodeTiff(std::string_view bytes, RgbxImage& image) {
   if (TIFFRGBAImageGet(&reader, reinterpret_cast<uint32_t*>(image.row(0)), reader.width,
                        reader.height) == 0)
     stream.Fail();
+  ApplyToBytes(options, image);
   Orient(reader.orientation, image);
 }
 

@@ -19,14 +19,22 @@ lockstep_test(
 
 lockstep_library(
     name = "discovery",
+    srcs = [
+        "discovery.cc",
+        "raw_discovery.cc",
+        "raw_discovery.h",
+    ],
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":image_folder",
         ":label_list",
         ":listing",
         ":raw_images",
+        "//distributed/base:fields",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
+        "//trainers/data/image/codecs:pixel_options",
+        "//trainers/data/image/shards:braces",
         "//trainers/data/image/shards:shard_index",
     ],
 )
@@ -56,6 +64,7 @@ lockstep_library(
         ":image_source",
         ":listing",
         ":raw_images",
+        "//distributed/base:log",
         "//third_party/abseil:strings",
         "//trainers/data:fingerprint",
         "//trainers/data/image/shards:shard_images",
@@ -83,6 +92,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//trainers/data/image/codecs:decode",
+        "//trainers/data/image/codecs:pixel_options",
     ],
 )
 
@@ -130,12 +140,23 @@ lockstep_library(
 
 lockstep_library(
     name = "label_list",
+    srcs = [
+        "label_list.cc",
+        "list_rows.cc",
+    ],
+    hdrs = [
+        "label_list.h",
+        "list_rows.h",
+    ],
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":image_folder",
         ":listing",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:json_rows",
+        "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
     ],
 )
@@ -179,6 +200,7 @@ lockstep_library(
         "//distributed/base:activity",
         "//distributed/base:fields",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
         "//trainers/data:fingerprint",
     ],
@@ -206,6 +228,7 @@ lockstep_library(
         "//third_party/zlib",
         "//trainers/data/image/codecs:decode",
         "//trainers/data/image/codecs:integers",
+        "//trainers/data/image/codecs:pixel_options",
         "//trainers/data/tables:line_reader",
     ],
 )

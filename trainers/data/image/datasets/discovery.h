@@ -6,17 +6,19 @@
 #include <filesystem>
 #include <string>
 
+#include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/datasets/listing.h"
 namespace lockstep {
 
 struct DataRequest {
-  std::filesystem::path path;      // A folder, a label list, a shard or a range of shards.
+  std::filesystem::path path;      // A folder, a label list, a shard or a pattern of shards.
   std::filesystem::path val_path;  // If set, it replaces the validation set within `path`.
   bool with_val = true;
   // If this is false, a folder with both loose images and subfolders is one unlabelled set.
   bool needs_labels = false;
-  bool exif_rotate = false;
   bool with_unused = false;  // Also lists the splits that no trainer reads.
+  ListOptions list;
+  PixelOptions pixels;
 
   // A listing's paths are relative to this folder.
   std::filesystem::path Root() const;

@@ -101,7 +101,49 @@ TEST(DiscoveryTest, TakesNeitherClassNamesForAListNorMasksForImages) {
   EXPECT_EQ(Found({{"a/1.jpg", ""}, {"b/1.jpg", ""}, {"labels.txt", "a\nb\n"}}), "2 in 2");
   const Listing listing = List({{"0.tar", TarMember("1.seg.png", "x") + Shard()}});
   EXPECT_THAT(listing.train.names, ElementsAre("1.jpg"));
-  EXPECT_THAT(listing.warnings, ElementsAre(HasSubstr("1.seg.png")));
+  EXPECT_THAT(listing.warnings, testing::Contains(HasSubstr("1.seg.png")));
+}
+
+TEST(DiscoveryTest, ListsWithinSplitsAndInMeta) {
+  EXPECT_EQ(Found({{"train/1.jpg", ""},
+                   {"train/metadata.csv", "file_name,label\n1.jpg,a\n"},
+                   {"val/1.jpg", ""},
+                   {"val/metadata.jsonl", R"({"file_name": "1.jpg", "label": "a"})"}}),
+            "1 in 1, val/1.jpg");
+  const Files caffe = {{"train/a/1.jpg", ""},
+                       {"train/b/1.jpg", ""},
+                       {"val/1.jpg", ""},
+                       {"meta/train.txt", "a/1.jpg 1\nb/1.jpg 0\n"},
+                       {"meta/val.txt", "1.jpg 0\n"}};
+  const Listing listing = List(caffe);
+  EXPECT_EQ(listing.val.classes.at(listing.val.labels.at(0)), "b");
+  EXPECT_EQ(Found(caffe, {"meta/train.txt"}), "2 in 2");
+}
+
+TEST(DiscoveryTest, ShardPatternsMaySpanFolders) {
+  const Files files = {{"a/0.tar", Shard()}, {"a/1.tar", Shard()}, {"b/0.tar", Shard()}};
+  EXPECT_EQ(Found(files, {"{a,b}/0.tar"}), "2 in 3");
+  EXPECT_EQ(Found(files, {"a/{0..1}.tar::" + (TestFolder() / "data/b/0.tar").string()}), "3 in 3");
+}
+
+TEST(DiscoveryTest, GifsAreTakenWhereTorchvisionWouldFindNothing) {
+  EXPECT_EQ(Found({{"a/1.gif", ""}, {"a/2.gif", ""}, {"b/1.jpg", ""}, {"b/2.gif", ""}}), "3 in 2");
+  EXPECT_EQ(Found({{"1.gif", ""}}), "1 in 0");
+}
+
+TEST(DiscoveryTest, PretrainingLeavesOutAValidationSetThatCannotBeUsed) {
+  const DataRequest optional{.list = {.labels_optional = true}};
+  for (const Files& val :
+       {Files{{"val/c/1.jpg", ""}}, {{"val.csv", "gone.jpg,a\n"}}, {{"val/0.tar", "damaged"}}}) {
+    Files files = {{"train/a/1.jpg", ""}, {"train/b/1.jpg", ""}};
+    files.insert(val.begin(), val.end());
+    EXPECT_EQ(Found(files, optional), "2 in 2");
+    EXPECT_THAT(List(files, optional).warnings, ElementsAre(HasSubstr("left out")));
+  }
+  EXPECT_EQ(Found({{"train/b/1.jpg", ""}, {"val/a/1.jpg", ""}, {"val/b/1.jpg", ""}}, optional),
+            "1 in 1, val/b/1.jpg");
+  EXPECT_THAT(List({{"a/1.jpg", ""}, {"b/1.jpg", ""}}, {.list = {.label_column = "dx"}}).warnings,
+              ElementsAre(HasSubstr("no effect")));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "trainers/data/image/datasets/image_data.h"
 
 #include "absl/strings/str_cat.h"
+#include "distributed/base/log.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/image_files.h"
@@ -10,10 +11,10 @@ namespace lockstep {
 
 std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog) {
   if (!catalog.raw_shape.empty())
-    return std::make_shared<RawImages>(request.Root(), std::move(catalog));
+    return std::make_shared<RawImages>(request.Root(), std::move(catalog), request.pixels);
   if (!catalog.containers.empty())
-    return std::make_shared<ShardImages>(request.Root(), std::move(catalog), request.exif_rotate);
-  return std::make_shared<ImageFiles>(request.Root(), std::move(catalog), request.exif_rotate);
+    return std::make_shared<ShardImages>(request.Root(), std::move(catalog), request.pixels);
+  return std::make_shared<ImageFiles>(request.Root(), std::move(catalog), request.pixels);
 }
 
 ImageData OpenImageData(const DataRequest& request, Listing listing,
@@ -29,7 +30,10 @@ ImageData OpenImageData(const DataRequest& request, Listing listing,
 
 std::shared_ptr<const ImageSource> OpenTrainingSet(DataRequest request) {
   request.with_val = false;
-  return OpenCatalog(request, ListImageData(request).train);
+  request.list.labels_optional = true;
+  Listing listing = ListImageData(request);
+  for (const std::string& warning : listing.warnings) LogWarning(warning);
+  return OpenCatalog(request, std::move(listing.train));
 }
 
 ImageData DemoImageData() {

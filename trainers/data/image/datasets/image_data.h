@@ -24,7 +24,7 @@ std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catal
 ImageData OpenImageData(const DataRequest& request, Listing listing,
                         const std::vector<std::string>& classes = {});
 
-// Lists and opens only the training set.
+// Lists and opens only the training set, whose labels are optional, and logs any warnings.
 std::shared_ptr<const ImageSource> OpenTrainingSet(DataRequest request);
 
 ImageData DemoImageData();

@@ -6,15 +6,19 @@
 #include "trainers/data/image/codecs/orientation.h"
 namespace lockstep {
 
+constexpr int64_t kImagesInspected = 32;
+
 int ImageFiles::Read(int64_t index, RgbxImage& image, const Wanted& wanted) const {
   try {
     const std::string bytes = FileBytes(index);
     const int orientation = ExifOrientation(bytes);
-    const bool turns = exif_rotate_ && orientation != 1;
-    DecodeImage(bytes, image, turns ? nullptr : wanted);
+    const bool turns = options_.exif_rotate && orientation != 1;
+    const bool inspects = inspected_ < kImagesInspected;
+    DecodeImage(bytes, image, turns || inspects ? nullptr : wanted, options_);
+    if (inspects) Inspect(index, image);
     if (turns) {
       Orient(orientation, image);
-    } else if (orientation != 1 && !warned_.exchange(true)) {
+    } else if (orientation != 1 && !warned_of_exif_.exchange(true)) {
       LogWarning(Where(index) +
                  " has an EXIF orientation, and other images may have. It is ignored, as in "
                  "the original scripts; --exif_rotate applies it");
@@ -22,11 +26,26 @@ int ImageFiles::Read(int64_t index, RgbxImage& image, const Wanted& wanted) cons
     return orientation;
   } catch (const InputError& error) {
     throw InputError("cannot read the image ", Where(index), ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error("there is not enough memory to decode the image " + Where(index) +
+                             "; shrink or remove it");
   }
 }
 
+void ImageFiles::Inspect(int64_t index, const RgbxImage& image) const {
+  const int64_t inspected = ++inspected_;
+  if (!IsBlackOrFlat(image)) return;
+  const int64_t dull = ++dull_;
+  if (dull < std::min<int64_t>(3, size()) || 2 * dull < inspected ||
+      warned_of_dullness_.exchange(true))
+    return;
+  LogJobWarning(absl::StrCat(dull, " of the first ", std::max(dull, inspected),
+                             " images come out nearly black or flat, such as ", Where(index),
+                             kPixelRangeAdvice));
+}
+
 std::string ImageFiles::FileBytes(int64_t index) const {
-  return ReadBytes(root_ / catalog_.FileOf(index));
+  return ReadImageFile(root_ / catalog_.FileOf(index));
 }
 
 std::string ImageFiles::Where(int64_t index) const {

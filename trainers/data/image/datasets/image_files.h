@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/listing.h"
 namespace lockstep {
@@ -13,9 +14,10 @@ namespace lockstep {
 // Reads a catalog's images, each from a file of its own.
 class ImageFiles : public ImageSource {
  public:
-  // Without `exif_rotate`, the first image that is not upright gets a warning.
-  ImageFiles(const std::filesystem::path& root, Catalog catalog, bool exif_rotate = false)
-      : root_(root), catalog_(std::move(catalog)), exif_rotate_(exif_rotate) {}
+  // Without `exif_rotate`, the first image that is not upright gets a warning. So do the first
+  // images if most come out black or flat.
+  ImageFiles(const std::filesystem::path& root, Catalog catalog, PixelOptions options = {})
+      : root_(root), catalog_(std::move(catalog)), options_(std::move(options)) {}
 
   int64_t size() const final { return std::ssize(catalog_.names); }
   const std::vector<std::string>& classes() const final { return catalog_.classes; }
@@ -29,12 +31,17 @@ class ImageFiles : public ImageSource {
  protected:
   const std::filesystem::path root_;
   const Catalog catalog_;
+  const PixelOptions options_;
 
  private:
   std::string Where(int64_t index) const;
 
-  bool exif_rotate_;
-  mutable std::atomic<bool> warned_ = false;
+  void Inspect(int64_t index, const RgbxImage& image) const;
+
+  mutable std::atomic<bool> warned_of_exif_ = false;
+  mutable std::atomic<bool> warned_of_dullness_ = false;
+  mutable std::atomic<int64_t> inspected_ = 0;
+  mutable std::atomic<int64_t> dull_ = 0;
 };
 
 }  // namespace lockstep

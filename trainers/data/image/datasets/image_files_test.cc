@@ -24,7 +24,8 @@ std::string SidewaysJpeg() {
 TEST(ImageFilesTest, AppliesTheExifOrientationOnlyOnRequest) {
   WriteTestFile(TestFolder() / "train/a.jpg", SidewaysJpeg());
   for (const bool rotate : {false, true}) {
-    const ImageFiles files(TestFolder(), {.folder = "train", .names = {"a.jpg"}}, rotate);
+    const ImageFiles files(TestFolder(), {.folder = "train", .names = {"a.jpg"}},
+                           {.exif_rotate = rotate});
     RgbxImage image;
     EXPECT_EQ(files.Read(0, image, nullptr), 6);
     EXPECT_EQ(image.size().width, rotate ? 8 : 16);
@@ -37,6 +38,18 @@ TEST(ImageFilesTest, NamesTheFileThatCannotBeRead) {
   const ImageFiles files(TestFolder(), {.folder = "train", .names = {"a.jpg"}});
   RgbxImage image;
   EXPECT_INPUT_ERROR(files.Read(0, image, nullptr), "train/a.jpg: the file is empty");
+}
+
+TEST(ImageFilesTest, WarnsOfDeepImagesThatComeOutBlackUntilTheyHaveARange) {
+  WriteTestFile(TestFolder() / "a.pgm", "P2 2 1 65535 0 4095 ");
+  const auto said = [](const PixelOptions& options) {
+    RgbxImage image;
+    testing::internal::CaptureStderr();
+    ImageFiles(TestFolder(), {.names = {"a.pgm"}}, options).Read(0, image, nullptr);
+    return std::to_string(image.row(0)[4]) + testing::internal::GetCapturedStderr();
+  };
+  EXPECT_THAT(said({}), testing::ContainsRegex("^16warning: .*nearly black.*--pixel_range"));
+  EXPECT_EQ(said({.pixel_range = {{0, 4095}}}), "255");
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ namespace fs = std::filesystem;
 constexpr std::array kExtensions = {".jpg", ".jpeg", ".png",  ".ppm", ".bmp",
                                     ".pgm", ".tif",  ".tiff", ".webp"};
 
-constexpr std::array kOtherExtensions = {".jfif", ".jpe",  ".pnm", ".gif",
-                                         ".heic", ".avif", ".jp2", ".jxl"};
+constexpr std::array kUnlistedExtensions = {".jfif", ".jpe", ".pnm", ".gif"};
+constexpr std::array kUnreadableExtensions = {".heic", ".avif", ".jp2", ".jxl"};
 
 bool EndsWithAny(std::string_view name, const auto& ends) {
   return std::ranges::any_of(ends,
@@ -66,23 +66,41 @@ void Walk(const fs::path& root, const fs::path& folder, Tree& tree, FileStamps& 
   for (const std::string& name : entries.folders) Walk(root, folder / name, tree, stamps, bar);
 }
 
+void Append(const std::string& above, const FolderEntries& entries, bool takes_unlisted,
+            Catalog& catalog) {
+  for (const std::string& name : entries.images) catalog.names.push_back(above + name);
+  for (const std::string& name : entries.passed_over) catalog.passed_over.push_back(above + name);
+  for (const std::string& name : entries.unlisted) {
+    if (takes_unlisted) {
+      catalog.names.push_back(above + name);
+    } else {
+      catalog.passed_over.push_back(
+          above + name +
+          ", whose extension torchvision does not list either; a label list can name it");
+    }
+  }
+}
+
 void AppendImages(const fs::path& root, const fs::path& folder, Catalog& catalog,
                   FileStamps& stamps, ProgressBar& bar) {
   Tree tree;
   Walk(root, folder, tree, stamps, bar);
-  for (const auto& [path, entries] : tree) {
-    const std::string above = path.empty() ? "" : path + "/";
-    for (const std::string& name : entries.images) catalog.names.push_back(above + name);
-    for (const std::string& name : entries.passed_over) catalog.passed_over.push_back(above + name);
-  }
+  const bool takes_unlisted =
+      std::ranges::all_of(tree, [](const auto& each) { return each.second.images.empty(); });
+  for (const auto& [path, entries] : tree)
+    Append(path.empty() ? "" : path + "/", entries, takes_unlisted, catalog);
 }
 
 }  // namespace
 
 bool IsImageName(std::string_view name) { return EndsWithAny(name, kExtensions); }
 
+bool IsReadableName(std::string_view name) {
+  return IsImageName(name) || EndsWithAny(name, kUnlistedExtensions);
+}
+
 bool LooksLikeImage(std::string_view name) {
-  return IsImageName(name) || EndsWithAny(name, kOtherExtensions);
+  return IsReadableName(name) || EndsWithAny(name, kUnreadableExtensions);
 }
 
 bool IsJunkFile(std::string_view name) {
@@ -108,8 +126,10 @@ FolderEntries ReadFolder(const fs::path& folder, FileStamps& stamps) {
       entries.passed_over.push_back(
           errno == ENOENT ? name + ", a link that leads nowhere"
                           : absl::StrCat(name, ", which cannot be reached: ", LastSystemError()));
-    } else if (EndsWithAny(name, kOtherExtensions)) {
-      entries.passed_over.push_back(name + ", whose extension torchvision does not list either");
+    } else if (EndsWithAny(name, kUnreadableExtensions)) {
+      entries.passed_over.push_back(name + ", whose format is not supported");
+    } else if (EndsWithAny(name, kUnlistedExtensions) && !*is_folder) {
+      entries.unlisted.push_back(name);
     }
     (is_folder.value_or(false) ? entries.folders
      : is_image                ? entries.images
@@ -118,7 +138,8 @@ FolderEntries ReadFolder(const fs::path& folder, FileStamps& stamps) {
   }
   if (errno != 0)
     throw InputError("cannot list the folder ", folder.string(), ": ", LastSystemError());
-  for (auto* names : {&entries.folders, &entries.images, &entries.others, &entries.passed_over})
+  for (auto* names : {&entries.folders, &entries.images, &entries.unlisted, &entries.others,
+                      &entries.passed_over})
     std::ranges::sort(*names);
   return entries;
 }
@@ -127,16 +148,17 @@ Catalog ListByClass(const fs::path& root, const std::string& folder, FileStamps&
   Catalog catalog{folder};
   ProgressBar bar("listing images", 0);
   FolderEntries top = ReadFolder(root / folder, stamps);
-  catalog.passed_over = top.passed_over;
   for (size_t label = 0; label < top.folders.size(); ++label) {
     AppendImages(root / folder, top.folders[label], catalog, stamps, bar);
     catalog.labels.resize(catalog.names.size(), static_cast<int32_t>(label));
   }
   if (catalog.names.empty()) {
-    catalog.names = std::move(top.images);
+    Append("", top, top.images.empty(), catalog);
   } else {
     catalog.classes = std::move(top.folders);
-    catalog.strays = std::ssize(top.images);
+    catalog.strays = std::ssize(top.images) + std::ssize(top.unlisted);
+    catalog.passed_over.insert(catalog.passed_over.begin(), top.passed_over.begin(),
+                               top.passed_over.end());
   }
   return catalog;
 }

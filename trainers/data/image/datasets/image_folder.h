@@ -15,20 +15,25 @@ namespace lockstep {
 struct FolderEntries {
   std::vector<std::string> folders;
   std::vector<std::string> images;
+  std::vector<std::string>
+      unlisted;  // These `others` are images that can be read, such as GIF files.
   std::vector<std::string> others;
   std::vector<std::string> passed_over;  // These `others` may be lost data. Each says why.
 };
 
 FolderEntries ReadFolder(const std::filesystem::path& folder, FileStamps& stamps);
 
-// IsImageName accepts torchvision's extensions. LooksLikeImage also accepts others, such as .gif.
+// IsImageName accepts torchvision's extensions. IsReadableName also accepts others of formats that
+// are decoded, such as .gif, and LooksLikeImage also those of other formats.
 bool IsImageName(std::string_view name);
+bool IsReadableName(std::string_view name);
 bool LooksLikeImage(std::string_view name);
 
 bool IsJunkFile(std::string_view name);
 
 // Each subfolder of root / folder is a class. Classes and images are numbered as in torchvision's
 // ImageFolder. If no subfolder holds an image, the folder's own images are taken, unlabelled.
+// Images that torchvision does not list are taken only for a class or a set that has no others.
 Catalog ListByClass(const std::filesystem::path& root, const std::string& folder,
                     FileStamps& stamps);
 

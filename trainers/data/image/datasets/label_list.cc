@@ -1,208 +1,113 @@
 #include "trainers/data/image/datasets/label_list.h"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
+#include <span>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "trainers/data/image/datasets/image_folder.h"
-#include "trainers/data/image/datasets/listing.h"
-#include "trainers/data/tables/table_reader.h"
+#include "trainers/data/image/datasets/list_rows.h"
+
 namespace lockstep {
 namespace {
 
 namespace fs = std::filesystem;
-using Row = std::vector<std::string>;
 
 constexpr size_t kRowsToLocateBy = 20;
 
-// Finds the first of `names` that the header has, ignoring case and separators.
-std::optional<size_t> FindColumn(const Row& header, std::initializer_list<std::string_view> names) {
-  const auto plain = [](const std::string& name) {
-    return absl::StrReplaceAll(absl::AsciiStrToLower(name),
-                               {{" ", ""}, {"_", ""}, {"-", ""}, {"#", ""}});
-  };
-  for (const std::string_view name : names) {
-    if (std::ranges::count(header, name, plain) > 1)
-      throw InputError("it has two columns named ", name);
-    if (const auto found = std::ranges::find(header, name, plain); found != header.end())
-      return found - header.begin();
-  }
-  return std::nullopt;
-}
-
-std::optional<size_t> PathColumn(const Row& header) {
-  return FindColumn(header, {"path", "filepath", "filepaths", "imagepath", "imgpath", "filename",
-                             "file", "image", "imagename", "img", "imageid", "id"});
-}
-
-std::optional<size_t> LabelColumn(const Row& header) {
-  return FindColumn(
-      header, {"label", "labels", "class", "classname", "category", "target", "classid", "y"});
-}
-
-std::optional<size_t> SplitColumn(const Row& header) {
-  return FindColumn(header, {"split", "subset", "set", "dataset", "partition"});
-}
-
-// "a b/c.jpg 7" gives the path and the label.
-Row SplitAtSpace(const std::string& line) {
-  for (size_t space = line.rfind(' ');
-       !LooksLikeImage(line) && space != std::string::npos && space > 0;
-       space = line.rfind(' ', space - 1)) {
-    if (LooksLikeImage(std::string_view(line).substr(0, space)))
-      return {line.substr(0, space), line.substr(space + 1)};
-  }
-  return {line};
-}
-
-bool NamesAnImage(const Row& row) {
-  return std::ranges::any_of(row.size() == 1 ? SplitAtSpace(row[0]) : row, LooksLikeImage);
-}
-
-auto FindStart(const fs::path& file) {
-  return FindTableStart(file, [](const Row& row) {
-    return NamesAnImage(row) || PathColumn(row) ||
-           (row.size() > 1 && (LabelColumn(row) || SplitColumn(row)));
-  });
-}
-
-struct Entry {
-  std::string path, label, split;
-  int64_t line;
-};
-
-struct Columns {
-  size_t path = 0;
-  std::optional<size_t> label, split;
-  std::optional<size_t> is_valid;  // fastai marks its split with this column.
-};
-
-// `header` is empty if there is none.
-Columns ChooseColumns(const Row& header, const Row& first) {
-  Columns columns{.label = LabelColumn(header),
-                  .split = SplitColumn(header),
-                  .is_valid = FindColumn(header, {"isvalid"})};
-  // A column with a name such as "set" or "subset" is the split only if its first value names one.
-  if (columns.split && !FindColumn(header, {"split"}) &&
-      (*columns.split >= first.size() || !SplitIn(first[*columns.split])))
-    columns.split.reset();
-  const auto image = std::ranges::find_if(first, LooksLikeImage);
-  columns.path = image != first.end() ? image - first.begin() : PathColumn(header).value_or(0);
-  if (columns.label) return columns;
-  std::vector<size_t> others;
-  const std::optional<size_t> numbering = FindColumn(header, {"", "index", "id"});
-  for (size_t i = 0; i < std::max(header.size(), first.size()); ++i) {
-    if (i != columns.path && i != numbering && i != columns.split && i != columns.is_valid)
-      others.push_back(i);
-  }
-  if (others.size() > 1)
-    throw InputError("any of ", others.size(),
-                     " columns could be the label; name one 'label' in a header");
-  if (!others.empty()) columns.label = others[0];
-  return columns;
-}
-
-std::vector<Entry> ReadEntries(const fs::path& file) {
-  const auto start = FindStart(file);
-  if (!start)
-    throw InputError("no line names an image file, and none is a header with a 'path' column");
-  const Row header = NamesAnImage(start->fields) ? Row() : start->fields;
-  TableReader table(file, *start, !header.empty());
-  std::optional<Columns> columns;
-  std::vector<Entry> entries;
-  for (Row row; table.Next(row);) {
-    for (std::string& field : row) absl::StripAsciiWhitespace(&field);
-    if (row == header || (row[0].starts_with('#') && !NamesAnImage(row)) ||
-        row[0].starts_with("# "))
-      continue;
-    table.CheckWidth(row, 1);
-    if (start->fields.size() == 1) row = SplitAtSpace(row[0]);
-    if (!columns) columns = ChooseColumns(header, row);
-    const auto field = [&](std::optional<size_t> column) {
-      return column && *column < row.size() ? std::string(absl::StripAsciiWhitespace(row[*column]))
-                                            : "";
-    };
-    Entry entry{field(columns->path), field(columns->label), field(columns->split), table.line()};
-    if (bool is_valid = false; columns->is_valid && !columns->split) {
-      const std::string text = field(columns->is_valid);
-      entry.split = !absl::SimpleAtob(text, &is_valid) ? text : is_valid ? "val" : "train";
-    }
-    if (entry.path.empty()) throw InputError("line ", entry.line, " has no path");
-    if (!columns->label && header.empty() && row.size() > 1)
-      throw InputError("line ", entry.line, " has a label, and the first has none");
-    entries.push_back(entry);
-  }
-  if (entries.empty()) throw InputError("it has no rows below its header");
-  return entries;
-}
-
 // Returns the folders that may hold a split's images, the likeliest first. Splits often reuse file
 // names, so a split that has its own folder is never looked for in another's.
-std::vector<fs::path> FoldersFor(Split split, const fs::path& root, const fs::path& file) {
-  const fs::path beside = file.parent_path();
+std::vector<fs::path> FoldersFor(Split split, const fs::path& root, const fs::path& beside,
+                                 const std::string& list_name) {
   FileStamps unused;
   const std::vector<std::string> names = ReadFolder(root / beside, unused).folders;
   std::vector<fs::path> folders;
   const auto add = [&](const auto& fits) {
     for (const std::string& name : names) {
-      if (fits(name)) folders.insert(folders.end(), {beside / name, beside / name / name});
+      if (fits(name))
+        folders.insert(folders.end(),
+                       {beside / name, beside / name / name, beside / name / "images"});
     }
   };
   add([&](const std::string& name) { return SplitIn(name) == split; });
   if (folders.empty()) add([](const std::string& name) { return SplitIn(name) == Split::kTrain; });
   add([&](const std::string& name) {
-    return !SplitIn(name) && (name.starts_with(file.stem().native()) || name == "images");
+    return !SplitIn(name) && (name.starts_with(list_name) || name == "images");
   });
   folders.insert(folders.begin(), beside);
   return folders;
 }
 
-// A list's paths start from its own folder or from one beside it, and may lack the extension.
-// Completes the entries' paths, and returns that folder.
-fs::path Locate(Split split, const fs::path& root, const fs::path& file,
-                std::vector<Entry>& entries) {
-  for (Entry& entry : entries) {
-    if (entry.path.find('/') == std::string::npos) std::ranges::replace(entry.path, '\\', '/');
+// A list's paths start from --image_root or its own folder, from one beside that, or from the like
+// one level up. They may lack the extension. Completes the rows' paths, and returns that folder.
+fs::path Locate(Split split, const fs::path& root, const fs::path& file, const ListOptions& options,
+                std::vector<ListRow>& rows) {
+  for (ListRow& row : rows) {
+    if (row.path.find('/') == std::string::npos) std::ranges::replace(row.path, '\\', '/');
   }
-  const auto some = std::span(entries).first(std::min(kRowsToLocateBy, entries.size()));
-  for (const fs::path& folder : FoldersFor(split, root, file)) {
-    for (const std::string extension : {"", ".jpg", ".jpeg", ".JPEG", ".png", ".tif"}) {
-      const auto exists = [&](const Entry& entry) {
-        std::error_code error;
-        return fs::is_regular_file(root / folder / (entry.path + extension), error);
-      };
-      if (std::ranges::none_of(some, exists)) continue;
-      for (Entry& entry : entries) {
-        if (!LooksLikeImage(entry.path + extension) && !exists(entry))
-          throw InputError("line ", entry.line, " has '", entry.path, "', which is no image file");
-        entry.path += extension;
+  std::vector<fs::path> bases = {file.parent_path()};
+  if (!options.image_root.empty()) {
+    if (!fs::is_directory(options.image_root))
+      throw InputError("--image_root=", options.image_root.string(), " is not a folder");
+    bases = {fs::relative(options.image_root, root)};
+  } else if (const fs::path above =
+                 file.has_parent_path() ? file.parent_path().parent_path() : "..";
+             access((root / above).c_str(), R_OK) == 0) {
+    bases.push_back(above);
+  }
+  const auto some = std::span(rows).first(std::min(kRowsToLocateBy, rows.size()));
+  for (const fs::path& base : bases) {
+    for (const fs::path& folder : FoldersFor(split, root, base, file.stem())) {
+      for (const std::string extension : {"", ".jpg", ".jpeg", ".JPEG", ".JPG", ".png", ".tif",
+                                          ".tiff", ".bmp", ".webp", ".gif"}) {
+        const auto exists = [&](const ListRow& row) {
+          std::error_code error;
+          return fs::is_regular_file(root / folder / (row.path + extension), error);
+        };
+        if (std::ranges::none_of(some, exists)) continue;
+        for (ListRow& row : rows) {
+          if (!LooksLikeImage(row.path + extension) && !exists(row))
+            throw InputError("line ", row.line, " has ", Excerpt(row.path),
+                             ", which is no image file");
+          row.path += extension;
+        }
+        return folder;
       }
-      return folder;
     }
   }
-  throw InputError(
-      "line ", entries[0].line, " names ", (root / file.parent_path() / entries[0].path).string(),
-      ", which does not exist; give paths from the list's own folder, or absolute ones");
+  if (EscapeInvalidUtf8(rows[0].path) != rows[0].path) {
+    throw InputError("line ", rows[0].line,
+                     " is not UTF-8, and names no file; name the list's encoding, as in "
+                     "--encoding=windows-1252");
+  }
+  throw InputError("line ", rows[0].line, " names ", (root / bases[0] / rows[0].path).string(),
+                   ", which does not exist; give the folder that the paths start from with "
+                   "--image_root, or their column with --path_column");
 }
 
-Catalog CatalogOf(const std::vector<Entry>& entries, const fs::path& folder) {
-  Catalog catalog{folder};
+void AddLabels(const std::vector<ListRow>& rows, const std::string& problem, Catalog& catalog) {
+  if (!problem.empty()) throw InputError(problem);
   std::vector<std::string> labels;
-  for (const Entry& entry : entries) {
-    catalog.names.push_back(entry.path);
-    labels.push_back(entry.label);
-  }
+  for (const ListRow& row : rows) labels.push_back(row.label);
   const std::vector<size_t> missing = MissingLabels(labels);
-  if (missing.size() == labels.size()) return catalog;
+  if (missing.size() == labels.size()) return;
   if (!missing.empty())
-    throw InputError("line ", entries[missing[0]].line, " has no label; give it one, or remove it");
+    throw InputError("line ", rows[missing[0]].line, " has no label; give it one, or remove it");
   catalog.SetLabels(labels);
-  return catalog;
+}
+
+// A list such as val/metadata.csv is of the split whose folder it is in.
+Split OwnSplit(const fs::path& root, const fs::path& file) {
+  const bool in_split = file.has_parent_path() || file.stem() == "metadata";
+  const auto folders =
+      in_split ? SplitIn(fs::weakly_canonical(root / file).parent_path().filename().native())
+               : std::nullopt;
+  return SplitIn(file.stem().native()).value_or(folders.value_or(Split::kTrain));
 }
 
 // Returns a warning for each sign that the classes are not the intended ones.
@@ -235,34 +140,60 @@ std::vector<std::string> Warnings(const Catalog& catalog) {
 
 }  // namespace
 
-bool IsLabelList(const fs::path& file) {
-  return WhileUsing(file.string(), [&] { return FindStart(file).has_value(); });
-}
+LabelList ReadLabelList(const fs::path& root, const std::string& file, const ListContext& context) {
+  const std::string name = root / file;
+  const auto warn = [&](const std::string& warning) {
+    if (!warning.empty()) context.warnings.push_back(name + " " + warning);
+  };
+  context.stamps.Add(name);
+  ListRows list = WhileUsing(name, [&] { return ReadListRows(name, context.options); });
+  warn(list.skipped.Warning());
 
-LabelList ReadLabelList(const fs::path& root, const std::string& file, FileStamps& stamps,
-                        std::vector<std::string>& warnings) {
-  stamps.Add(root / file);
+  const Split own = OwnSplit(root, file);
+  std::map<Split, std::vector<ListRow>> splits;
+  std::vector<ListRow> strays;
+  bool warned_of_bytes = false;
+  for (ListRow& row : list.rows) {
+    if (!warned_of_bytes && EscapeInvalidUtf8(row.path + row.label) != row.path + row.label) {
+      warn(absl::StrCat("is not UTF-8 at line ", row.line,
+                        ", so its names are taken byte for byte; --encoding converts them"));
+      warned_of_bytes = true;
+    }
+    const std::optional<Split> split = row.split.empty() ? own : SplitIn(row.split);
+    (split ? splits[*split] : strays).push_back(std::move(row));
+  }
+  if (!strays.empty()) {
+    const auto refuse = [&] {
+      throw InputError("cannot use ", name, ": line ", strays[0].line, " has the split ",
+                       Excerpt(strays[0].split), "; use train, val or test");
+    };
+    if (splits.empty()) refuse();
+    context.Try(refuse, absl::StrCat("Such rows are left out, ", strays.size(), " in all"));
+  }
+  if (splits.size() > 1 && !splits.contains(Split::kTrain))
+    throw InputError("cannot use ", name, ": none of its rows is in the split 'train'");
+
   std::vector<Catalog> catalogs;
-  WhileUsing((root / file).string(), [&] {
-    const Split own = SplitIn(fs::path(file).stem().native()).value_or(Split::kTrain);
-    std::map<Split, std::vector<Entry>> splits;
-    for (Entry& entry : ReadEntries(root / file)) {
-      const std::optional<Split> split = entry.split.empty() ? own : SplitIn(entry.split);
-      if (!split)
-        throw InputError("line ", entry.line, " has the split '", entry.split,
-                         "'; use train, val or test");
-      splits[*split].push_back(std::move(entry));
+  for (auto& [split, rows] : splits) {
+    Catalog catalog;
+    const auto locate = [&] {
+      catalog.folder =
+          WhileUsing(name, [&] { return Locate(split, root, file, context.options, rows); });
+      for (const ListRow& row : rows) catalog.names.push_back(row.path);
+    };
+    if (catalogs.empty()) {
+      locate();
+    } else if (!context.Try(locate,
+                            absl::StrCat("That split's ", rows.size(), " rows are left out"))) {
+      continue;
     }
-    if (splits.size() > 1 && !splits.contains(Split::kTrain))
-      throw InputError("none of its rows is in the split 'train'");
-    for (auto& [split, entries] : splits) {
-      const fs::path folder = Locate(split, root, file, entries);
-      catalogs.push_back(CatalogOf(entries, folder));
-    }
-  });
+    context.Try([&] { WhileUsing(name, [&] { AddLabels(rows, list.label_problem, catalog); }); },
+                "Its labels are left out");
+    catalogs.push_back(std::move(catalog));
+  }
   catalogs.resize(3);
-  for (const std::string& warning : Warnings(catalogs[0]))
-    warnings.push_back(absl::StrCat((root / file).string(), " ", warning));
+  for (const std::string& warning : Warnings(catalogs[0])) warn(warning);
+  if (own == Split::kTrain) warn(catalogs[0].EmptyClassWarning());
   return {std::move(catalogs[0]), std::move(catalogs[1]), std::move(catalogs[2])};
 }
 

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "trainers/data/image/datasets/listing.h"
 namespace lockstep {
@@ -15,13 +14,10 @@ struct LabelList {
   Catalog test;
 };
 
-// Returns true if some line names an image or is a header, which a list of class names never has.
-bool IsLabelList(const std::filesystem::path& file);
-
 // Reads root / file: a table of image paths and labels, with or without a header; lines of a path,
 // a space and a label; or paths alone. Throws an InputError that names the file and the line.
 LabelList ReadLabelList(const std::filesystem::path& root, const std::string& file,
-                        FileStamps& stamps, std::vector<std::string>& warnings);
+                        const ListContext& context);
 
 }  // namespace lockstep
 

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
 #include "trainers/data/keyed_random.h"
@@ -20,13 +23,16 @@ std::string Text(const Catalog& catalog) {
   return text;
 }
 
-std::string Read(const std::string& content) {
+std::string said;  // The warnings of the last Read.
+
+std::string Read(const std::string& content, const ListOptions& options = {}) {
   for (const char* name : {"a b.jpg", "x/c.PNG", "images/7.jpg"})
     WriteTestFile(TestFolder() / name, "");
   WriteTestFile(TestFolder() / "list", content);
-  FileStamps stamps;
-  std::vector<std::string> warnings;
-  const LabelList list = ReadLabelList(TestFolder(), "list", stamps, warnings);
+  Listing notes;
+  const LabelList list =
+      ReadLabelList(TestFolder(), "list", {options, notes.stamps, notes.warnings});
+  said = absl::StrJoin(notes.warnings, "\n");
   return Text(list.train) + (list.val.names.empty() ? "" : "| " + Text(list.val));
 }
 
@@ -79,6 +85,122 @@ TEST(LabelListTest, EachSplitIsReadFromItsOwnFolder) {
   EXPECT_EQ(Read("1.jfif,p\n2.png,q\n"), "train/1.jfif=0p train/2.png=1q ");
   EXPECT_INPUT_ERROR(Read("1.jfif,3\n2.png,NaN\n"), "line 2 has no label");
   EXPECT_INPUT_ERROR(Read("1.jfif,p\n2.png,#REF!\n"), "line 2 has no label");
+}
+
+using testing::HasSubstr;
+
+TEST(LabelListTest, RowsInAreRowsUsedPlusRowsReported) {
+  const std::vector<std::string> paths = {"a b.jpg", "x/c.PNG", "#1.jpg", "café 猫.png",
+                                          "label.jpg"};
+  for (const std::string& path : paths) WriteTestFile(TestFolder() / path, "");
+  for (int seed = 0; seed < 1500; ++seed) {
+    KeyedRandom random(RandomUse::kDemoData, {seed});
+    const auto any = [&](std::vector<std::string> choices) {
+      return choices[random.Below(std::ssize(choices))];
+    };
+    const std::string delimiter = any({",", ", ", ";", "\t", "|", " ", "json"});
+    const bool is_table = delimiter != " " && delimiter != "json";
+    const std::string end = any({"\n", "\r\n", "\r", "\n\n"});
+    const bool quotes_all = is_table && random.Chance(0.3);
+    const bool swapped = is_table && random.Chance(0.3);
+    const auto row = [&](const std::string& path, const std::string& label) {
+      if (delimiter == "json")
+        return absl::StrCat(R"({"file_name": ")", path, R"(", "label": ")", label, "\"}", end);
+      std::vector<std::string> fields =
+          swapped ? std::vector{label, path} : std::vector{path, label};
+      for (std::string& field : fields) {
+        if (quotes_all || (is_table && absl::StrContains(field, delimiter[0])))
+          field = "\"" + field + "\"";
+      }
+      return absl::StrJoin(fields, delimiter) + end;
+    };
+
+    std::string text = any({"", "\ufeff"});
+    int64_t others = 0;
+    const auto maybe = [&](const std::string& line) {
+      if (!random.Chance(0.3)) return;
+      text += line;
+      ++others;
+    };
+    maybe(any({"My photos", "# such as a b.jpg", "Photos, 2024; v2"}) + end);
+    const bool has_header = is_table && random.Chance(0.6);
+    if (has_header) text += row("path", "label");
+    if (is_table && !has_header)
+      maybe(random.Chance(0.5) ? row("Bild", "Art") : swapped ? row("1", "0") : row("0", "1"));
+    std::vector<std::string> written;
+    for (int64_t left = 1 + random.Below(6); left > 0; --left) {
+      const std::string path = any(paths);
+      const std::string label =
+          any({"tench, Tinca tinca", "goldfish", "a;b", "either|or", "sea lion", "image", "class"});
+      written.push_back(path + "=" + label);
+      text += row(path, label);
+      if (delimiter != "json")
+        maybe(has_header && random.Chance(0.5) ? row("path", "label") : "# checked" + end);
+    }
+
+    WriteTestFile(TestFolder() / "list", text);
+    Listing notes;
+    Catalog catalog;
+    ASSERT_EQ(InputErrorOf([&] {
+                catalog =
+                    ReadLabelList(TestFolder(), "list", {{}, notes.stamps, notes.warnings}).train;
+              }),
+              "")
+        << text;
+    std::vector<std::string> used;
+    for (size_t i = 0; i < catalog.labels.size(); ++i)
+      used.push_back(catalog.names[i] + "=" + catalog.classes[catalog.labels[i]]);
+    ASSERT_EQ(used, written) << text;
+    const std::string warnings = absl::StrJoin(notes.warnings, "\n");
+    ASSERT_EQ(absl::StrContains(
+                  warnings, others == 0 ? "passed over" : absl::StrCat("has ", others, " line")),
+              others > 0)
+        << text;
+  }
+}
+
+TEST(LabelListTest, ALineThatCouldBeARowIsNoTitle) {
+  EXPECT_INPUT_ERROR(Read("a b.jgp,p\nx/c.PNG,p\n"), "line 1, 'a b.jgp,p', could be a row");
+  EXPECT_INPUT_ERROR(Read("a b.jpg,p\npath,label\nx/c.PNG,p\n"), "could be a row");
+  EXPECT_INPUT_ERROR(Read("6,pug\nid,breed\n7,pug\n"), "could be a row");
+}
+
+TEST(LabelListTest, FlagsSayWhatTheLayoutDoesNot) {
+  const char* const list = "case,shot,dx,age\n1,7,p,50\n";
+  EXPECT_INPUT_ERROR(Read(list), "among 'case', 'shot', 'dx', 'age'; name it with --path_column");
+  EXPECT_INPUT_ERROR(Read(list, {"shot"}), "with --label_column");
+  EXPECT_INPUT_ERROR(Read(list, {"shot", "dz"}), "no column 'dz'");
+  EXPECT_EQ(Read(list, {"shot", "dx"}), "images/7.jpg=0p ");
+  EXPECT_EQ(Read("1,7,p\n", {"1", "2"}), "images/7.jpg=0p ");
+  EXPECT_EQ(Read("c.PNG,p\n", {.image_root = TestFolder() / "x"}), "x/c.PNG=0p ");
+  EXPECT_EQ(Read("a b.jpg,caf\xe9\n", {.encoding = "latin1"}), "a b.jpg=0café ");
+  EXPECT_EQ(Read("a b.jpg,caf\xe9\n"), "a b.jpg=0caf\xe9 ");
+  EXPECT_THAT(said, HasSubstr("--encoding"));
+}
+
+TEST(LabelListTest, ReadsOneHotColumns) {
+  EXPECT_EQ(Read("image,dog,cat\na b.jpg,1.0,0.0\nx/c.PNG,0,1\n"), "a b.jpg=1dog x/c.PNG=0cat ");
+  EXPECT_INPUT_ERROR(Read("image,dog,cat\na b.jpg,1,1\n"), "look one-hot, but line 2 has a 1 in 2");
+}
+
+TEST(LabelListTest, NumberedClassesNeitherMergeNorStayEmptyInSilence) {
+  EXPECT_INPUT_ERROR(Read("a b.jpg,01\nx/c.PNG,1\n"), "'01' and '1' would be one class");
+  EXPECT_EQ(Read("a b.jpg,0\nx/c.PNG,0.0\n"), "a b.jpg=00 x/c.PNG=00 ");
+  Read("a b.jpg,1\nx/c.PNG,2\n");
+  EXPECT_THAT(said, HasSubstr("no images for 1 of its 3 numbered classes"));
+}
+
+TEST(LabelListTest, PretrainingLeavesOutLabelsThatCannotBeUsed) {
+  for (const char* list :
+       {"a b.jpg,p\nx/c.PNG,\n", "a b.jpg,0,1\nx/c.PNG,1,1\n", "a b.jpg,01\nx/c.PNG,1\n"}) {
+    EXPECT_EQ(Read(list, {.labels_optional = true}), "a b.jpg= x/c.PNG= ");
+    EXPECT_THAT(said, HasSubstr("Its labels are left out"));
+  }
+  EXPECT_EQ(
+      Read("path,split\na b.jpg,train\ngone.jpg,val\nx/c.PNG,extra\n", {.labels_optional = true}),
+      "a b.jpg= ");
+  EXPECT_THAT(said,
+              testing::AllOf(HasSubstr("1 rows are left out"), HasSubstr("left out, 1 in all")));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <ctime>
+#include <set>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -15,12 +16,13 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/fields.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "trainers/data/fingerprint.h"
 
 namespace lockstep {
 namespace {
 
-constexpr char kFormat[] = "listing 1 ";
+constexpr char kFormat[] = "listing 2 ";
 constexpr char kTooRecent[] = "recent";
 
 constexpr int32_t kLargestClassNumber = 100'000;  // A larger number counts as a name.
@@ -132,6 +134,18 @@ void Catalog::SetLabels(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) numbers.emplace(text, ClassNumber(text));
   const bool numbered =
       std::ranges::all_of(numbers, [](const auto& entry) { return entry.second >= 0; });
+  std::map<int32_t, std::string> spellings;
+  const auto zeros = [](const std::string& text) {
+    return std::min(text.find_first_not_of('0'), text.substr(0, text.find('.')).size() - 1);
+  };
+  for (const auto& [text, number] : numbers) {
+    const std::string& other = spellings.emplace(number, text).first->second;
+    if (numbered && zeros(text) != zeros(other)) {
+      throw InputError(
+          "the labels ", Excerpt(other), " and ", Excerpt(text),
+          " would be one class; spell them alike, or give them names that are not numbers");
+    }
+  }
   for (auto& [text, number] : numbers) {
     if (!numbered) {
       number = static_cast<int32_t>(classes.size());
@@ -142,6 +156,47 @@ void Catalog::SetLabels(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) labels.push_back(numbers[text]);
 }
 
+std::string Catalog::EmptyClassWarning() const {
+  std::vector<bool> used(classes.size());
+  for (const int32_t label : labels) used[label] = true;
+  const auto empty = std::ranges::count(used, false);
+  if (empty == 0) return "";
+  return absl::StrCat("has no images for ", empty, " of its ", classes.size(),
+                      " numbered classes, which still count: the first is ",
+                      Excerpt(classes[std::ranges::find(used, false) - used.begin()]),
+                      ". Class numbers start at 0");
+}
+
+int64_t Catalog::KeepClasses(const std::vector<std::string>& known) {
+  const std::set<std::string_view> wanted(known.begin(), known.end());
+  std::vector<bool> kept;
+  for (const int32_t label : labels) kept.push_back(wanted.contains(classes[label]));
+  const auto filter = [&](auto& column) {
+    std::remove_cvref_t<decltype(column)> rest;
+    for (size_t i = 0; i < column.size(); ++i) {
+      if (kept[i]) rest.push_back(std::move(column[i]));
+    }
+    column = std::move(rest);
+  };
+  filter(names);
+  filter(labels);
+  filter(container);
+  filter(offsets);
+  filter(sizes);
+  return std::ranges::count(kept, false);
+}
+
+bool ListContext::Try(const std::function<void()>& read, std::string_view consequence) const {
+  try {
+    read();
+    return true;
+  } catch (const InputError& error) {
+    if (!options.labels_optional) throw;
+    warnings.push_back(absl::StrCat(error.what(), ". ", consequence));
+    return false;
+  }
+}
+
 void Catalog::AdoptClasses(const std::vector<std::string>& wanted,
                            const std::filesystem::path& root) {
   std::map<std::string_view, int32_t> numbers;
@@ -149,8 +204,12 @@ void Catalog::AdoptClasses(const std::vector<std::string>& wanted,
   for (int32_t& label : labels) {
     const auto found = numbers.find(classes[label]);
     if (found == numbers.end()) {
-      throw InputError((root / folder).string(), " has the class '", classes[label],
-                       "', which the training set lacks; rename or remove that class");
+      throw InputError(
+          (root / folder).string(), " has the class '", classes[label],
+          "', which the training set lacks; ",
+          ClassNumber(classes[label]) >= 0 && ClassNumber(wanted[0]) < 0
+              ? "give the classes' names, or add a train.txt that numbers the training images alike"
+              : "rename or remove that class");
     }
     label = found->second;
   }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -39,8 +40,14 @@ struct Catalog {
   }
 
   // Labels that are all whole numbers are the class numbers. Others are numbered in sorted order,
-  // as torchvision numbers folders.
+  // as torchvision numbers folders. Throws InputError for two numbers such as "01" and "1".
   void SetLabels(const std::vector<std::string>& texts);
+
+  // Returns a sentence that follows the set's name if some classes have no images, or else "".
+  std::string EmptyClassWarning() const;
+
+  // Removes the images whose class is none of `known`, and returns how many there were.
+  int64_t KeepClasses(const std::vector<std::string>& known);
 
   // Renumbers the labels to those of `wanted`, by name. Throws InputError if one is not there.
   void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
@@ -57,6 +64,30 @@ class FileStamps {
   bool Unchanged() const;
 
   std::map<std::string, std::string> by_path;
+};
+
+// What the user says about the data's lists. The flags of the same names say what each means.
+struct ListOptions {
+  std::string path_column;
+  std::string label_column;
+  std::filesystem::path image_root;
+  std::string encoding;
+  // Labels and validation sets that cannot be used are left out with a warning, and not refused.
+  bool labels_optional = false;
+};
+
+inline constexpr char kValidationIsLeftOut[] =
+    "Training does not need that validation set, so it is left out";
+
+// What the readers of lists and shards are given, and what they note.
+struct ListContext {
+  // Calls `read`. If labels are optional, an InputError from it becomes a warning that
+  // `consequence` ends, and the result is false.
+  bool Try(const std::function<void()>& read, std::string_view consequence) const;
+
+  ListOptions options;
+  FileStamps& stamps;
+  std::vector<std::string>& warnings;
 };
 
 struct Listing {

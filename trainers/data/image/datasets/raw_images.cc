@@ -11,6 +11,7 @@
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
 #include "trainers/data/image/codecs/integers.h"
+#include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/tables/line_reader.h"
 namespace lockstep {
 namespace {
@@ -21,6 +22,8 @@ constexpr int kCifarSide = 32;
 constexpr uint32_t kIdxBytes = 0x800;  // The magic number is this plus the number of dimensions.
 
 std::string ReadUnzipped(const fs::path& path) {
+  if (std::error_code absent; fs::is_other(path, absent))
+    throw InputError(path.string(), " is a pipe or a device, and no file");
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (file == nullptr) throw InputError("cannot read ", path.string(), ": ", LastSystemError());
   std::string bytes;
@@ -107,7 +110,8 @@ Catalog ListIdx(const fs::path& root, const std::string& images, const std::stri
   return catalog;
 }
 
-RawImages::RawImages(const fs::path& root, Catalog catalog) : ImageFiles(root, std::move(catalog)) {
+RawImages::RawImages(const fs::path& root, Catalog catalog, PixelOptions options)
+    : ImageFiles(root, std::move(catalog), std::move(options)) {
   for (const std::string& file : catalog_.containers)
     contents_.push_back(ReadUnzipped(root / file));
 }
@@ -125,6 +129,7 @@ int RawImages::Read(int64_t index, RgbxImage& image, const Wanted& /*wanted*/) c
     const char* const plane = content.data() + catalog_.offsets[index] + channel % planes * area;
     for (size_t i = 0; i < area; ++i) image.row(0)[i * RgbxImage::kPixelBytes + channel] = plane[i];
   }
+  ApplyToBytes(options_, image);
   return 1;
 }
 

@@ -24,7 +24,7 @@ Catalog ListIdx(const std::filesystem::path& root, const std::string& images,
 // Holds the whole of such a catalog in memory.
 class RawImages final : public ImageFiles {
  public:
-  RawImages(const std::filesystem::path& root, Catalog catalog);
+  RawImages(const std::filesystem::path& root, Catalog catalog, PixelOptions options = {});
 
   int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override;
   std::string FileBytes(int64_t /*index*/) const override { return ""; }

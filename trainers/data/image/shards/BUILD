@@ -12,6 +12,7 @@ lockstep_library(
 lockstep_test(
     name = "shard_images_test",
     deps = [
+        ":braces",
         ":shard_images",
         ":shard_index",
         ":tar",
@@ -28,12 +29,12 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":shard_description",
         ":tar",
         "//distributed/base:activity",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//distributed/base:progress_bar",
-        "//models/io:format_version",
-        "//models/io:json",
         "//third_party/abseil:strings",
         "//trainers/data/image/codecs:decode",
         "//trainers/data/image/datasets:image_folder",
@@ -44,6 +45,7 @@ lockstep_library(
 lockstep_test(
     name = "shard_index_test",
     deps = [
+        ":shard_description",
         ":shard_index",
         ":tar",
         "//testing/support:errors",
@@ -78,5 +80,43 @@ lockstep_test(
         "//testing/support:files",
         "//third_party/abseil:strings",
         "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_library(
+    name = "braces",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "braces_test",
+    deps = [
+        ":braces",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "shard_description",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:format_version",
+        "//models/io:json",
+    ],
+)
+
+lockstep_test(
+    name = "shard_description_test",
+    deps = [
+        ":shard_description",
+        "//testing/support:errors",
+        "//testing/support:files",
     ],
 )

@@ -15,9 +15,11 @@ constexpr size_t kMostHeld = kLanes + 16;  // A block that two lanes share stays
 
 }  // namespace
 
-ShardImages::ShardImages(const std::filesystem::path& root, Catalog catalog, bool exif_rotate,
+ShardImages::ShardImages(const std::filesystem::path& root, Catalog catalog, PixelOptions options,
                          int64_t block_bytes)
-    : ImageFiles(root, std::move(catalog), exif_rotate), stored_(size()), positions_(size()) {
+    : ImageFiles(root, std::move(catalog), std::move(options)),
+      stored_(size()),
+      positions_(size()) {
   const auto place = [&](int64_t index) {
     return std::pair(catalog_.container[index], catalog_.offsets[index]);
   };
@@ -59,7 +61,7 @@ std::string ShardImages::FileBytes(int64_t index) const {
   const std::lock_guard lock(held->reading);
   if (held->bytes.empty()) {
     const FileDescriptor file(open((root_ / catalog_.FileOf(index)).c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file.valid()) throw InputError(LastSystemError());
+    if (!file.valid()) FailToOpen(root_ / catalog_.FileOf(index));
     held->bytes = ReadAt(file, start, catalog_.offsets[last] + catalog_.sizes[last] - start);
     ++blocks_read_;
   }

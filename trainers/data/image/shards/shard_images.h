@@ -18,7 +18,7 @@ namespace lockstep {
 // a rank reads only the lanes of its share, and the order does not depend on the number of ranks.
 class ShardImages final : public ImageFiles {
  public:
-  ShardImages(const std::filesystem::path& root, Catalog catalog, bool exif_rotate,
+  ShardImages(const std::filesystem::path& root, Catalog catalog, PixelOptions options,
               int64_t block_bytes = 8 << 20);
 
   std::string FileBytes(int64_t index) const override;

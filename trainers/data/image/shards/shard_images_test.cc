@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "testing/support/files.h"
+#include "trainers/data/image/shards/braces.h"
 #include "trainers/data/image/shards/shard_index.h"
 #include "trainers/data/image/shards/tar.h"
 #include "trainers/data/sampler.h"
@@ -27,8 +28,9 @@ Catalog WriteShards() {
     }
     WriteTestFile(TestFolder() / absl::StrCat("s0", shard, ".tar"), tar + TarEnd());
   }
-  FileStamps stamps;
-  return ListShards(TestFolder(), ExpandRange("s{00..03}.tar"), stamps);
+  Listing notes;
+  return ListShards(TestFolder(), ExpandBraces("s{00..03}.tar"),
+                    {{}, notes.stamps, notes.warnings});
 }
 
 TEST(ShardImagesTest, AnEpochReadsEachImageOnceAndEachBlockAboutOnceOnAnyNumberOfRanks) {
@@ -37,7 +39,7 @@ TEST(ShardImagesTest, AnEpochReadsEachImageOnceAndEachBlockAboutOnceOnAnyNumberO
     std::multiset<int64_t> seen;
     int64_t blocks = 0;
     for (int rank = 0; rank < ranks; ++rank) {
-      const ShardImages images(TestFolder(), catalog, false, kBlockBytes);
+      const ShardImages images(TestFolder(), catalog, {}, kBlockBytes);
       Sampler sampler({images.size(), 256, false, rank, ranks},
                       [&](int64_t epoch) { return images.Order(7, epoch, 256); });
       for (int64_t step = 0; step < sampler.steps_per_epoch(); ++step) {
@@ -55,7 +57,7 @@ TEST(ShardImagesTest, AnEpochReadsEachImageOnceAndEachBlockAboutOnceOnAnyNumberO
 }
 
 TEST(ShardImagesTest, ABatchMixesShardsAndEpochsDiffer) {
-  const ShardImages images(TestFolder(), WriteShards(), false, kBlockBytes);
+  const ShardImages images(TestFolder(), WriteShards(), {}, kBlockBytes);
   const std::vector<int64_t> order = images.Order(0, 0, 64);
   std::set<int64_t> labels;
   for (int i = 0; i < 64; ++i) labels.insert(images.label(order[i]));

@@ -1,20 +1,19 @@
 #include "trainers/data/image/shards/shard_index.h"
 
 #include <algorithm>
-#include <numeric>
-#include <regex>
+#include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
-#include "models/io/format_version.h"
-#include "models/io/json.h"
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/image/datasets/image_folder.h"
-#include "trainers/data/image/datasets/listing.h"
+#include "trainers/data/image/shards/shard_description.h"
 #include "trainers/data/image/shards/tar.h"
+
 namespace lockstep {
 namespace {
 
@@ -28,36 +27,61 @@ struct Image {
   std::string path;  // This is its path in the set that was packed.
 };
 
-void ReadShard(const fs::path& path, int32_t shard, std::vector<Image>& images) {
-  TarReader tar(path);
-  Image sample;
-  size_t first = images.size();  // The current sample's images start here.
-  while (const auto member = tar.Next()) {
-    NoteProgress();
-    const fs::path name = member->name;
-    if (std::ranges::any_of(name, [](const fs::path& part) { return IsJunkFile(part.native()); }))
-      continue;
-    const size_t dot = member->name.find('.', member->name.rfind('/') + 1);
-    if (dot == std::string::npos) continue;
-    if (std::string key = member->name.substr(0, dot); key != sample.key) {
-      sample = {.key = std::move(key), .shard = shard};
-      first = images.size();
-    }
-    const std::string extension = absl::AsciiStrToLower(member->name.substr(dot + 1));
-    if (extension == "cls" || extension == "class")
-      sample.label = absl::StripAsciiWhitespace(tar.Content(*member));
-    if (extension == "path") sample.path = tar.Content(*member);
-    if (IsImageName(member->name)) {
-      if (member->is_link)
-        throw InputError(member->name,
-                         " is a link; make the archive with tar --dereference --hard-dereference");
-      images.emplace_back(sample).member = *member;
-    }
-    for (size_t i = first; i < images.size() && !IsImageName(member->name); ++i) {
-      images[i].label = sample.label;
-      images[i].path = sample.path;
+// The neighbouring files whose names agree up to the first dot.
+struct Sample {
+  void MoveTo(std::vector<Image>& all) {
+    for (Image& image : images) {
+      const std::string stem = image.member.name.substr(0, image.member.name.rfind('.'));
+      image.path = path;
+      if (labels.size() == 1) image.label = labels.begin()->second;
+      if (labels.size() > 1) {
+        // "a.1.seg.png" belongs to "a.1.cls", if there is no "a.1.seg.cls".
+        for (image.key = stem; !labels.contains(image.key) && image.key.size() > key.size();)
+          image.key.resize(image.key.rfind('.'));
+        if (labels.contains(image.key)) image.label = labels[image.key];
+      }
+      all.push_back(std::move(image));
     }
   }
+
+  std::string key;
+  std::vector<Image> images;
+  std::map<std::string, std::string> labels;  // By the stems of their files.
+  std::string path;
+};
+
+// WebDataset keeps metadata under top-level names such as "__meta__".
+bool IsJunk(const fs::path& name) {
+  const std::string top = name.empty() ? "" : name.begin()->native();
+  return (top.size() >= 4 && top.starts_with("__") && top.ends_with("__")) ||
+         std::ranges::any_of(name, [](const fs::path& part) { return IsJunkFile(part.native()); });
+}
+
+void ReadShard(const fs::path& path, int32_t shard, std::vector<Image>& images) {
+  TarReader tar(path);
+  Sample sample;
+  while (const auto member = tar.Next()) {
+    NoteProgress();
+    const std::string& name = member->name;
+    const size_t dot = name.find('.', name.rfind('/') + 1);
+    if (dot == std::string::npos || IsJunk(name)) continue;
+    if (std::string key = name.substr(0, dot); key != sample.key)
+      std::exchange(sample, {std::move(key)}).MoveTo(images);
+    const size_t last_dot = name.rfind('.');
+    const std::string extension = absl::AsciiStrToLower(name.substr(last_dot + 1));
+    if (extension == "cls" || extension == "class")
+      sample.labels[name.substr(0, last_dot)] = absl::StripAsciiWhitespace(tar.Content(*member));
+    if (extension == "path" && last_dot == dot) sample.path = tar.Content(*member);
+    if (!IsReadableName(name)) continue;
+    if (member->is_link)
+      throw InputError(name,
+                       " is a link; make the archive with tar --dereference --hard-dereference");
+    if (member->size > kLargestImageFile)
+      throw InputError(name, " is above the limit of ", kLargestImageFile >> 20,
+                       " MB for an image");
+    sample.images.push_back({sample.key, *member, shard});
+  }
+  sample.MoveTo(images);
 }
 
 // A label belongs to one image. The sample's other images, such as a.seg.png beside a.jpg, are
@@ -83,81 +107,77 @@ std::vector<std::string> DropCompanions(std::vector<Image>& images) {
   return dropped;
 }
 
-// Returns None if the file is missing, and nullopt if it is not JSON. Another program may own it.
-std::optional<Value> ReadDescription(const fs::path& file) {
-  if (!fs::is_regular_file(file)) return Value();
-  return WhileUsing(file.string(), [&] {
-    std::optional<Value> json = ParseJson(ReadBytes(file));
-    if (json) kShardsFormat.RefuseNewer(*json);
-    return json;
-  });
-}
-
-// Returns no classes unless //tools:pack made the shards.
-std::vector<std::string> PackedClasses(const Value& description) {
-  std::vector<std::string> classes;
-  if (description.Find(kShardsFormat.key) == nullptr) return classes;
-  for (const Value& name : description.At("classes").AsList()) classes.push_back(name.AsString());
-  return classes;
+// Gives the numbered classes of packed shards their names.
+void NameClasses(const std::map<fs::path, ShardDescription>& descriptions, bool packed,
+                 Catalog& catalog) {
+  const auto& [folder, first] = *descriptions.begin();
+  const std::string file = folder / kShardsFile;
+  for (const auto& [other, description] : descriptions) {
+    if (packed && description.is_damaged) {
+      throw InputError((other / kShardsFile).string(),
+                       " is damaged; copy it again, or remove it to number the classes");
+    }
+    if (description.classes != first.classes) {
+      throw InputError("the shards in ", folder.string(), " and ", other.string(),
+                       " number different classes; pack them together");
+    }
+  }
+  std::set<std::string> names;
+  for (const std::string& name : first.classes) {
+    if (names.insert(name).second) continue;
+    throw InputError(file, " has two classes named ", Excerpt(name),
+                     "; pack the images again, or remove each such file to number the classes");
+  }
+  if (first.classes.size() >= catalog.classes.size()) catalog.classes = first.classes;
 }
 
 }  // namespace
 
 Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
-                   FileStamps& stamps) {
+                   const ListContext& context) {
   if (shards.empty()) return {};
-  const fs::path file = (root / shards[0]).parent_path() / kShardsFile;
-  stamps.Add(file);
-  const std::optional<Value> description = ReadDescription(file);
+  std::map<fs::path, ShardDescription> descriptions;
   std::vector<Image> images;
   ProgressBar bar("indexing shards", std::ssize(shards));
   for (int32_t shard = 0; shard < std::ssize(shards); ++shard, bar.Advance()) {
-    stamps.Add(root / shards[shard]);
-    WhileUsing((root / shards[shard]).string(),
-               [&] { ReadShard(root / shards[shard], shard, images); });
+    const fs::path path = root / shards[shard];
+    if (const fs::path folder = path.parent_path(); !descriptions.contains(folder)) {
+      context.stamps.Add(folder / kShardsFile);
+      descriptions[folder] = ShardDescription::Read(folder);
+    }
+    context.stamps.Add(path);
+    WhileUsing(path.string(), [&] { ReadShard(path, shard, images); });
   }
   const bool packed =
       std::ranges::none_of(images, [](const Image& image) { return image.path.empty(); });
-  if (packed) std::ranges::stable_sort(images, {}, &Image::key);
-
+  // The keys of different packs repeat, and are no numbers in one set.
+  if (packed && descriptions.size() == 1) std::ranges::stable_sort(images, {}, &Image::key);
   Catalog catalog{.passed_over = DropCompanions(images), .containers = shards};
   std::vector<std::string> labels;
-  for (Image& image : images) labels.push_back(std::move(image.label));
-  const std::vector<size_t> missing = MissingLabels(labels);
-  if (!missing.empty() && missing.size() < labels.size()) {
-    const Image& image = images[missing[0]];
-    throw InputError(image.member.name, " in ", (root / shards[image.shard]).string(),
-                     " has no .cls file that names a class, as others have; give every sample one");
-  }
   for (Image& image : images) {
-    catalog.names.push_back(std::move(packed ? image.path : image.member.name));
+    labels.push_back(std::move(image.label));
+    catalog.names.push_back(packed ? image.path : image.member.name);
     catalog.container.push_back(image.shard);
     catalog.offsets.push_back(image.member.offset);
     catalog.sizes.push_back(image.member.size);
   }
+  const std::vector<size_t> missing = MissingLabels(labels);
   if (missing.size() == labels.size()) return catalog;
-  catalog.SetLabels(labels);
-  if (packed && !description) {
-    throw InputError(file.string(),
-                     " is damaged; copy it again, or remove it to number the classes");
+  const auto label = [&] {
+    if (!missing.empty()) {
+      const Image& image = images[missing[0]];
+      throw InputError(
+          image.member.name, " in ", (root / shards[image.shard]).string(),
+          " has no .cls file that names a class, as others have; give every sample one");
+    }
+    WhileUsing((root / shards[0]).string(), [&] { catalog.SetLabels(labels); });
+    NameClasses(descriptions, packed, catalog);
+  };
+  if (!context.Try(label, "The shards' labels are left out")) {
+    catalog.classes.clear();
+    catalog.labels.clear();
   }
-  auto classes =
-      WhileUsing(file.string(), [&] { return PackedClasses(description.value_or(Value())); });
-  if (classes.size() >= catalog.classes.size()) catalog.classes = std::move(classes);
   return catalog;
-}
-
-std::vector<std::string> ExpandRange(const std::string& pattern) {
-  std::smatch range;
-  if (!std::regex_search(pattern, range, std::regex(R"(\{(\d{1,7})\.\.(\d{1,7})\})")))
-    return {pattern};
-  std::vector<std::string> names;
-  for (int number = std::stoi(range[1]); number <= std::stoi(range[2]); ++number) {
-    names.push_back(absl::StrFormat("%s%0*d%s", range.prefix().str(),
-                                    static_cast<int>(range.length(1)), number,
-                                    range.suffix().str()));
-  }
-  return names;
 }
 
 }  // namespace lockstep

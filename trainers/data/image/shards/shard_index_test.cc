@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+#include "trainers/data/image/shards/shard_description.h"
 #include "trainers/data/image/shards/tar.h"
 
 namespace lockstep {
@@ -13,6 +14,12 @@ namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
+
+Catalog ListTar(const std::string& members, const ListOptions& options = {}) {
+  WriteTestFile(TestFolder() / "a.tar", members + TarEnd());
+  Listing notes;
+  return ListShards(TestFolder(), {"a.tar"}, {options, notes.stamps, notes.warnings});
+}
 
 // A sample for each label, with no .cls file for an empty one.
 Catalog List(const std::vector<std::string>& labels, bool packed = false) {
@@ -22,9 +29,7 @@ Catalog List(const std::vector<std::string>& labels, bool packed = false) {
     if (!labels[i].empty()) tar += TarMember(absl::StrCat(i, ".cls"), labels[i]);
     if (packed) tar += TarMember(absl::StrCat(i, ".path"), "a.jpg");
   }
-  WriteTestFile(TestFolder() / "a.tar", tar + TarEnd());
-  FileStamps stamps;
-  return ListShards(TestFolder(), {"a.tar"}, stamps);
+  return ListTar(tar);
 }
 
 TEST(ShardIndexTest, ASampleWithoutItsLabelIsNamed) {
@@ -38,14 +43,33 @@ TEST(ShardIndexTest, ATestSetOfMinusOnesHasNoLabels) {
 }
 
 TEST(ShardIndexTest, RefusesANewerFormatEvenWithoutLabels) {
-  WriteTestFile(TestFolder() / kShardsFile, R"({"format_version": 2})");
-  EXPECT_INPUT_ERROR(List({""}), "format version is 2");
+  WriteTestFile(TestFolder() / kShardsFile, R"({"format_version": 3})");
+  EXPECT_INPUT_ERROR(List({""}), "format version is 3");
 }
 
 TEST(ShardIndexTest, ADescriptionThatIsCutShortMattersOnlyBesidePackedShards) {
   WriteTestFile(TestFolder() / kShardsFile, R"({"format_version": 1, "classes": ["a)");
   EXPECT_THAT(List({"0"}).classes, ElementsAre("0"));
   EXPECT_INPUT_ERROR(List({"0"}, /*packed=*/true), "shards.json is damaged");
+}
+
+TEST(ShardIndexTest, KeysAndExtensionsMayHaveDots) {
+  EXPECT_THAT(ListTar(TarMember("a.input.jpg", "x") + TarMember("a.output.cls", "2")).labels,
+              ElementsAre(2));
+  const Catalog catalog = ListTar(TarMember("__meta__/0.jpg", "x") + TarMember("a.1.cls", "1") +
+                                  TarMember("a.1.jpg", "x") + TarMember("a.1.seg.png", "x") +
+                                  TarMember("a.2.gif", "x") + TarMember("a.2.cls", "0"));
+  EXPECT_THAT(catalog.names, ElementsAre("a.1.jpg", "a.2.gif"));
+  EXPECT_THAT(catalog.labels, ElementsAre(1, 0));
+}
+
+TEST(ShardIndexTest, TwoClassesOfOneNameAreRefusedUnlessLabelsAreOptional) {
+  WriteTestFile(TestFolder() / kShardsFile, DescribeShards({"\ufffd", "\ufffd"}));
+  EXPECT_INPUT_ERROR(List({"0", "1"}), "two classes named");
+  const Catalog catalog =
+      ListTar(TarMember("0.jpg", "x") + TarMember("0.cls", "1"), {.labels_optional = true});
+  EXPECT_THAT(catalog.names, ElementsAre("0.jpg"));
+  EXPECT_THAT(catalog.classes, IsEmpty());
 }
 
 }  // namespace

@@ -1,0 +1,306 @@
+#include "trainers/data/image/datasets/list_rows.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "trainers/data/image/datasets/image_folder.h"
+#include "trainers/data/tables/json_rows.h"
+#include "trainers/data/tables/table_reader.h"
+
+namespace lockstep {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string Plain(std::string_view name) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(name),
+                             {{" ", ""}, {"_", ""}, {"-", ""}, {"#", ""}});
+}
+
+// Finds the first of `names` that the header has, ignoring case and separators.
+std::optional<size_t> FindColumn(const Row& header, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (std::ranges::count(header, name, Plain) > 1)
+      throw InputError("it has two columns named ", name);
+    if (const auto found = std::ranges::find(header, name, Plain); found != header.end())
+      return found - header.begin();
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> PathColumn(const Row& header) {
+  return FindColumn(header, {"path", "filepath", "filepaths", "imagepath", "imgpath", "filename",
+                             "file", "image", "imagename", "img", "imageid", "idcode", "fname",
+                             "imagefile", "imgname", "imgid", "id"});
+}
+
+std::optional<size_t> LabelColumn(const Row& header) {
+  return FindColumn(
+      header, {"label", "labels", "class", "classname", "category", "target", "classid", "y"});
+}
+
+std::optional<size_t> SplitColumn(const Row& header) {
+  return FindColumn(header, {"split", "subset", "set", "dataset", "partition"});
+}
+
+// A flag gives a column by its name or, if no column has that name, by its number from 0.
+std::optional<size_t> GivenColumn(const std::string& given, const Row& header, size_t width) {
+  if (given.empty()) return std::nullopt;
+  if (const auto named = FindColumn(header, {Plain(given)})) return named;
+  size_t number = 0;
+  return absl::SimpleAtoi(given, &number) && number < width ? std::optional(number) : std::nullopt;
+}
+
+bool IsNumber(const std::string& text) {
+  double number = 0;
+  return absl::SimpleAtod(text, &number);
+}
+
+// "a b/c.jpg 7" gives the path and the label.
+Row SplitAtSpace(const std::string& line) {
+  for (size_t space = line.rfind(' ');
+       !LooksLikeImage(line) && space != std::string::npos && space > 0;
+       space = line.rfind(' ', space - 1)) {
+    if (LooksLikeImage(std::string_view(line).substr(0, space)))
+      return {line.substr(0, space), line.substr(space + 1)};
+  }
+  return {line};
+}
+
+bool NamesAnImage(const Row& row) {
+  return std::ranges::any_of(row.size() == 1 ? SplitAtSpace(row[0]) : row, LooksLikeImage);
+}
+
+bool IsComment(const Row& row) {
+  return row[0].starts_with('#') && (row[0].starts_with("# ") || !NamesAnImage(row));
+}
+
+struct Start {
+  TableStart table;
+  bool is_header = false;
+};
+
+// A line with two kinds of delimiter is split at the one that leaves the image's name free of both.
+std::optional<TableStart> FindFirstRow(const TextFile& file) {
+  const auto is_row = [](const Row& row) { return NamesAnImage(row) && !IsComment(row); };
+  const std::optional<TableStart> any = FindTableStart(file, is_row);
+  const std::optional<TableStart> clean = FindTableStart(file, [&](const Row& row) {
+    return is_row(row) && std::ranges::any_of(row, [](const std::string& field) {
+             return LooksLikeImage(field) && field.find_first_of(",;|\t") == std::string::npos;
+           });
+  });
+  return any && clean && clean->line == any->line ? clean : any;
+}
+
+// A header is looked for first, since a title above it may mention an image.
+std::optional<Start> FindStart(const TextFile& file, const ListOptions& options) {
+  const auto names = [](const Row& row, const std::string& given) {
+    return !given.empty() && !IsNumber(given) && FindColumn(row, {Plain(given)});
+  };
+  const auto first_row = FindFirstRow(file);
+  const auto header = FindTableStart(file, [&](const Row& row) {
+    if (NamesAnImage(row) || (first_row && row.size() == 1 && first_row->fields.size() > 1))
+      return false;
+    return PathColumn(row) || names(row, options.path_column) || names(row, options.label_column) ||
+           (row.size() > 1 && (LabelColumn(row) || SplitColumn(row)));
+  });
+  if (header) return Start{*header, /*is_header=*/true};
+  if (first_row) return Start{*first_row};
+  if (!IsNumber(options.path_column)) return std::nullopt;
+  const auto wide = FindTableStart(file, [&](const Row& row) {
+    return !IsComment(row) && row.size() > 1 && GivenColumn(options.path_column, {}, row.size());
+  });
+  return wide ? std::optional(Start{*wide}) : std::nullopt;
+}
+
+// Turns the fields of each row into a ListRow.
+class Columns {
+ public:
+  // `header` is empty if there is none.
+  Columns(const Row& header, const Row& first, const ListOptions& options,
+          std::string& label_problem)
+      : header_(header),
+        problem_(label_problem),
+        split_(SplitColumn(header)),
+        is_valid_(FindColumn(header, {"isvalid"})) {
+    // A column with a name such as "set" or "subset" is the split only if its first value names
+    // one.
+    if (split_ && !FindColumn(header, {"split"}) &&
+        (*split_ >= first.size() || !SplitIn(first[*split_])))
+      split_.reset();
+    const size_t width = std::max(header.size(), first.size());
+    const std::string shown = ColumnList(header.empty() ? first : header);
+    const auto image = std::ranges::find_if(first, LooksLikeImage);
+    const std::optional<size_t> given_path = GivenColumn(options.path_column, header, width);
+    if (!given_path && !options.path_column.empty())
+      throw InputError("it has no column ", Excerpt(options.path_column),
+                       " for --path_column among ", shown);
+    path_ = given_path.value_or(image != first.end() ? image - first.begin()
+                                                     : PathColumn(header).value_or(0));
+
+    if (!options.label_column.empty()) {
+      label_ = GivenColumn(options.label_column, header, width);
+      // A test set's list may have only paths.
+      if (!label_ && width > 1)
+        throw InputError("it has no column ", Excerpt(options.label_column),
+                         " for --label_column among ", shown);
+      return;
+    }
+    label_ = LabelColumn(header);
+    if (label_) return;
+    const std::optional<size_t> numbering = FindColumn(header, {"", "index", "id"});
+    for (size_t i = 0; i < width; ++i) {
+      if (i != path_ && i != numbering && i != split_ && i != is_valid_) others_.push_back(i);
+    }
+    // Tiny-ImageNet gives a class and then the four numbers of a box.
+    const bool has_box = header.empty() && others_.size() == 5 && !IsNumber(first[others_[0]]) &&
+                         std::all_of(others_.begin() + 1, others_.end(),
+                                     [&](size_t i) { return IsNumber(first[i]); });
+    if (others_.size() == 1 || has_box) label_ = others_[0];
+    if (label_) others_.clear();
+    ambiguous_ =
+        absl::StrCat("any of ", others_.size(), " columns could be the label; choose among ", shown,
+                     " with --label_column, by name or by number from 0");
+  }
+
+  size_t path() const { return path_; }
+
+  ListRow Read(const Row& row, int64_t line) {
+    const auto field = [&](std::optional<size_t> column) {
+      return column && *column < row.size() ? std::string(absl::StripAsciiWhitespace(row[*column]))
+                                            : "";
+    };
+    ListRow entry{field(path_), others_.empty() ? field(label_) : OneHotClass(row, line),
+                  field(split_), line};
+    if (bool is_valid = false; is_valid_ && !split_) {
+      const std::string text = field(is_valid_);
+      entry.split = !absl::SimpleAtob(text, &is_valid) ? text : is_valid ? "val" : "train";
+    }
+    if (entry.path.empty()) throw InputError("line ", line, " has no path");
+    if (!label_ && others_.empty() && header_.empty() && row.size() > 1)
+      Note(absl::StrCat("line ", line, " has a label, and the first has none"));
+    return entry;
+  }
+
+ private:
+  // With several columns of 0 and 1, the class is the name of the one that has the 1.
+  std::string OneHotClass(const Row& row, int64_t line) {
+    Row marked;
+    for (const size_t column : others_) {
+      const int32_t value =
+          column < std::min(row.size(), header_.size()) ? ClassNumber(row[column]) : -1;
+      if (value != 0 && value != 1) Note(ambiguous_);
+      if (value == 1) marked.push_back(header_[column]);
+    }
+    if (marked.size() == 1) return marked[0];
+    Note(absl::StrCat(
+        "its columns look one-hot, but line ", line, " has a 1 in ", marked.size(),
+        " of them; give each image one class, or choose one column with --label_column"));
+    return "";
+  }
+
+  void Note(const std::string& problem) {
+    if (problem_.empty()) problem_ = problem;
+  }
+
+  Row header_;
+  std::string& problem_;
+  size_t path_ = 0;
+  std::optional<size_t> label_, split_;
+  std::optional<size_t> is_valid_;  // fastai marks its split with this column.
+  std::vector<size_t> others_;      // Any of these could hold the label.
+  std::string ambiguous_;
+};
+
+ListRows ReadJson(const TextFile& file, int64_t first_line, const ListOptions& options) {
+  ListRows list;
+  JsonRows json(file, first_line);
+  std::optional<Columns> columns;
+  while (json.Next()) {
+    Row row;
+    for (size_t i = 0; i < json.keys().size(); ++i) {
+      const Value& value = json.At(i);
+      row.push_back(value.If<std::string>() != nullptr ? value.AsString()
+                    : value.IsNone()                   ? ""
+                                                       : ToJson(value));
+    }
+    if (json.has_new_keys()) columns.emplace(json.keys(), row, options, list.label_problem);
+    list.rows.push_back(columns->Read(row, json.line()));
+  }
+  list.skipped = json.skipped();
+  return list;
+}
+
+ListRows ReadTable(const TextFile& file, const ListOptions& options) {
+  std::optional<Start> start = FindStart(file, options);
+  if (!start) {
+    throw InputError("no line names an image file, and no header names a column of paths among ",
+                     ColumnList(LikelyHeader(file)), "; name it with --path_column");
+  }
+  const Row header = start->is_header ? start->table.fields : Row();
+  const bool one_field = start->table.fields.size() == 1;
+  // After a path and a space, the rest of the line is the label, with any commas.
+  if (one_field && header.empty() && SplitAtSpace(start->table.fields[0]).size() > 1)
+    start->table.dialect.delimiter = '\0';
+  ListRows list;
+  TableReader table(file, start->table, start->is_header);
+  std::optional<Columns> columns;
+  for (Row row; table.Next(row);) {
+    for (std::string& field : row) absl::StripAsciiWhitespace(&field);
+    // In a table of ids, "#12" may be one.
+    if (IsComment(row) &&
+        (row[0].starts_with("# ") || row.size() == 1 || row.size() != header.size())) {
+      table.Skip(row);
+      continue;
+    }
+    table.CheckWidth(row, 1);
+    if (one_field) row = SplitAtSpace(row[0]);
+    if (!columns) columns.emplace(header, row, options, list.label_problem);
+    list.rows.push_back(columns->Read(row, table.line()));
+  }
+  if (!columns) return list;
+
+  // A line above the table could be a row whose image has a faulty name, if it ends as others do.
+  std::set<std::string> labels;
+  for (size_t i = 0; i < list.rows.size() && !start->table.above.empty(); ++i)
+    labels.insert(list.rows[i].label);
+  const bool has_ids = !LooksLikeImage(list.rows[0].path);
+  const auto could_be_row = [&](const Row& row) {
+    if (row.size() != start->table.fields.size()) return NamesAnImage(row) && row.size() > 1;
+    if (has_ids || NamesAnImage(row))
+      return has_ids ? row[std::min(columns->path(), row.size() - 1)].find(' ') == std::string::npos
+                     : true;
+    if (row.size() > 1 && row[0] == "0" && row[1] == "1")
+      return false;  // pandas numbers its columns.
+    const Row words = one_field ? Row{row[0].substr(row[0].rfind(' ') + 1)} : row;
+    return std::ranges::any_of(
+        words, [&](const std::string& word) { return !word.empty() && labels.contains(word); });
+  };
+  SkipTitles(start->table, could_be_row, table.skipped());
+  list.skipped = table.skipped();
+  return list;
+}
+
+}  // namespace
+
+bool IsLabelList(const std::filesystem::path& file, const ListOptions& options) {
+  return WhileUsing(file.string(), [&] {
+    return file.extension() == ".jsonl" || FindStart({file, options.encoding}, options).has_value();
+  });
+}
+
+ListRows ReadListRows(const std::filesystem::path& file, const ListOptions& options) {
+  const TextFile text(file, options.encoding);
+  const std::optional<int64_t> json = FindJson(text);
+  ListRows list = json ? ReadJson(text, *json, options) : ReadTable(text, options);
+  if (list.rows.empty()) throw InputError("it has no rows below its header");
+  return list;
+}
+
+}  // namespace lockstep

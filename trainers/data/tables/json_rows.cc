@@ -1,0 +1,86 @@
+#include "trainers/data/tables/json_rows.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "distributed/base/input_error.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int kMostTitleLines = 5;
+
+}  // namespace
+
+// One line may hold the whole table, so this looks only at the start of the text.
+std::optional<int64_t> FindJson(const TextFile& file) {
+  LineReader lines(file);
+  std::string head(lines.NextChunk());
+  if (absl::StripAsciiWhitespace(head).empty() && lines.NextChunk().empty())
+    throw InputError("it is empty");
+  for (size_t at = 0; (at = head.find("\r\n", at)) != std::string::npos;) head[at] = ' ';
+  int64_t number = 0;
+  int titles = 0;
+  for (const std::string_view line : absl::StrSplit(head, absl::ByAnyChar("\r\n"))) {
+    ++number;
+    if (absl::StripAsciiWhitespace(line).empty()) continue;
+    std::string start = head.substr(line.data() - head.data(), 200);
+    std::erase_if(start, absl::ascii_isspace);
+    if (start.starts_with("[{\"") || start == "[]") return number;
+    // Below a title it could also be a table's row, whose text starts like that.
+    if (start.starts_with("{\"") && (titles == 0 || ParseJson(line))) return number;
+    if (++titles == kMostTitleLines) break;
+  }
+  return std::nullopt;
+}
+
+JsonRows::JsonRows(const TextFile& file, int64_t first_line)
+    : lines_(file),
+      blanks_(first_line - 1, '\n'),
+      records_(
+          [this, started = false]() mutable {
+            return std::exchange(started, true) || blanks_.empty() ? lines_.NextChunk() : blanks_;
+          },
+          kLongestLine) {
+  for (std::string line; lines_.number() + 1 < first_line && lines_.Next(line);) {
+    if (!line.starts_with('#') && absl::StrContains(line, "\":")) {
+      throw InputError("line ", lines_.number(), " is not valid JSON: it looks like part of a row");
+    }
+    if (!absl::StripAsciiWhitespace(line).empty()) skipped_.Add(lines_.number(), line);
+  }
+}
+
+bool JsonRows::Next() {
+  std::optional<Value> row;
+  try {
+    row = records_.Next();
+  } catch (const InputError& error) {
+    if (!absl::StrContains(error.what(), "not UTF-8")) throw;
+    throw InputError(error.what(), "; if it has another encoding, name that with --encoding");
+  }
+  if (!row) return false;
+  row_ = std::move(*row);
+  const auto* fields = row_.If<Value::Dict>();
+  if (fields == nullptr) throw InputError("line ", line(), " is not a JSON object");
+  const auto key_of = [](const auto& field) -> const std::string& {
+    return field.first.AsString();
+  };
+  has_new_keys_ = keys_.empty() || !std::ranges::equal(*fields, keys_, {}, key_of);
+  if (has_new_keys_) {
+    keys_.clear();
+    std::ranges::transform(*fields, std::back_inserter(keys_), key_of);
+  }
+  return true;
+}
+
+std::string JsonRows::Text(size_t column) const {
+  const Value& value = At(column);
+  if (value.If<Value::List>() || value.If<Value::Dict>()) {
+    throw InputError("line ", line(), " has a list or an object for ", keys_[column]);
+  }
+  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
+}
+
+}  // namespace lockstep
