@@ -84,6 +84,12 @@ python_test(
 
 filegroup(
     name = "stored",
-    srcs = glob(["stored/*.txt"]),
+    srcs = glob(["stored/*"]),
+    visibility = ["//testing/e2e:__pkg__"],
+)
+
+filegroup(
+    name = "cases",
+    srcs = glob(["cases/**"]),
     visibility = ["//testing/e2e:__pkg__"],
 )

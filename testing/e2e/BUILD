@@ -138,3 +138,39 @@ python_test(
         "//tools:export",
     ],
 )
+
+python_test(
+    name = "limits_test",
+    data = [
+        "//tools:embed",
+        "//tools:pack",
+        "//tools:preview",
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "lost_work_test",
+    data = [
+        "//tools:embed",
+        "//tools:pack",
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "users_files_test",
+    data = [
+        "//testing:cases",
+        "//tools:embed",
+        "//tools:pack",
+        "//tools:preview",
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
+)

@@ -37,6 +37,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else None
         if fault == "busy":
             self.reply(503)
+        elif fault == "limited":
+            self.reply(429, {"Retry-After": 1})
+        elif fault == "gated":
+            self.reply(403, {"X-Error-Code": "GatedRepo"})
         elif server.storage is None:
             first = int(self.headers.get("Range", "bytes=0-")[6:-1])
             body = body.replace(b"  ", b"\n ", 1) if fault == "corrupt" else body
@@ -119,3 +123,29 @@ def test_names_a_refusal_and_goes_through_a_proxy(hub, tmp_path):
     hub.storage.faults += ["busy"] * 9
     assert "503" in refusal(*DOWNLOAD, env={**hub.env, "HTTP_PROXY": hub.storage.url}, cwd=tmp_path)
     assert hub.storage.requests and not hub.requests
+
+
+def test_waits_out_a_rate_limit_and_goes_on_while_a_download_advances(hub, tmp_path):
+    hub.faults.append("limited")
+    hub.storage.faults += ["cut"] * 5
+    said = run(*DOWNLOAD, env=hub.env, cwd=tmp_path).stdout
+    assert "waiting 1.2 s" in said and "limits the rate of requests" in said
+    assert hub.storage.requests[-1][1]["Range"] == "bytes=25000-"
+
+
+def test_a_later_download_continues_the_part_that_a_failed_one_left(hub, tmp_path):
+    hub.storage.faults += ["cut"] + ["busy"] * 3
+    run(*DOWNLOAD, env=hub.env, cwd=tmp_path, code=1)
+    run(*DOWNLOAD, env=hub.env, cwd=tmp_path)
+    assert hub.storage.requests[-1][1]["Range"] == "bytes=5000-"
+    assert not list(tmp_path.rglob("*.incomplete"))
+
+
+def test_advice_fits_the_cause_and_the_command(hub, tmp_path):
+    hub.faults.append("gated")
+    assert "accept its terms" in refusal(*DOWNLOAD, env=hub.env, cwd=tmp_path)
+    offline = {**hub.env, "HF_HUB_OFFLINE": "1"}
+    assert "--download_only" not in refusal(*DOWNLOAD, env=offline, cwd=tmp_path)
+    hub.requests.clear()
+    refusal(*DOWNLOAD, env={**hub.env, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}, cwd=tmp_path)
+    assert [headers["Authorization"] for _, headers in hub.requests] == [None]

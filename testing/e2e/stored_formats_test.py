@@ -42,7 +42,11 @@ def test_a_stored_run_is_read_whole_and_goes_on(record, tmp_path):
 
     assert run(*line, f"--max_steps={STEPS}").stderr == ""
     assert (folder / "previous.pth.tar").exists(), "it was not saved again"
-    assert plain(load(folder)) == plain(stored)
+    saved = load(folder)
+    then, now = (json.loads(each["lockstep"].pop("options")) for each in (stored, saved))
+    assert plain(saved) == plain(stored)
+    # Later releases add flags, and let some others change on resume.
+    assert {name: now.get(name, value) for name, value in then.items()} == then
 
     run(*line, f"--max_steps={STEPS + 2}")
     lines = metrics(folder, "train") + metrics(folder, "eval")
@@ -79,8 +83,9 @@ def test_nlis_stored_models_open(nli_run):
         assert " of 1)" in out and "as the scripts did" not in out
 
 
-def test_shards_of_version_1_keep_their_names_order_and_classes(tmp_path):
-    write(tmp_path / "data/train/shards.json", '{"format_version": 1, "classes": ["ant", "bee"]}')
+@pytest.mark.parametrize(("version", "second"), [(1, "bee"), (2, r"\xea\xee\xf2")])
+def test_stored_shards_keep_their_names_order_and_classes(version, second, tmp_path):
+    write(tmp_path / "data/train/shards.json", read(STORED / f"shards_{version}.json"))
     with tarfile.open(tmp_path / "data/train/000000.tar", "w") as shard:
         for number, name in ((1, "bee/a.png"), (0, "ant/z.png")):
             picture(number, 20, 20).save(image := io.BytesIO(), "png")
@@ -92,7 +97,7 @@ def test_shards_of_version_1_keep_their_names_order_and_classes(tmp_path):
     flags = ["-a=resnet8_cifar", "--image_size=16", "--epochs=1", "--output_dir", tmp_path / "run"]
     run("trainers/lincls", tmp_path / "data", *flags)
     data = json.loads(read(tmp_path / "run/config.json"))["data"]
-    assert (data["classes"], data["fingerprint"]) == (["ant", "bee"], "e3ff3a2ae3695fc0")
+    assert (data["classes"], data["fingerprint"]) == (["ant", second], "e3ff3a2ae3695fc0")
     run("tools/embed", tmp_path / "run/checkpoint.pth.tar", tmp_path / "data/train", tmp_path / "f")
     assert read(tmp_path / "f.txt").split() == ["ant/z.png", "bee/a.png"]
 

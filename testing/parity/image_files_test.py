@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps, TiffImagePlugin
 from torchvision.datasets import ImageFolder
 
@@ -31,6 +32,8 @@ FLAVOURS = [
         ("TIFF", "RGB", {"compression": name})
         for name in ("tiff_lzw", "tiff_adobe_deflate", "jpeg")
     ),
+    ("GIF", "P", {"transparency": 3}),
+    ("GIF", "L", {"interlace": False}),
     ("PPM", "L", {}),
     ("PPM", "RGB", {}),
 ]
@@ -112,3 +115,40 @@ def test_images_are_numbered_as_torchvision_does(tmp_path):
     (tmp_path / "linked").symlink_to(tmp_path / "b")
     ours = [(str(tmp_path / name), label) for name, label in ask(list=tmp_path)]
     assert ours == ImageFolder(tmp_path).samples
+
+
+def test_an_animated_gif_gives_its_first_frame(tmp_path):
+    picture(1, 30, 20).save(tmp_path / "a.gif", save_all=True, append_images=[picture(2, 30, 20)])
+    assert np.array_equal(render(tmp_path / "a.gif"), Image.open(tmp_path / "a.gif").convert("RGB"))
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", ">i2", "i4", "f2", "f4", "f8"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"planarconfig": "contig", "rowsperstrip": 7},
+        {"planarconfig": "separate", "compression": "zlib"},
+        {"planarconfig": "contig", "tile": (16, 16)},
+        {"planarconfig": "separate", "tile": (16, 16)},
+    ],
+)
+def test_bands_and_ranges_are_read_as_numpy_would(dtype, layout, tmp_path):
+    low = 0 if dtype == "u2" else -500
+    values = np.random.default_rng(0).integers(low, 2000, (21, 37, 5)).astype(dtype)
+    stored = values.transpose(2, 0, 1) if layout["planarconfig"] == "separate" else values
+    tifffile.imwrite(path := tmp_path / "a.tif", stored, photometric="minisblack", **layout)
+    expected = np.rint(np.clip(255 * (values.astype(float) + 100) / 1100, 0, 255))
+    assert np.array_equal(
+        render(path, pixel_range=[-100, 1000], bands=[4, 3, 1]), expected[..., [3, 2, 0]]
+    )
+    assert "--bands" in ask(render=path, view=None, pixel_range=[0, 1])["error"]
+    if dtype != "u2":
+        assert "--pixel_range" in ask(render=path, view=None, bands=[1])["error"]
+
+
+def test_a_deep_png_takes_a_range(tmp_path):
+    values = np.arange(4096, dtype=np.uint16).reshape(64, 64)
+    Image.fromarray(values).save(tmp_path / "a.png")
+    assert np.array_equal(
+        render(tmp_path / "a.png", pixel_range=[0, 4095])[..., 1], np.rint(255.0 * values / 4095)
+    )

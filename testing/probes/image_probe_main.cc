@@ -79,10 +79,19 @@ Value Draw(const Value& request) {
   return views;
 }
 
+PixelOptions PixelOptionsOf(const Value& request) {
+  PixelOptions options{.exif_rotate = request.Or("exif_rotate", false).AsBool()};
+  if (const Value* range = request.Find("pixel_range")) {
+    options.pixel_range = {range->AsList().at(0).AsNumber(), range->AsList().at(1).AsNumber()};
+  }
+  const Value bands = request.Or("bands", Value::List());
+  for (const Value& band : bands.AsList()) options.bands.push_back(static_cast<int>(band.AsInt()));
+  return options;
+}
+
 Value Render(const Value& request) {
   RgbxImage image;
-  ImageFiles("", {.names = {request.At("render").AsString()}},
-             request.Or("exif_rotate", false).AsBool())
+  ImageFiles("", {.names = {request.At("render").AsString()}}, PixelOptionsOf(request))
       .Read(0, image, nullptr);
   const Rect whole{0, 0, image.size().width, image.size().height};
   const bool has_view = request.At("view").If<Value::Dict>() != nullptr;

@@ -22,9 +22,9 @@ def draw(recipe: str, view: int, size: tuple[int, int], side: int, count: int) -
     return ask(draw=recipe, view=view, size=size, side=side, count=count)
 
 
-def render(path: Path, view: View | None = None, exif_rotate: bool = False) -> NDArray[np.int_]:
+def render(path: Path, view: View | None = None, **options: object) -> NDArray[np.int_]:
     """[H, W, 3]. With no view, the decoded image."""
-    answer = ask(render=path, view=view, exif_rotate=exif_rotate)
+    answer = ask(render=path, view=view, **options)
     assert "error" not in answer, answer
     width, height = answer["size"]
     return (
