@@ -20,6 +20,12 @@ filegroup(
 
 # Needs real models: run it through run_hub_tests.sh.
 python_test(
+    name = "hub_image_models_test",
+    data = ["//tools:embed"],
+    tags = ["manual"],
+)
+
+python_test(
     name = "hub_models_test",
     size = "large",
     data = [
@@ -48,6 +54,7 @@ python_test(
     ],
 ) for program in TRAINERS + [
     "//tools:embed",
+    "//tools:predict",
     "//tools:gpu_check",
 ]]
 

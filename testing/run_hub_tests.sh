@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Downloads the models in hub_models.txt (2.8 GB), or those that HUB_MODELS lists, and runs the tests
-# that need them, offline. Arguments go to Bazel.
+# Downloads the models in hub_models.txt and hub_image_models.txt (3 GB), or those that HUB_MODELS and
+# HUB_IMAGE_MODELS list, and runs the tests that need them, offline. Arguments go to Bazel.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -9,4 +9,11 @@ export HUB_MODELS=${HUB_MODELS:-$(xargs <testing/hub_models.txt)}
 for model in $HUB_MODELS; do
   tools/bazel run "$@" //trainers:nli -- --download_only --model="$model"
 done
-tools/bazel test "$@" --test_env=HF_HUB_CACHE --test_env=HUB_MODELS //testing:hub_models_test
+export HUB_IMAGE_MODELS=${HUB_IMAGE_MODELS:-$(xargs <testing/hub_image_models.txt)}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+for model in $HUB_IMAGE_MODELS; do
+  tools/bazel run "$@" //tools:export -- "$model" "$scratch/model.safetensors"
+done
+tools/bazel test "$@" --test_env=HF_HUB_CACHE --test_env=HUB_MODELS --test_env=HUB_IMAGE_MODELS \
+  //testing:hub_models_test //testing:hub_image_models_test

@@ -9,6 +9,7 @@ lockstep_library(
     deps = [
         "//models/vision:backbone",
         "//models/vision:backbone_file",
+        "//models/vision:families",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
     ],
@@ -33,27 +34,18 @@ lockstep_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":backbone_flags",
+        ":inference",
+        ":sorted_images",
         ":tool",
-        "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//distributed/gpus",
         "//models/io:atomic_file",
-        "//models/kernels:choice",
         "//models/kernels:kernel_mode",
-        "//models/layers:placement",
         "//models/weights:npy",
         "//models/weights:state_dict",
         "//third_party/libtorch",
-        "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",
-        "//trainers/cli:model_flags",
-        "//trainers/data/image:image_loader",
         "//trainers/data/image/datasets:image_data",
-        "//trainers/data/image/datasets:image_folder",
-        "//trainers/engine:precision",
-        "//trainers/vision:image_task",
-        "//trainers/vision/eval:features",
     ],
 )
 
@@ -66,8 +58,11 @@ lockstep_binary(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
+        "//models/io:json",
         "//models/vision:backbone_file",
         "//models/vision:detectron2",
+        "//models/vision:families",
+        "//models/vision/export:image_model",
         "//models/weights:safetensors",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
@@ -247,6 +242,7 @@ sh_binary(
         ":gpu_check",
         ":loader_bench",
         ":pack",
+        ":predict",
         ":preview",
     ] + TRAINERS,
 )
@@ -278,4 +274,114 @@ python_test(
 python_test(
     name = "compile_commands_test",
     data = ["compile_commands.py"],
+)
+
+lockstep_library(
+    name = "sorted_images",
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//trainers/data/image/datasets:discovery",
+        "//trainers/data/image/datasets:image_folder",
+    ],
+)
+
+lockstep_test(
+    name = "sorted_images_test",
+    deps = [
+        ":sorted_images",
+        "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "inference",
+    deps = [
+        ":backbone_flags",
+        "//distributed/base:cores",
+        "//distributed/base:log",
+        "//distributed/gpus",
+        "//models/kernels:choice",
+        "//models/layers:placement",
+        "//models/vision:backbone_file",
+        "//third_party/libtorch",
+        "//trainers/cli:data_flags",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:model_flags",
+        "//trainers/data/image/datasets:discovery",
+        "//trainers/engine:precision",
+        "//trainers/vision:trained_pixels",
+        "//trainers/vision/eval:features",
+    ],
+)
+
+lockstep_test(
+    name = "inference_test",
+    deps = [
+        ":backbone_flags",
+        ":inference",
+        "//models/vision:families",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing/support:files",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/cli:command_line",
+    ],
+)
+
+lockstep_library(
+    name = "answer_table",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:atomic_file",
+        "//models/io:json",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/tables:csv_writer",
+    ],
+)
+
+lockstep_test(
+    name = "answer_table_test",
+    deps = [
+        ":answer_table",
+        "//distributed/base:file_text",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_binary(
+    name = "predict",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":answer_table",
+        ":backbone_flags",
+        ":inference",
+        ":sorted_images",
+        ":tool",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/io:atomic_file",
+        "//models/kernels:kernel_mode",
+        "//models/layers:placement",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/data/image/datasets:image_data",
+        "//trainers/vision:trained_pixels",
+        "//trainers/vision/eval:class_scores",
+    ],
+)
+
+python_test(
+    name = "predict_test",
+    data = [
+        ":export",
+        ":predict",
+        "//trainers:finetune",
+        "//trainers:lincls",
+    ],
 )

@@ -15,6 +15,8 @@ namespace lockstep {
 
 BackboneFile BackboneFileFromFlags();
 
+Architecture ArchitectureFromFlags(const BackboneFile& file);
+
 // Returns it in float32 and in evaluation mode. Throws InputError.
 std::shared_ptr<Backbone> LoadBackbone(const BackboneFile& file, const NormOptions& norm);
 

@@ -3,8 +3,11 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
+#include "models/io/json.h"
 #include "models/vision/backbone_file.h"
 #include "models/vision/detectron2.h"
+#include "models/vision/export/image_model.h"
+#include "models/vision/families.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
@@ -15,15 +18,21 @@
 lockstep::FlagGroup export_flags{.heading = "Output"};
 
 LOCKSTEP_FLAG(export_flags, std::string, out, "",
-              "The file to write. Its extension chooses the format.", kPositional);
+              "The file to write, whose extension chooses the format, or with --format the folder.",
+              kPositional);
+LOCKSTEP_FLAG(export_flags, std::string, format, "",
+              "timm or transformers: write a folder that this library opens, with the classifier, "
+              "its classes and the preprocessing.");
 
 namespace lockstep {
 namespace {
 
-constexpr char kUsage[] = R"(Usage: export CHECKPOINT OUT [FLAGS]
-
-Writes a checkpoint's bare backbone in float32: OUT.pth or OUT.safetensors with
-torchvision's names, or OUT.pkl for detectron2.)";
+constexpr char kUsage[] = R"(Usage: export MODEL OUT [FLAGS]
+Writes a model in float32. With --format=timm or transformers, OUT is a folder
+for that library, and OUT.onnx is an ONNX model; these have the classifier.
+The bare backbone goes to OUT.pth or OUT.safetensors, with the names of
+torchvision or timm, or to OUT.pkl for detectron2. For example:
+  export runs/finetune classifier --format=timm)";
 
 void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path) {
   for (auto& [name, tensor] : tensors) name = Detectron2Name(name.AsString());
@@ -33,14 +42,47 @@ void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path)
                       {"model", tensors}, {"__author__", "MOCO"}, {"matching_heuristics", true}}));
 }
 
+void ExportWhole(const std::filesystem::path& out, bool to_folder) {
+  const bool timm =
+      to_folder && FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}});
+  const BackboneFile file = BackboneFileFromFlags();
+  const ImageModel model(file, ArchitectureFromFlags(file));
+  file.Announce(model.architecture);
+  if (to_folder) {
+    const ImageModel::Folder folder = timm ? model.ForTimm() : model.ForTransformers();
+    if (!std::filesystem::is_regular_file(out))
+      PrepareOutput(out / "model.safetensors", file.file.path());
+    model.Write(folder, out);
+  } else {
+    PrepareOutput(out, file.file.path());
+    WriteAtomically(out, model.Onnx());
+  }
+  if (!model.reading_flags.empty()) {
+    LogWarning("the model's training images were read with " + ToJson(model.reading_flags) +
+               "; other programs must prepare theirs alike");
+  }
+  LogProgress(absl::StrCat(
+      "=> wrote ", model.architecture.name, " for ", model.architecture.input.image_size,
+      " pixels, with ",
+      model.classes.empty() ? "no classifier" : absl::StrCat(model.classes.size(), " classes"),
+      ", to ", out.string()));
+}
+
 void Run() {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
   const std::string format = out.extension();
+  const bool to_folder = !absl::GetFlag(FLAGS_format).empty();
+  if (to_folder && format == ".onnx")
+    throw InputError("--format writes a folder; drop it to write ", out.string());
+  if (to_folder || format == ".onnx") return ExportWhole(out, to_folder);
   if (format != ".pth" && format != ".pt" && format != ".safetensors" && format != ".pkl") {
     throw InputError("cannot tell the format of ", out.string(),
-                     "; end its name in .pth, .safetensors or .pkl");
+                     "; end its name in .onnx, .pth, .safetensors or .pkl, or give --format=timm "
+                     "or transformers");
   }
   const BackboneFile file = BackboneFileFromFlags();
+  if (format == ".pkl" && file.family != &ResNetFamily())
+    throw InputError("only a ResNet can be written for detectron2; use .pth or .safetensors");
   // Group and instance norm have the same tensors.
   const auto backbone =
       LoadBackbone(file, {file.HasBatchNorm() ? NormKind::kBatch : NormKind::kGroup});

@@ -44,7 +44,7 @@ def test_writes_detectron2s_pickle(saved, tmp_path):
 
 
 def test_refuses(saved, tmp_path):
-    assert ".safetensors" in refusal(EXPORT, saved[0], tmp_path / "backbone.onnx")
+    assert ".safetensors" in refusal(EXPORT, saved[0], tmp_path / "backbone.h5")
     assert "replace the input" in refusal(EXPORT, saved[0], saved[0])
     assert "'out' is missing" in refusal(EXPORT, saved[0])
     torch.save(torchvision.models.resnet18(), tmp_path / "whole.pth")

@@ -15,9 +15,9 @@ lockstep::FlagGroup preview_flags{.heading = "Flags"};
 LOCKSTEP_FLAG(preview_flags, std::string, data, "", "Any data set that the image trainers take.",
               kPositional);
 LOCKSTEP_FLAG(preview_flags, std::string, out, "", "The .png file to write.", kPositional);
-LOCKSTEP_FLAG(
-    preview_flags, std::string, recipe, "moco_v2",
-    "The augmentations to draw: moco_v1, moco_v2, byol, byol_paper, simclr, probe or evaluation.");
+LOCKSTEP_FLAG(preview_flags, std::string, recipe, "moco_v2",
+              "The augmentations to draw: moco_v1, moco_v2, byol, byol_paper, simclr, probe, "
+              "randaugment or evaluation.");
 LOCKSTEP_FLAG(preview_flags, int, image_size, 224, "The side of a view.");
 LOCKSTEP_FLAG(preview_flags, std::optional<double>, blur_prob, std::nullopt,
               "The probability of a Gaussian blur. By default, the recipe's.");

@@ -69,3 +69,15 @@ lockstep_binary(
         "//trainers/vision/methods:simclr_method",
     ],
 )
+
+lockstep_binary(
+    name = "finetune",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/vision:families",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:image_flags",
+        "//trainers/vision/methods:finetune_task",
+    ],
+)

@@ -32,7 +32,8 @@ LOCKSTEP_FLAG(
     byol_flags, std::string, arch, "BYOL",
     "The method: BYOL, or BYOLEMAN, whose target network averages batch norm's statistics too.");
 LOCKSTEP_FLAG(byol_flags, std::string, backbone, "resnet50_encoder",
-              "A ResNet, ResNeXt or Wide ResNet by torchvision's or EMAN's name, resnet18_cifar or "
+              "A ResNet, ResNeXt or Wide ResNet by torchvision's or EMAN's name, a ViT by timm's, "
+              "resnet18_cifar or "
               "resnet8_cifar.");
 LOCKSTEP_FLAG(byol_flags, std::string, recipe, "script",
               "Whose recipe to follow: script for EMAN's main_byol.py, or paper for the BYOL "
@@ -54,7 +55,7 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: byol [FLAGS] DATA
 
-Pre-trains a ResNet without labels, by BYOL. For example:
+Pre-trains a backbone without labels, by BYOL. For example:
 
   byol --arch BYOLEMAN --lr 1.8 -b 512 --wd 1e-6 --byol-m 0.98 --cos \
        --warmup-epoch 10 --world_size=2 photos)";
@@ -83,7 +84,8 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
                      .eman = FlagChoice<bool>(FLAGS_arch, {{"BYOL", false}, {"BYOLEMAN", true}}),
                      .paper = paper},
            .base_tau = FlagInRange(FLAGS_byol_m, 0, 1),
-           .save_freq = FlagInRange(FLAGS_save_freq, 0)}));
+           .save_freq = FlagInRange(FLAGS_save_freq, 0)}),
+      "backbone");
 }
 
 }  // namespace

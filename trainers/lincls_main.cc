@@ -33,6 +33,9 @@ LOCKSTEP_FLAG(probe_flags, lockstep::NumberList, lr_sweep, {},
               "Train a classifier at each of these learning rates, on one pass of the backbone. It "
               "replaces --lr.",
               kFreeOnResume);
+LOCKSTEP_FLAG(probe_flags, bool, auto_lr, false,
+              "Choose the learning rate by the validation set, from a sweep of 0.001 to 30.",
+              kFreeOnResume);
 LOCKSTEP_FLAG(probe_flags, bool, cache_features, false,
               "Embed the training images once, unaugmented, and train on those features.");
 
@@ -43,9 +46,14 @@ constexpr char kUsage[] = R"(Usage: lincls [FLAGS] DATA
 
 Trains a linear classifier on a frozen backbone, and scores it. For example:
 
-  lincls --pretrained runs/moco/checkpoint.pth.tar --lr_sweep=0.1,1,30 photos)";
+  lincls --pretrained runs/moco/checkpoint.pth.tar --auto_lr photos)";
 
 TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
+  if (absl::GetFlag(FLAGS_auto_lr)) {
+    if (command_line.Given("lr") || command_line.Given("lr_sweep"))
+      throw InputError("--auto_lr chooses the learning rate; drop --lr and --lr_sweep");
+    command_line.SetDefaults({{"lr_sweep", "0.001,0.003,0.01,0.03,0.1,0.3,1,3,10,30"}});
+  }
   const std::vector<double> sweep = absl::GetFlag(FLAGS_lr_sweep).numbers;
   if (std::ranges::any_of(sweep, [](double lr) { return lr <= 0; })) {
     throw InputError("--lr_sweep=", absl::UnparseFlag(NumberList{sweep}),
@@ -61,7 +69,8 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
                              .sweep = sweep,
                              .lr_given = command_line.Given("lr"),
                              .cache_features = absl::GetFlag(FLAGS_cache_features)};
-  command_line.NoteNoEffect({"bn_groups"}, "on a frozen backbone");
+  command_line.NoteNoEffect({"bn_groups", "drop_path", "gradient_checkpointing"},
+                            "on a frozen backbone");
   if (request.cache_features)
     command_line.NoteNoEffect({"blur_prob"}, "with --cache_features, which does not augment");
   return Probing(ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout), request);

@@ -18,8 +18,9 @@ lockstep::FlagGroup moco_flags{.heading = "MoCo",
                                                  {"print_freq", "24"}}};
 
 LOCKSTEP_FLAG(moco_flags, std::string, arch, "resnet50",
-              "The backbone: a ResNet, ResNeXt or Wide ResNet by torchvision's name, "
-              "resnet18_cifar or resnet8_cifar. As in EMAN's main_moco.py it may also be MoCo or "
+              "The backbone, unless --pretrained brings one: a ResNet, ResNeXt or Wide ResNet by "
+              "torchvision's name, a ViT by timm's, resnet18_cifar or resnet8_cifar. As in EMAN's "
+              "main_moco.py it may also be MoCo or "
               "MoCoEMAN, which imply --mlp and --aug_plus.");
 LOCKSTEP_FLAG(moco_flags, std::string, backbone, "",
               "The backbone, when --arch is MoCo or MoCoEMAN. By default, resnet50.");
@@ -37,7 +38,7 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: moco [FLAGS] DATA
 
-Pre-trains a ResNet without labels, by MoCo v1 or v2. For example:
+Pre-trains a backbone without labels, by MoCo v1 or v2. For example:
 
   moco -a resnet50 --mlp --moco-t 0.2 --aug-plus --cos --world_size=2 photos)";
 
@@ -53,16 +54,20 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
                      " both name a network; keep one");
   }
   if (backbone.empty()) backbone = names_method ? "resnet50" : arch;
-  return PretrainingFromFlags(command_line, options,
-                              MocoSpec({.arch = names_method ? arch : backbone,
-                                        .architecture = &FindArchitecture(backbone),
-                                        .model = {.dim = FlagInRange(FLAGS_moco_dim, 1),
-                                                  .k = FlagInRange(FLAGS_moco_k, 1),
-                                                  .m = FlagInRange(FLAGS_moco_m, 0, 1),
-                                                  .t = PositiveFlag(FLAGS_moco_t),
-                                                  .mlp = absl::GetFlag(FLAGS_mlp),
-                                                  .eman = absl::GetFlag(FLAGS_eman)},
-                                        .aug_plus = absl::GetFlag(FLAGS_aug_plus)}));
+  return PretrainingFromFlags(
+      command_line, options,
+      MocoSpec({.arch = names_method                                                   ? arch
+                        : command_line.Given("arch") || command_line.Given("backbone") ? backbone
+                                                                                       : "",
+                .architecture = &FindArchitecture(backbone),
+                .model = {.dim = FlagInRange(FLAGS_moco_dim, 1),
+                          .k = FlagInRange(FLAGS_moco_k, 1),
+                          .m = FlagInRange(FLAGS_moco_m, 0, 1),
+                          .t = PositiveFlag(FLAGS_moco_t),
+                          .mlp = absl::GetFlag(FLAGS_mlp),
+                          .eman = absl::GetFlag(FLAGS_eman)},
+                .aug_plus = absl::GetFlag(FLAGS_aug_plus)}),
+      names_method || command_line.Given("backbone") ? "backbone" : "arch");
 }
 
 }  // namespace

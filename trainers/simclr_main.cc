@@ -18,7 +18,7 @@ lockstep::FlagGroup simclr_flags{.heading = "SimCLR",
                                                    {"hid_dim", "128"},
                                                    {"print_freq", "24"}}};
 
-LOCKSTEP_FLAG(simclr_flags, std::string, arch, "resnet50", "The backbone, by torchvision's name.");
+LOCKSTEP_FLAG(simclr_flags, std::string, arch, "resnet50", "The backbone, by its usual name.");
 LOCKSTEP_FLAG(simclr_flags, int64_t, out_dim, 128, "The dimension of the projections.");
 LOCKSTEP_FLAG(simclr_flags, int64_t, hid_dim, 2048, "The hidden size of the projection head.");
 LOCKSTEP_FLAG(simclr_flags, double, temperature, 0.1, "The softmax temperature of the loss.");

@@ -3,6 +3,7 @@
 # testing/support/jobs.py runs this file as Python.
 TRAINER_NAMES = [
     "byol",
+    "finetune",
     "lincls",
     "moco",
     "nli",

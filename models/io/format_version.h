@@ -26,6 +26,13 @@ inline constexpr Format kCheckpointFormat{"format_version", 1};
 inline constexpr Format kRunFolderFormat{"format_version", 1};
 // This version is in a Hugging Face model folder's config.json, and in lockstep_tokenization.json.
 inline constexpr Format kTextModelFormat{"lockstep_format_version", 1};
+// This version is in the "architecture" of an image checkpoint's task.
+inline constexpr Format kArchitectureFormat{"format_version", 1};
+
+// This version is in the config.json of an exported image model, and in the metadata of an ONNX
+// one.
+inline constexpr Format kImageModelFormat{"lockstep_format_version", 1};
+
 // This version is in shards.json.
 inline constexpr Format kShardsFormat{"format_version", 2};
 

@@ -28,7 +28,8 @@ at::Tensor Kernels::SyncBatchNorm(const at::Tensor& input, const BatchNormState&
 
 at::Tensor Kernels::NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
                                     const Normalization& normalization) const {
-  if (!own_pixels) return lockstep::NormalizePixels(bytes, dtype, normalization);
+  if (!own_pixels || bytes.is_floating_point())
+    return lockstep::NormalizePixels(bytes, dtype, normalization);
   const bool mixed = at::autocast::is_autocast_enabled(at::kCUDA);
   return gpu::NormalizePixels(bytes, mixed ? at::autocast::get_autocast_dtype(at::kCUDA) : dtype,
                               normalization);

@@ -31,7 +31,7 @@ at::Tensor NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
     return Upload(at::tensor(values, at::kDouble).to(dtype).expand({bytes.size(2), 3}).contiguous(),
                   bytes.device());
   };
-  at::Tensor pixels = bytes.to(dtype);
+  at::Tensor pixels = bytes.to(dtype, /*non_blocking=*/false, /*copy=*/true);
   at::addcmul_out(pixels, along_row(affine.shift), pixels, along_row(affine.scale));
   return pixels.permute({0, 3, 1, 2});
 }

@@ -15,6 +15,7 @@ struct Normalization {
 };
 
 // Turns bytes [N, H, W, 3] into a normalised, channels-last [N, 3, H, W] with ATen's operators.
+// Mixed images are floats on the same scale.
 at::Tensor NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
                            const Normalization& normalization = {});
 

@@ -240,3 +240,44 @@ lockstep_test(
         "//third_party/libtorch",
     ],
 )
+
+lockstep_library(
+    name = "transformer_block",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":activation",
+        ":attention",
+        ":block_names",
+        ":dense",
+        ":dropout",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "transformer_block_test",
+    deps = [
+        ":transformer_block",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "activation",
+    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "activation_test",
+    deps = [
+        ":activation",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "block_names",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+)

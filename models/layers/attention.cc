@@ -58,6 +58,12 @@ PackedLayout::PackedLayout(const std::vector<int64_t>& lengths, c10::Device devi
   mask = at::arange(longest, firsts.options()).lt(Upload(lengths, device).view({-1, 1, 1, 1}));
 }
 
+PackedLayout PackedLayout::Uniform(int64_t count, int64_t length, c10::Device device) {
+  PackedLayout layout(std::vector(count, length), device);
+  layout.uniform = true;
+  return layout;
+}
+
 // LibTorch knows what the GPU and the build can do. It prefers cuDNN on some GPUs that can do both.
 bool CanUseFlash(const at::Tensor& keys, double dropout) {
   if (!keys.is_cuda() || keys.size(2) % 8 != 0 || !at::globalContext().userEnabledFlashSDP())
@@ -82,17 +88,20 @@ at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const
     return cells.unflatten(0, {batch.firsts.size(0), -1}).transpose(1, 2);
   };
   const auto on_grid = [&](const at::Tensor& tokens) {
-    return by_head(Regather::apply(tokens, Regather::Rows{batch.to_grid, batch.from_grid}));
+    return by_head(batch.uniform
+                       ? tokens
+                       : Regather::apply(tokens, Regather::Rows{batch.to_grid, batch.from_grid}));
   };
   const bool one_each = OneQueryEach(queries, keys);
   // Padding follows the tokens, so a causal mask hides it too.
   at::Tensor context =
       at::scaled_dot_product_attention(
           one_each ? by_head(queries) : on_grid(queries), on_grid(keys), on_grid(values),
-          batch.causal ? std::nullopt : std::optional(batch.mask), dropout, batch.causal)
+          batch.causal || batch.uniform ? std::nullopt : std::optional(batch.mask), dropout,
+          batch.causal)
           .transpose(1, 2)
           .flatten(0, 1);
-  if (one_each) return context;
+  if (one_each || batch.uniform) return context;
   return Regather::apply(
       context, Regather::Rows{batch.from_grid, batch.to_grid, batch.mask.view({-1, 1, 1})});
 }

@@ -14,6 +14,9 @@ namespace lockstep {
 struct PackedLayout {
   PackedLayout(const std::vector<int64_t>& lengths, c10::Device device);
 
+  // The sequences are all of one length, so the tokens are the grid already.
+  static PackedLayout Uniform(int64_t count, int64_t length, c10::Device device);
+
   at::Tensor firsts;     // [B], each sequence's first token.
   at::Tensor lasts;      // [B], each sequence's last token.
   at::Tensor bounds;     // [B + 1], `firsts` and then T, as int32: FlashAttention's cu_seqlens.
@@ -21,6 +24,7 @@ struct PackedLayout {
   at::Tensor from_grid;  // [T], each token's cell.
   at::Tensor mask;       // [B, 1, 1, L], false for padding.
   bool causal = false;   // If set, no token attends to a later one.
+  bool uniform = false;
 };
 
 // Keys and values are [T, heads, head_dim]. So are the queries and the result, or they have one row

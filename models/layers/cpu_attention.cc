@@ -57,7 +57,7 @@ struct Function : torch::autograd::Function<Function> {
                             bool causal) {
     const std::vector<Piece> pieces = Pieces(q, k, bounds);
     const at::Tensor weights = q.new_empty({pieces.back().offset + pieces.back().cells()});
-    at::Tensor result = at::empty_like(q);
+    at::Tensor result = q.new_empty(q.sizes());
     ParallelFor(std::ssize(pieces), [&, all = weights.data_ptr<float>()](int64_t i) {
       const Piece& piece = pieces[i];
       float* const p = all + piece.offset;
@@ -65,9 +65,11 @@ struct Function : torch::autograd::Function<Function> {
       for (int64_t row = 0; causal && row < piece.queries; ++row)
         std::fill(p + row * piece.keys + row + 1, p + (row + 1) * piece.keys, kHidden);
       SoftmaxRows(piece.queries, piece.keys, ScaleFor(k), p);
-      std::vector<float> dropped(piece.cells());
-      ApplyDropout(mask, piece.offset, piece.cells(), p, nullptr, dropped.data());
-      MultiplyInto(piece.Queries(result), {dropped.data(), piece.queries, piece.keys},
+      std::vector<float> dropped(mask.probability > 0 ? piece.cells() : 0);
+      if (!dropped.empty())
+        ApplyDropout(mask, piece.offset, piece.cells(), p, nullptr, dropped.data());
+      MultiplyInto(piece.Queries(result),
+                   {dropped.empty() ? p : dropped.data(), piece.queries, piece.keys},
                    piece.Keys(v));
     });
     context->save_for_backward({q, k, v, bounds, weights});
@@ -85,9 +87,9 @@ struct Function : torch::autograd::Function<Function> {
                            static_cast<float>(context->saved_data["probability"].toDouble())};
     const std::vector<Piece> pieces = Pieces(q, k, saved[3]);
     const at::Tensor dy = gradients[0].contiguous();
-    const at::Tensor dq = at::empty_like(q);
-    const at::Tensor dk = at::empty_like(k);
-    const at::Tensor dv = at::empty_like(v);
+    const at::Tensor dq = q.new_empty(q.sizes());
+    const at::Tensor dk = k.new_empty(k.sizes());
+    const at::Tensor dv = v.new_empty(v.sizes());
     ParallelFor(std::ssize(pieces), [&, all = saved[4].const_data_ptr<float>()](int64_t i) {
       const Piece& piece = pieces[i];
       const float* const p = all + piece.offset;
@@ -109,7 +111,13 @@ struct Function : torch::autograd::Function<Function> {
 
 at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                        const at::Tensor& bounds, bool causal, double dropout) {
-  return Function::apply(queries.contiguous(), keys.contiguous(), values.contiguous(), bounds,
+  // The parts of one projection are read in place.
+  const auto by_rows = [](const at::Tensor& x) {
+    return x.stride(2) == 1 && x.stride(1) == x.size(2) && x.stride(0) >= x.size(1) * x.size(2)
+               ? x
+               : x.contiguous();
+  };
+  return Function::apply(by_rows(queries), by_rows(keys), by_rows(values), bounds,
                          dropout > 0 ? DrawDropoutMask(dropout) : DropoutMask{}, causal);
 }
 

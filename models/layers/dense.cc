@@ -24,9 +24,10 @@ at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::I
       .register_parameter(path.substr(name), at::empty(shape));
 }
 
-Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs)
+Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs,
+             bool has_bias)
     : weight(AddParameter(model, path + ".weight", {outputs, inputs})),
-      bias(AddParameter(model, path + ".bias", {outputs})) {}
+      bias(has_bias ? AddParameter(model, path + ".bias", {outputs}) : at::Tensor()) {}
 
 at::Tensor Dense::operator()(const at::Tensor& x) const { return Linear(x, weight, bias); }
 

@@ -16,7 +16,8 @@ torch::nn::Module& Submodule(torch::nn::Module& model, std::string_view path);
 at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::IntArrayRef shape);
 
 struct Dense {
-  Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs);
+  Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs,
+        bool has_bias = true);
   at::Tensor operator()(const at::Tensor& x) const;
 
   at::Tensor weight;

@@ -97,6 +97,8 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//models/io:value",
+        "//models/layers:activation",
+        "//models/layers:block_names",
         "//third_party/abseil:strings",
     ],
 )
@@ -116,8 +118,8 @@ lockstep_library(
         ":packed_batch",
         ":text_config",
         "//models/layers:dense",
-        "//models/layers:dropout",
         "//models/layers:recompute",
+        "//models/layers:transformer_block",
         "//third_party/libtorch",
     ],
 )

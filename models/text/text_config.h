@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "models/io/value.h"
+#include "models/layers/activation.h"
+#include "models/layers/block_names.h"
 
 namespace torch::nn {
 class Module;
@@ -23,16 +25,6 @@ class Trunk;
 // These are the baselines' model_type, and their --model_class_name in ANLI's training_extra.py.
 inline constexpr char kBagOfWords[] = "bag-of-words";
 inline constexpr char kResidualLstm[] = "lstm-resencoder";
-
-enum class Activation { kGelu, kTanhGelu, kRelu, kTanh };
-
-// These paths are relative to a transformer layer.
-struct AttentionNames {
-  std::string query, key, value, output, norm;
-};
-struct FeedForwardNames {
-  std::string expand, contract, norm;
-};
 
 struct Stack {
   std::vector<std::string> layers;  // These paths are in running order. ALBERT repeats some.

@@ -1,4 +1,4 @@
-// The transformer blocks that text models share. A config must outlive the blocks built from it.
+// The layers of the text models, made of the shared transformer block.
 
 #ifndef LOCKSTEP_MODELS_TEXT_TEXT_LAYERS_H_
 #define LOCKSTEP_MODELS_TEXT_TEXT_LAYERS_H_
@@ -7,40 +7,14 @@
 #include <string>
 
 #include "models/layers/dense.h"
+#include "models/layers/transformer_block.h"
 #include "models/text/packed_batch.h"
 #include "models/text/text_config.h"
 
 namespace lockstep {
 
-at::Tensor Activate(Activation activation, const at::Tensor& x);
-
-// Attention and FeedForward are post-norm: each ends in a residual sum and a LayerNorm.
-class Attention {
- public:
-  Attention(torch::nn::Module& layer, const AttentionNames& names, int64_t heads,
-            const TextConfig& config);
-
-  // `memory` is [T, hidden_size]. So are `x` and the result, or they have one row per sequence.
-  at::Tensor operator()(const at::Tensor& x, const at::Tensor& memory, const PackedLayout& batch,
-                        bool training) const;
-
- private:
-  const TextConfig& config_;
-  int64_t heads_;
-  Dense query_, key_, value_, output_;
-  LayerNorm norm_;
-};
-
-class FeedForward {
- public:
-  FeedForward(torch::nn::Module& layer, int64_t intermediate_size, const TextConfig& config);
-  at::Tensor operator()(const at::Tensor& x, bool training) const;
-
- private:
-  const TextConfig& config_;
-  Dense expand_, contract_;
-  LayerNorm norm_;
-};
+// The text families are post-norm.
+BlockOptions BlockOptionsOf(const TextConfig& config, const Stack& stack);
 
 struct Pass {
   bool training = false;

@@ -3,15 +3,18 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "backbone_file",
     visibility = [
+        "//models:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
         ":backbone",
         ":families",
+        ":model_source",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:format_version",
+        "//models/io:json",
         "//models/io:value",
         "//models/weights:state_dict",
         "//models/weights:unwrap",
@@ -76,6 +79,8 @@ lockstep_library(
     ],
     deps = [
         ":backbone",
+        ":config_checks",
+        "//distributed/base:input_error",
         "//models/kernels",
         "//models/layers:convolution",
         "//models/layers:dense",
@@ -102,9 +107,9 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":preprocessing",
         "//models/io:value",
         "//models/kernels:choice",
-        "//models/kernels:pixels",
         "//models/layers:heads",
         "//models/layers:norm",
         "//third_party/libtorch",
@@ -116,6 +121,7 @@ lockstep_library(
     srcs = [
         "families.cc",
         "resnet_family.cc",
+        "vit_family.cc",
     ],
     visibility = [
         "//models:__subpackages__",
@@ -125,9 +131,14 @@ lockstep_library(
     ],
     deps = [
         ":backbone",
+        ":config_checks",
         ":resnet",
         ":resnet_names",
+        ":vit",
+        ":vit_names",
         "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
@@ -144,6 +155,7 @@ lockstep_test(
 
 lockstep_library(
     name = "resnet_names",
+    visibility = ["//models:__subpackages__"],
     deps = [
         "//models/io:value",
         "//models/weights:unwrap",
@@ -154,4 +166,112 @@ lockstep_library(
 lockstep_test(
     name = "resnet_names_test",
     deps = [":resnet_names"],
+)
+
+lockstep_library(
+    name = "preprocessing",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+        "//models/kernels:pixels",
+    ],
+)
+
+lockstep_test(
+    name = "preprocessing_test",
+    deps = [
+        ":preprocessing",
+        "//models/io:json",
+        "//testing/support:errors",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "config_checks",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+    ],
+)
+
+lockstep_test(
+    name = "config_checks_test",
+    deps = [
+        ":config_checks",
+        "//models/io:json",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "vit",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":backbone",
+        ":config_checks",
+        "//distributed/base:input_error",
+        "//distributed/gpus:upload",
+        "//models/layers:recompute",
+        "//models/layers:transformer_block",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "vit_test",
+    deps = [
+        ":vit",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "vit_names",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//models/weights:state_dict",
+        "//models/weights:unwrap",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "vit_names_test",
+    deps = [
+        ":vit_names",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "model_source",
+    deps = [
+        ":backbone",
+        ":families",
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:hub",
+        "//models/io:json",
+    ],
+)
+
+lockstep_test(
+    name = "model_source_test",
+    deps = [
+        ":model_source",
+        "//testing/support:errors",
+        "//testing/support:files",
+    ],
 )

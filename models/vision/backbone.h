@@ -6,40 +6,50 @@
 #include <torch/nn/module.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/io/value.h"
-#include "models/kernels/pixels.h"
 #include "models/kernels/trials.h"
 #include "models/layers/heads.h"
 #include "models/layers/norm.h"
+#include "models/vision/preprocessing.h"
 
 namespace lockstep {
 
 class Backbone;
 struct BackboneFamily;
 
-// One named network of a family.
+// One network of a family, and how its input is prepared.
 struct Architecture {
   std::string name;
   int64_t feature_dim = 0;
-  int image_size = 224;  // The side of the images that it is meant for.
-  Normalization normalization;
+  Preprocessing input;
   const BackboneFamily* family = nullptr;
+  Value settings;      // The family's own description of its shape, as JSON holds it.
+  int patch_size = 1;  // The side of an input must be a multiple of this.
   // If set, other programs often differ from it in this way, which their tensors cannot show.
   std::string caveat;
+
+  // These are for training, in a family that has transformer blocks. They are not stored.
+  double drop_path = 0;  // It rises from 0 in the first block to this in the last.
+  bool recompute = false;
 };
 
-// Takes images as bytes [N, H, W, 3], and normalises them as its architecture says.
+// Takes images as bytes [N, H, W, 3], or floats on the same scale, and normalises them as its
+// architecture says.
 class Backbone : public torch::nn::Module {
  public:
-  explicit Backbone(const Architecture& architecture) : architecture_(architecture) {}
+  explicit Backbone(Architecture architecture) : architecture_(std::move(architecture)) {}
 
   // Returns one pooled vector for each image: [N, feature_dim].
   virtual at::Tensor Features(const at::Tensor& images) = 0;
   // Returns a vector for each patch, or each position of the last feature map: [N, T, feature_dim].
   virtual at::Tensor Tokens(const at::Tensor& images) = 0;
+
+  // Returns how many layers lie above a parameter, for layer-wise decay. The head has none.
+  virtual int LayersAbove(std::string_view /*parameter*/) const { return 0; }
 
   // Registers `head` last, under the name that the family gives its classifier.
   void AttachHead(std::shared_ptr<Head> head);
@@ -48,10 +58,11 @@ class Backbone : public torch::nn::Module {
     return head_ ? head_->forward(Features(images)) : Features(images);
   }
 
+  Head* head() const { return head_.get(); }
   const Architecture& architecture() const { return architecture_; }
 
  private:
-  const Architecture& architecture_;
+  Architecture architecture_;
   std::shared_ptr<Head> head_;
 };
 
@@ -66,12 +77,26 @@ struct BackboneFamily {
   std::string
       assumed;  // What is assumed of another program's network, as its tensors cannot show it.
 
+  bool has_transformer_blocks = false;  // Otherwise it has the norm layers that --norm chooses.
+
   // Gives the family's own names to the tensors of any of its networks that have other names.
   void (*rename)(Value::Dict& state);
 
   std::shared_ptr<Backbone> (*make)(const Architecture&, const NormOptions&);
   // Returns whether the names and shapes of a state dictionary are those of the architecture.
   bool (*matches)(const Architecture&, const Value& tensors);
+
+  // Returns the architecture of tensors that nothing else describes, or throws InputError. `named`
+  // is the user's --arch or null, and says what the tensors cannot.
+  Architecture (*detect)(const Value& tensors, const Architecture* named);
+
+  // Returns the architecture of stored settings, or throws InputError.
+  Architecture (*describe)(const Value& settings);
+
+  // Reads a config.json of timm or transformers, but not its preprocessing. Returns nothing if it
+  // is of another family, and throws an InputError that names what is not supported.
+  std::optional<Architecture> (*read_config)(const Value& config);
+
   // Returns the calls of batch norm in one pass over square images, for the choice of kernels. Each
   // is `like` that one, with a shape, a residual and a ReLU of its own.
   std::vector<NormCall> (*norm_calls)(const Architecture&, int64_t images, int64_t side,

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/format_version.h"
+#include "models/io/json.h"
 #include "models/vision/families.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/unwrap.h"
@@ -50,13 +52,50 @@ void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
                    " with the tensor names of torchvision, timm or transformers");
 }
 
+void ReadRunState(const Value& state, BackboneFile& file) {
+  const Value task = state.Or("task", {});
+  if (const Value* stored = task.Find("architecture"))
+    file.described = RestoreArchitecture(*stored);
+  if (const Value* size = task.Find("image_size"))
+    file.trained_size = static_cast<int>(std::clamp<int64_t>(size->AsInt(), 1, 8192));
+  const Value names = task.Or("classes", Value::List());
+  for (const Value& name : names.AsList()) {
+    if (!absl::CUnescape(name.AsString(), &file.classes.emplace_back()))
+      throw InputError("it is damaged");
+  }
+  file.training_flags = ParseJson(state.Or("options", "").AsString()).value_or(Value());
+}
+
+// A pre-trainer's projection may have the classifier's name.
+void FindClassifier(const Value& content, BackboneFile& file) {
+  const bool supervised = content.Find(kRunStateKey) != nullptr
+                              ? !file.classes.empty()
+                              : !file.prefix.ends_with("encoder_q.") &&
+                                    !file.prefix.ends_with("encoder_k.") &&
+                                    !file.prefix.ends_with("base_encoder.");
+  const Value head = WithoutPrefix(file.model, file.prefix + file.family->head + ".");
+  if (supervised && head.AsDict().size() == 2 && head.Find("weight") != nullptr &&
+      head.Find("bias") != nullptr)
+    file.classifier = head.AsDict();
+  if (std::ssize(file.classes) > file.outputs()) file.classes.clear();
+}
+
 }  // namespace
 
-BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix)
-    : file(std::move(weights)) {
+BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, ModelSource source)
+    : file(std::move(weights)),
+      name(source.name.empty() ? file.path().string() : source.name),
+      classes(std::move(source.classes)),
+      described(std::move(source.architecture)),
+      training_flags(std::move(source.training_flags)) {
   file.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);
     Search(content, wanted_prefix, *this);
+    if (const Value* state = content.Find(kRunStateKey)) ReadRunState(*state, *this);
+    if (described && described->family != family)
+      throw InputError("it is described as a ", described->family->name, ", and holds a ",
+                       family->name);
+    FindClassifier(content, *this);
     backbone = WithoutPrefix(model, prefix);
     std::erase_if(backbone, [&](const auto& entry) {
       return std::ranges::none_of(family->parts, [&](std::string_view part) {
@@ -66,25 +105,31 @@ BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix)
   });
 }
 
-const Architecture& BackboneFile::DetectArchitecture() const {
-  return *file.Use([this, tensors = Value(backbone)](const Value&) {
-    for (const Architecture& architecture : family->architectures) {
-      if (family->matches(architecture, tensors)) return &architecture;
+Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
+  return WhileUsing(name, [&, tensors = Value(backbone)] {
+    // Loading a bare ResNet into another names the first tensor that differs.
+    const bool must_match = described || family->has_transformer_blocks;
+    if (named != nullptr &&
+        (named->family != family || (must_match && !family->matches(*named, tensors)))) {
+      throw InputError("its ", family->name, " is no ", named->name,
+                       "; drop the flag that names that");
     }
-    throw InputError("its ", family->name, " is none of the architectures that Lockstep knows");
+    Architecture architecture = described ? *described : family->detect(tensors, named);
+    if (trained_size) architecture.input = architecture.input.AtSize(*trained_size);
+    return architecture;
   });
 }
 
 void BackboneFile::Announce(const Architecture& architecture) const {
-  const std::string name = file.path().string();
   if (!others.empty()) {
     LogProgress(absl::StrCat("=> taking the ", family->name, " ", Quoted({prefix}), " in ", name,
                              "; --model_prefix can choose what it has ", Quoted(others)));
   }
   if (file.content().Find(kRunStateKey) != nullptr) return;
-  LogProgress(
-      absl::StrCat("=> ", name, " is read as ", architecture.name,
-                   "; its tensors cannot show the rest, so these are assumed: ", family->assumed));
+  if (!described)
+    LogProgress(absl::StrCat(
+        "=> ", name, " is read as ", architecture.name,
+        "; its tensors cannot show the rest, so these are assumed: ", family->assumed));
   if (!architecture.caveat.empty()) LogJobWarning(absl::StrCat(name, ": ", architecture.caveat));
 }
 
@@ -103,8 +148,12 @@ bool BackboneFile::HasBatchNorm() const {
   });
 }
 
+int64_t BackboneFile::outputs() const {
+  return classifier.empty() ? 0 : Value(classifier).At("bias").AsTensor().count();
+}
+
 void BackboneFile::RequireNorm(bool batch_norm) const {
-  if (HasBatchNorm() == batch_norm) return;
+  if (HasBatchNorm() == batch_norm || family->has_transformer_blocks) return;
   throw InputError(file.path().string(), batch_norm ? " has no" : " has",
                    " batch norm statistics; give the --norm that it was trained with");
 }

@@ -1,29 +1,35 @@
-// Finds the backbone in a weights file: a checkpoint of an image trainer, or of another program,
-// or a bare network from torchvision, timm or transformers.
-
+// Finds the backbone in a weights file: a checkpoint of an image trainer or of another program, or
+// a bare network from torchvision, timm or transformers.
 #ifndef LOCKSTEP_MODELS_VISION_BACKBONE_FILE_H_
 #define LOCKSTEP_MODELS_VISION_BACKBONE_FILE_H_
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "models/io/value.h"
 #include "models/vision/backbone.h"
+#include "models/vision/model_source.h"
 #include "models/weights/weights_file.h"
 
 namespace lockstep {
 
 struct BackboneFile {
   // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is as
-  // PreferredNetworks says. Throws an InputError that names the file.
+  // PreferredNetworks says. These throw an InputError that names the file.
+  explicit BackboneFile(const ModelSource& source, std::string_view wanted_prefix = "")
+      : BackboneFile(WeightsFile(source.weights), wanted_prefix, source) {}
   explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "")
       : BackboneFile(WeightsFile(path), wanted_prefix) {}
-  explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "");
+  explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "",
+                        ModelSource source = {});
 
-  // Works it out from the tensors' names and shapes. Throws InputError if none fits.
-  const Architecture& DetectArchitecture() const;
+  // Returns the one that the model's config or checkpoint describes, or else works it out from the
+  // tensors and from `named`, the user's --arch, if there is one. Its image size is the one that
+  // the model was trained at. Throws InputError if none fits.
+  Architecture DetectArchitecture(const Architecture* named = nullptr) const;
 
   // Logs which network was taken, if there was a choice, and what is assumed of another program's.
   void Announce(const Architecture& architecture) const;
@@ -31,17 +37,27 @@ struct BackboneFile {
   // Gives `network` the file's backbone, and leaves its head alone. Throws InputError.
   void LoadInto(const Backbone& network) const;
 
-  // Returns false for group and instance norm.
+  // Returns false for group and instance norm, and for a ViT.
   bool HasBatchNorm() const;
-  // Throws InputError unless HasBatchNorm() is as expected.
+
+  // Throws InputError unless HasBatchNorm() is as expected, in a family that has a choice of norms.
   void RequireNorm(bool batch_norm) const;
 
+  // Returns the classifier's number of outputs, or 0 if there is none.
+  int64_t outputs() const;
+
   WeightsFile file;
+  std::string name;  // It is for messages.
   const BackboneFamily* family = nullptr;
   Value::Dict model;     // The whole state dictionary, unwrapped.
   std::string prefix;    // The backbone's prefix within it, which is empty or ends in a dot.
   Value::Dict backbone;  // The tensors under that prefix, without the head.
-  std::vector<std::string> others;  // The prefixes of the file's other backbones.
+  std::vector<std::string> others;   // The prefixes of the file's other backbones.
+  Value::Dict classifier;            // Its weight and bias, if the backbone's head is one.
+  std::vector<std::string> classes;  // There are none, or one for each of the first outputs.
+  std::optional<Architecture> described;
+  std::optional<int> trained_size;  // A Lockstep checkpoint has this.
+  Value training_flags;             // So has it these, by name.
 };
 
 }  // namespace lockstep

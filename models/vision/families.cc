@@ -3,10 +3,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "models/io/format_version.h"
+#include "models/io/json.h"
 
 namespace lockstep {
 
-std::vector<const BackboneFamily*> BackboneFamilies() { return {&ResNetFamily()}; }
+std::vector<const BackboneFamily*> BackboneFamilies() { return {&ResNetFamily(), &VitFamily()}; }
 
 const Architecture& FindArchitecture(std::string_view name) {
   const std::string_view plain = absl::StripSuffix(absl::StripSuffix(name, "_encoder"), "_cls");
@@ -19,6 +21,47 @@ const Architecture& FindArchitecture(std::string_view name) {
   }
   throw InputError("the architecture '", name, "' is unknown; choose one of ",
                    absl::StrJoin(names, ", "));
+}
+
+Architecture AtImageSize(Architecture architecture, int side) {
+  if (const int patch = architecture.patch_size; side % patch != 0) {
+    const int below = std::max(1, side / patch) * patch;
+    throw InputError("--image_size=", side, " is no multiple of the ", patch, "-pixel patches of ",
+                     architecture.name, "; use ", below, " or ", below + patch);
+  }
+  architecture.input = architecture.input.AtSize(side);
+  return architecture;
+}
+
+Value StoreArchitecture(const Architecture& architecture) {
+  const auto stored = [](const Architecture& each) {
+    return Value::Dict{{kArchitectureFormat.key, kArchitectureFormat.version},
+                       {"family", each.family->name},
+                       {"name", each.name},
+                       {"settings", each.settings},
+                       {"input", each.input.ToTimm()},
+                       {"crop_rounds_down", each.input.crop_rounds_down}};
+  };
+  // Only the ResNets' names go without saying, as the first release had no others.
+  for (Architecture known : ResNetFamily().architectures) {
+    known.input.image_size = architecture.input.image_size;
+    if (ToJson(stored(known)) == ToJson(stored(architecture))) return {};
+  }
+  return stored(architecture);
+}
+
+Architecture RestoreArchitecture(const Value& stored) {
+  kArchitectureFormat.RefuseNewer(stored);
+  for (const BackboneFamily* family : BackboneFamilies()) {
+    if (family->name != stored.At("family").AsString()) continue;
+    Architecture architecture = family->describe(stored.At("settings"));
+    architecture.name = stored.At("name").AsString();
+    architecture.input = Preprocessing::FromTimm(stored.At("input"));
+    architecture.input.crop_rounds_down = stored.At("crop_rounds_down").AsBool();
+    return architecture;
+  }
+  throw InputError("its backbone is a ", stored.At("family").AsString(),
+                   ", which this release does not know");
 }
 
 }  // namespace lockstep

@@ -20,6 +20,18 @@ const Architecture& FindArchitecture(std::string_view name);
 // images of 32 pixels.
 const BackboneFamily& ResNetFamily();
 
+// timm's plain ViTs, its DINOv2 with and without registers, and DINO's.
+const BackboneFamily& VitFamily();
+
+// Returns the architecture at this image size. Throws InputError if its patches do not divide that.
+Architecture AtImageSize(Architecture architecture, int side);
+
+// Returns what a checkpoint stores of an architecture, or None if its name says all of it.
+Value StoreArchitecture(const Architecture& architecture);
+
+// Throws InputError.
+Architecture RestoreArchitecture(const Value& stored);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_MODELS_VISION_FAMILIES_H_

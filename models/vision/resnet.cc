@@ -2,10 +2,35 @@
 
 #include <torch/types.h>
 
+#include "distributed/base/input_error.h"
 #include "models/layers/convolution.h"
 #include "models/layers/dense.h"
+#include "models/vision/config_checks.h"
 
 namespace lockstep {
+
+ResNetConfig ResNetConfig::Of(const Value& settings) {
+  ResNetConfig config{.bottleneck = settings.At("bottleneck").AsBool(),
+                      .groups = ConfigSize(settings, "groups", {}, 1, 1024),
+                      .width_per_group = ConfigSize(settings, "width_per_group", {}, 1, 1024),
+                      .width = ConfigSize(settings, "width", {}, 1, 1024),
+                      .small_stem = settings.At("small_stem").AsBool()};
+  for (const Value& depth : settings.At("depths").AsList()) {
+    config.depths.push_back(static_cast<int>(ConfigSize(Value(), "depths", depth, 1, 1000)));
+  }
+  if (config.depths.empty() || config.depths.size() > 4)
+    throw InputError("its depths must have 1 to 4 stages");
+  return config;
+}
+
+Value ResNetConfig::Settings() const {
+  return Value::Dict{{"depths", Value::List(depths.begin(), depths.end())},
+                     {"bottleneck", bottleneck},
+                     {"groups", groups},
+                     {"width_per_group", width_per_group},
+                     {"width", width},
+                     {"small_stem", small_stem}};
+}
 
 ResNet::Unit::Unit(Module& parent, const std::string& conv_name, const std::string& norm_name,
                    Shape shape, const NormOptions& norm)
@@ -70,7 +95,7 @@ ResNet::Block ResNet::MakeBlock(Module& parent, int64_t in, int64_t planes, int6
 
 at::Tensor ResNet::FeatureMap(const at::Tensor& images) const {
   at::Tensor x =
-      stem_(kernels_.NormalizePixels(images, stem_.dtype(), architecture().normalization),
+      stem_(kernels_.NormalizePixels(images, stem_.dtype(), architecture().input.normalization),
             {.relu = true});
   if (!config_.small_stem) x = at::max_pool2d(x, 3, 2, 1);
   for (const Block& block : blocks_) {

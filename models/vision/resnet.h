@@ -20,6 +20,10 @@ struct ResNetConfig {
   int64_t width = 64;            // The channels of the stem and the planes of the first stage.
   bool small_stem = false;       // The stem is 3x3 with stride 1, and has no max-pool.
 
+  // These convert from and to Architecture::settings. The first throws InputError.
+  static ResNetConfig Of(const Value& settings);
+  Value Settings() const;
+
   int64_t expansion() const { return bottleneck ? 4 : 1; }
   int64_t BottleneckWidth(int64_t planes) const { return planes * width_per_group / 64 * groups; }
 };

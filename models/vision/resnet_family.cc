@@ -1,6 +1,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
+#include "models/io/json.h"
+#include "models/vision/config_checks.h"
 #include "models/vision/families.h"
 #include "models/vision/resnet.h"
 #include "models/vision/resnet_names.h"
@@ -27,24 +30,62 @@ const std::vector<ResNetConfig>& Configs() {
   return kAll;
 }
 
-const ResNetConfig& ConfigOf(const Architecture& architecture) {
-  return *std::ranges::find(Configs(), architecture.name, &ResNetConfig::name);
+ResNetConfig ConfigOf(const Architecture& architecture) {
+  return ResNetConfig::Of(architecture.settings);
+}
+
+Architecture ArchitectureOf(const ResNetConfig& config, const BackboneFamily* family) {
+  const auto known =
+      std::ranges::find(Configs(), ToJson(config.Settings()),
+                        [](const ResNetConfig& each) { return ToJson(each.Settings()); });
+  const std::string name = known == Configs().end() ? "resnet" : known->name;
+  return {.name = name,
+          .feature_dim = (config.width << (config.depths.size() - 1)) * config.expansion(),
+          .input = {.image_size = config.small_stem ? 32 : 224},
+          .family = family,
+          .settings = config.Settings(),
+          .caveat = name == "resnet18_cifar"
+                        ? "its 3x3 stem is assumed to have a padding of 1 and no pooling after it. "
+                          "If it was trained otherwise, as solo-learn does with a padding of 2, "
+                          "its features will be wrong"
+                        : ""};
 }
 
 std::vector<Architecture> Architectures(const BackboneFamily* family) {
   std::vector<Architecture> all;
-  for (const ResNetConfig& config : Configs()) {
-    all.push_back({.name = config.name,
-                   .feature_dim = (config.width << (config.depths.size() - 1)) * config.expansion(),
-                   .image_size = config.small_stem ? 32 : 224,
-                   .family = family,
-                   .caveat = config.name == "resnet18_cifar"
-                                 ? "its 3x3 stem is assumed to have a padding of 1 and no pooling "
-                                   "after it. If it was trained otherwise, as solo-learn does with "
-                                   "a padding of 2, its features will be wrong"
-                                 : ""});
-  }
+  for (const ResNetConfig& config : Configs()) all.push_back(ArchitectureOf(config, family));
   return all;
+}
+
+Architecture Describe(const Value& settings) {
+  return ArchitectureOf(ResNetConfig::Of(settings), &ResNetFamily());
+}
+
+std::optional<Architecture> ReadConfig(const Value& config) {
+  const auto named =
+      std::ranges::find(Configs(), config.Or("architecture", "").AsString(), &ResNetConfig::name);
+  if (named != Configs().end()) {
+    RequireModelArguments(config, {});
+    RequireSetting(config, "global_pool", "avg");
+    return Describe(named->Settings());
+  }
+  if (config.Or("model_type", "").AsString() != "resnet") return std::nullopt;
+  RequireSetting(config, "hidden_act", "relu");
+  RequireSetting(config, "num_channels", 3);
+  RequireSetting(config, "downsample_in_first_stage", false);
+  RequireSetting(config, "downsample_in_bottleneck", false);
+  const bool basic = config.Or("layer_type", "").AsString() == "basic";
+  if (!basic) RequireSetting(config, "layer_type", "bottleneck");
+  Value settings =
+      ResNetConfig{.bottleneck = !basic, .width = ConfigSize(config, "embedding_size", 64, 1, 1024)}
+          .Settings();
+  settings.Set("depths", config.Or("depths", Value::List{3, 4, 6, 3}));
+  const ResNetConfig resnet = ResNetConfig::Of(settings);
+  Value::List sizes;
+  for (size_t stage = 0; stage < resnet.depths.size(); ++stage)
+    sizes.emplace_back((resnet.width << stage) * resnet.expansion());
+  RequireSetting(config, "hidden_sizes", sizes);
+  return Describe(settings);
 }
 
 std::shared_ptr<Backbone> Make(const Architecture& architecture, const NormOptions& norm) {
@@ -52,7 +93,7 @@ std::shared_ptr<Backbone> Make(const Architecture& architecture, const NormOptio
 }
 
 bool Matches(const Architecture& architecture, const Value& tensors) {
-  const ResNetConfig& config = ConfigOf(architecture);
+  const ResNetConfig config = ConfigOf(architecture);
   const auto has_shape = [&](const char* name, const std::vector<int64_t>& shape) {
     return tensors.Find(name) != nullptr && tensors.At(name).AsTensor().sizes() == shape;
   };
@@ -71,9 +112,17 @@ bool Matches(const Architecture& architecture, const Value& tensors) {
          has_shape("layer1.0.conv2.weight", {per_group * config.groups, per_group, 3, 3});
 }
 
+Architecture Detect(const Value& tensors, const Architecture* named) {
+  if (named != nullptr) return *named;
+  for (const Architecture& architecture : ResNetFamily().architectures) {
+    if (Matches(architecture, tensors)) return architecture;
+  }
+  throw InputError("its ResNet is none of the architectures that Lockstep knows");
+}
+
 std::vector<NormCall> NormCalls(const Architecture& architecture, int64_t images, int64_t side,
                                 NormCall like) {
-  const ResNetConfig& config = ConfigOf(architecture);
+  const ResNetConfig config = ConfigOf(architecture);
   std::vector<NormCall> calls;
   const auto add = [&](int64_t channels, bool relu, bool residual = false) {
     like.shape = {images, channels, side, side};
@@ -119,6 +168,9 @@ const BackboneFamily& ResNetFamily() {
       .rename = RenameResNetTensors,
       .make = Make,
       .matches = Matches,
+      .detect = Detect,
+      .describe = Describe,
+      .read_config = ReadConfig,
       .norm_calls = NormCalls};
   return kFamily;
 }

@@ -52,7 +52,22 @@ void RenameResNetTensors(Value::Dict& state) {
   }
   for (const std::string& prefix : PrefixesOf(state, "embedder.embedder.convolution.weight")) {
     RenameUnder(state, prefix, FromTransformers);
+    AdoptClassifier(state, prefix, "resnet.", "classifier.1.", "fc.");
   }
+}
+
+std::string TransformersResNetName(const std::string& name) {
+  static const std::regex kUnit(R"((?:layer(\d)\.(\d+)\.)?(conv|bn|downsample\.)(\d)(\.\w+))");
+  std::smatch match;
+  if (!std::regex_match(name, match, kUnit))
+    throw std::logic_error("a ResNet has no tensor " + name);
+  const bool shortcut = match[3] == "downsample.";
+  const char* const kind =
+      (shortcut ? match[4] == "0" : match[3] == "conv") ? "convolution" : "normalization";
+  if (!match[1].matched) return absl::StrCat("embedder.embedder.", kind, match.str(5));
+  return absl::StrCat("encoder.stages.", std::stoi(match[1]) - 1, ".layers.", match.str(2), ".",
+                      shortcut ? "shortcut" : absl::StrCat("layer.", std::stoi(match[4]) - 1), ".",
+                      kind, match.str(5));
 }
 
 }  // namespace lockstep

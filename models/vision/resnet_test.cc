@@ -39,7 +39,7 @@ TEST(ResNetTest, TheFeaturesAreTheMeanOfTheTokens) {
 
 TEST(ResNetTest, NormalisesPixelsAsItsArchitectureSays) {
   Architecture shifted = FindArchitecture("resnet8_cifar");
-  for (double& mean : shifted.normalization.mean) mean += 50.0 / 255;
+  for (double& mean : shifted.input.normalization.mean) mean += 50.0 / 255;
   const auto features = [](const Architecture& architecture, int offset) {
     torch::manual_seed(0);
     const auto model = MakeBackbone(architecture);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -81,6 +82,16 @@ std::vector<std::string> PrefixesOf(const Value::Dict& state, std::string_view n
       prefixes.emplace_back(prefix);
   }
   return prefixes;
+}
+
+void AdoptClassifier(Value::Dict& state, const std::string& prefix, std::string_view trunk,
+                     std::string_view classifier, std::string_view head) {
+  if (!prefix.ends_with(trunk)) return;
+  const std::string from = absl::StrCat(absl::StripSuffix(prefix, trunk), classifier);
+  for (auto& [key, value] : state) {
+    if (key.AsString().starts_with(from))
+      key = absl::StrCat(prefix, head, key.AsString().substr(from.size()));
+  }
 }
 
 std::vector<std::string> PreferredNetworks(const std::vector<std::string>& prefixes) {

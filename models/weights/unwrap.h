@@ -22,6 +22,11 @@ std::vector<Value::Dict> StatesIn(const Value& content);
 // Returns each prefix, empty or ending in a dot, under which `state` has the tensor `name`.
 std::vector<std::string> PrefixesOf(const Value::Dict& state, std::string_view name);
 
+// transformers keeps a classifier beside its trunk. If `prefix` ends in `trunk`, this renames what
+// is under `classifier` there, so that it is under `prefix` + `head`.
+void AdoptClassifier(Value::Dict& state, const std::string& prefix, std::string_view trunk,
+                     std::string_view classifier, std::string_view head);
+
 // Returns the prefixes of the networks that a user most likely means, so one if the choice is
 // clear. That is the teacher if there is also a student, as in DINO, and otherwise the network that
 // was trained by gradient, and not its moving average.

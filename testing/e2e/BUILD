@@ -61,6 +61,7 @@ python_test(
         "//tools:gpu_check",
         "//tools:loader_bench",
         "//tools:pack",
+        "//tools:predict",
         "//tools:preview",
     ],
 )
@@ -172,5 +173,13 @@ python_test(
         "//trainers:lincls",
         "//trainers:moco",
         "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "finetune_test",
+    data = TRAINERS + [
+        "//testing:simulated_finetune",
+        "//tools:embed",
     ],
 )

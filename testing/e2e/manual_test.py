@@ -11,7 +11,10 @@ from testing.support.programs import run
 
 PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
 TRAINERS = [f"trainers/{name}" for name in jobs.TRAINERS]
-TOOLS = [f"tools/{n}" for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "preview")]
+TOOLS = [
+    f"tools/{n}"
+    for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "predict", "preview")
+]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
 OTHERS = """config remote_executor no_python ntasks_per_node fix
     bind_to cpus_per_task gpus_per_node gpus_per_task gpu_bind stages

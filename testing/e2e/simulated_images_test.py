@@ -52,6 +52,7 @@ def scores(folder):
         ("byol", "--norm=GN --hid_dim=256 --lr=0.003", TWO),
         ("byol", "--norm=IN --bn_groups=2 --lr=0.003", OWN),
         ("simclr", "--bn_groups=1", f"{TWO} {OWN}"),
+        ("finetune", "--bn_groups=2", f"{TWO} {OWN}"),
         ("lincls", "--lr=0.1", OWN),
         ("lincls", "--lr=0.1", f"{TWO} {ATEN}"),
         ("lincls", "--cache_features", f"{TWO} {OWN}"),
@@ -69,7 +70,7 @@ def test_float32_has_the_cpus_losses_and_scores(trainer, model, flags, on_cpu, p
     assert ("lockstep::normalize_pixels" in calls) == (ATEN not in flags)
     assert any(simulation.names("nccl")) == (TWO in flags and GLOO not in flags)
     if GLOO not in flags:  # Gloo goes through the host.
-        assert_no_read_back(simulation, 4 if trainer != "lincls" else 5)
+        assert_no_read_back(simulation, 5 if trainer in ("finetune", "lincls") else 4)
 
 
 def test_float64_runs_atens_kernels_and_agrees_to_1e_8(on_cpu, photos, tmp_path):

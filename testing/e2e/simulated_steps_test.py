@@ -18,6 +18,7 @@ RESNET50 = ["--backbone=resnet50", "--image_size=16", "-b=16", "--lr=1e-30", "--
 FLAGS = {
     "moco": ["--arch=resnet50", *RESNET50[1:], "--moco_k=64"],
     "byol": RESNET50,
+    "finetune": ["--arch=resnet50", *RESNET50[1:]],
     "lincls": RESNET50,
     "simclr": ["--arch=resnet50", *RESNET50[1:]],
 }

@@ -77,3 +77,21 @@ python_test(
         "//trainers:simclr",
     ],
 )
+
+python_test(
+    name = "finetune_parity_test",
+    data = [
+        "//testing/probes:batch_dump",
+        "//trainers:finetune",
+    ],
+)
+
+python_test(
+    name = "image_models_test",
+    data = [
+        "//tools:embed",
+        "//tools:export",
+        "//tools:predict",
+        "//trainers:finetune",
+    ],
+)

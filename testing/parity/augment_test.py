@@ -1,10 +1,12 @@
 """Each augmentation at fixed parameters, against torchvision with Pillow."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageFilter
-from torchvision.transforms import InterpolationMode
+from torchvision.transforms import InterpolationMode, autoaugment
 from torchvision.transforms import functional as F
 
 from testing.support.image_probe import draw, render
@@ -46,6 +48,28 @@ EFFECTS = {
     "exact_hue": (in_floats(F.adjust_hue), [-0.1, 0.07]),
     "exact_blur": (in_floats(gaussian_with_black_outside), [0.1, 1.0, 2.0]),
 }
+
+
+RANDAUGMENT = {
+    "ShearX": [-0.3, 0.09],
+    "ShearY": [-0.09, 0.3],
+    "TranslateX": [-30, 4],
+    "TranslateY": [-4, 30],
+    "Rotate": [-30, 9],
+    "Sharpness": [0.1, 1.27],
+    "Posterize": [4, 7],
+    "Solarize": [0, 178.5],
+    "AutoContrast": [0],
+    "Equalize": [0],
+}
+
+
+def by_randaugment(name, image, amount):
+    magnitude = amount - 1 if name == "Sharpness" else amount
+    return autoaugment._apply_op(image, name, magnitude, InterpolationMode.NEAREST, None)
+
+
+EFFECTS |= {name: (partial(by_randaugment, name), x) for name, x in RANDAUGMENT.items()}
 
 
 def by_torchvision(image, view):

@@ -12,7 +12,7 @@ from testing.support.programs import refusal, run
 NAMES = refusal("testing/probes/weights_probe", "resnet", "?").split("one of ")[1].split(", ")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if "resne" in name])
 def test_tensors_are_torchvisions(name):
     torch.manual_seed(0)
     theirs = resnet(name, 1000).state_dict()

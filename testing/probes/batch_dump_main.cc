@@ -12,6 +12,8 @@ lockstep::FlagGroup dump_flags{.heading = "Flags"};
 LOCKSTEP_FLAG(dump_flags, std::string, data, "", "As for a trainer.", kPositional);
 LOCKSTEP_FLAG(dump_flags, std::string, out, "", "The torch.save file to write.", kPositional);
 LOCKSTEP_FLAG(dump_flags, std::string, recipe, "", "As for //tools:preview.");
+LOCKSTEP_FLAG(dump_flags, bool, drop_last, false,
+              "Drop an epoch's short batch with the probe's recipe too.");
 LOCKSTEP_FLAG(dump_flags, int64_t, steps, 1, "How many batches.");
 LOCKSTEP_FLAG(dump_flags, int64_t, seed, 0, "As for a trainer.");
 LOCKSTEP_FLAG(dump_flags, int64_t, batch_size, 1, "The global batch.");
@@ -25,7 +27,8 @@ void Run() {
   const std::string recipe = absl::GetFlag(FLAGS_recipe);
   const auto source = OpenTrainingSet({absl::GetFlag(FLAGS_data)});
   const Sampler sampler(
-      {source->size(), absl::GetFlag(FLAGS_batch_size), recipe != "probe"},
+      {source->size(), absl::GetFlag(FLAGS_batch_size),
+       recipe != "probe" || absl::GetFlag(FLAGS_drop_last)},
       [&](int64_t epoch) { return source->Order(seed, epoch, absl::GetFlag(FLAGS_batch_size)); });
   ImageLoader loader(*source,
                      StagedFor(c10::kCPU, {FlagChoice(FLAGS_recipe, NamedRecipes()),

@@ -20,7 +20,7 @@ namespace lockstep {
 namespace {
 
 // In the order of Effect.
-constexpr std::array<std::string_view, 12> kEffects = {"brightness",
+constexpr std::array<std::string_view, 22> kEffects = {"brightness",
                                                        "contrast",
                                                        "saturation",
                                                        "hue",
@@ -31,7 +31,17 @@ constexpr std::array<std::string_view, 12> kEffects = {"brightness",
                                                        "channel_contrast",
                                                        "hsv_saturation",
                                                        "exact_hue",
-                                                       "exact_blur"};
+                                                       "exact_blur",
+                                                       "ShearX",
+                                                       "ShearY",
+                                                       "TranslateX",
+                                                       "TranslateY",
+                                                       "Rotate",
+                                                       "Sharpness",
+                                                       "Posterize",
+                                                       "Solarize",
+                                                       "AutoContrast",
+                                                       "Equalize"};
 
 int Item(const Value& list, int i) { return static_cast<int>(list.AsList().at(i).AsInt()); }
 Size ToSize(const Value& v) { return {Item(v, 0), Item(v, 1)}; }

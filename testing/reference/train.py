@@ -42,6 +42,7 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
     method = job.method().to(weights)
     model = DistributedDataParallel(method)
     optimizer = method.optimizer(job.settings)
+    scales = [group.get("lr_scale", 1) for group in optimizer.param_groups]
     dump = torch.load(job.batches, weights_only=True)
     steps_per_epoch = dump["steps_per_epoch"]
     start = 0
@@ -54,8 +55,8 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
     losses = []
     for step, whole in list(enumerate(dump["batches"]))[start : job.end]:
         size = len(whole["labels"])
-        for group in optimizer.param_groups:
-            group["lr"] = method.rate(job.settings, step, steps_per_epoch, size)
+        for group, scale in zip(optimizer.param_groups, scales, strict=True):
+            group["lr"] = scale * method.rate(job.settings, step, steps_per_epoch, size)
         mine = slice(size * rank // job.world_size, size * (rank + 1) // job.world_size)
         views = [normalize(view[mine], weights) for view in whole["views"]]
         # The weight is 1 unless the last batch is short, which the scripts would pad with repeats.

@@ -19,6 +19,7 @@ _IMAGES = ["--image_size=16", "--global_batch_size=24", "--workers=1", "--eval_f
 SMALL = {trainer: [*_IMAGES, "-a=resnet8_cifar"] for trainer in TRAINERS} | {
     "moco": [*_IMAGES, "-a=resnet8_cifar", "--moco_k=64", "--lr=0.003", "--mlp", "--aug_plus"],
     "byol": [*_IMAGES, "--backbone=resnet8_cifar", "--hid_dim=32", "--byol_dim=16"],
+    "finetune": [*_IMAGES, "-a=resnet8_cifar", "--lr=0.01", "--mixup=0.8", "--cutmix=1"],
     "lincls": [*_IMAGES, "-a=resnet8_cifar", "--lr=0.1"],
     "nli": ["--global_batch_size=24", "--gradient_accumulation_steps=2", "--eval_frequency=3"],
 }

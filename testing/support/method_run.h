@@ -16,6 +16,7 @@ inline const Architecture* TinyArchitecture() { return &FindArchitecture("resnet
 // Two epochs of two steps, with batches of four, at a constant learning rate of 0.1.
 inline MethodContext TinyContext() {
   return {.collectives = LoneRank(),
+          .architecture = *TinyArchitecture(),
           .schedule = {.base = 0.1, .epochs = 2},
           .global_batch_size = 4,
           .steps_per_epoch = 2,
@@ -24,7 +25,8 @@ inline MethodContext TinyContext() {
 
 // Drives a method on one batch of noise, with no command line, rank or data set.
 struct MethodRun {
-  explicit MethodRun(const MethodSpec& spec, const MethodContext& context = TinyContext()) {
+  explicit MethodRun(const MethodSpec& spec, MethodContext context = TinyContext()) {
+    if (spec.architecture != nullptr) context.architecture = *spec.architecture;
     torch::manual_seed(0);
     method = spec.make(context);
     optimizer = method->MakeOptimizer();

@@ -28,7 +28,7 @@ def load(folder: Path) -> dict[str, Any]:
 
 def buffers(checkpoint: dict[str, Any]) -> dict[int, torch.Tensor]:
     state = checkpoint["optimizer"]["state"]
-    return {number: state[number]["momentum_buffer"] for number in sorted(state)}
+    return {n: state[n].get("momentum_buffer", state[n].get("exp_avg")) for n in sorted(state)}
 
 
 def assert_tensors_agree(ours: dict[Any, torch.Tensor], theirs: dict[Any, torch.Tensor]) -> None:
@@ -65,6 +65,7 @@ class Case:
     flags: list[object] = field(default_factory=list)
     side: int = 16
     reference_ranks: int = 2  # PyTorch has no SyncBatchNorm on the CPU, but one rank equals it.
+    dump_flags: list[object] = field(default_factory=list)
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Comparison:
             "testing/probes/batch_dump",
             *(self.data, self.batches, "--recipe", self.case.recipe, "--steps", 12),
             *("--seed", SEED, "--batch_size", BATCH, "--image_size", self.case.side),
+            *self.case.dump_flags,
         )
         self.steps_per_epoch = torch.load(self.batches, weights_only=True)["steps_per_epoch"]
 
@@ -121,7 +123,7 @@ def check_ten_steps_in_float64(case: Case, data: Path, folder: Path) -> None:
 
 
 def check_one_step_in_float32(case: Case, data: Path, folder: Path) -> None:
-    """With no decay, SGD's first momentum buffer is the gradient, and LARS's a multiple of it."""
+    """With no decay, SGD's first momentum buffer is the gradient, and the others' are multiples."""
     case = replace(case, settings=replace(case.settings, wd=0))
     ours, expected_losses, expected = Comparison(case, data, folder, torch.float32).from_our_start(
         1

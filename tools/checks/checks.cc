@@ -33,6 +33,7 @@ Flags Short(const std::string& trainer) {
   if (trainer == "nli") return flags + Flags{"--dropout=0"};
   if (trainer == "moco") return flags + Flags{"--bn_groups=8", "--moco_k=64", "--lr=0.01"};
   if (trainer == "byol") return flags + Flags{"--lr=0.2"};
+  if (trainer == "finetune") return flags + Flags{"--lr=0.01"};
   if (trainer == "simclr") return flags + Flags{"--lr=0.03"};
   return flags;
 }

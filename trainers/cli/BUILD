@@ -158,6 +158,7 @@ lockstep_library(
         ":data_flags",
         ":flag_group",
         ":trainer",
+        "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//trainers/data/image:image_loader",
         "//trainers/vision:image_method",

@@ -143,6 +143,10 @@ void CommandLine::ParseFlag(const std::vector<std::string>& arguments, size_t& n
     return Set(*flag, numbers);
   }
   if (!value && (next == arguments.size() || IsFlag(arguments[next]))) {
+    for (const FlagGroup* group : spec_.groups) {
+      if (const auto bare = group->bare_values.find(flag->Name()); bare != group->bare_values.end())
+        return Set(*flag, bare->second);
+    }
     throw InputError(argument, " needs a value");
   }
   Set(*flag, value ? *value : arguments[next++]);

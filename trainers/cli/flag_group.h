@@ -50,6 +50,8 @@ struct FlagGroup {
   FlagTexts aliases;  // Other names, such as "b" for "batch_size".
   FlagTexts defaults;
   FlagTexts demo_defaults;
+  FlagTexts
+      bare_values;  // A flag that is listed here may be given with no value, and then has this one.
   std::vector<const FlagGroup*> included;  // A program that lists this group also gets these.
   std::vector<Member> members;
 };

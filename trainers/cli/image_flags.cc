@@ -26,6 +26,14 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(image_flags, std::string, val_data, "",
               "The validation set, if it is not within --data.",
               kNeedsData | kPerNode | kFreeOnResume);
+LOCKSTEP_FLAG(image_flags, std::optional<double>, val_fraction, std::nullopt,
+              "Hold out this fraction of each training class, and use it in place of any other "
+              "validation set.");
+LOCKSTEP_FLAG(image_flags, std::optional<int64_t>, labels_per_class, std::nullopt,
+              "Use only so many labelled training images of each class. A pre-trainer still trains "
+              "on all, and its kNN monitor takes these.");
+LOCKSTEP_FLAG(image_flags, int64_t, split_seed, 0,
+              "Decides which images --val_fraction and --labels_per_class take.");
 LOCKSTEP_FLAG(image_flags, bool, check_data, false,
               "Only read every image, list the problems, and exit.", kNeedsData);
 LOCKSTEP_FLAG(
@@ -33,13 +41,24 @@ LOCKSTEP_FLAG(
     "How many unreadable training images may be replaced by others before the run stops. By "
     "default 2% of the set, and at least 100.",
     kFreeOnResume);
-LOCKSTEP_FLAG(image_flags, std::string, pretrained, "",
-              "Starting weights: a checkpoint or a backbone, as a torch.save or safetensors file.",
-              kNeedsData | kPerNode | kFreeOnResume);
+LOCKSTEP_FLAG(
+    image_flags, std::string, pretrained, "",
+    "Starting weights: a torch.save or safetensors file, a run folder, or a folder or hub name of "
+    "a timm or transformers model. The architecture and preprocessing come with them.",
+    kNeedsData | kPerNode | kFreeOnResume);
 LOCKSTEP_FLAG(image_flags, std::string, model_prefix, "",
               "Where the backbone is in --pretrained, such as encoder_q or online_net.backbone. By "
               "default it is detected.");
-LOCKSTEP_FLAG(image_flags, int, image_size, 224, "The side of a crop, in pixels.");
+LOCKSTEP_FLAG(
+    image_flags, int, image_size, 224,
+    "The side of a crop, in pixels. If it is not given, a model that states its own keeps it.");
+LOCKSTEP_FLAG(image_flags, double, drop_path, 0,
+              "The chance that an image skips a branch of a ViT's last block. It falls to 0 at the "
+              "first block.",
+              kTrains);
+LOCKSTEP_FLAG(image_flags, bool, gradient_checkpointing, false,
+              "Compute each block of a ViT again in the backward pass, to save memory.",
+              kFreeOnResume | kTrains);
 LOCKSTEP_FLAG(image_flags, std::optional<double>, blur_prob, std::nullopt,
               "The probability of a Gaussian blur. By default, the recipe's.", kTrains);
 LOCKSTEP_FLAG(image_flags, int, workers, 32,
@@ -101,6 +120,8 @@ void NoteIdleFlags(CommandLine& flags, const RunOptions& run) {
   if (absl::GetFlag(FLAGS_cos)) flags.NoteNoEffect({"schedule"}, "with a cosine schedule");
   if (absl::GetFlag(FLAGS_pretrained).empty())
     flags.NoteNoEffect({"model_prefix"}, "without --pretrained");
+  if (!absl::GetFlag(FLAGS_val_fraction) && !absl::GetFlag(FLAGS_labels_per_class))
+    flags.NoteNoEffect({"split_seed"}, "without --val_fraction or --labels_per_class");
   if (run.demo)
     flags.NoteNoEffect({"exif_rotate", "pixel_range", "bands", "path_column", "label_column",
                         "image_root", "encoding"},
@@ -123,6 +144,8 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
   if (command_line.Given("pretrained") && absl::GetFlag(FLAGS_pretrained).empty()) {
     run.warnings.emplace_back("--pretrained is empty; is a shell variable unset?");
   }
+  if (command_line.Given("val_fraction") && command_line.Given("val_data"))
+    throw InputError("--val_fraction and --val_data are both given; keep one");
   run.checkpoint_layout = &layout;
   run.deterministic_cudnn = run.seed.given;  // main_moco.py does the same.
   options.rank.memory_advice =
@@ -145,8 +168,13 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
       .data = data,
       .check_data = absl::GetFlag(FLAGS_check_data),
       .max_bad_images = FlagInRange(FLAGS_max_bad_images, 0),
+      .val_fraction = FlagInRange(FLAGS_val_fraction, 1e-6, 0.9),
+      .labels_per_class = FlagInRange(FLAGS_labels_per_class, 1),
+      .split_seed = absl::GetFlag(FLAGS_split_seed),
       .pretrained = absl::GetFlag(FLAGS_pretrained),
       .model_prefix = absl::GetFlag(FLAGS_model_prefix),
+      .drop_path = FlagInRange(FLAGS_drop_path, 0, 0.9),
+      .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                      command_line.Given("image_size")},
       .blur_prob = FlagInRange(FLAGS_blur_prob, 0, 1),
@@ -166,14 +194,15 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
 }
 
 TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
-                                 const MethodSpec& method) {
+                                 const MethodSpec& method, const std::string& backbone_flag) {
   const KnnOptions knn{.neighbours = FlagInRange(FLAGS_num_nn, 1),
                        .temperature = FlagInRange(FLAGS_knn_t, 0),
                        .bank_fraction = FlagInRange(FLAGS_nn_mem_percent, 0, 1),
                        .query_fraction = FlagInRange(FLAGS_nn_query_percent, 0, 1),
                        .max_bank = FlagInRange(FLAGS_knn_bank, 0)};
-  return Pretraining(ImageOptionsFromFlags(command_line, options, *method.checkpoint_layout), knn,
-                     method);
+  ImageOptions image = ImageOptionsFromFlags(command_line, options, *method.checkpoint_layout);
+  image.names_architecture = command_line.Given(backbone_flag);
+  return Pretraining(image, knn, method);
 }
 
 }  // namespace lockstep

@@ -3,13 +3,17 @@
 #ifndef LOCKSTEP_TRAINERS_CLI_IMAGE_FLAGS_H_
 #define LOCKSTEP_TRAINERS_CLI_IMAGE_FLAGS_H_
 
+#include <string>
+
+#include "absl/flags/declare.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/image_setup.h"
 
 extern lockstep::FlagGroup image_flags;  // It includes data_flags.
-extern lockstep::FlagGroup knn_flags;    // Their defaults are MoCo's protocol.
+ABSL_DECLARE_FLAG(std::string, pretrained);
+extern lockstep::FlagGroup knn_flags;  // Their defaults are MoCo's protocol.
 
 namespace lockstep {
 
@@ -19,7 +23,8 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
 
 // Returns the factory of a task that trains the method and watches its backbone by kNN.
 TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
-                                 const MethodSpec& method);
+                                 const MethodSpec& method,
+                                 const std::string& backbone_flag = "arch");
 
 }  // namespace lockstep
 

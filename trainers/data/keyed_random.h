@@ -14,7 +14,9 @@ enum class RandomUse : uint64_t {
   kKeyShuffle = 3,
   kDemoData = 4,
   kDropout = 5,
-  kReplacement = 6
+  kReplacement = 6,
+  kSplit = 7,
+  kMixing = 8,
 };
 
 // A short stream of random numbers that is a pure function of its key, such as (seed, epoch,
@@ -28,6 +30,7 @@ class KeyedRandom {
   uint64_t Bits();
   double Uniform(double low, double high);  // In [low, high).
   int64_t Below(int64_t limit);             // In [0, limit).
+  double Beta(double alpha);                // From the symmetric Beta distribution.
   bool Chance(double probability) { return Uniform(0, 1) < probability; }
   std::vector<int64_t> Permutation(int64_t size);
 

@@ -30,5 +30,20 @@ TEST(KeyedRandomTest, AllPermutationsAreAsLikely) {
   for (const auto& [order, count] : counts) EXPECT_NEAR(count, 1000, 120);
 }
 
+TEST(KeyedRandomTest, BetaHasItsMeanAndVariance) {
+  KeyedRandom random(RandomUse::kMixing, {0});
+  for (const double alpha : {0.001, 0.2, 1.0, 8.0}) {
+    constexpr int kDraws = 40'000;
+    double sum = 0, squares = 0;
+    for (int i = 0; i < kDraws; ++i) {
+      const double offset = random.Beta(alpha) - 0.5;
+      sum += offset;
+      squares += offset * offset;
+    }
+    EXPECT_NEAR(sum / kDraws, 0, 0.01);
+    EXPECT_NEAR(squares / kDraws * 4 * (2 * alpha + 1), 1, 0.03);
+  }
+}
+
 }  // namespace
 }  // namespace lockstep

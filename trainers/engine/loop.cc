@@ -33,7 +33,7 @@ void Record(RunFolder& folder, std::string_view kind, const RunState& state, Val
 
 // A stop signal does not wait for the scores: the checkpoint says that they are still due.
 Evaluation Score(const Task& task, const Rank& rank, const RunState& state, RunFolder& folder,
-                 const std::string& exit_message) {
+                 bool keeps_models, const std::string& exit_message) {
   Evaluation evaluation;
   {
     const Watchdog::NothingToSave interruptible(rank.watchdog, exit_message);
@@ -43,12 +43,13 @@ Evaluation Score(const Task& task, const Rank& rank, const RunState& state, RunF
     evaluation = task.evaluator->Evaluate(state.step);
     task.objective->model().train();
   }
-  for (const Report& report : evaluation.reports) {
+  for (Report& report : evaluation.reports) {
+    if (evaluation.is_best && keeps_models) report.fields.emplace_back("best", true);
     Record(folder, "eval", state, {}, report);
     LogProgressLines(report.line);
   }
   folder.UseDashboard([&](Dashboard& dashboard) {
-    dashboard.ShowExamples(evaluation.examples);
+    if (!evaluation.examples.markup().empty()) dashboard.ShowExamples(evaluation.examples);
     dashboard.Refresh();
   });
   return evaluation;
@@ -123,6 +124,11 @@ class Loop {
                                    : absl::StrCat(state_.step < total ? "stopped" : "finished",
                                                   " at step ", state_.step, " of ", total);
     EndReport(folder_, ending);
+    folder_.UseDashboard([](Dashboard& dashboard) {
+      const auto [sentences, command] = dashboard.outcome();
+      for (const std::string& sentence : sentences) LogProgress("=> " + sentence);
+      if (!command.empty()) LogProgress("=> use it with: " + command);
+    });
     LogProgress("=> " + ending + CheckpointNote());
     return 0;
   }
@@ -178,7 +184,8 @@ class Loop {
     FlushConsole();
     if (folder_.writes()) task_.evaluator->ForgetBestUnlessIn(folder_.path());
     rank_.group.Barrier();  // If it fails on another rank, rank 0 is saving by then.
-    const Evaluation evaluation = Score(task_, rank_, state_, folder_, Stopped());
+    const Evaluation evaluation =
+        Score(task_, rank_, state_, folder_, /*keeps_models=*/true, Stopped());
     state_.evaluation_due = false;
     const bool amends = std::exchange(saved_step_, std::nullopt) == state_.step;
     Save({.best = evaluation.checkpoint_copies,
@@ -303,8 +310,8 @@ int Train(const Task& task, const Rank& rank, const RunOptions& options, RunStat
 }
 
 void Evaluate(const Task& task, const Rank& rank, const RunState& state, RunFolder& folder) {
-  const Evaluation evaluation =
-      Score(task, rank, state, folder, "=> stopped before the evaluation was done");
+  const Evaluation evaluation = Score(task, rank, state, folder, /*keeps_models=*/false,
+                                      "=> stopped before the evaluation was done");
   if (folder.writes() && evaluation.write_files) evaluation.write_files(folder.path(), Value());
   EndReport(folder, absl::StrCat("evaluated at step ", state.step));
 }

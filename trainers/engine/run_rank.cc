@@ -135,7 +135,8 @@ void WriteConfig(RunFolder& folder, const TaskContext& context, const LaunchPlan
        {"versions", Value::Dict{{"lockstep", kVersion},
                                 {"commit", invocation.commit},
                                 {"libtorch", TORCH_VERSION},
-                                {"checkpoint_format", kCheckpointFormat.version}}}});
+                                {"checkpoint_format", kCheckpointFormat.version}}}},
+      context.run.evaluate ? ModelUse() : task.recorder->Use());
   task.recorder->WriteAtStart(folder.path(), options);
 }
 

@@ -48,7 +48,8 @@ struct Evaluation {
   std::vector<std::string>
       checkpoint_copies;   // Names for this step's checkpoint, if it is the best.
   WriteFiles write_files;  // It is optional.
-  Html examples;           // Rank 0's are shown in the report.
+  Html examples;           // Rank 0's are shown in the report. Without any, the earlier ones stay.
+  bool is_best = false;    // The task keeps this step's model as its best.
 };
 
 class Evaluator {
@@ -80,6 +81,8 @@ class Recorder {
     int checkpoints_per_evaluation = 0;  // --keep_checkpoints prunes these.
   };
   virtual Copies OtherCopies() const { return {}; }
+
+  virtual ModelUse Use() const { return {}; }
 
   // `options` are those of config.json.
   virtual void WriteAtStart(const std::filesystem::path& /*folder*/,

@@ -16,25 +16,25 @@ constexpr double kBeta2 = 0.999;
 bool FitsTheKernels(const std::vector<ParameterGroup>& groups) {
   return std::ranges::all_of(groups, [](const ParameterGroup& group) {
     return std::ranges::all_of(group.parameters, [](const at::Tensor& parameter) {
-      return IsPlainCpuFloat(parameter) && parameter.is_contiguous();
+      return IsPlainCpuFloat(parameter) && parameter.is_non_overlapping_and_dense();
     });
   });
 }
 
 }  // namespace
 
-AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, bool plain)
+AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form)
     : GroupedOptimizer(std::move(groups), {"exp_avg", "exp_avg_sq"}),
       epsilon_(epsilon),
-      plain_(plain),
-      on_cpu_(!plain && FitsTheKernels(this->groups())),
+      form_(form),
+      on_cpu_(form != Form::kAdam && FitsTheKernels(this->groups())),
       steps_(at::zeros({}, at::kDouble)) {}
 
 void AdamW::Step(const OptimizerStep& step) {
   steps_ = steps_.to(step.blocked.device()) + (1 - step.blocked);
   // ATen's fused update takes a divisor only in float32.
   const at::Tensor& divisor = step.gradient_divisor;
-  const bool fuses = divisor.defined() && !(plain_ && step.decay_scale.defined()) &&
+  const bool fuses = divisor.defined() && !(form_ == Form::kAdam && step.decay_scale.defined()) &&
                      (on_cpu_ || divisor.scalar_type() == at::kFloat);
   divisor_ = fuses ? divisor : at::Tensor();
   GroupedOptimizer::Step(fuses ? OptimizerStep{step.lr, step.blocked, step.decay_scale} : step);
@@ -47,7 +47,21 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
   const at::Tensor& blocked = step.blocked;
   const auto divisor = divisor_.defined() ? std::optional(divisor_) : std::nullopt;
   const bool scheduled = step.decay_scale.defined();
-  if (plain_) {
+  const auto decay = [&] {
+    if (group.weight_decay == 0) return;
+    const at::Tensor active = 1 - blocked.to(tensors.parameters[0].dtype());
+    at::_foreach_mul_(tensors.parameters,
+                      1 - active * ((scheduled ? lr * step.decay_scale : lr) * group.weight_decay));
+  };
+  if (form_ == Form::kTorch) {
+    if (scheduled) decay();
+    return at::_fused_adamw_(
+        tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
+        std::vector(tensors.parameters.size(), steps_.to(at::kFloat)), lr, kBeta1, kBeta2,
+        scheduled ? 0 : group.weight_decay, epsilon_, /*amsgrad=*/false,
+        /*maximize=*/false, /*grad_scale=*/divisor, /*found_inf=*/blocked);
+  }
+  if (form_ == Form::kAdam) {
     if (scheduled) AddDecay(group, tensors, step);
     return at::_fused_adam_(
         tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
@@ -65,10 +79,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
                     kBeta2, /*weight_decay=*/0, epsilon_,
                     /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/divisor,
                     /*found_inf=*/blocked);
-  if (group.weight_decay == 0) return;
-  const at::Tensor active = 1 - blocked.to(tensors.parameters[0].dtype());
-  at::_foreach_mul_(tensors.parameters,
-                    1 - active * ((scheduled ? lr * step.decay_scale : lr) * group.weight_decay));
+  decay();
 }
 
 void AdamW::StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
@@ -77,16 +88,24 @@ void AdamW::StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
   const double lr = *step.lr.const_data_ptr<double>();
   const double scale = step.decay_scale.defined() ? *step.decay_scale.const_data_ptr<double>() : 1;
   const double steps = *steps_.const_data_ptr<double>();
+  const double correction = std::sqrt(1 - std::pow(kBeta2, steps));
   const AdamWStep scalars{
       divisor_.defined()
           ? static_cast<float>(1 / *divisor_.to(at::kDouble).const_data_ptr<double>())
           : 1,
       kBeta1,
       kBeta2,
-      static_cast<float>(lr * std::sqrt(1 - std::pow(kBeta2, steps)) /
-                         (1 - std::pow(kBeta1, steps))),
-      static_cast<float>(epsilon_),
-      static_cast<float>(1 - lr * scale * group.weight_decay)};
+      static_cast<float>(lr * correction / (1 - std::pow(kBeta1, steps))),
+      static_cast<float>(form_ == Form::kTorch ? epsilon_ * correction : epsilon_),
+      static_cast<float>(1 - lr * scale * group.weight_decay),
+      /*decays_first=*/form_ == Form::kTorch};
+  for (size_t i = 0; i < tensors.gradients.size(); ++i) {
+    const at::Tensor& gradient = tensors.gradients[i];
+    const at::Tensor& parameter = tensors.parameters[i];
+    TORCH_CHECK(gradient.strides() == parameter.strides() ||
+                    (gradient.is_contiguous() && parameter.is_contiguous()),
+                "a gradient is not laid out as its parameter is");
+  }
   const std::vector<Chunk> chunks = Chunks(tensors.gradients);
   ParallelFor(std::ssize(chunks), [&](int64_t i) {
     const Chunk& chunk = chunks[i];
@@ -103,9 +122,10 @@ void AdamW::Load(const Value& state) {
 }
 
 Value::Dict AdamW::Settings(const ParameterGroup& /*group*/) const {
-  return {{"betas", Value::List{kBeta1, kBeta2}},
-          {"eps", epsilon_},
-          {plain_ ? "amsgrad" : "correct_bias", !plain_}};
+  return {
+      {"betas", Value::List{kBeta1, kBeta2}},
+      {"eps", epsilon_},
+      {form_ == Form::kTransformers ? "correct_bias" : "amsgrad", form_ == Form::kTransformers}};
 }
 
 }  // namespace lockstep

@@ -7,12 +7,16 @@
 
 namespace lockstep {
 
-// The AdamW that transformers used to have, which is not torch's: epsilon joins the second moment
-// before the bias correction, and the decay follows the step. Betas are 0.9 and 0.999.
+// Adam, with betas of 0.9 and 0.999, and one of three kinds of weight decay.
 class AdamW final : public GroupedOptimizer {
  public:
-  // With `plain`, it is torch.optim.Adam, whose decay joins the gradient.
-  AdamW(std::vector<ParameterGroup> groups, double epsilon, bool plain = false);
+  enum class Form {
+    kTransformers,  // Its old AdamW: epsilon comes before the bias correction, and the decay last.
+    kAdam,          // torch.optim.Adam, whose decay joins the gradient.
+    kTorch          // torch.optim.AdamW.
+  };
+
+  AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form = Form::kTransformers);
 
   void Step(const OptimizerStep& step) override;
   bool clears_gradients() const override { return on_cpu_; }
@@ -27,7 +31,7 @@ class AdamW final : public GroupedOptimizer {
   Value::Dict SharedState() const override { return {{"step", steps_.item<int64_t>()}}; }
 
   double epsilon_;
-  bool plain_;
+  Form form_;
   bool on_cpu_;         // The parameters are float32 on the CPU, so Lockstep's own kernels apply.
   at::Tensor divisor_;  // This step's gradient divisor, if the kernel applies it on the way.
   at::Tensor steps_;    // It is on the device, since a blocked step does not count.

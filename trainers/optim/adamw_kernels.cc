@@ -28,6 +28,8 @@ void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
   const auto all = [&](double value)
                        HWY_ATTR { return hn::Set(floats, static_cast<float>(value)); };
   const auto zero = hn::Zero(floats);
+  const auto before = all(step.decays_first ? step.decay_factor : 1);
+  const auto after = all(step.decays_first ? 1 : step.decay_factor);
   // The moments of a rare token's row decay into subnormal numbers, which are slow, and stay there.
   const auto flushed = [&](auto x)
                            HWY_ATTR { return hn::IfThenZeroElse(hn::Abs(x) < all(FLT_MIN), x); };
@@ -43,8 +45,8 @@ void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
     m = flushed(hn::MulAdd(g - m, all(1 - step.beta1), m));
     v = flushed(hn::MulAdd(g * g, all(1 - step.beta2), v * all(step.beta2)));
     const auto weights = hn::NegMulAdd(all(step.rate), m / (hn::Sqrt(v) + all(step.epsilon)),
-                                       hn::LoadN(floats, span.weights + i, left));
-    hn::StoreN(weights * all(step.decay_factor), floats, span.weights + i, left);
+                                       hn::LoadN(floats, span.weights + i, left) * before);
+    hn::StoreN(weights * after, floats, span.weights + i, left);
     hn::StoreN(m, floats, span.first_moments + i, left);
     hn::StoreN(v, floats, span.second_moments + i, left);
     hn::StoreN(zero, floats, span.gradients + i, left);

@@ -21,6 +21,7 @@ struct AdamWStep {
   float rate;  // With the bias correction.
   float epsilon;
   float decay_factor;
+  bool decays_first = false;
 };
 
 double SumOfSquares(const float* values, int64_t count);

@@ -50,11 +50,11 @@ TEST(AdamWTest, ABlockedStepDoesNotEvenDecay) {
 }
 
 // Float64 takes ATen's kernels. The second of four steps is blocked, if `block` is set.
-at::Tensor AfterFourSteps(at::ScalarType type, bool block) {
+at::Tensor AfterFourSteps(at::ScalarType type, bool block, AdamW::Form form) {
   torch::manual_seed(0);
   const std::vector<at::Tensor> weights = {torch::randn({140001}).to(type).requires_grad_(),
                                            torch::randn({5, 7}).to(type).requires_grad_()};
-  AdamW optimizer({{{weights[0]}}, {{weights[1]}, 0.1}}, 1e-3);
+  AdamW optimizer({{{weights[0]}}, {{weights[1]}, 0.1}}, 1e-3, form);
   for (int step = 0; step < 4; ++step) {
     if (step == 1 && !block) continue;
     torch::manual_seed(step);
@@ -69,10 +69,12 @@ at::Tensor AfterFourSteps(at::ScalarType type, bool block) {
 }
 
 TEST(AdamWTest, TheCpuKernelsEqualAtensAndABlockedStepDoesNotCount) {
-  const at::Tensor expected = AfterFourSteps(at::kDouble, false);
-  EXPECT_TRUE(Equal(AfterFourSteps(at::kDouble, true), expected));
-  OnEachInstructionSet(
-      [&] { EXPECT_TRUE(Close(AfterFourSteps(at::kFloat, true), expected, 1e-6)); });
+  for (const AdamW::Form form : {AdamW::Form::kTransformers, AdamW::Form::kTorch}) {
+    const at::Tensor expected = AfterFourSteps(at::kDouble, false, form);
+    EXPECT_TRUE(Equal(AfterFourSteps(at::kDouble, true, form), expected));
+    OnEachInstructionSet(
+        [&] { EXPECT_TRUE(Close(AfterFourSteps(at::kFloat, true, form), expected, 1e-6)); });
+  }
 }
 
 }  // namespace

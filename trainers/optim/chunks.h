@@ -21,7 +21,7 @@ inline std::vector<Chunk> Chunks(at::TensorList tensors) {
   constexpr int64_t kLength = 1 << 17;
   std::vector<Chunk> chunks;
   for (size_t i = 0; i < tensors.size(); ++i) {
-    TORCH_CHECK(tensors[i].is_contiguous(), "a gradient is not laid out as its parameter is");
+    TORCH_CHECK(tensors[i].is_non_overlapping_and_dense(), "a gradient has gaps in memory");
     for (int64_t first = 0; first < tensors[i].numel(); first += kLength) {
       chunks.push_back({i, first, std::min(kLength, tensors[i].numel() - first)});
     }

@@ -36,7 +36,7 @@ at::Tensor AfterTwoSteps(at::ScalarType type, double weight_decay, const at::Ten
   };
   Sgd sgd(group(0), 0.9);
   Lars eman(group(1), 0.9, Lars::Form::kEman), paper(group(2), 0.9, Lars::Form::kPaper);
-  AdamW adamw(group(3), 1), adam(group(4), 1, /*plain=*/true);
+  AdamW adamw(group(3), 1), adam(group(4), 1, AdamW::Form::kAdam);
   OptimizerStep step = StepAt(0.5);
   step.decay_scale = scale;
   step.gradient_divisor = torch::full({}, 2, type);

@@ -52,10 +52,11 @@ fs::path RunFolder::path() {
   return path_;
 }
 
-void RunFolder::WriteConfig(Value::Dict config) {
+void RunFolder::WriteConfig(Value::Dict config, ModelUse use) {
   const std::lock_guard lock(mutex_);
   config.insert(config.begin(), {kRunFolderFormat.key, kRunFolderFormat.version});
   config_ = std::move(config);
+  use_ = std::move(use);
   WriteAtomically(path_ / kConfigFile, ToJson(config_, 2) + "\n");
   StartDashboard(first_step_);
 }
@@ -151,7 +152,7 @@ void RunFolder::StartDashboard(int64_t step) {
   for (const std::string_view line : absl::StrSplit(metrics_, '\n', absl::SkipEmpty())) {
     history.push_back(ParseJson(line).value());
   }
-  dashboard_.emplace(path_, config_, history, step);
+  dashboard_.emplace(path_, config_, history, step, use_);
 }
 
 }  // namespace lockstep

@@ -45,7 +45,7 @@ class RunFolder {
   std::filesystem::path path();
 
   // Writes config.json, and starts the dashboard.
-  void WriteConfig(Value::Dict config);
+  void WriteConfig(Value::Dict config, ModelUse use = {});
 
   void AppendMetrics(const Value::Dict& line);
 
@@ -72,6 +72,7 @@ class RunFolder {
   std::filesystem::path path_;
   FolderLock lock_;
   Value config_;
+  ModelUse use_;
   std::string metrics_;  // All of the file, from which a lost one is made again.
   FileDescriptor metrics_file_;
   std::optional<Dashboard> dashboard_;

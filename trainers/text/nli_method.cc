@@ -39,7 +39,8 @@ std::shared_ptr<Optimizer> NliMethod::MakeOptimizer(const NliOptions& options) {
   for (const auto& item : model_.named_parameters()) {
     groups[IsExemptFromDecay(item.key()) ? 1 : 0].parameters.push_back(item.value());
   }
-  return std::make_shared<AdamW>(groups, options.adam_epsilon, /*plain=*/is_lstm_);
+  return std::make_shared<AdamW>(groups, options.adam_epsilon,
+                                 is_lstm_ ? AdamW::Form::kAdam : AdamW::Form::kTransformers);
 }
 
 ScheduledValues NliMethod::Schedule(int64_t step) const {

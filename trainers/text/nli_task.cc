@@ -92,6 +92,7 @@ struct NliRun final : Evaluator, Recorder {
     const bool labelled = std::ranges::any_of(scores, &NliScore::count);
     const bool is_best = labelled && (std::exchange(lacks_best, false) || total > best_total);
     if (is_best) best_total = total;
+    evaluation.is_best = is_best;
     evaluation.write_files = [=, this](const fs::path& folder, const Value& checkpoint) {
       return WriteEvaluation(folder, checkpoint, step, scores, is_best);
     };
@@ -100,6 +101,10 @@ struct NliRun final : Evaluator, Recorder {
 
   void ForgetBestUnlessIn(const fs::path& folder) override {
     lacks_best = !fs::exists(folder / "best");
+  }
+
+  ModelUse Use() const override {
+    return {"best", "final", "nli --evaluate --model", "--eval_data FILE"};
   }
 
   Copies OtherCopies() const override {

@@ -51,6 +51,8 @@ lockstep_library(
     srcs = [
         "image_setup.cc",
         "image_task.cc",
+        "shared_listing.cc",
+        "shared_listing.h",
     ],
     hdrs = [
         "image_setup.h",
@@ -64,6 +66,7 @@ lockstep_library(
         ":bad_images",
         ":batch_layout",
         ":image_method",
+        ":trained_pixels",
         "//distributed:process_group",
         "//distributed/base:activity",
         "//distributed/base:file_text",
@@ -71,15 +74,16 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/meeting:shared_config",
         "//models/io:atomic_file",
-        "//models/io:format_version",
-        "//models/io:json",
         "//models/kernels:choice",
+        "//models/vision:families",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/image:image_loader",
+        "//trainers/data/image/datasets:demo_images",
         "//trainers/data/image/datasets:discovery",
         "//trainers/data/image/datasets:image_data",
         "//trainers/data/image/datasets:listing",
+        "//trainers/data/image/datasets:subsets",
         "//trainers/engine:precision",
         "//trainers/engine:run_options",
         "//trainers/engine:task",
@@ -137,6 +141,49 @@ lockstep_test(
         "//models/weights:state_dict",
         "//testing/support:errors",
         "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "trained_pixels",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/image/codecs:pixel_options",
+    ],
+)
+
+lockstep_test(
+    name = "trained_pixels_test",
+    deps = [
+        ":trained_pixels",
+        "//models/io:json",
+    ],
+)
+
+lockstep_library(
+    name = "classifier_setup",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_task",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/tables:index_file",
+        "//trainers/vision/eval:class_scores",
+    ],
+)
+
+lockstep_test(
+    name = "classifier_setup_test",
+    deps = [
+        ":classifier_setup",
+        "//models/vision:families",
+        "//testing/support:errors",
+        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )

@@ -42,8 +42,8 @@ void ImageMethod::LoadPretrained(const BackboneFile& pretrained) {
   ResetTarget();  // The file's own target, if it has one, replaces this.
   const bool whole = LoadMatching(model(), pretrained.model).empty();
   pretrained.LoadInto(backbone());  // It may be another than the one that has the same names.
-  LogProgress(absl::StrCat("=> loaded pretrained model from '", pretrained.file.path().string(),
-                           "'", whole ? "" : "; what it lacks besides the backbone starts afresh"));
+  LogProgress(absl::StrCat("=> loaded pretrained model from '", pretrained.name, "'",
+                           whole ? "" : "; what it lacks besides the backbone starts afresh"));
 }
 
 Report ImageMethod::Describe(const Progress& progress) {

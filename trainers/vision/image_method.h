@@ -29,6 +29,7 @@ extern const CheckpointLayout kImageNetExampleLayout;
 // What a method is made from.
 struct MethodContext {
   Collectives& collectives;
+  Architecture architecture;
   NormOptions norm;
   c10::Device device = c10::kCPU;
   int64_t seed = 0;
@@ -77,11 +78,13 @@ class ImageMethod : public Objective {
 
 // What the image task must know of a method before it opens the data.
 struct MethodSpec {
-  std::string name;  // What the checkpoint calls the model.
-  const Architecture* architecture = nullptr;
+  std::string name;  // What the checkpoint calls the model. By default, its backbone's name.
+  const Architecture* architecture = nullptr;  // The flags name this one. A file may bring another.
   std::vector<ViewRecipe> views;
   bool supervised = false;  // It gets labels, and an epoch's last, short batch.
 
+  bool drops_last = false;  // Even so, it does not get that batch.
+  int micro_batches = 1;    // Each rank's share of a batch is split into so many.
   NormKind norm = NormKind::kBatch;
   bool trains_batch_norm = true;
   std::optional<int64_t> default_bn_groups;

@@ -1,62 +1,18 @@
 #include "trainers/vision/image_setup.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "distributed/base/activity.h"
-#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "distributed/meeting/shared_config.h"
-#include "models/io/format_version.h"
-#include "models/io/json.h"
+#include "models/vision/families.h"
+#include "trainers/data/image/datasets/demo_images.h"
+#include "trainers/data/image/datasets/subsets.h"
 #include "trainers/data/image/image_loader.h"
+#include "trainers/vision/shared_listing.h"
+#include "trainers/vision/trained_pixels.h"
 
 namespace lockstep {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr size_t kSpotChecks = 8;  // In each split.
-
-std::string ListOrReuse(const DataRequest& request, const fs::path& run_folder) {
-  std::string text = run_folder.empty() ? "" : FileText(run_folder / kListingFile);
-  if (const auto saved = Listing::Decode(text);
-      saved && saved->request == request.Key() && saved->stamps.Unchanged()) {
-    LogProgress("=> the data has not changed, so the run's listing of it is reused");
-    return text;
-  }
-  return ListImageData(request).Encode();
-}
-
-SharedConfig SpotChecks(const Listing& listing, const fs::path& root) {
-  SharedConfig config;
-  for (const Catalog* catalog : {&listing.train, &listing.val}) {
-    for (size_t i = 0; i < kSpotChecks && !catalog->names.empty(); ++i) {
-      const fs::path file = catalog->FileOf(i * catalog->names.size() / kSpotChecks);
-      std::error_code missing;
-      const uintmax_t size = fs::file_size(root / file, missing);
-      config["the data's " + file.string()] = missing ? "missing" : absl::StrCat(size, " bytes");
-    }
-  }
-  return config;
-}
-
-struct SharedListing {
-  Listing listing;
-  std::string text;  // Rank 0 alone has the listing encoded.
-};
-
-// Rank 0 lists the data, or takes the listing in `run_folder` if that still holds, and sends it to
-// the others. Each then checks that its own copy has some of those files. Communicates, and
-// throws InputError.
-SharedListing ShareListing(const DataRequest& request, const fs::path& run_folder,
-                           ProcessGroup& group) {
-  const Activity activity("listing the data");
-  std::string text = group.rank() == 0 ? ListOrReuse(request, run_folder) : "";
-  Listing listing = Listing::Decode(group.BroadcastText(text, 0)).value();
-  group.RequireAgreement(SpotChecks(listing, request.Root()));
-  return {std::move(listing), std::move(text)};
-}
 
 DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels,
                        bool evaluates) {
@@ -102,7 +58,14 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
         absl::StrCat("--warmup_epoch=", schedule.warmup_epochs, " lasts the whole run"));
   }
   if (!setup.data.val && setup.options.eval_freq > 0 && !setup.data.train->classes().empty()) {
-    warnings.emplace_back("there is no labelled val/ or --val_data, so nothing is scored");
+    warnings.emplace_back(
+        "there is no labelled val/ or --val_data, so nothing is scored; --val_fraction holds some "
+        "images out");
+  }
+  if (!setup.architecture.family->has_transformer_blocks &&
+      (setup.options.drop_path > 0 || setup.options.gradient_checkpointing)) {
+    warnings.push_back("--drop_path and --gradient_checkpointing have no effect on a " +
+                       setup.architecture.family->name);
   }
   if (trains && schedule.base == setup.method.lr_at_256 && batch >= 512) {
     warnings.push_back(absl::StrCat(
@@ -111,35 +74,120 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
   }
 }
 
-}  // namespace
+// One rank of each node asks the hub, and the others take what it has fetched. Communicates.
+ModelSource FindOnEachNode(const std::string& name, const Rank& rank) {
+  const Activity activity("opening the model");
+  HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
+  std::optional<ModelSource> source;
+  if (rank.topology.local_rank == 0) source = FindModel(name, hub);
+  rank.group.Barrier();
+  hub.offline = true;
+  return source ? *source : FindModel(name, hub);
+}
 
-std::optional<int> TrainedImageSize(const WeightsFile& file) {
-  const Value* entry = &file.content();
-  for (const char* key : {kRunStateKey, "task", "image_size"}) {
-    if (entry != nullptr) entry = entry->Find(key);
+// A checkpoint comes first, then --pretrained, and then the flags.
+Architecture ChooseArchitecture(const ImageSetup& setup, const Checkpoint* resume) {
+  const ImageOptions& options = setup.options;
+  const Architecture* named = options.names_architecture ? setup.method.architecture : nullptr;
+  const Value task =
+      resume != nullptr ? resume->Use([](const Snapshot& saved) { return saved.task; }) : Value();
+  const std::optional<BackboneFile>& file = setup.resumed ? setup.resumed : setup.pretrained;
+  Architecture architecture = task.Find("architecture") != nullptr && !setup.resumed
+                                  ? resume->Use([&](const Snapshot&) {
+                                      return RestoreArchitecture(task.At("architecture"));
+                                    })
+                              : file ? file->DetectArchitecture(named)
+                                     : *setup.method.architecture;
+
+  int side = options.image_size.value;
+  if (!options.image_size.given && task.Find("image_size") != nullptr) {
+    side = static_cast<int>(std::clamp<int64_t>(task.At("image_size").AsInt(), 1, kMaxImageSize));
+  } else if (!options.image_size.given && file &&
+             (file->described || (setup.method.supervised && file->trained_size))) {
+    side = architecture.input.image_size;
   }
-  if (entry == nullptr) return std::nullopt;
-  return static_cast<int>(std::clamp<int64_t>(entry->AsInt(), 1, kMaxImageSize));
+  architecture.drop_path = options.drop_path;
+  architecture.recompute = options.gradient_checkpointing;
+  return AtImageSize(std::move(architecture), side);
 }
 
-std::string PixelWarning(const WeightsFile& file, const PixelOptions& pixels) {
-  const Value* state = file.content().Find(kRunStateKey);
-  if (state == nullptr) return "";
-  const Value flags = ParseJson(state->Or("options", "").AsString()).value_or(Value());
-  const auto saved = [&](const char* name) {
-    std::vector<double> numbers;
-    const Value list = flags.Or(name, Value::List());
-    for (const Value& number : list.AsList()) numbers.push_back(number.AsNumber());
-    return absl::StrJoin(numbers, ",");
-  };
-  const std::optional<PixelRange>& range = pixels.pixel_range;
-  if (saved("pixel_range") == (range ? absl::StrCat(range->low, ",", range->high) : "") &&
-      saved("bands") == absl::StrJoin(pixels.bands, ","))
-    return "";
-  return absl::StrCat(file.path().string(), " was trained with --pixel_range='",
-                      saved("pixel_range"), "' --bands='", saved("bands"),
-                      "', and these images are read otherwise");
+// An evaluation numbers the classes as its model names them, if that has them all.
+std::vector<std::string> ClassOrder(const ImageSetup& setup, const FileOptions& files,
+                                    const Listing& listing) {
+  if (!files.classes.empty() || !setup.context.run.evaluate || !setup.method.supervised ||
+      !setup.pretrained)
+    return files.classes;
+  const std::vector<std::string>& named = setup.pretrained->classes;
+  const std::set<std::string> known(named.begin(), named.end());
+  const bool fits = known.size() == named.size() &&
+                    std::ranges::all_of(listing.train.classes, [&](const std::string& name) {
+                      return known.contains(name);
+                    });
+  return fits ? named : files.classes;
 }
+
+void OpenData(const FileOptions& files, ImageSetup& setup) {
+  constexpr int64_t kImageNetTrain = 1'281'167, kImageNetVal = 50'000;
+  const RunOptions& run = setup.context.run;
+  const ImageOptions& options = setup.options;
+  ImageData& data = setup.data;
+  if (run.demo) {
+    data = DemoImageData();
+  } else if (files.generates_data) {
+    data = {std::make_shared<DemoImages>(kImageNetTrain, 0),
+            std::make_shared<DemoImages>(kImageNetVal, 1)};
+  } else {
+    const DataRequest request =
+        RequestFor(options, !options.val_fraction && (options.eval_freq > 0 || run.evaluate),
+                   setup.method.supervised, run.evaluate);
+    SharedListing shared = ShareListing(request, setup.context.run_folder, setup.group);
+    setup.listing = std::move(shared.text);
+    const std::vector<std::string> classes = ClassOrder(setup, files, shared.listing);
+    data = OpenImageData(request, std::move(shared.listing), classes);
+  }
+  files.adapt_data(data);
+  if (options.val_fraction) {
+    const HeldOut split = HoldOut(data.train, *options.val_fraction, options.split_seed);
+    data.train = split.rest;
+    data.val = split.held;
+  }
+  if (options.labels_per_class) {
+    (setup.method.supervised ? data.train : data.bank) =
+        FewOfEachClass(data.train, *options.labels_per_class, options.split_seed);
+  }
+  if (files.balances_classes) data.train = BalanceClasses(data.train);
+}
+
+// Returns whether an epoch's short last batch is left out. Batch norm needs two images in each
+// group of each micro-batch, and groups of one size within a rank.
+bool DropsLast(const ImageSetup& setup) {
+  const int64_t size = setup.data.train->size(), batch = setup.layout.global_batch_size;
+  const int64_t ranks = setup.group.size(), groups = setup.layout.bn_groups,
+                parts = setup.method.micro_batches;
+  const auto fits = [&](int64_t images) {
+    return !setup.trains_batch_norm() || (images >= std::max(2 * groups, ranks) * parts &&
+                                          (groups <= ranks || images % (groups * parts) == 0));
+  };
+  if (parts > 1 && !fits(batch)) {
+    throw InputError("a global batch of ", batch, " does not make ", parts, " micro-batches for ",
+                     groups, " groups of batch norm; lower --gradient_accumulation_steps");
+  }
+  if (size < batch && !setup.context.run.evaluate && (!setup.method.supervised || !fits(size))) {
+    throw InputError("the training set has ", size, " images, fewer than one global batch of ",
+                     batch, "; lower --batch_size");
+  }
+  return !setup.method.supervised ||
+         (size >= batch && (setup.method.drops_last || !fits(size % batch)));
+}
+
+void WarnOfOtherPixels(const BackboneFile& file, ImageSetup& setup) {
+  const std::string trained = PixelFlagsText(TrainedPixels(file.training_flags));
+  if (trained.empty() || trained == PixelFlagsText(setup.options.data.pixels)) return;
+  setup.warnings.push_back(absl::StrCat(file.name, " was trained with ", trained,
+                                        ", and these images are read otherwise"));
+}
+
+}  // namespace
 
 ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume,
                        ImageOptions image_options, MethodSpec method_spec, const FileOptions& files)
@@ -150,17 +198,17 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
   const RunOptions& run = context.run;
   const Topology& topology = context.rank.topology;
   workers = (options.workers + topology.local_size - 1) / topology.local_size;
-  if (!options.pretrained.empty()) pretrained.emplace(options.pretrained, options.model_prefix);
-  if (run.demo) {
-    data = DemoImageData();
-  } else {
-    const DataRequest request =
-        RequestFor(options, options.eval_freq > 0 || run.evaluate, method.supervised, run.evaluate);
-    SharedListing shared = ShareListing(request, context.run_folder, group);
-    listing = std::move(shared.text);
-    data = OpenImageData(request, std::move(shared.listing), files.classes);
-  }
-  files.adapt_data(data);
+  group.RequireAgreement({{"--pretrained", options.pretrained.empty() ? "" : "given"}});
+  if (!options.pretrained.empty())
+    pretrained.emplace(FindOnEachNode(options.pretrained, context.rank), options.model_prefix);
+  if (resume != nullptr && method.supervised) resumed.emplace(resume->file());
+  architecture = ChooseArchitecture(*this, resume);
+  image_size = architecture.input.image_size;
+  if (method.name.empty()) method.name = architecture.name;
+  if (method.supervised && architecture.family->has_transformer_blocks)
+    method.trains_batch_norm = false;
+
+  OpenData(files, *this);
   fingerprint = Fingerprint(*data.train);
   group.RequireAgreement(
       {{"the data's fingerprint", fingerprint},
@@ -168,43 +216,30 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
         pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""}});
   warnings = data.warnings;
   // A run that trains on compares all its flags with its checkpoint's.
-  if (const WeightsFile* trained = resume == nullptr ? (pretrained ? &pretrained->file : nullptr)
-                                   : run.evaluate    ? &resume->file()
-                                                     : nullptr) {
-    if (std::string warning = PixelWarning(*trained, options.data.pixels); !warning.empty())
-      warnings.push_back(std::move(warning));
-  }
+  if (pretrained && resume == nullptr) WarnOfOtherPixels(*pretrained, *this);
+  if (resumed && run.evaluate) WarnOfOtherPixels(*resumed, *this);
   if (run.evaluate && data.val == nullptr) {
     throw InputError("--evaluate needs class folders in train/ and val/ of ",
                      options.data.path.string());
   }
-
-  std::optional<int> trained_size;
-  if (pretrained && files.adopts_pretrained_size) trained_size = TrainedImageSize(pretrained->file);
-  if (resume != nullptr) trained_size = TrainedImageSize(resume->file());
-  image_size = trained_size && !options.image_size.given ? *trained_size : options.image_size.value;
 
   const BatchOptions batch{
       .batch_size = options.batch_size.value,
       .global_batch_size = run.global_batch_size,
       .bn_groups = options.bn_groups ? options.bn_groups : method.default_bn_groups,
       .single_rank_groups = method.single_rank_groups,
-      .trains_batch_norm = method.trains_batch_norm && !run.evaluate,
+      .trains_batch_norm = trains_batch_norm(),
       .size_was_given = options.batch_size.given || run.global_batch_size,
       .saved = resume != nullptr ? SavedLayout(*resume, *this) : std::nullopt};
   layout = PlanBatch(batch, topology);
   layout_is_saved = batch.saved.has_value();
-  if (!run.evaluate && !method.supervised && data.train->size() < layout.global_batch_size) {
-    throw InputError("the training set has ", data.train->size(),
-                     " images, fewer than one global batch of ", layout.global_batch_size,
-                     "; lower --batch_size");
-  }
+  drops_last = DropsLast(*this);
   WarnOfLikelyMistakes(resume != nullptr, *this);
 }
 
 Sampler ImageSetup::MakeSampler() const {
   const int64_t batch = layout.global_batch_size;
-  return {{data.train->size(), batch, /*drop_last=*/!method.supervised, group.rank(), group.size()},
+  return {{data.train->size(), batch, drops_last, group.rank(), group.size()},
           [this, batch](int64_t epoch) { return data.train->Order(context.seed, epoch, batch); }};
 }
 

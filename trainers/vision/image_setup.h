@@ -29,8 +29,14 @@ struct ImageOptions {
   DataRequest data;
   bool check_data = false;
   std::optional<int64_t> max_bad_images;
-  std::filesystem::path pretrained;
+  std::optional<double> val_fraction;
+  std::optional<int64_t> labels_per_class;
+  int64_t split_seed = 0;
+  std::string pretrained;
   std::string model_prefix;
+  bool names_architecture = false;  // The user has given the flag that names the backbone.
+  double drop_path = 0;
+  bool gradient_checkpointing = false;
   Option<int> image_size = {224};
   std::optional<double> blur_prob;
   int workers = 0;
@@ -43,13 +49,11 @@ struct ImageOptions {
   int64_t eval_freq = 1;
 };
 
-// A run folder keeps the listing of its data in this file.
-inline constexpr char kListingFile[] = ".listing";
-
 // How a trainer reads its files, where that differs from the pre-trainers' way.
 struct FileOptions {
   std::vector<std::string> classes;  // If given, the labels are the positions of these names.
-  bool adopts_pretrained_size = false;
+  bool generates_data = false;       // It has as many generated images as ImageNet has photos.
+  bool balances_classes = false;
   // It may replace the training set, or throw InputError.
   std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
 };
@@ -60,6 +64,7 @@ struct ImageSetup {
   ImageSetup(const TaskContext& task_context, const Checkpoint* resume, ImageOptions image_options,
              MethodSpec method_spec, const FileOptions& files = {});
 
+  bool trains_batch_norm() const { return method.trains_batch_norm && !context.run.evaluate; }
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(Backbone& backbone) const;
   // Takes the unreadable training images that this rank has found, and returns those that any has.
@@ -70,14 +75,17 @@ struct ImageSetup {
   ProcessGroup& group;
   ImageOptions options;
   MethodSpec method;
+  Architecture architecture;
   int image_size;
   int workers;  // This rank's loader threads.
   ImageData data;
   std::string fingerprint;
   std::string listing;  // Rank 0 has it, encoded, unless this is a demo.
   BatchLayout layout;
+  bool drops_last = true;
   bool layout_is_saved = false;  // It is that of the resumed run.
   std::optional<BackboneFile> pretrained;
+  std::optional<BackboneFile> resumed;  // Only a classifier's checkpoint is opened so.
   std::vector<std::string> warnings;
   BadImages bad_images{group};
   std::set<int64_t> bad_training_images;
@@ -85,13 +93,6 @@ struct ImageSetup {
 
 // Returns `make_task` or, under --check_data, a factory that reads every image and makes no task.
 TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFactory make_task);
-
-// Returns the side of the crop that a Lockstep checkpoint was trained at.
-std::optional<int> TrainedImageSize(const WeightsFile& file);
-
-// Returns a warning if a Lockstep checkpoint was trained with another --pixel_range or --bands, or
-// "".
-std::string PixelWarning(const WeightsFile& file, const PixelOptions& pixels);
 
 }  // namespace lockstep
 

@@ -7,9 +7,11 @@
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "models/kernels/choice.h"
+#include "models/vision/families.h"
 #include "trainers/engine/precision.h"
 #include "trainers/run/run_plan.h"
 #include "trainers/vision/image_setup.h"
+#include "trainers/vision/shared_listing.h"
 
 namespace lockstep {
 namespace {
@@ -20,7 +22,8 @@ NormOptions PlanNorms(const ImageSetup& setup) {
   const MethodSpec& method = setup.method;
   const int64_t ranks = setup.group.size();
   const int64_t images =
-      method.views_per_pass * std::max<int64_t>(1, setup.layout.global_batch_size / ranks);
+      method.views_per_pass *
+      std::max<int64_t>(1, setup.layout.global_batch_size / ranks / method.micro_batches);
   const at::ScalarType eval_dtype =
       run.precision == Precision::kFloat64 ? at::kDouble : TypeOf(run.eval_precision);
   Workload workload{.device = setup.context.placement.device,
@@ -28,14 +31,14 @@ NormOptions PlanNorms(const ImageSetup& setup) {
                     .eval_dtype = eval_dtype,
                     .pixels = {images, setup.image_size, setup.image_size, 3}};
   if (method.norm == NormKind::kBatch) {
-    const bool trains = !run.evaluate && method.trains_batch_norm;
+    const bool trains = setup.trains_batch_norm();
     NormCall like{.groups = std::max<int64_t>(1, setup.layout.bn_groups / ranks),
                   .relu = true,
                   .training = trains,
                   .backward = trains,
                   .synchronized = trains && setup.layout.bn_groups < ranks};
-    workload.norms = method.architecture->family->norm_calls(*method.architecture, images,
-                                                             setup.image_size, like);
+    workload.norms =
+        setup.architecture.family->norm_calls(setup.architecture, images, setup.image_size, like);
     for (const NormCall& norm : method.head_norms) {
       like.shape = {images, norm.shape[0]};
       like.relu = norm.relu;
@@ -56,13 +59,12 @@ void LogSetup(const ImageSetup& setup) {
       train.classes().empty() ? " without labels"
                               : absl::StrCat(" in ", train.classes().size(), " classes"),
       setup.data.val ? absl::StrCat(", ", setup.data.val->size(), " for validation") : ""));
-  const bool trains_batch_norm = setup.method.trains_batch_norm && !setup.context.run.evaluate;
   LogProgress(absl::StrCat(
       "=> creating model '", setup.method.name, "' for ", setup.image_size,
       " pixels; global batch ", setup.layout.global_batch_size,
       setup.layout_is_saved ? " (the checkpoint's), " : ", ",
       setup.group.ShareOf(setup.layout.global_batch_size).size(), " per rank",
-      trains_batch_norm ? absl::StrCat(", --bn_groups=", setup.layout.bn_groups) : ""));
+      setup.trains_batch_norm() ? absl::StrCat(", --bn_groups=", setup.layout.bn_groups) : ""));
 }
 
 class ImageBatches final : public BatchSource {
@@ -78,8 +80,11 @@ class ImageBatches final : public BatchSource {
                                .workers = setup_->workers,
                                .replaces_bad_images = true,
                                .on_thread_start = context.rank.on_thread_start};
-    for (ViewRecipe& view : options.views)
+    for (ViewRecipe& view : options.views) {
       view.blur_probability = setup_->options.blur_prob.value_or(view.blur_probability);
+      if (setup_->method.supervised && setup_->architecture.input.bicubic)
+        view.interpolation = Interpolation::kBicubic;
+    }
     loader_.emplace(*setup_->data.train, StagedFor(context.placement.device, options),
                     Steps(setup_->MakeSampler(), begin, end));
     step_ = begin;
@@ -88,7 +93,7 @@ class ImageBatches final : public BatchSource {
   Batch Next() override {
     const ImageBatch batch = loader_->Next().value();
     return {
-        .upload = [this, batch, step = step_++] { return std::vector{Upload(batch, step)}; },
+        .upload = [this, batch, step = step_++] { return Split(Upload(batch, step)); },
         .has_bad_samples = !batch.bad.empty(),
         .report_bad_samples = [this, bad = batch.bad] { setup_->ReportBadTrainingImages(bad); }};
   }
@@ -101,6 +106,19 @@ class ImageBatches final : public BatchSource {
             setup_->method.supervised ? LabelsOf(*setup_->data.train, share.samples, device)
                                       : at::Tensor(),
             method_->Indices(step, share.global_size)};
+  }
+
+  std::vector<Inputs> Split(const Inputs& whole) const {
+    const int parts = setup_->method.micro_batches;
+    std::vector<Inputs> micro_batches(parts, whole);
+    for (int part = 0; part < parts && parts > 1; ++part) {
+      const Share share = ShareOf(whole.views[0].size(0), part, parts);
+      for (at::Tensor& view : micro_batches[part].views)
+        view = view.slice(0, share.begin, share.end);
+      if (whole.labels.defined())
+        micro_batches[part].labels = whole.labels.slice(0, share.begin, share.end);
+    }
+    return micro_batches;
   }
 
   std::shared_ptr<ImageSetup> setup_;
@@ -130,7 +148,7 @@ class ImageResults final : public Evaluator, public Recorder {
     if (best_top1_ && !std::filesystem::exists(folder / kBestCheckpointFile)) lacks_best_ = true;
   }
 
-  Evaluation Evaluate(int64_t /*step*/) override {
+  Evaluation Evaluate(int64_t step) override {
     const ImageScore score = score_(*method_);
     if (score.reports.empty()) return {};
     Evaluation evaluation{.reports = score.reports, .examples = score.examples};
@@ -144,6 +162,16 @@ class ImageResults final : public Evaluator, public Recorder {
         best_top1_ && (std::exchange(lacks_best_, false) || top1 > *best_top1_)) {
       best_top1_ = top1;
       evaluation.checkpoint_copies = {kBestCheckpointFile};
+      evaluation.is_best = true;
+    }
+    // A classifier's report is of the model that will be used.
+    if (setup_->method.supervised) {
+      const bool shows = !std::exchange(has_shown_, true) || evaluation.is_best;
+      evaluation.examples =
+          shows ? Html::Element("p",
+                                absl::StrCat("What follows is of the model at step ", step, ".")) +
+                      score.examples
+                : Html();
     }
     return evaluation;
   }
@@ -156,6 +184,8 @@ class ImageResults final : public Evaluator, public Recorder {
                                           {"bn_groups", setup_->layout.bn_groups},
                                           {"image_size", setup_->image_size},
                                           {"data_fingerprint", setup_->fingerprint}}};
+    if (const Value stored = StoreArchitecture(setup_->architecture); !stored.IsNone())
+      snapshot.task.Set("architecture", stored);
     method_->Save(snapshot);
     return snapshot;
   }
@@ -175,6 +205,13 @@ class ImageResults final : public Evaluator, public Recorder {
     return {absl::StrFormat("checkpoint_%04d.pth.tar", epoch)};
   }
 
+  ModelUse Use() const override {
+    const bool classifies = setup_->method.supervised;
+    return {kBestCheckpointFile, kLatestCheckpointFile,
+            classifies ? "predict" : "finetune --pretrained",
+            classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES"};
+  }
+
   Copies OtherCopies() const override { return {.checkpoints = best_top1_ ? 1 : 0}; }
 
   void WriteAtStart(const std::filesystem::path& folder, const Value::Dict& /*options*/) override {
@@ -189,6 +226,7 @@ class ImageResults final : public Evaluator, public Recorder {
   RunLength length_;
   std::optional<float> best_top1_;
   bool lacks_best_ = false;
+  bool has_shown_ = false;
 };
 
 }  // namespace
@@ -202,9 +240,9 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
   const RunLength length{epoch, options.schedule.epochs * epoch, options.start_epoch * epoch};
   LogSetup(*setup);
   const std::shared_ptr<ImageMethod> method = setup->method.make(
-      {setup->group, PlanNorms(*setup), context.placement.device, context.seed, options.schedule,
-       options.momentum, options.weight_decay, setup->layout.global_batch_size, epoch,
-       data.train->size(), !context.run.evaluate});
+      {setup->group, setup->architecture, PlanNorms(*setup), context.placement.device, context.seed,
+       options.schedule, options.momentum, options.weight_decay, setup->layout.global_batch_size,
+       epoch, data.train->size(), !context.run.evaluate});
   Place(method->model(), context.placement);
   if (setup->pretrained) {
     method->LoadPretrained(*setup->pretrained);

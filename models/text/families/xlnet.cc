@@ -112,8 +112,9 @@ class Xlnet final : public Trunk {
         .requires_grad_(false);
     for (const std::string& path : config.encoder.layers) {
       torch::nn::Module& module = LayerModule(model, path, config);
-      layers_.push_back(
-          {module, {module, config}, {module, config.encoder.intermediate_size, config}});
+      layers_.push_back({module,
+                         {module, config},
+                         {module, config.feed_forward, BlockOptionsOf(config, config.encoder)}});
     }
   }
 

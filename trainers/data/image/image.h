@@ -81,7 +81,9 @@ class PlanarImage {
   const uint8_t* plane(int channel) const { return bytes_.data() + channel * plane_stride(); }
 
  private:
-  size_t plane_stride() const { return size_.area() + kSlackBytes; }
+  size_t plane_stride() const {
+    return (size_.area() + 3) / 4 * 4 + kSlackBytes;
+  }  // Planes start at whole words.
 
   Size size_;
   PixelBytes bytes_;

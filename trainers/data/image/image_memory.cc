@@ -23,7 +23,7 @@ size_t in_use = 0;
 }  // namespace
 
 size_t LargeImageBudget() {
-  static const size_t kBudget = static_cast<size_t>(std::max(6, UsableCores())) * (128 << 20);
+  static const size_t kBudget = static_cast<size_t>(std::max(4, UsableCores())) * (128 << 20);
   return kBudget;
 }
 

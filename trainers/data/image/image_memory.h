@@ -26,7 +26,7 @@ struct PixelAllocator {
 using PixelBytes = std::vector<uint8_t, PixelAllocator<uint8_t>>;
 
 // Returns how many bytes of large images a process decodes at once: 128 MB a core, and at least
-// 768.
+// 512.
 size_t LargeImageBudget();
 
 // While this lives, the thread's first large buffer waits until the budget has room for it. One

@@ -133,3 +133,14 @@ lockstep_test(
         "//third_party/arrow",
     ],
 )
+
+lockstep_library(
+    name = "csv_writer",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_test(
+    name = "csv_writer_test",
+    deps = [":csv_writer"],
+)

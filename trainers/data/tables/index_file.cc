@@ -40,9 +40,12 @@ std::vector<int64_t> ParseIndexes(const TextFile& file, int64_t limit,
                                   std::vector<std::string>& warnings) {
   const auto header =
       FindTableStart(file, [](const auto& names) { return IndexColumn(names).has_value(); });
-  if (!header)
-    throw InputError("no line has a column named Index, and the first has ",
-                     ColumnList(LikelyHeader(file)), "; add that header");
+  if (!header) {
+    const std::vector<std::string> names = LikelyHeader(file);
+    if (names.empty()) throw InputError("it is empty");
+    throw InputError("no line has a column named Index, and the first has ", ColumnList(names),
+                     "; add that header");
+  }
   const size_t column = *IndexColumn(header->fields);
   std::vector<int64_t> indexes;
   TableReader reader(file, *header, /*start_is_header=*/true);

@@ -10,6 +10,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":html",
+        ":outcome",
         "//distributed/base:log",
         "//models/io:atomic_file",
         "//models/io:json",
@@ -40,4 +41,20 @@ lockstep_library(
 lockstep_test(
     name = "html_test",
     deps = [":html"],
+)
+
+lockstep_library(
+    name = "outcome",
+    deps = [
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "outcome_test",
+    deps = [
+        ":outcome",
+        "//testing/support:files",
+    ],
 )

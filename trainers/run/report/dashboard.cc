@@ -1,5 +1,6 @@
 #include "trainers/run/report/dashboard.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -23,8 +24,15 @@ figure.query { margin-right: 1.5em; font-weight: bold }
 img { width: 112px; height: 112px; display: block }
 text { font-size: 11px; fill: #888 }
 .grid { stroke: #8884 }
-.line { fill: none; stroke: #2b7bd6; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round }
-.dot { stroke-width: 7 }
+.line { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round }
+.answer { font-size: 1.15em; margin: .3em 0 }
+.answer::first-letter { text-transform: uppercase }
+pre { padding: .6em 1em; background: #8882; overflow-x: auto }
+details { margin: 1.5em 0 }
+summary { cursor: pointer; font-weight: bold }
+.matrix td { text-align: right; padding: .2em .5em; min-width: 1.6em }
+.matrix th { padding: .2em .5em; font-weight: normal }
+.matrix tr:first-child th + th { writing-mode: vertical-rl; text-align: right; vertical-align: middle }
 table { border-collapse: collapse; margin: 1em 0 }
 th, td { padding: .2em .8em; text-align: left; vertical-align: top; border-bottom: 1px solid #8882 }
 td { max-width: 26em; overflow-wrap: break-word }
@@ -50,12 +58,14 @@ std::map<std::string, double> Scalars(const Value& line) {
 }  // namespace
 
 Dashboard::Dashboard(const std::filesystem::path& folder, Value config,
-                     const std::vector<Value>& history, int64_t step)
+                     const std::vector<Value>& history, int64_t step, const ModelUse& use)
     : path_(folder / "report.html"),
       config_(std::move(config)),
       events_(folder, step + 1),
-      step_(step) {
+      step_(step),
+      outcome_(use) {
   for (const Value& line : history) {
+    outcome_.Add(line);
     for (const auto& [tag, value] : Scalars(line))
       series_[tag].push_back({line.At("step").AsNumber(), value});
   }
@@ -64,6 +74,7 @@ Dashboard::Dashboard(const std::filesystem::path& folder, Value config,
 
 void Dashboard::Add(const Value& line) {
   step_ = line.At("step").AsInt();
+  outcome_.Add(line);
   for (const auto& [tag, value] : Scalars(line)) {
     series_[tag].push_back({static_cast<double>(step_), value});
     events_.AddScalar(tag, step_, value);
@@ -74,12 +85,6 @@ void Dashboard::Add(const Value& line) {
 
 void Dashboard::Refresh(const std::string& ending) {
   refreshed_ = std::chrono::steady_clock::now();
-  Html training =
-      series_.contains("train/loss") ? Chart("train/loss", series_["train/loss"]) : Html();
-  Html scores;
-  for (const auto& [tag, points] : series_) {
-    if (tag != "train/loss") (tag.starts_with("train/") ? training : scores) += Chart(tag, points);
-  }
   const std::string title =
       absl::StrCat(config_.At("trainer").AsString(), ": ", path_.parent_path().string());
   Html head = Html::Element("meta", "", {{"charset", "utf-8"}}) + Html::Element("title", title) +
@@ -89,13 +94,11 @@ void Dashboard::Refresh(const std::string& ending) {
         "meta", "",
         {{"http-equiv", "refresh"}, {"content", absl::StrCat(kRefreshInterval.count())}});
   Html body =
-      Html::Element("h1", title) +
+      Html::Element("h1", title) + Answer() +
       Html::Element("p", ending.empty() ? absl::StrCat("last heard of at step ", step_) : ending);
-  for (const auto& [heading, charts] : {std::pair("Training", training), {"Evaluation", scores}}) {
-    if (!charts.markup().empty())
-      body += Html::Element("h2", heading) + Html::Element("section", charts);
-  }
-  body += examples_ + Html::Element("h2", "Settings") + Html::Element("section", Settings());
+  body += examples_ + Curves() +
+          Html::Element("details", Html::Element("summary", "Settings") +
+                                       Html::Element("section", Settings()));
   try {
     WriteAtomically(
         path_, "<!doctype html>\n" +
@@ -105,6 +108,38 @@ void Dashboard::Refresh(const std::string& ending) {
   } catch (const std::runtime_error& error) {
     LogWarning(error.what());
   }
+}
+
+Html Dashboard::Answer() const {
+  const auto [sentences, command] = outcome();
+  Html html;
+  for (const std::string& sentence : sentences)
+    html += Html::Element("p", sentence, {{"class", "answer"}});
+  return command.empty() ? html : html + Html::Element("pre", command);
+}
+
+// The sets of an evaluation, and the rates of a sweep, share a chart for each measure.
+Html Dashboard::Curves() const {
+  std::map<std::string, std::vector<Curve>> scores;
+  Html first, rest;
+  const bool sweeps = std::ranges::any_of(
+      series_, [](const auto& each) { return each.first.starts_with("val/lr="); });
+  for (const auto& [tag, points] : series_) {
+    if (tag.starts_with("train/")) {
+      (tag == "train/loss" ? first : rest) += Chart(tag, {{tag, points}});
+    } else if (!sweeps || (tag.starts_with("val/lr=") && !tag.ends_with("/lr"))) {
+      scores[tag.substr(tag.rfind('/') + 1)].push_back({tag, points});
+    }
+  }
+  for (const auto& [measure, curves] : scores)
+    (measure == "top1" || measure == "loss" ? first : rest) += Chart(measure, curves);
+  Html html;
+  if (!first.markup().empty())
+    html += Html::Element("h2", "Curves") + Html::Element("section", first);
+  if (!rest.markup().empty())
+    html += Html::Element("details",
+                          Html::Element("summary", "More curves") + Html::Element("section", rest));
+  return html;
 }
 
 Html Dashboard::Settings() const {

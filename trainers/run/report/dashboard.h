@@ -10,6 +10,7 @@
 #include "models/io/value.h"
 #include "trainers/run/report/event_file.h"
 #include "trainers/run/report/html.h"
+#include "trainers/run/report/outcome.h"
 namespace lockstep {
 
 // What shows a run to people: TensorBoard's events and report.html, in the run folder.
@@ -17,11 +18,13 @@ class Dashboard {
  public:
   // `config` is config.json's content, and `history` the lines that metrics.jsonl starts with.
   Dashboard(const std::filesystem::path& folder, Value config, const std::vector<Value>& history,
-            int64_t step);
+            int64_t step, const ModelUse& use = {});
 
   // Takes a line of metrics.jsonl, and refreshes the report if that is half a minute old.
   void Add(const Value& line);
   int64_t step() const { return step_; }
+
+  Outcome::Text outcome() const { return outcome_.Describe(path_.parent_path()); }
 
   void ShowExamples(Html examples) { examples_ = std::move(examples); }
 
@@ -30,6 +33,8 @@ class Dashboard {
   void Refresh(const std::string& ending = "");
 
  private:
+  Html Answer() const;
+  Html Curves() const;
   Html Settings() const;
 
   std::filesystem::path path_;
@@ -37,6 +42,7 @@ class Dashboard {
   EventFile events_;
   std::map<std::string, std::vector<Point>> series_;  // By tags such as "train/loss".
   int64_t step_;
+  Outcome outcome_;
   Html examples_;
   std::chrono::steady_clock::time_point refreshed_;
 };

@@ -16,14 +16,17 @@ using testing::Not;
 TEST(DashboardTest, TheReportHasTheHistoryAndTheEventsOnlyWhatIsNew) {
   Dashboard dashboard(TestFolder(),
                       Value::Dict{{"trainer", "moco"}, {"options", Value::Dict{{"arch", "<net>"}}}},
-                      {Value::Dict{{"kind", "train"}, {"step", 1}, {"loss", 2.5}}}, /*step=*/1);
+                      {Value::Dict{{"kind", "train"}, {"step", 0}, {"loss", 3.5}},
+                       Value::Dict{{"kind", "train"}, {"step", 1}, {"loss", 2.5}}},
+                      /*step=*/1);
   EXPECT_THAT(FileText(TestFolder() / "report.html"), HasSubstr("http-equiv"));
   dashboard.Add(
       Value::Dict{{"kind", "eval"}, {"step", 2}, {"name", "val"}, {"top1", 50.0}, {"count", 9}});
   dashboard.Refresh("finished at step 2");
 
   const std::string report = FileText(TestFolder() / "report.html");
-  for (const char* part : {"train/loss", "val/top1", "&lt;net&gt;", "finished at step 2"})
+  for (const char* part :
+       {"train/loss", "top-1 50.00% at step 2", "&lt;net&gt;", "finished at step 2"})
     EXPECT_THAT(report, HasSubstr(part));
   for (const char* part : {"val/count", "http-equiv"}) EXPECT_THAT(report, Not(HasSubstr(part)));
 
@@ -38,10 +41,11 @@ TEST(DashboardTest, TheReportHasTheHistoryAndTheEventsOnlyWhatIsNew) {
 TEST(DashboardTest, AnEvaluationSetNamedTrainHasACurveOfItsOwn) {
   const Dashboard dashboard(
       TestFolder(), Value::Dict{{"trainer", "nli"}},
-      {Value::Dict{{"kind", "eval"}, {"step", 1}, {"name", "train"}, {"top1", 50.0}}}, /*step=*/1);
+      {Value::Dict{{"kind", "eval"}, {"step", 0}, {"name", "train"}, {"top1", 40.0}},
+       Value::Dict{{"kind", "eval"}, {"step", 1}, {"name", "train"}, {"top1", 50.0}}},
+      /*step=*/1);
   const std::string report = FileText(TestFolder() / "report.html");
   EXPECT_THAT(report, HasSubstr("eval/train/top1"));
-  EXPECT_THAT(report, HasSubstr("<h2>Evaluation"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "trainers/run/report/html.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -75,10 +76,18 @@ Html Html::Png(std::string_view bytes, const std::string& title) {
                   {"title", title}});
 }
 
-Html Chart(const std::string& title, const std::vector<Point>& points) {
-  if (points.empty()) return {};
-  const std::vector<Point> shown = Thinned(points);
-  const auto [lowest, highest] = std::ranges::minmax(shown, {}, &Point::value);
+Html Chart(const std::string& title, std::vector<Curve> curves) {
+  std::erase_if(curves, [](const Curve& curve) { return curve.points.size() < 2; });
+  if (curves.empty()) return {};
+  const double latest = curves[0].points.back().value;
+  std::vector<Point> all;
+  for (Curve& curve : curves) {
+    curve.points = Thinned(curve.points);
+    all.insert(all.end(), curve.points.begin(), curve.points.end());
+  }
+  const auto [lowest, highest] = std::ranges::minmax(all, {}, &Point::value);
+  const auto [first, last] = std::ranges::minmax(all, {}, &Point::step);
+  if (highest.value - lowest.value <= 1e-12 * std::abs(highest.value)) return {};
   Html picture;
   for (const double share : {0.0, 0.5, 1.0}) {
     const double y = Scale(share, 0, 1, kBottom, kTop);
@@ -87,23 +96,29 @@ Html Chart(const std::string& title, const std::vector<Point>& points) {
     picture += Label(absl::StrFormat("%.4g", Scale(share, 0, 1, lowest.value, highest.value)),
                      kLeft - 6, y + 4, "end");
   }
-  picture += Label(absl::StrFormat("step %.0f", shown.front().step), kLeft, kBottom + 17, "start");
-  picture += Label(absl::StrFormat("%.0f", shown.back().step), kRight, kBottom + 17, "end");
-  std::string line;
-  for (const Point& point : shown) {
-    absl::StrAppendFormat(&line, "%s%.1f %.1f", line.empty() ? "M" : "L",
-                          Scale(point.step, shown.front().step, shown.back().step, kLeft, kRight),
-                          Scale(point.value, lowest.value, highest.value, kBottom, kTop));
+  picture += Label(absl::StrFormat("step %.0f", first.step), kLeft, kBottom + 17, "start");
+  picture += Label(absl::StrFormat("%.0f", last.step), kRight, kBottom + 17, "end");
+  Html legend;
+  for (size_t i = 0; i < curves.size(); ++i) {
+    const std::string colour =
+        absl::StrCat("color: hsl(", (212 + 360 * i / curves.size()) % 360, " 65% 48%)");
+    std::string line;
+    for (const Point& point : curves[i].points) {
+      absl::StrAppendFormat(&line, "%s%.1f %.1f", line.empty() ? "M" : "L",
+                            Scale(point.step, first.step, last.step, kLeft, kRight),
+                            Scale(point.value, lowest.value, highest.value, kBottom, kTop));
+    }
+    picture += Html::Element("path", "", {{"class", "line"}, {"style", colour}, {"d", line}});
+    legend += Html::Element("span", curves[i].name + " ", {{"style", colour}});
   }
-  picture += Html::Element("path", "",
-                           {{"class", shown.size() > 1 ? "line" : "line dot"}, {"d", line + "h0"}});
-  return Html::Element(
-      "figure",
-      Html::Element("figcaption",
-                    Html::Text(title + " ") +
-                        Html::Element("b", absl::StrFormat("%.4g", points.back().value))) +
-          Html::Element("svg", picture, {{"viewBox", "0 0 340 170"}}),
-      {{"class", "chart"}});
+  const Html caption = curves.size() > 1 ? Html::Text(title)
+                                         : Html::Text(curves[0].name + " ") +
+                                               Html::Element("b", absl::StrFormat("%.4g", latest));
+  return Html::Element("figure",
+                       Html::Element("figcaption", caption) +
+                           Html::Element("svg", picture, {{"viewBox", "0 0 340 170"}}) +
+                           (curves.size() > 1 ? Html::Element("small", legend) : Html()),
+                       {{"class", "chart"}});
 }
 
 }  // namespace lockstep

@@ -41,8 +41,14 @@ struct Point {
   double value;
 };
 
-// A line chart in SVG. A long series is drawn as the means of a few hundred runs of points.
-Html Chart(const std::string& title, const std::vector<Point>& points);
+struct Curve {
+  std::string name;
+  std::vector<Point> points;
+};
+
+// A line chart in SVG, with a legend if it has several curves. A long one is drawn as the means of
+// a few hundred runs of points. Returns nothing for single points or a constant.
+Html Chart(const std::string& title, std::vector<Curve> curves);
 
 }  // namespace lockstep
 

@@ -16,12 +16,16 @@ TEST(HtmlTest, TextStaysTextInContentAndAttributes) {
 using testing::HasSubstr;
 
 TEST(ChartTest, SpansThePlotAndCentresAConstant) {
-  EXPECT_THAT(Chart("loss", {{0, 9}, {10, 1}}).markup(), HasSubstr("M66.0 8.0L332.0 148.0"));
-  EXPECT_THAT(Chart("loss", {{5, 2}}).markup(), HasSubstr("M199.0 78.0"));
+  EXPECT_THAT(Chart("", {{"loss", {{0, 9}, {10, 1}}}}).markup(),
+              HasSubstr("M66.0 8.0L332.0 148.0"));
+  EXPECT_EQ(Chart("", {{"dot", {{5, 2}}}}).markup(), "");
+  EXPECT_EQ(Chart("", {{"constant", {{5, 2}, {6, 2}}}}).markup(), "");
 }
 
 TEST(ChartTest, AMillionPointsStaySmall) {
-  EXPECT_LT(Chart("loss", std::vector<Point>(1'000'000)).markup().size(), 10'000U);
+  std::vector<Point> points(1'000'000);
+  points.back() = {1, 1};
+  EXPECT_LT(Chart("", {{"loss", points}}).markup().size(), 10'000U);
 }
 
 }  // namespace

@@ -38,14 +38,13 @@ lockstep_library(
     ],
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":class_scores",
         ":features",
         "//distributed:collectives",
         "//distributed/base:activity",
         "//models/ssl:l2_normalize",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
-        "//trainers/data/image:image_loader",
-        "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_data",
         "//trainers/data/image/datasets:image_source",
         "//trainers/run/report:html",
@@ -60,6 +59,29 @@ lockstep_test(
         "//models/vision:families",
         "//testing/support:ranks",
         "//third_party/libtorch",
+        "//trainers/data/image/datasets:demo_images",
+    ],
+)
+
+lockstep_library(
+    name = "class_scores",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//third_party/abseil:strings",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image/codecs:encode",
+        "//trainers/data/image/datasets:image_source",
+        "//trainers/run/report:html",
+    ],
+)
+
+lockstep_test(
+    name = "class_scores_test",
+    deps = [
+        ":class_scores",
         "//trainers/data/image/datasets:demo_images",
     ],
 )

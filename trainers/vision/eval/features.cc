@@ -63,6 +63,13 @@ void DropBad(const std::set<int64_t>& bad, std::vector<int64_t>& samples, at::Te
   features = features.index_select(0, Upload(rows, features.device()));
 }
 
+ViewRecipe EvaluationView(const Preprocessing& input) {
+  return {.interpolation = input.bicubic ? Interpolation::kBicubic : Interpolation::kBilinear,
+          .short_side = input.short_side(),
+          .squash = input.squash,
+          .crop_rounds_down = input.crop_rounds_down};
+}
+
 void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,
                             const Use& use) const {
   const torch::NoGradGuard no_grad;
@@ -73,7 +80,10 @@ void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t
   for (const int64_t row : rows) stored.push_back(samples[row]);
   ImageLoader loader(
       source,
-      StagedFor(device, {.side = side, .workers = workers, .on_thread_start = on_thread_start}),
+      StagedFor(device, {.views = {EvaluationView(backbone.architecture().input.AtSize(side))},
+                         .side = side,
+                         .workers = workers,
+                         .on_thread_start = on_thread_start}),
       InOrder(stored, batch_size));
   const Autocast autocast(device.type(), precision);
   ProgressBar bar("embedding images", std::ssize(samples));

@@ -33,6 +33,8 @@ std::vector<int64_t> SamplesIn(Share share);
 // Drops the samples that are `bad`, and their rows of `features`.
 void DropBad(const std::set<int64_t>& bad, std::vector<int64_t>& samples, at::Tensor& features);
 
+ViewRecipe EvaluationView(const Preprocessing& input);
+
 // Runs unaugmented images through a backbone, which should be in evaluation mode.
 struct Embedder {
   Backbone& backbone;

@@ -4,25 +4,17 @@
 
 #include "distributed/base/activity.h"
 #include "models/ssl/l2_normalize.h"
-#include "trainers/data/image/codecs/encode.h"
-#include "trainers/data/image/image_loader.h"
 #include "trainers/data/keyed_random.h"
+#include "trainers/vision/eval/class_scores.h"
 
 namespace lockstep {
 namespace {
 
 constexpr int64_t kQueries = 4;
 constexpr int64_t kNeighbours = 6;
-constexpr int kSide = 96;
 
 Html Figure(const ImageSource& source, int64_t sample, const std::string& note, const char* kind) {
-  const ImageBatch batch =
-      ImageLoader(source, {.side = kSide}, InOrder({sample}, 1)).Next().value();
-  return Html::Element(
-      "figure",
-      Html::Png(EncodePng(batch.pixels.get(), {kSide, kSide}), source.name(sample)) +
-          Html::Element("figcaption", source.classes()[source.label(sample)] + note),
-      {{"class", kind}});
+  return Thumbnail(source, sample, source.classes()[source.label(sample)] + note, kind);
 }
 
 constexpr int64_t kMaxSimilarities = int64_t{1} << 24;  // Held at one time.
@@ -110,7 +102,8 @@ std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction
 
 KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOptions& options,
                     Collectives& collectives, BadImages& bad_images) {
-  std::vector<int64_t> members = FirstOfEachClass(*data.train, options.bank_fraction);
+  const ImageSource& labelled = data.bank ? *data.bank : *data.train;
+  std::vector<int64_t> members = FirstOfEachClass(labelled, options.bank_fraction);
   if (options.max_bank > 0 && std::ssize(members) > options.max_bank) {
     KeyedRandom(RandomUse::kOrder, {}).Shuffle(members);
     members.resize(options.max_bank);
@@ -118,8 +111,8 @@ KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOp
   }
   std::vector<BadImage> bad;
   at::Tensor bank = collectives.AllGather(
-      L2Normalize(embedder.Embed(*data.train,
-                                 Part(members, collectives.ShareOf(std::ssize(members))), bad)),
+      L2Normalize(
+          embedder.Embed(labelled, Part(members, collectives.ShareOf(std::ssize(members))), bad)),
       std::ssize(members));
   DropBad(bad_images.Share(std::exchange(bad, {})), members, bank);
 
@@ -130,7 +123,7 @@ KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOp
   DropBad(unreadable, mine, features);
   if (members.empty() || unreadable.size() == queries.size())
     return {.unreadable = std::ssize(unreadable)};
-  const at::Tensor predictions = PredictByKnn(bank, LabelsOf(*data.train, members, bank.device()),
+  const at::Tensor predictions = PredictByKnn(bank, LabelsOf(labelled, members, bank.device()),
                                               std::ssize(data.train->classes()), features, options);
   const at::Tensor hits = predictions.eq(LabelsOf(*data.val, mine, bank.device()));
   const at::Tensor counts = at::stack({hits.sum(), at::ones_like(hits).sum()});
@@ -138,7 +131,7 @@ KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOp
   const auto count = counts[1].item<int64_t>();
   return {count, 100.0 * counts[0].item<int64_t>() / count, std::ssize(unreadable),
           collectives.rank() == 0
-              ? ShowNeighbours({*data.val, mine, features}, {*data.train, members, bank})
+              ? ShowNeighbours({*data.val, mine, features}, {labelled, members, bank})
               : Html()};
 }
 

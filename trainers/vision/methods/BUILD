@@ -19,8 +19,8 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/image/datasets:image_source",
-        "//trainers/data/tables:index_file",
         "//trainers/engine:task",
+        "//trainers/vision:classifier_setup",
         "//trainers/vision:image_task",
         "//trainers/vision/eval:knn",
     ],
@@ -133,6 +133,70 @@ lockstep_test(
         ":simclr_method",
         "//testing/support:method_run",
         "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "mixing",
+    deps = [
+        "//distributed/gpus:upload",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_test(
+    name = "mixing_test",
+    deps = [
+        ":mixing",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "finetune_method",
+    deps = [
+        ":mixing",
+        "//distributed/base:log",
+        "//models/layers:at_least_float",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+        "//trainers/optim:adamw",
+        "//trainers/optim:sgd",
+        "//trainers/vision:image_method",
+    ],
+)
+
+lockstep_test(
+    name = "finetune_method_test",
+    deps = [
+        ":finetune_method",
+        "//models/vision:vit",
+        "//testing/support:method_run",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "finetune_task",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":finetune_method",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/vision:classifier_setup",
+        "//trainers/vision:image_task",
+    ],
+)
+
+lockstep_test(
+    name = "finetune_task_test",
+    deps = [
+        ":finetune_task",
+        "//models/vision:families",
+        "//testing/support:errors",
+        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )

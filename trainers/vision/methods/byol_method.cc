@@ -28,7 +28,7 @@ class ByolMethod final : public ImageMethod {
   ByolMethod(const ByolMethodOptions& options, const MethodContext& context)
       : ImageMethod(context),
         options_(options),
-        model_(*options.architecture, context.norm, options.model) {
+        model_(context.architecture, context.norm, options.model) {
     context_.schedule.continuous = options.model.paper;
   }
 

@@ -32,7 +32,7 @@ void CheckSizes(const MocoOptions& options, const MethodContext& context) {
 class MocoMethod final : public ImageMethod {
  public:
   MocoMethod(const MocoMethodOptions& options, const MethodContext& context)
-      : ImageMethod(context), model_(*options.architecture, context.norm, options.model) {
+      : ImageMethod(context), model_(context.architecture, context.norm, options.model) {
     if (context.trains) CheckSizes(options.model, context);
   }
 

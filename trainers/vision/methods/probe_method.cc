@@ -3,7 +3,6 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
@@ -17,8 +16,8 @@ namespace {
 
 constexpr size_t kStatisticsPerHead = 3;
 
-std::string HeadPrefix(const ProbeOptions& options) {
-  return options.architecture->family->head + ".";
+std::string HeadPrefix(const MethodContext& context) {
+  return context.architecture.family->head + ".";
 }
 
 }  // namespace
@@ -26,7 +25,7 @@ std::string HeadPrefix(const ProbeOptions& options) {
 ProbeMethod::ProbeMethod(const ProbeOptions& options, const MethodContext& context)
     : ImageMethod(context),
       options_(options),
-      model_(*options.architecture, context.norm, options.classes, options.lrs.size()) {
+      model_(context.architecture, context.norm, options.classes, options.lrs.size()) {
   context_.schedule.base = options.lrs[0];
 }
 
@@ -107,10 +106,9 @@ void ProbeMethod::LoadPretrained(const BackboneFile& pretrained) {
   pretrained.LoadInto(backbone());
   if (!context_
            .trains) {  // With nothing to train, the file's own classifier is what the user means.
-    for (const auto& head : model_.heads())
-      LoadMatching(*head, WithoutPrefix(pretrained.model, HeadPrefix(options_)));
+    for (const auto& head : model_.heads()) LoadMatching(*head, pretrained.classifier);
   }
-  LogProgress(absl::StrCat("=> loaded pre-trained model '", pretrained.file.path().string(), "'"));
+  LogProgress(absl::StrCat("=> loaded pre-trained model '", pretrained.name, "'"));
 }
 
 void ProbeMethod::Save(Snapshot& snapshot) {
@@ -118,14 +116,12 @@ void ProbeMethod::Save(Snapshot& snapshot) {
     throw std::logic_error(*changed + " is changed in linear classifier training");
   }
   snapshot.model = StateDict(backbone());
-  std::ranges::move(StateDict(*model_.heads()[best_head_], HeadPrefix(options_)),
+  std::ranges::move(StateDict(*model_.heads()[best_head_], HeadPrefix(context_)),
                     std::back_inserter(snapshot.model));
   Value::List optimizers = snapshot.optimizer.AsList();
   snapshot.optimizer = optimizers[best_head_];
 
-  Value::List classes;  // They are escaped, because a folder's name need not be UTF-8.
-  for (const std::string& name : options_.class_names) classes.emplace_back(absl::CEscape(name));
-  snapshot.task.Set("classes", classes);
+  snapshot.task.Set("classes", options_.class_names);
   if (!sweeps()) return;
   for (Value& optimizer : optimizers) {  // The format has their learning rates under "rates" alone.
     Value::List groups = optimizer.At("param_groups").AsList();
@@ -142,7 +138,7 @@ void ProbeMethod::Save(Snapshot& snapshot) {
 }
 
 void ProbeMethod::Restore(const Snapshot& snapshot, Optimizer& optimizer) {
-  const std::string prefix = HeadPrefix(options_);
+  const std::string prefix = HeadPrefix(context_);
   Value::Dict frozen = snapshot.model;
   std::erase_if(frozen,
                 [&](const auto& entry) { return entry.first.AsString().starts_with(prefix); });
@@ -168,8 +164,7 @@ void ProbeMethod::Restore(const Snapshot& snapshot, Optimizer& optimizer) {
 }
 
 MethodSpec ProbeSpec(const ProbeOptions& options) {
-  return {.name = options.architecture != nullptr ? options.architecture->name : "",
-          .architecture = options.architecture,
+  return {.architecture = options.architecture,
           .views = ProbeViews(),
           .supervised = true,
           .norm = options.norm,

@@ -14,7 +14,7 @@ struct ProbeOptions {
   const Architecture* architecture = nullptr;
   NormKind norm = NormKind::kBatch;
   int64_t classes = 0;
-  std::vector<std::string> class_names;
+  Value::List class_names;      // As a checkpoint holds them.
   std::vector<double> lrs;      // A head trains at each. The first replaces the schedule's base.
   bool takes_features = false;  // Its one view holds the backbone's features, not pixels.
 };
@@ -38,6 +38,11 @@ class ProbeMethod final : public ImageMethod {
   // top-1 accuracy in percent, and appends the lines to log. Communicates.
   double Validate(const at::Tensor& features, const at::Tensor& labels,
                   std::vector<Report>& reports);
+
+  // Returns the logits of the head that Validate found best.
+  at::Tensor BestLogits(const at::Tensor& features) {
+    return model_.heads()[best_head_]->forward(features);
+  }
 
  private:
   bool sweeps() const { return options_.lrs.size() > 1; }

@@ -2,14 +2,13 @@
 
 #include <torch/types.h>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/gpus/upload.h"
 #include "models/vision/families.h"
 #include "trainers/data/image/datasets/image_source.h"
-#include "trainers/data/tables/index_file.h"
+#include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/eval/knn.h"
 #include "trainers/vision/methods/probe_method.h"
 
@@ -19,30 +18,20 @@ namespace {
 // The backbone never changes, so the validation set is embedded only once.
 struct Scorer {
   ImageScore operator()(ImageMethod& method) {
-    if (!features.defined()) Embed(method.backbone());
-    ImageScore score{.unreadable = unreadable, .examples = neighbours};
-    score.top1 = dynamic_cast<ProbeMethod&>(method).Validate(features, labels, score.reports);
+    if (!val) {
+      val.emplace(*setup, method.backbone());
+      const FeatureSet mine{*setup->data.val, val->samples, val->features};
+      if (setup->group.rank() == 0) neighbours = ShowNeighbours(mine, mine);
+    }
+    auto& probe = dynamic_cast<ProbeMethod&>(method);
+    ImageScore score{.unreadable = val->unreadable};
+    score.top1 = probe.Validate(val->features, val->labels, score.reports);
+    score.examples = val->ShowClasses(*setup, probe.BestLogits(val->features)) + neighbours;
     return score;
   }
 
-  void Embed(Backbone& backbone) {
-    const ImageSource& val = *setup->data.val;
-    std::vector<int64_t> samples = SamplesIn(setup->group.ShareOf(val.size()));
-    std::vector<BadImage> found;
-    features = setup->MakeEmbedder(backbone).Embed(val, samples, found);
-    const std::set<int64_t> bad = setup->bad_images.Share(found);
-    unreadable = std::ssize(bad);
-    if (unreadable == val.size()) throw InputError("no validation image can be read");
-    DropBad(bad, samples, features);
-    labels = LabelsOf(val, samples, features.device());
-    const FeatureSet mine{val, samples, features};
-    if (setup->group.rank() == 0) neighbours = ShowNeighbours(mine, mine);
-  }
-
   std::shared_ptr<ImageSetup> setup;
-  at::Tensor features;  // Those of the readable images in this rank's share.
-  at::Tensor labels;
-  int64_t unreadable = 0;
+  std::optional<ValidationFeatures> val;
   Html neighbours;
 };
 
@@ -97,44 +86,12 @@ class FeatureBatches final : public BatchSource {
   ImageLoader::Batches shares_;
 };
 
-void AdaptData(const DataRequest& request, const std::filesystem::path& index, ImageData& data) {
-  const std::filesystem::path& root = request.path;
-  if (data.train->classes().empty()) {
-    throw InputError(root.string(),
-                     " has no labels; put each class's images in a folder of its own, add a label "
-                     "list, or give each sample of a shard a .cls file",
-                     data.warnings.empty() ? "" : ". " + data.warnings[0]);
-  }
-  if (index.empty()) return;
-  const std::filesystem::path beside_data = root / "indexes" / index;
-  std::error_code error;
-  const bool is_beside = std::filesystem::exists(beside_data, error);
-  if (!is_beside && !std::filesystem::exists(index, error)) {
-    throw InputError("--trainindex is neither at ", beside_data.string(), " nor at ",
-                     index.string());
-  }
-  data.train = std::make_shared<ImageSubset>(
-      data.train, ReadIndexFile({is_beside ? beside_data : index, request.list.encoding},
-                                data.train->size(), data.warnings));
-}
-
-// What a probe's own checkpoint says besides its tensors.
-struct SavedProbe {
-  std::vector<std::string> classes;
-  std::vector<double> sweep;
-};
-
-SavedProbe ReadSavedProbe(const Snapshot& snapshot) {
-  SavedProbe saved;
-  if (snapshot.task.IsNone()) return saved;
-  for (const Value& name : snapshot.task.At("classes").AsList()) {
-    if (!absl::CUnescape(name.AsString(), &saved.classes.emplace_back()))
-      throw InputError("it is damaged");
-  }
+std::vector<double> SavedSweep(const Snapshot& snapshot) {
+  std::vector<double> rates;
   if (const Value* sweep = snapshot.task.Find("sweep")) {
-    for (const Value& lr : sweep->At("rates").AsList()) saved.sweep.push_back(lr.AsNumber());
+    for (const Value& lr : sweep->At("rates").AsList()) rates.push_back(lr.AsNumber());
   }
-  return saved;
+  return rates;
 }
 
 // Returns the sweep with which a checkpoint continues. An evaluation takes only its best head,
@@ -153,66 +110,30 @@ std::vector<double> ResumedSweep(const ProbeRequest& request, const std::vector<
   return asked.empty() && !evaluate ? saved : asked;
 }
 
-// Returns the number of classes of the file's own classifier, if it has one.
-std::optional<int64_t> ClassesIn(const BackboneFile& weights) {
-  const Value model = weights.model;
-  const Value* bias = model.Find(weights.family->head + ".bias");
-  if (bias == nullptr) return std::nullopt;
-  return weights.file.Use([&](const Value&) { return bias->AsTensor().count(); });
-}
-
 Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskContext& context,
                    const Checkpoint* resume) {
-  const SavedProbe saved = resume != nullptr ? resume->Use(ReadSavedProbe) : SavedProbe();
-  ProbeOptions options{.norm = request.norm,
-                       .lrs = resume != nullptr
-                                  ? ResumedSweep(request, saved.sweep, context.run.evaluate)
-                                  : request.sweep,
+  ProbeOptions options{.architecture = &FindArchitecture(request.arch.value),
+                       .norm = request.norm,
+                       .lrs = resume != nullptr ? ResumedSweep(request, resume->Use(SavedSweep),
+                                                               context.run.evaluate)
+                                                : request.sweep,
                        .takes_features = request.cache_features};
   if (options.lrs.empty()) options.lrs = {image.schedule.base};
   image.schedule.base = options.lrs[0];
-  const FileOptions files{
-      .classes = saved.classes,
-      .adopts_pretrained_size = true,
-      .adapt_data = std::bind_front(AdaptData, image.data, request.train_index)};
-  const auto setup =
-      std::make_shared<ImageSetup>(context, resume, image, ProbeSpec(options), files);
-
-  const std::optional<BackboneFile> weights =
-      resume != nullptr ? BackboneFile(resume->file()) : setup->pretrained;
-  const bool keeps_classifier = resume != nullptr || context.run.evaluate;
-  const std::optional<int64_t> saved_classes =
-      weights && keeps_classifier ? ClassesIn(*weights) : std::nullopt;
-  if (keeps_classifier && !saved_classes) {
-    throw InputError(weights ? weights->file.path().string() + " holds" : "there is",
-                     " no trained classifier; give a linear probe's checkpoint to --resume, or a "
-                     "backbone to --pretrained without --evaluate");
-  }
-  const int64_t data_classes = std::ssize(setup->data.train->classes());
-  const int64_t classes = request.classes.value_or(saved_classes.value_or(data_classes));
-  if (classes != saved_classes.value_or(classes)) {
-    throw InputError("--cls=", classes, ", but the saved classifier has ", *saved_classes,
-                     " classes");
-  }
-  if (classes < data_classes) {
-    throw InputError("the classifier has ", classes, " classes (--cls), but the data has ",
-                     data_classes);
-  }
-  if (weights) weights->RequireNorm(request.norm == NormKind::kBatch);
-  if (!weights && !context.run.demo) {
+  image.names_architecture = request.arch.given;
+  const auto [setup, classes] = OpenForClassifier(context, resume, image, ProbeSpec(options),
+                                                  {request.classes, request.train_index});
+  if (!setup->pretrained && resume == nullptr && !context.run.demo) {
     setup->warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
   }
-  if (saved_classes > data_classes && saved.classes.empty()) {
-    setup->warnings.push_back(absl::StrCat("the classifier has ", classes,
-                                           " unnamed classes; the data's ", data_classes,
-                                           " are taken to be its first"));
+  if (options.lrs.size() > 1 && !setup->data.val) {
+    setup->warnings.emplace_back(
+        "a sweep needs a validation set to choose by, and without one keeps its first learning "
+        "rate");
   }
-
-  options.architecture = weights && !request.arch.given ? &weights->DetectArchitecture()
-                                                        : &FindArchitecture(request.arch.value);
   options.classes = classes;
-  options.class_names = setup->data.train->classes();
-  setup->method = ProbeSpec(options);
+  options.class_names = StoredClassNames(setup->data.train->classes());
+  setup->method.make = ProbeSpec(options).make;
   Task task = MakeImageTask(setup, resume, Scorer{setup});
   if (request.cache_features)
     task.batches = std::make_shared<FeatureBatches>(

@@ -15,9 +15,9 @@ class SimclrMethod final : public ImageMethod {
   SimclrMethod(const SimclrOptions& options, const MethodContext& context)
       : ImageMethod(context), temperature_(options.temperature) {
     backbone_ =
-        model_.register_module("backbone", MakeBackbone(*options.architecture, context.norm));
+        model_.register_module("backbone", MakeBackbone(context.architecture, context.norm));
     const MlpOptions mlp{
-        .widths = {options.architecture->feature_dim, options.hidden_dim, options.dim},
+        .widths = {context.architecture.feature_dim, options.hidden_dim, options.dim},
         .hidden_bias = false,
         .output_bias = false,
         .norm = context.norm,

@@ -78,6 +78,7 @@ lockstep_library(
     deps = [
         ":blur",
         ":color",
+        ":rand_augment",
         ":resize",
         "//trainers/data:keyed_random",
         "//trainers/data/image",
@@ -90,6 +91,22 @@ lockstep_test(
     deps = [
         ":view",
         "//testing/support:images",
+        "//testing/support:instruction_sets",
+    ],
+)
+
+lockstep_library(
+    name = "rand_augment",
+    deps = [
+        "//third_party/highway",
+        "//trainers/data/image",
+    ],
+)
+
+lockstep_test(
+    name = "rand_augment_test",
+    deps = [
+        ":rand_augment",
         "//testing/support:instruction_sets",
     ],
 )

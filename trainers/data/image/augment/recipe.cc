@@ -52,10 +52,15 @@ std::vector<ViewRecipe> SimclrViews() {
 
 std::vector<ViewRecipe> ProbeViews() { return {{.random_crop = true, .min_crop_area = 0.08}}; }
 
+std::vector<ViewRecipe> RandAugmentViews() {
+  return {{.random_crop = true, .rand_augment_operations = 2}};
+}
+
 std::vector<std::pair<std::string, std::vector<ViewRecipe>>> NamedRecipes() {
-  return {{"moco_v1", MocoV1Views()},       {"moco_v2", MocoV2Views()}, {"byol", ByolViews()},
-          {"byol_paper", ByolPaperViews()}, {"simclr", SimclrViews()},  {"probe", ProbeViews()},
-          {"evaluation", {ViewRecipe()}}};
+  return {
+      {"moco_v1", MocoV1Views()},          {"moco_v2", MocoV2Views()},    {"byol", ByolViews()},
+      {"byol_paper", ByolPaperViews()},    {"simclr", SimclrViews()},     {"probe", ProbeViews()},
+      {"randaugment", RandAugmentViews()}, {"evaluation", {ViewRecipe()}}};
 }
 
 }  // namespace lockstep

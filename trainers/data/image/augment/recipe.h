@@ -36,6 +36,14 @@ struct ViewRecipe {
   bool grey_before_jitter = false;
   double blur_probability = 0;
   double solarize_probability = 0;
+  // torchvision's RandAugment applies this many operations, at a magnitude from 0 to 30.
+  int rand_augment_operations = 0;
+  int rand_augment_magnitude = 9;
+
+  // These are for the evaluation view, and mean what they do in a model's Preprocessing.
+  std::optional<int> short_side;
+  bool squash = false;
+  bool crop_rounds_down = false;
 };
 
 std::vector<ViewRecipe> MocoV1Views();
@@ -44,6 +52,7 @@ std::vector<ViewRecipe> ByolViews();  // These follow EMAN's main_byol.py.
 std::vector<ViewRecipe> ByolPaperViews();
 std::vector<ViewRecipe> SimclrViews();
 std::vector<ViewRecipe> ProbeViews();
+std::vector<ViewRecipe> RandAugmentViews();
 
 // Returns all of those, and the evaluation view, by the names that flags give them.
 std::vector<std::pair<std::string, std::vector<ViewRecipe>>> NamedRecipes();

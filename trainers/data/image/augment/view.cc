@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "trainers/data/image/augment/color.h"
+#include "trainers/data/image/augment/rand_augment.h"
 #include "trainers/data/image/datasets/layout.h"
 
 namespace lockstep {
@@ -36,16 +37,47 @@ Rect DrawCrop(Size source, const ViewRecipe& recipe, KeyedRandom& random) {
   return {(source.width - width) / 2, (source.height - height) / 2, width, height};
 }
 
-Geometry CentreGeometry(Size source, int side) {
+Geometry CentreGeometry(const ViewRecipe& recipe, Size source, int side) {
   // Small images have no border to spare.
-  const int64_t short_side = side <= 64 ? side : Round(side * 8.0 / 7);
+  const int64_t short_side = recipe.short_side.value_or(side <= 64 ? side : Round(side * 8.0 / 7));
   const int shorter = std::min(source.width, source.height);
-  const Size resized{static_cast<int>(short_side * source.width / shorter),
-                     static_cast<int>(short_side * source.height / shorter)};
+  const auto scaled = [&](int length) {
+    return static_cast<int>(recipe.squash ? short_side : short_side * length / shorter);
+  };
+  const auto margin = [&](int length) {
+    return recipe.crop_rounds_down ? (length - side) / 2 : Round((length - side) / 2.0);
+  };
+  const Size resized{scaled(source.width), scaled(source.height)};
   return {.crop = {0, 0, source.width, source.height},
           .resized = resized,
-          .window = {Round((resized.width - side) / 2.0), Round((resized.height - side) / 2.0),
-                     side, side}};
+          .window = {margin(resized.width), margin(resized.height), side, side}};
+}
+
+void DrawRandAugment(const ViewRecipe& recipe, int side, KeyedRandom& random, View& view) {
+  using enum Effect;
+  const float level = static_cast<float>(recipe.rand_augment_magnitude) / 30;
+  for (int i = 0; i < recipe.rand_augment_operations; ++i) {
+    const float signed_level = random.Chance(0.5) ? level : -level;
+    const float shift = std::trunc(150.0F / 331 * static_cast<float>(side) * signed_level);
+    const float factor = 1 + 0.9F * signed_level;
+    const std::array<View::Step, 13> steps = {
+        {{kShearX, 0.3F * signed_level},
+         {kShearY, 0.3F * signed_level},
+         {kTranslateX, shift},
+         {kTranslateY, shift},
+         {kRotate, 30 * signed_level},
+         {kBrightness, factor},
+         {kSaturation, factor},
+         {kContrast, factor},
+         {kSharpness, factor},
+         {kPosterize, 8 - std::nearbyint(4 * level)},
+         {kSolarizeFrom, 255 - 8.5F * static_cast<float>(recipe.rand_augment_magnitude)},
+         {kAutoContrast},
+         {kEqualize}}};
+    // One more choice leaves the image as it is.
+    if (const int64_t choice = random.Below(steps.size() + 1); choice < std::ssize(steps))
+      view.steps.push_back(steps[choice]);
+  }
 }
 
 void DrawJitter(const ViewRecipe& recipe, KeyedRandom& random, View& view) {
@@ -78,7 +110,7 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
                      .window = {0, 0, side, side},
                      .flip = random.Chance(0.5)};
   } else {
-    view.geometry = CentreGeometry(source, side);
+    view.geometry = CentreGeometry(recipe, source, side);
   }
   view.geometry.interpolation = recipe.interpolation;
 
@@ -91,6 +123,7 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
                           static_cast<float>(random.Uniform(0.1, 2.0))});
   }
   if (random.Chance(recipe.solarize_probability)) view.steps.push_back({Effect::kSolarize});
+  DrawRandAugment(recipe, side, random, view);
   return view;
 }
 
@@ -101,6 +134,10 @@ void ViewRenderer::Render(const RgbxImage& source, const View& view, uint8_t* rg
 }
 
 void ViewRenderer::Apply(const View::Step& step) {
+  const auto warp = [&](const std::array<double, 6>& matrix) {
+    std::swap(image_, spare_);
+    Warp(matrix, spare_, image_);
+  };
   switch (step.effect) {
     case Effect::kBrightness:
       return AdjustBrightness(step.amount, image_);
@@ -126,6 +163,27 @@ void ViewRenderer::Apply(const View::Step& step) {
       return AdjustHsv(step.amount, 1, image_);
     case Effect::kExactBlur:
       return blurrer_.ExactGaussian(step.amount, image_);
+    case Effect::kShearX:
+      return warp({1, step.amount, 0, 0, 1, 0});
+    case Effect::kShearY:
+      return warp({1, 0, 0, step.amount, 1, 0});
+    case Effect::kTranslateX:
+      return warp({1, 0, -step.amount, 0, 1, 0});
+    case Effect::kTranslateY:
+      return warp({1, 0, 0, 0, 1, -step.amount});
+    case Effect::kRotate:
+      return warp(Rotation(step.amount, image_.size()));
+    case Effect::kSharpness:
+      std::swap(image_, spare_);
+      return AdjustSharpness(step.amount, spare_, image_);
+    case Effect::kPosterize:
+      return Posterize(static_cast<int>(step.amount), image_);
+    case Effect::kSolarizeFrom:
+      return SolarizeFrom(step.amount, image_);
+    case Effect::kAutoContrast:
+      return AutoContrast(image_);
+    case Effect::kEqualize:
+      return Equalize(image_);
   }
 }
 

@@ -28,6 +28,17 @@ enum class Effect {
   kHsvSaturation,
   kExactHue,
   kExactBlur,
+  // RandAugment's. A shear is a slope, a translation is in pixels and a rotation in degrees.
+  kShearX,
+  kShearY,
+  kTranslateX,
+  kTranslateY,
+  kRotate,
+  kSharpness,
+  kPosterize,
+  kSolarizeFrom,
+  kAutoContrast,
+  kEqualize,
 };
 
 struct View {
@@ -55,6 +66,7 @@ class ViewRenderer {
   Resizer resizer_;
   Blurrer blurrer_;
   PlanarImage image_;
+  PlanarImage spare_;
 };
 
 }  // namespace lockstep

@@ -24,7 +24,10 @@ lockstep_library(
         "raw_discovery.cc",
         "raw_discovery.h",
     ],
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":image_folder",
         ":label_list",
@@ -202,6 +205,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",
+        "//third_party/icu",
         "//trainers/data:fingerprint",
     ],
 )
@@ -240,5 +244,25 @@ lockstep_test(
         ":raw_images",
         "//testing/support:errors",
         "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "subsets",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_source",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//trainers/data:fingerprint",
+    ],
+)
+
+lockstep_test(
+    name = "subsets_test",
+    deps = [
+        ":image_files",
+        ":subsets",
+        "//testing/support:errors",
     ],
 )

@@ -15,6 +15,8 @@ struct ImageData {
   // This is null unless there is a validation split and both splits have labels, which then agree.
   std::shared_ptr<const ImageSource> val;
   std::vector<std::string> warnings;
+  // If this is set, kNN takes its labelled images from here, and not from the training set.
+  std::shared_ptr<const ImageSource> bank;
 };
 
 // OpenCatalog and OpenImageData throw InputError.

@@ -193,7 +193,10 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
   }
   catalogs.resize(3);
   for (const std::string& warning : Warnings(catalogs[0])) warn(warning);
-  if (own == Split::kTrain) warn(catalogs[0].EmptyClassWarning());
+  if (own == Split::kTrain) {
+    warn(catalogs[0].EmptyClassWarning());
+    warn(catalogs[0].SimilarClassWarning());
+  }
   return {std::move(catalogs[0]), std::move(catalogs[1]), std::move(catalogs[2])};
 }
 

@@ -190,6 +190,14 @@ TEST(LabelListTest, NumberedClassesNeitherMergeNorStayEmptyInSilence) {
   EXPECT_THAT(said, HasSubstr("no images for 1 of its 3 numbered classes"));
 }
 
+TEST(LabelListTest, ClassesThatLookAlikeStayApartWithAWarning) {
+  for (const std::string other : {"Café", "café.", "cafe\u0301", "ｃａｆé", "ca\u00a0fé", "tea"}) {
+    said.clear();
+    Read("a b.jpg,café\nx/c.PNG," + other + "\n");
+    EXPECT_EQ(said.find("kept apart") != said.npos, other != "tea") << other;
+  }
+}
+
 TEST(LabelListTest, PretrainingLeavesOutLabelsThatCannotBeUsed) {
   for (const char* list :
        {"a b.jpg,p\nx/c.PNG,\n", "a b.jpg,0,1\nx/c.PNG,1,1\n", "a b.jpg,01\nx/c.PNG,1\n"}) {

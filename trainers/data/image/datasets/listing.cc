@@ -1,6 +1,8 @@
 #include "trainers/data/image/datasets/listing.h"
 
 #include <sys/stat.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
 
 #include <algorithm>
 #include <array>
@@ -165,6 +167,24 @@ std::string Catalog::EmptyClassWarning() const {
                       " numbered classes, which still count: the first is ",
                       Excerpt(classes[std::ranges::find(used, false) - used.begin()]),
                       ". Class numbers start at 0");
+}
+
+std::string Catalog::SimilarClassWarning() const {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
+  std::map<std::string, std::string> seen;
+  for (const std::string& name : classes) {
+    std::string key;
+    icu::StringByteSink<std::string> sink(&key);
+    folding->normalizeUTF8(0, name, sink, nullptr, status);
+    std::erase_if(key, absl::ascii_isspace);
+    if (key.ends_with('.')) key.pop_back();
+    if (const auto [first, is_new] = seen.emplace(key, name); !is_new) {
+      return absl::StrCat("has the classes ", Excerpt(first->second), " and ", Excerpt(name),
+                          ", which are kept apart; if they are one, spell them alike");
+    }
+  }
+  return "";
 }
 
 int64_t Catalog::KeepClasses(const std::vector<std::string>& known) {

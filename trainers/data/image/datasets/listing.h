@@ -46,6 +46,10 @@ struct Catalog {
   // Returns a sentence that follows the set's name if some classes have no images, or else "".
   std::string EmptyClassWarning() const;
 
+  // Returns such a sentence if two class names differ only in case, spacing, a last full stop or
+  // Unicode form.
+  std::string SimilarClassWarning() const;
+
   // Removes the images whose class is none of `known`, and returns how many there were.
   int64_t KeepClasses(const std::vector<std::string>& known);
 

@@ -1,0 +1,88 @@
+// The two halves of a transformer block, for the text models and the ViTs. They register their
+// tensors with the block's module, in the order in which they use them.
+#ifndef LOCKSTEP_MODELS_LAYERS_TRANSFORMER_BLOCK_H_
+#define LOCKSTEP_MODELS_LAYERS_TRANSFORMER_BLOCK_H_
+
+#include <vector>
+
+#include "models/layers/activation.h"
+#include "models/layers/attention.h"
+#include "models/layers/block_names.h"
+#include "models/layers/dense.h"
+
+namespace lockstep {
+
+struct BlockOptions {
+  int64_t hidden_size = 0;
+  int64_t heads = 1;
+  int64_t intermediate_size = 0;
+  double norm_epsilon = 1e-12;
+  bool pre_norm = false;  // The norm starts each branch. Otherwise it follows the residual sum.
+  bool qkv_bias = true;
+  Activation activation = Activation::kGelu;
+  bool gated =
+      false;  // The expansion has two halves, and the activated first multiplies the second.
+
+  double attention_dropout = 0;
+  double attention_output_dropout = 0;
+  double activation_dropout = 0;
+  double output_dropout = 0;
+  double drop_path = 0;  // The chance that a sequence skips a branch. All must be of one length.
+};
+
+// What surrounds a branch: its norm, its scale, dropout and the residual sum.
+class Residual {
+ public:
+  Residual(torch::nn::Module& block, const std::string& norm, const std::string& scale,
+           const BlockOptions& options);
+
+  at::Tensor Before(const at::Tensor& x) const { return pre_norm_ ? norm_(x) : x; }
+  at::Tensor After(const at::Tensor& x, at::Tensor branch, double dropout, double drop_path,
+                   int64_t sequences) const;
+
+ private:
+  bool pre_norm_;
+  LayerNorm norm_;
+  at::Tensor scale_;
+};
+
+class Attention {
+ public:
+  Attention(torch::nn::Module& block, const AttentionNames& names, const BlockOptions& options);
+
+  // Maps [T, hidden_size] to the same shape or, if `wanted` picks one token of each sequence, to
+  // [B, hidden_size].
+  at::Tensor operator()(const at::Tensor& x, const PackedLayout& batch, bool training,
+                        const at::Tensor& wanted = {}) const;
+
+  // Attends to `memory`, which is [T, hidden_size]. So is `x`, or it has one row for each sequence.
+  at::Tensor Across(const at::Tensor& x, const at::Tensor& memory, const PackedLayout& batch,
+                    bool training) const;
+
+ private:
+  std::vector<at::Tensor> Project(const at::Tensor& x, const at::Tensor& memory) const;
+  at::Tensor Finish(const at::Tensor& x, const std::vector<at::Tensor>& qkv,
+                    const PackedLayout& batch, bool training) const;
+
+  BlockOptions options_;
+  std::vector<Dense> projections_;  // There are three, or one for all.
+  Dense output_;
+  Residual residual_;
+};
+
+class FeedForward {
+ public:
+  FeedForward(torch::nn::Module& block, const FeedForwardNames& names, const BlockOptions& options);
+
+  // `x` has the rows of this many sequences, which only drop path must know.
+  at::Tensor operator()(const at::Tensor& x, bool training, int64_t sequences = 1) const;
+
+ private:
+  BlockOptions options_;
+  Dense expand_, contract_;
+  Residual residual_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_LAYERS_TRANSFORMER_BLOCK_H_

@@ -1,0 +1,62 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+load("//third_party/libprotobuf:copts.bzl", "PROTOBUF_COPTS")
+
+lockstep_library(
+    name = "onnx_graph",
+    copts = PROTOBUF_COPTS,
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//third_party/onnx",
+    ],
+)
+
+lockstep_test(
+    name = "onnx_graph_test",
+    deps = [":onnx_graph"],
+)
+
+lockstep_library(
+    name = "image_model",
+    srcs = [
+        "image_model.cc",
+        "onnx_model.cc",
+        "timm_folder.cc",
+        "transformers_folder.cc",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":onnx_graph",
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/io:atomic_file",
+        "//models/io:format_version",
+        "//models/io:json",
+        "//models/io:value",
+        "//models/vision:backbone_file",
+        "//models/vision:families",
+        "//models/vision:resnet",
+        "//models/vision:resnet_names",
+        "//models/vision:vit",
+        "//models/vision:vit_names",
+        "//models/weights:safetensors",
+        "//models/weights:state_dict",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "image_model_test",
+    deps = [
+        ":image_model",
+        "//models/vision:families",
+        "//models/vision:vit",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/libtorch",
+    ],
+)

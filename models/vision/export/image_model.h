@@ -1,0 +1,42 @@
+// Writes an image model for timm, transformers or ONNX Runtime.
+#ifndef LOCKSTEP_MODELS_VISION_EXPORT_IMAGE_MODEL_H_
+#define LOCKSTEP_MODELS_VISION_EXPORT_IMAGE_MODEL_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/io/value.h"
+#include "models/vision/backbone_file.h"
+
+namespace lockstep {
+
+// A backbone with its classifier, if it has one, in float32 and for one image size.
+struct ImageModel {
+  // A ViT's position table is resized to the architecture's image size. Throws InputError.
+  ImageModel(const BackboneFile& file, Architecture for_export);
+
+  // Each throws InputError if its format has no such network.
+  std::string Onnx() const;
+  struct Folder {
+    Value::Dict tensors;
+    Value::Dict config;
+    Value::Dict preprocessor;  // Only transformers has this file.
+  };
+  Folder ForTimm() const;
+  Folder ForTransformers() const;
+
+  // Writes model.safetensors and the configs. Throws InputError if `path` holds another kind of
+  // thing.
+  void Write(const Folder& folder, const std::filesystem::path& path) const;
+
+  Architecture architecture;
+  Value::Dict tensors;  // They are the backbone's.
+  Value::Dict classifier;
+  std::vector<std::string> classes;  // There is a name, or else a number, for each output.
+  Value::Dict reading_flags;         // The flags by which its training images were read.
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_VISION_EXPORT_IMAGE_MODEL_H_

@@ -1,0 +1,40 @@
+#ifndef LOCKSTEP_MODELS_VISION_PREPROCESSING_H_
+#define LOCKSTEP_MODELS_VISION_PREPROCESSING_H_
+
+#include <optional>
+
+#include "models/io/value.h"
+#include "models/kernels/pixels.h"
+
+namespace lockstep {
+
+// How an image becomes a network's input, when it is not augmented.
+struct Preprocessing {
+  // These read timm's `pretrained_cfg`, and transformers' preprocessor_config.json for a model of
+  // that `model_type`. They throw an InputError that names what is not supported.
+  static Preprocessing FromTimm(const Value& settings);
+  static Preprocessing FromTransformers(const Value& settings, const std::string& model_type);
+
+  Value::Dict ToTimm() const;
+  Value::Dict ToTransformers() const;
+
+  // Returns the same for another crop. A model's own border is not cut from images of 64 pixels or
+  // fewer, which have none to spare.
+  Preprocessing AtSize(int side) const;
+
+  // Returns what the short side is resized to.
+  int short_side() const;
+
+  int image_size = 224;  // The side of the centre crop.
+  Normalization normalization;
+  bool bicubic = false;
+  // The crop's share of the short side. By default it is 7/8, or all of it at 64 pixels or fewer.
+  std::optional<double> crop_fraction;
+  bool squash = false;  // The long side is resized as the short one is.
+  bool crop_rounds_down =
+      false;  // An odd margin is split as transformers does it, not torchvision.
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_VISION_PREPROCESSING_H_

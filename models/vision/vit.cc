@@ -1,0 +1,204 @@
+#include "models/vision/vit.h"
+
+#include <torch/types.h>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "distributed/base/input_error.h"
+#include "distributed/gpus/upload.h"
+#include "models/layers/recompute.h"
+#include "models/vision/config_checks.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::array<std::string_view, 3> kResizeNames = {"by_scale", "by_size", "antialiased"};
+
+// Returns the matrix [grid, config.grid] that resizes one axis of the table. Resizing is linear, so
+// two products do it, and their gradient repeats bit for bit where that of interpolation does not.
+at::Tensor Resizer(const VitConfig& config, int64_t grid) {
+  const at::Tensor identity =
+      at::eye(config.grid, at::kDouble).view({1, 1, config.grid, config.grid});
+  if (config.resize == TableResize::kAntialiased)
+    return at::_upsample_bicubic2d_aa(identity, {grid, config.grid}, false)[0][0];
+  const auto scale = config.resize == TableResize::kByScale
+                         ? std::optional((grid + 0.1) / config.grid)
+                         : std::nullopt;
+  return at::upsample_bicubic2d(identity, {grid, config.grid}, false, scale, std::nullopt)[0][0];
+}
+
+at::Tensor Resized(const at::Tensor& table, const VitConfig& config, const at::Tensor& resizer) {
+  const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
+  const int64_t first = config.class_position ? 1 : 0;
+  const at::Tensor rows = resizer.mm(table[0].slice(0, first).view({config.grid, -1}))
+                              .view({-1, config.grid, config.hidden_size});
+  const at::Tensor patches = resizer.expand({rows.size(0), -1, -1}).bmm(rows);
+  return at::cat({table.slice(1, 0, first), patches.view({1, -1, config.hidden_size})}, 1);
+}
+
+}  // namespace
+
+VitConfig VitConfig::Of(const Value& settings) {
+  const auto resize =
+      std::ranges::find(kResizeNames, settings.At("resize").AsString()) - kResizeNames.begin();
+  const VitConfig config{ConfigSize(settings, "hidden_size"),
+                         ConfigSize(settings, "depth", {}, 1, 1000),
+                         ConfigSize(settings, "heads"),
+                         ConfigSize(settings, "intermediate_size"),
+                         ConfigSize(settings, "patch_size", {}, 1, 256),
+                         ConfigSize(settings, "grid", {}, 1, 1024),
+                         ConfigSize(settings, "registers", {}, 0),
+                         settings.At("class_position").AsBool(),
+                         settings.At("qkv_bias").AsBool(),
+                         settings.At("layer_scale").AsBool(),
+                         settings.At("swiglu").AsBool(),
+                         settings.At("pools_patches").AsBool(),
+                         settings.At("norm_epsilon").AsNumber(),
+                         static_cast<TableResize>(resize)};
+  if (resize == std::ssize(kResizeNames))
+    throw InputError("its way of resizing positions is unknown");
+  if (config.hidden_size % config.heads != 0)
+    throw InputError("its width of ", config.hidden_size, " does not divide among ", config.heads,
+                     " heads");
+  return config;
+}
+
+Value VitConfig::Settings() const {
+  return Value::Dict{{"hidden_size", hidden_size},
+                     {"depth", depth},
+                     {"heads", heads},
+                     {"intermediate_size", intermediate_size},
+                     {"patch_size", patch_size},
+                     {"grid", grid},
+                     {"registers", registers},
+                     {"class_position", class_position},
+                     {"qkv_bias", qkv_bias},
+                     {"layer_scale", layer_scale},
+                     {"swiglu", swiglu},
+                     {"pools_patches", pools_patches},
+                     {"norm_epsilon", norm_epsilon},
+                     {"resize", std::string(kResizeNames[static_cast<size_t>(resize)])}};
+}
+
+at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid) {
+  return grid == config.grid ? table
+                             : Resized(table, config, Resizer(config, grid).to(table.dtype()));
+}
+
+Vit::Vit(const Architecture& architecture, const NormOptions& norm)
+    : Backbone(architecture),
+      config_(VitConfig::Of(architecture.settings)),
+      kernels_(norm.kernels) {
+  const int64_t size = config_.hidden_size;
+  class_token_ = AddParameter(*this, "cls_token", {1, 1, size});
+  if (config_.registers > 0)
+    registers_ = AddParameter(*this, "reg_token", {1, config_.registers, size});
+  positions_ =
+      AddParameter(*this, "pos_embed",
+                   {1, (config_.class_position ? 1 : 0) + config_.grid * config_.grid, size});
+  patch_weight_ = AddParameter(*this, "patch_embed.proj.weight",
+                               {size, 3, config_.patch_size, config_.patch_size});
+  patch_bias_ = AddParameter(*this, "patch_embed.proj.bias", {size});
+  for (int64_t i = 0; i < config_.depth; ++i) {
+    const BlockOptions options{
+        .hidden_size = size,
+        .heads = config_.heads,
+        .intermediate_size = config_.intermediate_size,
+        .norm_epsilon = config_.norm_epsilon,
+        .pre_norm = true,
+        .qkv_bias = config_.qkv_bias,
+        .activation = config_.swiglu ? Activation::kSilu : Activation::kGelu,
+        .gated = config_.swiglu,
+        .drop_path = architecture.drop_path * i / std::max<int64_t>(1, config_.depth - 1)};
+    Module& block = Submodule(*this, "blocks." + std::to_string(i));
+    const bool scales = config_.layer_scale;
+    blocks_.push_back(
+        {&block,
+         {block, {"attn.qkv", "", "", "attn.proj", "norm1", scales ? "ls1.gamma" : ""}, options},
+         {block, {"mlp.fc1", "mlp.fc2", "norm2", scales ? "ls2.gamma" : ""}, options}});
+  }
+  norm_.emplace(*this, "norm", size, config_.norm_epsilon);
+
+  const double reach = 1 / std::sqrt(patch_weight_[0].numel());
+  for (const auto& item : named_parameters()) {
+    const at::Tensor values = item.value().detach();
+    if (item.key().starts_with("patch_embed")) {
+      values.uniform_(-reach, reach);
+    } else if (values.dim() > 1) {
+      values.normal_(0, 0.02);
+    } else if (!item.key().ends_with("weight")) {
+      values.fill_(item.key().ends_with("gamma") ? 1e-5 : 0);
+    }
+  }
+}
+
+at::Tensor Vit::Embed(const at::Tensor& images) {
+  const int64_t count = images.size(0), patch = config_.patch_size, grid = images.size(1) / patch;
+  TORCH_CHECK(images.size(1) == grid * patch && images.size(2) == grid * patch, "patches of ",
+              patch, " do not tile ", images.sizes());
+  const at::Tensor pixels = kernels_.NormalizePixels(images, patch_weight_.scalar_type(),
+                                                     architecture().input.normalization);
+  const at::Tensor patches = pixels.view({count, 3, grid, patch, grid, patch})
+                                 .permute({0, 2, 4, 1, 3, 5})
+                                 .reshape({count, grid * grid, -1});
+  at::Tensor table = positions_;
+  if (grid != config_.grid) {
+    at::Tensor& resizer = resizers_[grid];
+    if (!resizer.defined())
+      resizer = Upload(Resizer(config_, grid).to(table.scalar_type()).contiguous(), table.device());
+    table = Resized(table, config_, resizer);
+  }
+  std::vector<at::Tensor> parts = {
+      (config_.class_position ? class_token_ + table.slice(1, 0, 1) : class_token_)
+          .expand({count, -1, -1})};
+  if (registers_.defined()) parts.push_back(registers_.expand({count, -1, -1}));
+  parts.push_back(at::linear(patches, patch_weight_.flatten(1), patch_bias_) +
+                  table.slice(1, config_.class_position ? 1 : 0));
+  return at::cat(parts, 1);
+}
+
+at::Tensor Vit::Run(const at::Tensor& images, bool only_class) {
+  // A rank with no examples still gives every parameter its gradient of zero.
+  if (images.size(0) == 0)
+    return Run(images.new_zeros({1, images.size(1), images.size(2), 3}), only_class).slice(0, 0, 0);
+  at::Tensor x = Embed(images);
+  const std::pair shape(x.size(0), x.size(1));
+  if (!layouts_.contains(shape))
+    layouts_.emplace(shape, PackedLayout::Uniform(shape.first, shape.second, x.device()));
+  const PackedLayout& batch = layouts_.at(shape);
+  // A moving-average network runs in training mode without gradients, and drops no paths.
+  const bool training = is_training() && at::GradMode::is_enabled();
+  x = x.flatten(0, 1);
+  for (const Block& block : blocks_) {
+    const at::Tensor wanted = only_class && &block == &blocks_.back() ? batch.firsts : at::Tensor();
+    const TensorFunction run = [&block, &batch, training,
+                                wanted](const std::vector<at::Tensor>& inputs) {
+      return block.feed_forward(block.attention(inputs[0], batch, training, wanted), training,
+                                batch.firsts.size(0));
+    };
+    x = architecture().recompute && x.requires_grad()
+            ? Recompute(run, {x}, block.module->parameters())
+            : run({x});
+  }
+  return (*norm_)(x).unflatten(0, {shape.first, -1});
+}
+
+at::Tensor Vit::Features(const at::Tensor& images) {
+  const at::Tensor tokens = Run(images, !config_.pools_patches);
+  if (!config_.pools_patches) return tokens.squeeze(1);
+  return at::cat({tokens.select(1, 0), tokens.slice(1, 1 + config_.registers).mean(1)}, 1);
+}
+
+at::Tensor Vit::Tokens(const at::Tensor& images) {
+  return Run(images, /*only_class=*/false).slice(1, 1 + config_.registers);
+}
+
+int Vit::LayersAbove(std::string_view parameter) const {
+  const auto depth = static_cast<int>(config_.depth);
+  if (int block = 0; absl::ConsumePrefix(&parameter, "blocks.") &&
+                     absl::SimpleAtoi(parameter.substr(0, parameter.find('.')), &block))
+    return depth - block;
+  return parameter.starts_with("norm.") || parameter.starts_with("head.") ? 0 : depth + 1;
+}
+
+}  // namespace lockstep

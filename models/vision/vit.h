@@ -1,0 +1,76 @@
+#ifndef LOCKSTEP_MODELS_VISION_VIT_H_
+#define LOCKSTEP_MODELS_VISION_VIT_H_
+
+#include <map>
+#include <vector>
+
+#include "models/layers/transformer_block.h"
+#include "models/vision/backbone.h"
+
+namespace lockstep {
+
+// How a position table is resized to another grid. All three are bicubic.
+enum class TableResize {
+  kByScale,     // By a scale factor a little above the ratio, as DINO and DINOv2 do it.
+  kBySize,      // As transformers does it.
+  kAntialiased  // As timm, and DINOv2 with registers, do it.
+};
+
+struct VitConfig {
+  // These convert from and to Architecture::settings. The first throws InputError.
+  static VitConfig Of(const Value& settings);
+  Value Settings() const;
+
+  int64_t hidden_size = 0;
+  int64_t depth = 12;
+  int64_t heads = 1;
+  int64_t intermediate_size = 0;
+  int64_t patch_size = 16;
+  int64_t grid = 14;  // The position table has this many rows and columns.
+  int64_t registers = 0;
+  bool class_position = true;  // The table starts with a position for the class token.
+  bool qkv_bias = true;
+  bool layer_scale = false;
+  bool swiglu = false;
+  bool pools_patches = false;  // The mean of the patches follows the class token in the features.
+  double norm_epsilon = 1e-6;
+  TableResize resize = TableResize::kAntialiased;
+};
+
+// Returns the position table [1, rows, hidden_size] for a grid of `grid` patches a side.
+at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid);
+
+// The Vision Transformer, with timm's tensor names, for square images of any multiple of the patch.
+class Vit final : public Backbone {
+ public:
+  Vit(const Architecture& architecture, const NormOptions& norm);
+
+  at::Tensor Features(const at::Tensor& images) override;
+  at::Tensor Tokens(const at::Tensor& images) override;
+  int LayersAbove(std::string_view parameter) const override;
+
+ private:
+  struct Block {
+    torch::nn::Module* module;
+    Attention attention;
+    FeedForward feed_forward;
+  };
+
+  at::Tensor Embed(const at::Tensor& images);
+  // Returns the final tokens as [N, T, hidden_size], or only the class token as [N, 1,
+  // hidden_size].
+  at::Tensor Run(const at::Tensor& images, bool only_class);
+
+  VitConfig config_;
+  Kernels kernels_;
+  at::Tensor class_token_, registers_, positions_, patch_weight_, patch_bias_;
+  std::vector<Block> blocks_;
+  std::optional<LayerNorm> norm_;
+  // These are made once for each shape of input, so that a step uploads nothing.
+  std::map<int64_t, at::Tensor> resizers_;
+  std::map<std::pair<int64_t, int64_t>, PackedLayout> layouts_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_VISION_VIT_H_

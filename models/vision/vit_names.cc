@@ -1,0 +1,112 @@
+#include "models/vision/vit_names.h"
+
+#include <torch/types.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "distributed/base/input_error.h"
+#include "models/weights/state_dict.h"
+#include "models/weights/unwrap.h"
+
+namespace lockstep {
+namespace {
+
+// Each pair is a part of a name in transformers, and ours for it.
+using Names = std::vector<std::pair<std::string_view, std::string_view>>;
+
+Names TransformersNames(bool dinov2, bool swiglu) {
+  Names names = {{"embeddings.cls_token", "cls_token"},
+                 {"embeddings.register_tokens", "reg_token"},
+                 {"embeddings.position_embeddings", "pos_embed"},
+                 {"embeddings.patch_embeddings.projection", "patch_embed.proj"},
+                 {"encoder.layer.", "blocks."},
+                 {".attention.output.dense", ".attn.proj"},
+                 {".attention.attention.query", ".attn.q"},
+                 {".attention.attention.key", ".attn.k"},
+                 {".attention.attention.value", ".attn.v"},
+                 {".layer_scale1.lambda1", ".ls1.gamma"},
+                 {".layer_scale2.lambda1", ".ls2.gamma"},
+                 {"layernorm.", "norm."}};
+  if (swiglu)
+    names.insert(names.end(), {{".mlp.weights_in", ".mlp.fc1"}, {".mlp.weights_out", ".mlp.fc2"}});
+  if (!dinov2) {
+    names.insert(names.end(), {{".layernorm_before", ".norm1"},
+                               {".layernorm_after", ".norm2"},
+                               {".intermediate.dense", ".mlp.fc1"},
+                               {".output.dense", ".mlp.fc2"}});
+  }
+  return names;
+}
+
+void RenameUnder(Value::Dict& state, const std::string& prefix, const Names& names) {
+  for (auto& [key, value] : state) {
+    if (key.AsString().starts_with(prefix))
+      key = prefix + absl::StrReplaceAll(key.AsString().substr(prefix.size()), names);
+  }
+}
+
+void JoinProjections(Value::Dict& state) {
+  const Value all = state;
+  for (auto& [key, value] : state) {
+    if (!absl::StrContains(key.AsString(), ".attn.q.")) continue;
+    std::vector<at::Tensor> parts;
+    for (const char* part : {".attn.q.", ".attn.k.", ".attn.v."}) {
+      parts.push_back(
+          Restore(all.At(absl::StrReplaceAll(key.AsString(), {{".attn.q.", part}})).AsTensor()));
+      if (parts.back().dim() == 0 || parts.back().sizes() != parts[0].sizes())
+        throw InputError("its queries, keys and values differ in shape");
+    }
+    key = absl::StrReplaceAll(key.AsString(), {{".attn.q.", ".attn.qkv."}});
+    value = Store(at::cat(parts));
+  }
+  std::erase_if(state, [](const auto& entry) {
+    return absl::StrContains(entry.first.AsString(), ".attn.k.") ||
+           absl::StrContains(entry.first.AsString(), ".attn.v.");
+  });
+}
+
+}  // namespace
+
+void RenameVitTensors(Value::Dict& state) {
+  for (const std::string& prefix : PrefixesOf(state, "patch_embed.proj.weight")) {
+    RenameUnder(
+        state, prefix,
+        {{"register_tokens", "reg_token"}, {".mlp.w12.", ".mlp.fc1."}, {".mlp.w3.", ".mlp.fc2."}});
+  }
+  const std::vector<std::string> prefixes =
+      PrefixesOf(state, "embeddings.patch_embeddings.projection.weight");
+  for (const std::string& prefix : prefixes) {
+    Names names = TransformersNames(/*dinov2=*/false, /*swiglu=*/true);
+    // Since version 5, transformers' modules have these names, though it saves the old ones.
+    names.insert(names.end(), {{"layers.", "blocks."},
+                               {".attention.q_proj", ".attn.q"},
+                               {".attention.k_proj", ".attn.k"},
+                               {".attention.v_proj", ".attn.v"},
+                               {".attention.o_proj", ".attn.proj"}});
+    RenameUnder(state, prefix, names);
+    for (const char* trunk : {"vit.", "dinov2.", "dinov2_with_registers."})
+      AdoptClassifier(state, prefix, trunk, "classifier.", "head.");
+  }
+  if (!prefixes.empty()) JoinProjections(state);
+}
+
+Value::Dict TransformersVitTensors(const Value::Dict& tensors, bool dinov2, bool swiglu) {
+  Names names = TransformersNames(dinov2, swiglu);
+  for (auto& [theirs, ours] : names) std::swap(theirs, ours);
+  Value::Dict renamed;
+  for (const auto& [key, value] : tensors) {
+    if (!absl::StrContains(key.AsString(), ".attn.qkv.")) {
+      renamed.emplace_back(absl::StrReplaceAll(key.AsString(), names), value);
+      continue;
+    }
+    const std::vector<at::Tensor> parts = Restore(value.AsTensor()).chunk(3);
+    for (size_t i = 0; const char* part : {".attn.q.", ".attn.k.", ".attn.v."}) {
+      renamed.emplace_back(
+          absl::StrReplaceAll(absl::StrReplaceAll(key.AsString(), {{".attn.qkv.", part}}), names),
+          Store(parts[i++]));
+    }
+  }
+  return renamed;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,17 @@
+#ifndef LOCKSTEP_MODELS_VISION_VIT_NAMES_H_
+#define LOCKSTEP_MODELS_VISION_VIT_NAMES_H_
+
+#include "models/io/value.h"
+
+namespace lockstep {
+
+// Gives timm's names to the tensors of any ViT that has those of DINOv2 or transformers, and joins
+// its queries, keys and values. Their prefix stays.
+void RenameVitTensors(Value::Dict& state);
+
+// Returns a ViT's tensors, without its head, as transformers' ViTModel or Dinov2Model saves them.
+Value::Dict TransformersVitTensors(const Value::Dict& tensors, bool dinov2, bool swiglu);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_VISION_VIT_NAMES_H_

@@ -1,0 +1,28 @@
+// Chooses among the images of a labelled set.
+#ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_DATASETS_SUBSETS_H_
+#define LOCKSTEP_TRAINERS_DATA_IMAGE_DATASETS_SUBSETS_H_
+
+#include <memory>
+
+#include "trainers/data/image/datasets/image_source.h"
+
+namespace lockstep {
+
+using SharedImages = std::shared_ptr<const ImageSource>;
+
+// These choose by the seed and each image's name, so that adding images moves few others. They
+// throw an InputError that names a class with too few images.
+struct HeldOut {
+  SharedImages rest;
+  SharedImages held;  // It has this fraction of each class, and at least one image of it.
+};
+HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed);
+SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t seed);
+
+// Returns the same images, with epochs of the same length that visit each class equally often. An
+// image's further visits have numbers beyond size(), so that each gets its own augmentation.
+SharedImages BalanceClasses(const SharedImages& whole);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_DATA_IMAGE_DATASETS_SUBSETS_H_

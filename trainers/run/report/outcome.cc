@@ -1,0 +1,62 @@
+#include "trainers/run/report/outcome.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+
+namespace lockstep {
+namespace {
+
+std::string ForTheShell(const std::string& path) {
+  const std::string word = path.starts_with('-') ? "./" + path : path;
+  const bool plain = std::ranges::all_of(word, [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("_-./").find(c) != std::string_view::npos;
+  });
+  return plain ? word : "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+}
+
+}  // namespace
+
+void Outcome::Add(const Value& line) {
+  // A sweep repeats its best as "val".
+  if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/lr="))
+    return;
+  const Value top1 = line.Or("top1", {});
+  if (top1.IsNone() || !std::isfinite(top1.AsNumber())) return;
+  Score& score = scores_[line.At("step").AsInt()];
+  score = {score.total + top1.AsNumber(), score.sets + 1};
+  if (line.Or("best", false).AsBool()) kept_step_ = line.At("step").AsInt();
+}
+
+Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
+  Text text;
+  const auto has = [&](const std::string& name) {
+    std::error_code absent;
+    return !name.empty() && std::filesystem::exists(folder / name, absent);
+  };
+  if (!scores_.empty()) {
+    const auto best = kept_step_ >= 0
+                          ? scores_.find(kept_step_)
+                          : std::ranges::max_element(
+                                scores_, {}, [](const auto& entry) { return entry.second.mean(); });
+    const auto& [step, last] = *scores_.rbegin();
+    const char* const kind = last.sets > 1 ? "mean top-1" : "top-1";
+    text.sentences.push_back(
+        scores_.size() == 1
+            ? absl::StrFormat("%s %.2f%% at step %d", kind, last.mean(), step)
+            : absl::StrFormat("best %s %.2f%% at step %d; last %.2f%% at step %d", kind,
+                              best->second.mean(), best->first, last.mean(), step));
+  }
+  if (!has(use_.best) && !has(use_.last)) return text;
+  const std::string model = folder / (has(use_.best) ? use_.best : use_.last);
+  text.sentences.push_back(
+      absl::StrCat("the ", has(use_.best) ? "best" : "last", " model is ", model));
+  text.command = absl::StrCat(use_.before, " ", ForTheShell(model), " ", use_.after);
+  return text;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,52 @@
+// What the linear probe and fine-tuning share.
+#ifndef LOCKSTEP_TRAINERS_VISION_CLASSIFIER_SETUP_H_
+#define LOCKSTEP_TRAINERS_VISION_CLASSIFIER_SETUP_H_
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trainers/vision/image_setup.h"
+
+namespace lockstep {
+
+struct ClassifierRequest {
+  std::optional<int64_t> classes;  // The number of outputs, if the user gave it.
+  std::filesystem::path train_index;
+  FileOptions files;
+};
+
+struct ClassifierSetup {
+  std::shared_ptr<ImageSetup> images;
+  int64_t outputs = 0;
+};
+
+// Opens labelled data, numbered as a resumed checkpoint numbers its classes, and sizes the
+// classifier. Communicates, and throws InputError.
+ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* resume,
+                                  const ImageOptions& options, const MethodSpec& spec,
+                                  ClassifierRequest request);
+
+// Returns the names as a checkpoint holds them. They are escaped, because they need not be UTF-8.
+Value::List StoredClassNames(const std::vector<std::string>& names);
+
+// This rank's share of the validation set, without the images that cannot be read.
+struct ValidationFeatures {
+  // Communicates, and throws InputError.
+  ValidationFeatures(ImageSetup& setup, Backbone& backbone);
+
+  // Takes this rank's logits, and returns on rank 0 how each class fares on all ranks.
+  // Communicates.
+  Html ShowClasses(const ImageSetup& setup, const at::Tensor& logits) const;
+
+  std::vector<int64_t> samples;
+  at::Tensor features;
+  at::Tensor labels;
+  int64_t unreadable = 0;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_VISION_CLASSIFIER_SETUP_H_
