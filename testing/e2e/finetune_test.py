@@ -50,7 +50,7 @@ def test_the_demo_learns_and_leads_with_its_answer(tmp_path):
         assert f"{best:.2f}" in text and "model_best.pth.tar" in text and "predict " in text
     assert (
         page.index("model_best.pth.tar")
-        < page.index("Recall")
+        < page.index("recall")
         < page.index("data:image")
         < page.index("<svg")
     )

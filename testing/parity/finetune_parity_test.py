@@ -16,7 +16,7 @@ EXAMPLE = parity.Case(
     "probe",
     lambda: Supervised(resnet("resnet8_cifar", 4)),
     Settings(lr=0.1, epochs=4, wd=1e-4, schedule=(1,)),
-    ["-a=resnet8_cifar", "--bn_groups=2"],
+    ["-a=resnet8_cifar", "--bn_groups=1"], reference_ranks=1,
 )
 
 
@@ -29,7 +29,7 @@ def case(request, tmp_path):
     weights = tmp_path / "weights"
     settings = Settings(lr=1e-3, epochs=3, wd=0.05, cos=True, warmup_epoch=1)
     flags = ["--pretrained", weights, "--crop_min=0.08"]
-    recipe = replace(EXAMPLE, settings=settings, dump_flags=["--drop_last"])
+    recipe = replace(EXAMPLE, settings=settings, reference_ranks=2, dump_flags=["--drop_last"])
     if request.param == "resnet":
         torch.save(resnet("resnet8_cifar", 4).state_dict(), weights)
         return replace(

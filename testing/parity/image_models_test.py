@@ -115,11 +115,11 @@ def test_a_fine_tuned_model_ships_with_its_preprocessing(layout, name, photos, t
     )
     flags, read = EXPORTS[name]
     run("tools/export", tmp_path / "run", tmp_path / name, *flags)
-    classes, theirs = read(tmp_path / name, sorted((photos / "val").glob("*/*"), key=str))
+    classes, theirs = read(tmp_path / name, write_pictures(tmp_path / "images", 70))
     assert classes == sorted(folder.name for folder in (photos / "val").iterdir())
     # Resizing differs from Pillow's by a grey level here and there.
     torch.testing.assert_close(
-        predict(tmp_path / "run", photos / "val", tmp_path / "out.csv")[1],
+        predict(tmp_path / "run", tmp_path / "images", tmp_path / "out.csv")[1],
         theirs,
         rtol=0,
         atol=5e-3,
