@@ -166,7 +166,7 @@ python_program(
     data = [
         ":loader_bench",
         "//third_party/loaders",
-        "//trainers:byol",
+        "//trainers:byol", "//trainers:finetune",
         "//trainers:moco",
         "//trainers:nli",
         "@lockstep_dali//:python",
@@ -221,6 +221,7 @@ lockstep_binary(
         "//models/io:atomic_file",
         "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",
+        "//trainers/cli:view_flags",
         "//trainers/data/image:image_loader",
         "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_data",

@@ -15,14 +15,16 @@
 #include "tools/tool.h"
 #include "trainers/cli/flag_group.h"
 
-lockstep::FlagGroup export_flags{.heading = "Output"};
+lockstep::FlagGroup export_flags{.heading = "Output",
+                                 .aliases = {{"input", "checkpoint"}, {"output", "out"}}};
 
 LOCKSTEP_FLAG(export_flags, std::string, out, "",
               "The file to write, whose extension chooses the format, or with --format the folder.",
               kPositional);
 LOCKSTEP_FLAG(export_flags, std::string, format, "",
               "timm or transformers: write a folder that this library opens, with the classifier, "
-              "its classes and the preprocessing.");
+              "its classes and the preprocessing. deit: write the .pth file of MoCo v3's "
+              "convert_to_deit.py.");
 
 namespace lockstep {
 namespace {
@@ -44,7 +46,8 @@ void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path)
 
 void ExportWhole(const std::filesystem::path& out, bool to_folder) {
   const bool timm =
-      to_folder && FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}});
+      to_folder &&
+      FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}, {"deit", false}});
   const BackboneFile file = BackboneFileFromFlags();
   const ImageModel model(file, ArchitectureFromFlags(file));
   file.Announce(model.architecture);
@@ -71,7 +74,10 @@ void ExportWhole(const std::filesystem::path& out, bool to_folder) {
 void Run() {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
   const std::string format = out.extension();
-  const bool to_folder = !absl::GetFlag(FLAGS_format).empty();
+  const bool deit = absl::GetFlag(FLAGS_format) == "deit";
+  const bool to_folder = !deit && !absl::GetFlag(FLAGS_format).empty();
+  if (deit && format != ".pth")
+    throw InputError("--format=deit writes a .pth file; end the name of ", out.string(), " so");
   if (to_folder && format == ".onnx")
     throw InputError("--format writes a folder; drop it to write ", out.string());
   if (to_folder || format == ".onnx") return ExportWhole(out, to_folder);
@@ -93,7 +99,7 @@ void Run() {
   } else if (format == ".pkl") {
     WriteDetectron2File(tensors, out);
   } else {
-    WriteTorchFile(tensors, out);
+    WriteTorchFile(deit ? Value::Dict{{"model", tensors}} : tensors, out);
   }
   LogProgress(absl::StrCat("=> wrote ", backbone->architecture().name, " (", tensors.size(),
                            " tensors) to ", out.string()));

@@ -22,6 +22,8 @@ LOCKSTEP_FLAG(bench_flags, int64_t, samples, 2000,
 LOCKSTEP_FLAG(bench_flags, int64_t, batch_size, 32, "Images in a batch.");
 LOCKSTEP_FLAG(bench_flags, bool, report_batches, false,
               "Print a line for each batch, as //tools:benchmark needs.");
+LOCKSTEP_FLAG(bench_flags, std::string, recipe, "moco_v2",
+              "The views, by a name that preview takes.");
 LOCKSTEP_FLAG(bench_flags, int, image_size, 224, "The side of a view.");
 
 namespace lockstep {
@@ -29,7 +31,7 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: loader_bench DATA [FLAGS]
 
-Times MoCo v2's two views, from files to normalised float batches. Every sample
+Times a recipe's views, from files to normalised float batches. Every sample
 is read and decoded afresh. The last line is JSON. For a figure per core:
 
   taskset -c 0 loader_bench photos --workers=1)";
@@ -38,7 +40,7 @@ void Run() {
   at::set_num_threads(1);
   const int64_t samples = FlagInRange(FLAGS_samples, 1);
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
-  const ImageLoaderOptions options{.views = MocoV2Views(),
+  const ImageLoaderOptions options{.views = FlagChoice(FLAGS_recipe, NamedRecipes()),
                                    .side = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                                    .workers = FlagInRange(FLAGS_workers, 0, 4096),
                                    .replaces_bad_images = true};

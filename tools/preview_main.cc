@@ -6,6 +6,7 @@
 #include "tools/tool.h"
 #include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/view_flags.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/image_loader.h"
@@ -16,15 +17,14 @@ LOCKSTEP_FLAG(preview_flags, std::string, data, "", "Any data set that the image
               kPositional);
 LOCKSTEP_FLAG(preview_flags, std::string, out, "", "The .png file to write.", kPositional);
 LOCKSTEP_FLAG(preview_flags, std::string, recipe, "moco_v2",
-              "The augmentations to draw: moco_v1, moco_v2, byol, byol_paper, simclr, probe, "
+              "The augmentations to draw: moco_v1, moco_v2, moco_v3, byol, byol_paper, simclr, "
+              "dino, adapt, distill, probe, "
               "randaugment or evaluation.");
 LOCKSTEP_FLAG(preview_flags, int, image_size, 224, "The side of a view.");
-LOCKSTEP_FLAG(preview_flags, std::optional<double>, blur_prob, std::nullopt,
-              "The probability of a Gaussian blur. By default, the recipe's.");
 LOCKSTEP_FLAG(preview_flags, int, rows, 6, "How many images to draw, one to a row.");
-LOCKSTEP_FLAG(
-    preview_flags, int, views, 6,
-    "How many views to draw of each image. Where a recipe has two kinds, they alternate.");
+LOCKSTEP_FLAG(preview_flags, int, views, 6,
+              "How many views to draw of each image. Where a recipe has several kinds, they take "
+              "turns, all at one size.");
 LOCKSTEP_FLAG(preview_flags, int64_t, seed, 0, "Decides the images and their views.");
 
 namespace lockstep {
@@ -44,13 +44,13 @@ void Run() {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
   if (out.extension() != ".png")
     throw InputError("the sheet is a PNG file, so ", out.string(), " must end in .png");
-  const std::vector<ViewRecipe> recipe = FlagChoice(FLAGS_recipe, NamedRecipes());
+  std::vector<ViewRecipe> recipe = FlagChoice(FLAGS_recipe, NamedRecipes());
+  ViewOverridesFromFlags().ApplyTo(recipe);
   ImageLoaderOptions options{.side = FlagInRange(FLAGS_image_size, 1, 1024),
                              .seed = absl::GetFlag(FLAGS_seed),
                              .replaces_bad_images = true};
   for (int view = 0; view < FlagInRange(FLAGS_views, 1, 24); ++view) {
-    ViewRecipe& added = options.views.emplace_back(recipe[view % recipe.size()]);
-    added.blur_probability = FlagInRange(FLAGS_blur_prob, 0, 1).value_or(added.blur_probability);
+    options.views.emplace_back(recipe[view % recipe.size()]).side = options.side;
   }
   const auto source = OpenTrainingSet(DataRequestFromFlags(absl::GetFlag(FLAGS_data)));
   const int rows =
@@ -84,6 +84,6 @@ void Run() {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&preview_flags, &data_flags}}, argc, argv,
-                           lockstep::Run);
+  return lockstep::RunTool({lockstep::kUsage, {&preview_flags, &view_flags, &data_flags}}, argc,
+                           argv, lockstep::Run);
 }

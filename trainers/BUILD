@@ -25,6 +25,7 @@ lockstep_binary(
         "//trainers/cli:flag_group",
         "//trainers/cli:image_flags",
         "//trainers/cli:model_flags",
+        "//trainers/cli:script_flags",
         "//trainers/cli:trainer",
         "//trainers/vision:image_method",
         "//trainers/vision/methods:probe_task",
@@ -79,5 +80,57 @@ lockstep_binary(
         "//trainers/cli:flag_group",
         "//trainers/cli:image_flags",
         "//trainers/vision/methods:finetune_task",
+    ],
+)
+
+lockstep_binary(
+    name = "adapt",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/vision:families",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:image_flags",
+        "//trainers/vision/methods:simclr_method",
+    ],
+)
+
+lockstep_binary(
+    name = "distill",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/vision:families",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:image_flags",
+        "//trainers/vision/methods:distill_method",
+    ],
+)
+
+lockstep_binary(
+    name = "moco_v3",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/vision:families",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:image_flags",
+        "//trainers/cli:script_flags",
+        "//trainers/vision/methods:moco_v3_method",
+    ],
+)
+
+lockstep_binary(
+    name = "dino",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/vision:families",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:image_flags",
+        "//trainers/cli:script_flags",
+        "//trainers/run:run_folder",
+        "//trainers/vision/methods:dino_method",
     ],
 )

@@ -34,8 +34,6 @@ LOCKSTEP_FLAG(finetune_flags, double, layer_decay, 1,
               kTrains);
 LOCKSTEP_FLAG(finetune_flags, double, label_smoothing, 0,
               "The share of each target that is spread over all classes.", kTrains);
-LOCKSTEP_FLAG(finetune_flags, double, crop_min, 0.08,
-              "The least share of an image's area in a random crop.", kTrains);
 LOCKSTEP_FLAG(finetune_flags, double, mixup, 0, "The alpha of Mixup, such as 0.8. 0 turns it off.",
               kTrains);
 LOCKSTEP_FLAG(finetune_flags, double, cutmix, 0,
@@ -115,7 +113,7 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
         flags.Given("warmup_epoch") ? 1.0 * schedule.warmup_epochs / schedule.epochs : 0.1;
   }
   request.view = {.random_crop = true,
-                  .min_crop_area = PositiveFlag(FLAGS_crop_min, 1),
+
                   .rand_augment_operations = FlagInRange(FLAGS_randaugment, 0, 20),
                   .rand_augment_magnitude = FlagInRange(FLAGS_randaugment_magnitude, 0, 30)};
   request.micro_batches = FlagInRange(FLAGS_gradient_accumulation_steps, 1, 1e4);

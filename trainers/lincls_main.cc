@@ -4,22 +4,24 @@
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image_flags.h"
 #include "trainers/cli/model_flags.h"
+#include "trainers/cli/script_flags.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/methods/probe_task.h"
 
-lockstep::FlagGroup probe_flags{.heading = "Linear probe",
-                                .aliases = {{"a", "arch"}, {"backbone", "arch"}},
-                                .defaults = {{"epochs", "100"},
-                                             {"lr", "30"},
-                                             {"schedule", "60,80"},
-                                             {"weight_decay", "0"},
-                                             {"eval_freq", "1"}},
-                                .demo_defaults = {{"arch", "resnet8_cifar"},
-                                                  {"epochs", "5"},
-                                                  {"lr", "1"},
-                                                  {"cos", "true"},
-                                                  {"print_freq", "24"}}};
+lockstep::FlagGroup probe_flags{
+    .heading = "Linear probe",
+    .aliases = {{"a", "arch"}, {"backbone", "arch"}, {"num_labels", "cls"}},
+    .defaults = {{"epochs", "100"},
+                 {"lr", "30"},
+                 {"schedule", "60,80"},
+                 {"weight_decay", "0"},
+                 {"eval_freq", "1"}},
+    .demo_defaults = {{"arch", "resnet8_cifar"},
+                      {"epochs", "5"},
+                      {"lr", "1"},
+                      {"cos", "true"},
+                      {"print_freq", "24"}}};
 
 LOCKSTEP_FLAG(probe_flags, std::string, arch, "resnet50",
               "The backbone. If it is not given, that of --pretrained or --resume is detected.");
@@ -36,6 +38,14 @@ LOCKSTEP_FLAG(probe_flags, lockstep::NumberList, lr_sweep, {},
 LOCKSTEP_FLAG(probe_flags, bool, auto_lr, false,
               "Choose the learning rate by the validation set, from a sweep of 0.001 to 30.",
               kFreeOnResume);
+LOCKSTEP_FLAG(probe_flags, std::string, recipe, "moco",
+              "Whose probe gives the defaults: moco, moco_v3 or dino. The last two follow a "
+              "cosine, and scale --lr by the global batch over 256.");
+LOCKSTEP_FLAG(probe_flags, std::optional<int64_t>, n_last_blocks, std::nullopt,
+              "A ViT's features are the class tokens of so many of its last blocks. By default 1, "
+              "or 4 with --recipe=dino.");
+LOCKSTEP_FLAG(probe_flags, std::string, avgpool_patchtokens, "false",
+              "true adds the mean of the last block's patches to a ViT's features.");
 LOCKSTEP_FLAG(probe_flags, bool, cache_features, false,
               "Embed the training images once, unaugmented, and train on those features.");
 
@@ -49,6 +59,13 @@ Trains a linear classifier on a frozen backbone, and scores it. For example:
   lincls --pretrained runs/moco/checkpoint.pth.tar --auto_lr photos)";
 
 TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
+  const FlagTexts recipe = FlagChoice<FlagTexts>(
+      FLAGS_recipe,
+      {{"moco", {}},
+       {"moco_v3", {{"epochs", "90"}, {"batch_size", "1024"}, {"lr", "0.1"}, {"cos", "true"}}},
+       {"dino",
+        {{"arch", "vit_small"}, {"lr", "0.001"}, {"cos", "true"}, {"n_last_blocks", "4"}}}});
+  if (!options.run.demo) command_line.SetDefaults(recipe);
   if (absl::GetFlag(FLAGS_auto_lr)) {
     if (command_line.Given("lr") || command_line.Given("lr_sweep"))
       throw InputError("--auto_lr chooses the learning rate; drop --lr and --lr_sweep");
@@ -68,12 +85,25 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
                              .train_index = absl::GetFlag(FLAGS_trainindex),
                              .sweep = sweep,
                              .lr_given = command_line.Given("lr"),
-                             .cache_features = absl::GetFlag(FLAGS_cache_features)};
-  command_line.NoteNoEffect({"bn_groups", "drop_path", "gradient_checkpointing"},
-                            "on a frozen backbone");
+                             .cache_features = absl::GetFlag(FLAGS_cache_features),
+                             .scales_lr = !recipe.empty(),
+                             .last_blocks = FlagInRange(FLAGS_n_last_blocks, 1, 1000),
+                             .pools_patches = ScriptSwitch(FLAGS_avgpool_patchtokens),
+                             .patch_size = FlagInRange(FLAGS_patch_size, 1, 256)};
+  command_line.NoteNoEffect(
+      {"bn_groups", "drop_path", "gradient_checkpointing", "freeze_bn", "head_only_steps"},
+      "on a frozen backbone");
   if (request.cache_features)
-    command_line.NoteNoEffect({"blur_prob"}, "with --cache_features, which does not augment");
-  return Probing(ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout), request);
+    command_line.NoteNoEffect(
+        {"blur_prob", "jitter", "grey_prob", "crop_min", "vertical_flip", "quarter_turns"},
+        "with --cache_features, which does not augment");
+  ImageOptions image = ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout);
+  image.freeze_bn = false;
+  image.head_only_steps = 0;
+  ApplyDinoFlags(command_line,
+                 absl::GetFlag(FLAGS_recipe) == "dino" ? std::optional(128) : std::nullopt, options,
+                 image);
+  return Probing(image, request);
 }
 
 }  // namespace
@@ -81,6 +111,8 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
 
 int main(int argc, char** argv) {
   return lockstep::RunTrainer(
-      {"lincls", {lockstep::kUsage, {&image_flags, &probe_flags, &norm_flags}}, lockstep::Prepare},
+      {"lincls",
+       {lockstep::kUsage, {&image_flags, &probe_flags, &dino_flags, &norm_flags}},
+       lockstep::Prepare},
       argc, argv);
 }

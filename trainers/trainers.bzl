@@ -2,10 +2,14 @@
 
 # testing/support/jobs.py runs this file as Python.
 TRAINER_NAMES = [
+    "adapt",
     "byol",
+    "dino",
+    "distill",
     "finetune",
     "lincls",
     "moco",
+    "moco_v3",
     "nli",
     "simclr",
 ]

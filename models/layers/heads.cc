@@ -38,7 +38,7 @@ at::Tensor LinearHead::forward(const at::Tensor& features) {
   return at::linear(features, weight_, bias_);
 }
 
-MlpHead::MlpHead(const MlpOptions& options) {
+MlpHead::MlpHead(const MlpOptions& options) : gelu_(options.gelu) {
   int number = 0;
   for (size_t i = 1; i < options.widths.size(); ++i) {
     const bool hidden = i + 1 < options.widths.size();
@@ -47,8 +47,10 @@ MlpHead::MlpHead(const MlpOptions& options) {
         std::make_shared<LinearHead>(options.widths[i - 1], options.widths[i], options.init,
                                      hidden ? options.hidden_bias : options.output_bias)));
     if ((hidden || options.output_norm) && options.norm) {
+      NormOptions norm = *options.norm;
+      norm.affine = hidden || options.output_affine;
       norms_.push_back(
-          register_module(std::to_string(number++), MakeNorm(options.widths[i], *options.norm)));
+          register_module(std::to_string(number++), MakeNorm(options.widths[i], norm)));
     }
     ++number;  // The ReLU's.
   }
@@ -58,7 +60,12 @@ at::Tensor MlpHead::forward(const at::Tensor& features) {
   at::Tensor x = features;
   for (size_t i = 0; i + 1 < linears_.size(); ++i) {
     x = linears_[i]->forward(x);
-    x = norms_.empty() ? x.relu_() : norms_[i]->forward(x, {.relu = true});
+    if (!norms_.empty()) x = norms_[i]->forward(x, {.relu = !gelu_});
+    if (gelu_) {
+      x = at::gelu(x);
+    } else if (norms_.empty()) {
+      x = x.relu_();
+    }
   }
   x = linears_.back()->forward(x);
   return norms_.size() == linears_.size() ? norms_.back()->forward(x, {}) : x;

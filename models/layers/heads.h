@@ -42,6 +42,8 @@ struct MlpOptions {
   bool output_bias = true;
   std::optional<NormOptions> norm;  // It comes before each ReLU.
   bool output_norm = false;         // It also follows the last layer.
+  bool output_affine = true;
+  bool gelu = false;  // It takes the place of each ReLU.
 };
 
 // Its layers are numbered as in the torch.nn.Sequential that it stands for, ReLUs included.
@@ -53,6 +55,7 @@ class MlpHead final : public Head {
  private:
   std::vector<std::shared_ptr<LinearHead>> linears_;
   std::vector<std::shared_ptr<Norm>> norms_;
+  bool gelu_;
 };
 
 }  // namespace lockstep

@@ -11,8 +11,10 @@ class BatchNormLayer final : public Norm {
  public:
   BatchNormLayer(int64_t channels, const NormOptions& options)
       : options_(options),
-        state_{.weight = register_parameter("weight", at::ones({channels})),
-               .bias = register_parameter("bias", at::zeros({channels})),
+        state_{.weight = options.affine ? register_parameter("weight", at::ones({channels}))
+                                        : at::Tensor(),
+               .bias = options.affine ? register_parameter("bias", at::zeros({channels}))
+                                      : at::Tensor(),
                .running_mean = register_buffer("running_mean", at::zeros({channels})),
                .running_var = register_buffer("running_var", at::ones({channels})),
                .num_batches_tracked =
@@ -21,7 +23,12 @@ class BatchNormLayer final : public Norm {
   at::Tensor forward(const at::Tensor& input, const Epilogue& epilogue) override {
     const int64_t world_size = options_.collectives ? options_.collectives->size() : 1;
     const int64_t groups = options_.batch_groups / world_size;
-    if (is_training()) {
+    if (!state_.weight.defined()) {  // The kernels take both. By now the layer is on its device.
+      state_.weight = at::ones_like(state_.running_mean);
+      state_.bias = at::zeros_like(state_.running_mean);
+    }
+    const bool training = is_training() && !options_.frozen;
+    if (training) {
       if (groups == 0) {
         return options_.kernels.SyncBatchNorm(input, state_, *options_.collectives,
                                               world_size / options_.batch_groups, epilogue);
@@ -30,7 +37,7 @@ class BatchNormLayer final : public Norm {
                   "batch norm cannot cut a batch of shape ", input.sizes(), " into ", groups,
                   " equal groups with more than one value per channel");
     }
-    return options_.kernels.BatchNorm(input, state_, is_training(), groups, epilogue);
+    return options_.kernels.BatchNorm(input, state_, training, groups, epilogue);
   }
 
  private:

@@ -20,6 +20,9 @@ struct NormOptions {
   int64_t batch_groups = 1;
   Collectives* collectives = nullptr;  // It is null for a model that is not distributed.
   Kernels kernels;
+  // These two are for batch norm.
+  bool frozen = false;  // It normalises by its running statistics in training too, and keeps them.
+  bool affine = true;
 };
 
 // A normalisation layer with PyTorch's tensor names.

@@ -69,6 +69,7 @@ lockstep_test(
 
 lockstep_library(
     name = "momentum",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed:collectives",
         "//third_party/libtorch",
@@ -109,6 +110,28 @@ lockstep_test(
         ":gather",
         "//testing/support:ranks",
         "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "dino",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":l2_normalize",
+        "//distributed:collectives",
+        "//models/layers:at_least_float",
+        "//models/layers:heads",
+        "//models/vision:backbone",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "dino_test",
+    deps = [
+        ":dino",
+        "//testing/support:lone_rank",
         "//third_party/libtorch",
     ],
 )

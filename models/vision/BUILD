@@ -11,6 +11,7 @@ lockstep_library(
         ":backbone",
         ":families",
         ":model_source",
+        ":vit",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:format_version",

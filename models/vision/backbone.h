@@ -35,6 +35,7 @@ struct Architecture {
   // These are for training, in a family that has transformer blocks. They are not stored.
   double drop_path = 0;  // It rises from 0 in the first block to this in the last.
   bool recompute = false;
+  bool freezes_norms = false;  // In the other families, batch norm keeps its running statistics.
 };
 
 // Takes images as bytes [N, H, W, 3], or floats on the same scale, and normalises them as its
@@ -108,7 +109,8 @@ inline void Backbone::AttachHead(std::shared_ptr<Head> head) {
 }
 
 inline std::shared_ptr<Backbone> MakeBackbone(const Architecture& architecture,
-                                              const NormOptions& norm = {}) {
+                                              NormOptions norm = {}) {
+  norm.frozen = architecture.freezes_norms;
   return architecture.family->make(architecture, norm);
 }
 

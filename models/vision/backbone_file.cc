@@ -10,6 +10,7 @@
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/vision/families.h"
+#include "models/vision/vit.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/unwrap.h"
 
@@ -115,6 +116,13 @@ Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
                        "; drop the flag that names that");
     }
     Architecture architecture = described ? *described : family->detect(tensors, named);
+    if (!described &&
+        (prefix.ends_with("base_encoder.") || prefix.ends_with("momentum_encoder.")) &&
+        (named == nullptr || named->name.find("patch") == std::string::npos)) {
+      architecture = ChangeVit(architecture, [](VitConfig& config) {
+        config.heads = 12;
+      });  // MoCo v3's ViT-S has as many as its ViT-B.
+    }
     if (trained_size) architecture.input = architecture.input.AtSize(*trained_size);
     return architecture;
   });

@@ -54,7 +54,11 @@ VitConfig VitConfig::Of(const Value& settings) {
                          settings.At("swiglu").AsBool(),
                          settings.At("pools_patches").AsBool(),
                          settings.At("norm_epsilon").AsNumber(),
-                         static_cast<TableResize>(resize)};
+                         static_cast<TableResize>(resize),
+                         ConfigSize(settings, "last_blocks", 1)};
+  if (config.last_blocks > config.depth)
+    throw InputError("it has ", config.depth, " blocks, and the features of ", config.last_blocks,
+                     " are asked for");
   if (resize == std::ssize(kResizeNames))
     throw InputError("its way of resizing positions is unknown");
   if (config.hidden_size % config.heads != 0)
@@ -77,7 +81,8 @@ Value VitConfig::Settings() const {
                      {"swiglu", swiglu},
                      {"pools_patches", pools_patches},
                      {"norm_epsilon", norm_epsilon},
-                     {"resize", std::string(kResizeNames[static_cast<size_t>(resize)])}};
+                     {"resize", std::string(kResizeNames[static_cast<size_t>(resize)])},
+                     {"last_blocks", last_blocks}};
 }
 
 at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid) {
@@ -157,10 +162,11 @@ at::Tensor Vit::Embed(const at::Tensor& images) {
   return at::cat(parts, 1);
 }
 
-at::Tensor Vit::Run(const at::Tensor& images, bool only_class) {
+at::Tensor Vit::Run(const at::Tensor& images, bool only_class, std::vector<at::Tensor>* earlier) {
   // A rank with no examples still gives every parameter its gradient of zero.
   if (images.size(0) == 0)
-    return Run(images.new_zeros({1, images.size(1), images.size(2), 3}), only_class).slice(0, 0, 0);
+    return Run(images.new_zeros({1, images.size(1), images.size(2), 3}), only_class, earlier)
+        .slice(0, 0, 0);
   at::Tensor x = Embed(images);
   const std::pair shape(x.size(0), x.size(1));
   if (!layouts_.contains(shape))
@@ -179,14 +185,20 @@ at::Tensor Vit::Run(const at::Tensor& images, bool only_class) {
     x = architecture().recompute && x.requires_grad()
             ? Recompute(run, {x}, block.module->parameters())
             : run({x});
+    if (earlier != nullptr && &block != &blocks_.back() &&
+        &blocks_.back() - &block < config_.last_blocks)
+      earlier->push_back((*norm_)(x.index_select(0, batch.firsts)));
   }
   return (*norm_)(x).unflatten(0, {shape.first, -1});
 }
 
 at::Tensor Vit::Features(const at::Tensor& images) {
-  const at::Tensor tokens = Run(images, !config_.pools_patches);
-  if (!config_.pools_patches) return tokens.squeeze(1);
-  return at::cat({tokens.select(1, 0), tokens.slice(1, 1 + config_.registers).mean(1)}, 1);
+  std::vector<at::Tensor> parts;
+  const at::Tensor tokens = Run(images, !config_.pools_patches, &parts);
+  for (at::Tensor& part : parts) part = part.slice(0, 0, images.size(0));
+  parts.push_back(tokens.select(1, 0));
+  if (config_.pools_patches) parts.push_back(tokens.slice(1, 1 + config_.registers).mean(1));
+  return parts.size() == 1 ? parts[0] : at::cat(parts, 1);
 }
 
 at::Tensor Vit::Tokens(const at::Tensor& images) {

@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_MODELS_VISION_VIT_H_
 #define LOCKSTEP_MODELS_VISION_VIT_H_
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -35,7 +36,12 @@ struct VitConfig {
   bool pools_patches = false;  // The mean of the patches follows the class token in the features.
   double norm_epsilon = 1e-6;
   TableResize resize = TableResize::kAntialiased;
+  int64_t last_blocks =
+      1;  // The features are the class tokens of so many, each through the last norm.
 };
+
+// Returns the architecture with `change` made to its config. Another family's stays as it is.
+Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change);
 
 // Returns the position table [1, rows, hidden_size] for a grid of `grid` patches a side.
 at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid);
@@ -58,8 +64,9 @@ class Vit final : public Backbone {
 
   at::Tensor Embed(const at::Tensor& images);
   // Returns the final tokens as [N, T, hidden_size], or only the class token as [N, 1,
-  // hidden_size].
-  at::Tensor Run(const at::Tensor& images, bool only_class);
+  // hidden_size]. `earlier` gets the class tokens of the other last_blocks.
+  at::Tensor Run(const at::Tensor& images, bool only_class,
+                 std::vector<at::Tensor>* earlier = nullptr);
 
   VitConfig config_;
   Kernels kernels_;

@@ -59,7 +59,7 @@ Architecture ArchitectureOf(const std::string& name, const VitConfig& config,
                             const BackboneFamily* family) {
   return {
       .name = name,
-      .feature_dim = config.hidden_size * (config.pools_patches ? 2 : 1),
+      .feature_dim = config.hidden_size * (config.last_blocks + (config.pools_patches ? 1 : 0)),
       .input = {.image_size = static_cast<int>(config.grid * config.patch_size), .bicubic = true},
       .family = family,
       .settings = config.Settings(),
@@ -179,8 +179,10 @@ VitConfig ShapeOf(const Value& tensors) {
 }
 
 bool Matches(const Architecture& architecture, const Value& tensors) {
-  const auto sizes = [](const VitConfig& c) {
-    return std::tuple(c.hidden_size, c.depth, c.patch_size);
+  // The scripts' names, such as vit_small, leave the patch size open.
+  const bool names_patch = architecture.name.find("patch") != std::string::npos;
+  const auto sizes = [&](const VitConfig& c) {
+    return std::tuple(c.hidden_size, c.depth, names_patch ? c.patch_size : 0);
   };
   return sizes(VitConfig::Of(architecture.settings)) == sizes(ShapeOf(tensors));
 }
@@ -197,6 +199,17 @@ Architecture Detect(const Value& tensors, const Architecture* named) {
 
 }  // namespace
 
+Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change) {
+  if (architecture.family != &VitFamily()) return architecture;
+  VitConfig config = VitConfig::Of(architecture.settings);
+  change(config);
+  const Architecture changed = Describe(config.Settings());
+  architecture.settings = changed.settings;
+  architecture.feature_dim = changed.feature_dim;
+  architecture.patch_size = changed.patch_size;
+  return architecture;
+}
+
 const BackboneFamily& VitFamily() {
   static const BackboneFamily kFamily{
       .name = "ViT",
@@ -207,7 +220,8 @@ const BackboneFamily& VitFamily() {
                 "dist_token", "fc_norm.", "attn_pool.", "storage_tokens", "rope"},
       .head = "head",
       .assumed =
-          "heads of 64 channels unless --arch says otherwise, a LayerNorm epsilon of 1e-6, the "
+          "heads of 64 channels (12 heads in MoCo v3's files) unless --arch says otherwise, a "
+          "LayerNorm epsilon of 1e-6, the "
           "class token as the features, and ImageNet's mean and deviation. A folder or a hub name "
           "brings its own",
       .has_transformer_blocks = true,

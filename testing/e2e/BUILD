@@ -183,3 +183,16 @@ python_test(
         "//tools:embed",
     ],
 )
+
+python_test(
+    name = "pretraining_test",
+    data = TRAINERS + ["//testing:simulated_" + name for name in [
+        "adapt",
+        "dino",
+        "distill",
+        "moco_v3",
+    ]] + [
+        "//tools:embed",
+        "//tools:export",
+    ],
+)

@@ -17,7 +17,11 @@ from testing.support.simulation import assert_no_read_back, simulate
 RESNET50 = ["--backbone=resnet50", "--image_size=16", "-b=16", "--lr=1e-30", "--noeval_first"]
 FLAGS = {
     "moco": ["--arch=resnet50", *RESNET50[1:], "--moco_k=64"],
+    "adapt": ["--arch=resnet50", *RESNET50[1:], "--head_only_steps=0"],
     "byol": RESNET50,
+    "dino": ["--arch=resnet50", *RESNET50[1:]],
+    "distill": ["--arch=resnet50", *RESNET50[1:]],
+    "moco_v3": ["--arch=resnet50", *RESNET50[1:]],
     "finetune": ["--arch=resnet50", *RESNET50[1:]],
     "lincls": RESNET50,
     "simclr": ["--arch=resnet50", *RESNET50[1:]],
@@ -53,7 +57,7 @@ def test_a_step_makes_the_documented_calls_and_no_read_back(trainer, tmp_path):
     model = FLAGS.get(trainer) or bert_base(tmp_path)
     counted = {}
     for column, flags in {
-        "fp32": ["--kernels=own"],
+        "fp32": ["--kernels=own", "--precision=fp32"],
         "bf16": ["--kernels=own", "--precision=bf16"],
         "bf16, `--kernels=aten`": ["--kernels=aten", "--precision=bf16"],
     }.items():

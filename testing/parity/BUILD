@@ -93,5 +93,17 @@ python_test(
         "//tools:export",
         "//tools:predict",
         "//trainers:finetune",
+        "//trainers:lincls",
+    ],
+)
+
+python_test(
+    name = "later_methods_parity_test",
+    data = [
+        "//testing/probes:batch_dump",
+        "//trainers:adapt",
+        "//trainers:dino",
+        "//trainers:distill",
+        "//trainers:moco_v3",
     ],
 )

@@ -125,7 +125,7 @@ def test_resized_crop(photo, crop, side, flip, bicubic):
     )
 
 
-@pytest.mark.parametrize("recipe", ["moco_v1", "moco_v2", "byol", "byol_paper", "probe"])
+@pytest.mark.parametrize("recipe", ["moco_v1", "moco_v2", "byol", "byol_paper", "probe", "dino"])
 def test_whole_views(photo, recipe):
     views = draw(recipe, 0, (401, 333), 96, 20)
     assert max(errors(photo, view).mean() for view in views) < 1

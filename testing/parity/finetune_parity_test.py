@@ -16,7 +16,8 @@ EXAMPLE = parity.Case(
     "probe",
     lambda: Supervised(resnet("resnet8_cifar", 4)),
     Settings(lr=0.1, epochs=4, wd=1e-4, schedule=(1,)),
-    ["-a=resnet8_cifar", "--bn_groups=1"], reference_ranks=1,
+    ["-a=resnet8_cifar", "--bn_groups=1"],
+    reference_ranks=1,
 )
 
 

@@ -78,6 +78,35 @@ def test_dinos_file_resizes_its_positions_as_dino_does(tmp_path):
     )
 
 
+def test_a_probe_on_several_blocks_and_the_patches(photos, tmp_path):
+    model = save_model("timm_vit", tmp_path / "model")
+    paths = write_pictures(tmp_path / "images", SIDE)
+    run(
+        "trainers/lincls",
+        photos,
+        "--pretrained",
+        tmp_path / "model",
+        "--n_last_blocks=2",
+        "--avgpool_patchtokens",
+        "true",
+        "--epochs=1",
+        "--lr=0.1",
+        "--output_dir",
+        tmp_path / "run",
+    )
+    (_, first), (patches, last) = model.get_intermediate_layers(
+        pixels_of(paths, MEAN, STD), 2, return_prefix_tokens=True, norm=True
+    )
+    assert_close(
+        embed(tmp_path / "run", tmp_path), torch.cat([first[:, 0], last[:, 0], patches.mean(1)], 1)
+    )
+    run("tools/export", tmp_path / "run", tmp_path / "probe.onnx")
+    assert_close(
+        predict(tmp_path / "run", tmp_path / "images", tmp_path / "out.csv")[1],
+        image_models.by_onnx_runtime(tmp_path / "probe.onnx", paths)[1],
+    )
+
+
 @pytest.mark.parametrize("name", EXPORTS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_an_export_gives_predicts_answers(layout, name, tmp_path):

@@ -17,6 +17,7 @@ LOCKSTEP_FLAG(dump_flags, bool, drop_last, false,
 LOCKSTEP_FLAG(dump_flags, int64_t, steps, 1, "How many batches.");
 LOCKSTEP_FLAG(dump_flags, int64_t, seed, 0, "As for a trainer.");
 LOCKSTEP_FLAG(dump_flags, int64_t, batch_size, 1, "The global batch.");
+LOCKSTEP_FLAG(dump_flags, int, patch_size, 1, "That of the backbone.");
 LOCKSTEP_FLAG(dump_flags, int, image_size, 1, "As for a trainer.");
 
 namespace lockstep {
@@ -30,15 +31,19 @@ void Run() {
       {source->size(), absl::GetFlag(FLAGS_batch_size),
        recipe != "probe" || absl::GetFlag(FLAGS_drop_last)},
       [&](int64_t epoch) { return source->Order(seed, epoch, absl::GetFlag(FLAGS_batch_size)); });
+  std::vector<ViewRecipe> recipes = FlagChoice(FLAGS_recipe, NamedRecipes());
+  for (ViewRecipe& view : recipes)
+    view.side = view.Side(absl::GetFlag(FLAGS_image_size), absl::GetFlag(FLAGS_patch_size));
   ImageLoader loader(*source,
-                     StagedFor(c10::kCPU, {FlagChoice(FLAGS_recipe, NamedRecipes()),
-                                           absl::GetFlag(FLAGS_image_size), seed}),
+                     StagedFor(c10::kCPU, {recipes, absl::GetFlag(FLAGS_image_size), seed}),
                      Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
   Value::List batches;
   while (const auto batch = loader.Next()) {
     KeyedRandom random(RandomUse::kKeyShuffle, {seed, std::ssize(batches)});
+    Value::List views;
+    for (const at::Tensor& view : ViewsOf(*batch, c10::kCPU)) views.emplace_back(Store(view));
     batches.emplace_back(
-        Value::Dict{{"views", Store(at::stack(ViewsOf(*batch, c10::kCPU)))},
+        Value::Dict{{"views", views},
                     {"labels", Store(LabelsOf(*source, batch->share.samples, c10::kCPU))},
                     {"shuffle", Store(at::tensor(random.Permutation(batch->share.global_size)))}});
   }

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import nn
@@ -53,8 +54,30 @@ class Method(nn.Module):
             return settings.lr * half_cosine((epoch - warmup) / (settings.epochs - warmup))
         return settings.lr * 0.1 ** sum(epoch >= milestone for milestone in settings.schedule)
 
+    def begin(self, settings: Settings, step: int, steps_per_epoch: int) -> None:
+        """Sets what is scheduled, besides the learning rate, before the forward pass."""
+
+    def before_update(self, optimizer: torch.optim.Optimizer) -> None:
+        """May change the gradients, and the optimizer's settings."""
+
+    def script_keys(self) -> dict[str, object]:
+        """Returns what the script's checkpoint holds in place of a `state_dict`."""
+        return {}
+
     def after_update(self, progress: float) -> None:
         """`progress` is the share of all updates that came before this one."""
+
+
+def with_state_dict(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Joins the three parts of a DINO checkpoint under the key that the others have."""
+    if "student" not in checkpoint:
+        return checkpoint
+    joined = {
+        f"module.{part}.{name.removeprefix('module.')}": tensor
+        for part in ("student", "teacher", "dino_loss")
+        for name, tensor in checkpoint[part].items()
+    }
+    return {**checkpoint, "state_dict": joined}
 
 
 @torch.no_grad()

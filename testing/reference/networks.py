@@ -1,7 +1,11 @@
 """torchvision's ResNets, and Lockstep's other architectures built from torchvision's parts."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
+import torch
+import torch.nn.functional as F
 import torchvision
 from torch import nn
 from torchvision.models.resnet import BasicBlock, Bottleneck
@@ -45,3 +49,25 @@ def _restaged(
         if isinstance(module, nn.Conv2d):
             nn.init.kaiming_normal_(module.weight, mode="fan_out")
     return network
+
+
+def any_size_vit(network: Any) -> Any:
+    """Takes the head off timm's ViT, and resizes its positions in their own precision."""
+
+    def add_positions(patches: torch.Tensor) -> torch.Tensor:
+        first, table = network.pos_embed[:, :1], network.pos_embed[:, 1:]
+        old, new = math.isqrt(table.shape[1]), math.isqrt(patches.shape[1])
+        if new != old:
+            grid = F.interpolate(
+                table.mT.unflatten(2, (old, old)), new, mode="bicubic", antialias=True
+            )
+            table = grid.flatten(2).mT
+        return torch.cat(
+            [(network.cls_token + first).expand(len(patches), -1, -1), patches + table], 1
+        )
+
+    network.reset_classifier(0)
+    network.patch_embed.strict_img_size = False
+    network._pos_embed = add_positions
+    network.features = network.num_features
+    return network.train().requires_grad_()

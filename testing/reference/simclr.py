@@ -45,3 +45,31 @@ class Simclr(Method):
         warmup, total = settings.warmup_epoch * steps_per_epoch, settings.epochs * steps_per_epoch
         shape = step / warmup if step < warmup else half_cosine((step - warmup) / (total - warmup))
         return settings.lr * math.sqrt(batch) * shape
+
+
+class Adapt(Simclr):
+    """It has frozen statistics, and a head that first learns alone, at ten times the rate."""
+
+    def __init__(self, arch: str, head_only_steps: int) -> None:
+        super().__init__(arch, dim=128, hidden=512, temperature=0.2)
+        self.backbone.eval()
+        self.head_only_steps = head_only_steps
+
+    def begin(self, settings: Settings, step: int, steps_per_epoch: int) -> None:
+        self.waits = step < self.head_only_steps
+
+    def before_update(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.waits:
+            self.backbone.zero_grad()
+
+    def optimizer(self, settings: Settings) -> torch.optim.Optimizer:
+        vectors = [each for each in self.backbone.parameters() if each.dim() == 1]
+        others = [each for each in self.backbone.parameters() if each.dim() > 1]
+        head = {"params": self.projection_head.parameters(), "lr_scale": 10}
+        return torch.optim.AdamW(
+            [{"params": vectors}, {"params": others, "weight_decay": settings.wd}, head],
+            weight_decay=0,
+        )
+
+    def rate(self, settings: Settings, step: int, steps_per_epoch: int, batch: int) -> float:
+        return super().rate(settings, step, steps_per_epoch, batch=1)

@@ -12,7 +12,7 @@ import torch.distributed as dist
 from torch.multiprocessing.spawn import start_processes
 from torch.nn.parallel import DistributedDataParallel
 
-from testing.reference.method import Batch, Method, Settings
+from testing.reference.method import Batch, Method, Settings, with_state_dict
 from testing.reference.transforms import normalize
 
 
@@ -47,7 +47,7 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
     steps_per_epoch = dump["steps_per_epoch"]
     start = 0
     if job.resume:
-        checkpoint = torch.load(job.resume, weights_only=True)
+        checkpoint = with_state_dict(torch.load(job.resume, weights_only=True))
         model.load_state_dict(checkpoint["state_dict"])
         optimizer.load_state_dict(checkpoint["optimizer"])
         start = checkpoint["epoch"] * steps_per_epoch
@@ -57,6 +57,7 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
         size = len(whole["labels"])
         for group, scale in zip(optimizer.param_groups, scales, strict=True):
             group["lr"] = scale * method.rate(job.settings, step, steps_per_epoch, size)
+        method.begin(job.settings, step, steps_per_epoch)
         mine = slice(size * rank // job.world_size, size * (rank + 1) // job.world_size)
         views = [normalize(view[mine], weights) for view in whole["views"]]
         # The weight is 1 unless the last batch is short, which the scripts would pad with repeats.
@@ -65,6 +66,7 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
             loss = weight * model(Batch(views, whole["labels"][mine], whole["shuffle"]))
         optimizer.zero_grad()
         scaler.scale(loss).backward()
+        method.before_update(optimizer)
         scaler.step(optimizer)
         scaler.update()
         method.after_update(step / (job.settings.epochs * steps_per_epoch))
@@ -75,6 +77,7 @@ def _run_rank(rank: int, job: Job, folder: Path) -> None:
         state: dict[str, object] = {
             "state_dict": model.state_dict(),
             "optimizer": optimizer.state_dict(),
+            **method.script_keys(),
         }
         state["scaler"] = scaler.state_dict() or None
         torch.save((losses, {"epoch": job.end // steps_per_epoch, **state}), folder / "result")

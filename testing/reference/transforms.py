@@ -57,3 +57,32 @@ class TwoViews:
 def normalize(pixels: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     """Bytes [N, H, W, 3] to what ToTensor and Normalize would make of them."""
     return T.Normalize(MEAN, STD)(pixels.permute(0, 3, 1, 2).contiguous().to(dtype) / 255)
+
+
+def multi_crop(
+    side: int,
+    local_crops: int = 8,
+    areas: tuple[float, float] = (0.4, 0.05),
+    bicubic: bool = True,
+    blurs: bool = True,
+) -> Callable[[Image.Image], list[torch.Tensor]]:
+    """DINO's views. With no local crops and bilinear resizing, they are MoCo v3's."""
+
+    def view(size: int, scale: tuple[float, float], blur: float, solarize: float = 0) -> T.Compose:
+        mode = T.InterpolationMode.BICUBIC if bicubic else T.InterpolationMode.BILINEAR
+        return T.Compose(
+            [
+                T.RandomResizedCrop(size, scale, interpolation=mode),
+                T.RandomHorizontalFlip(),
+                T.RandomApply([T.ColorJitter(0.4, 0.4, 0.2, 0.1)], p=0.8),
+                T.RandomGrayscale(p=0.2),
+                T.RandomApply([random_blur], p=blur * blurs),
+                T.RandomSolarize(128, p=solarize),
+                T.ToTensor(),
+                T.Normalize(MEAN, STD),
+            ]
+        )
+
+    views = [view(side, (areas[0], 1), 1), view(side, (areas[0], 1), 0.1, 0.2)]
+    views += [view(round(side * 96 / 224), (areas[1], 0.4), 0.5)] * local_crops
+    return lambda image: [each(image) for each in views]

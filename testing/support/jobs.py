@@ -20,6 +20,16 @@ SMALL = {trainer: [*_IMAGES, "-a=resnet8_cifar"] for trainer in TRAINERS} | {
     "moco": [*_IMAGES, "-a=resnet8_cifar", "--moco_k=64", "--lr=0.003", "--mlp", "--aug_plus"],
     "byol": [*_IMAGES, "--backbone=resnet8_cifar", "--hid_dim=32", "--byol_dim=16"],
     "finetune": [*_IMAGES, "-a=resnet8_cifar", "--lr=0.01", "--mixup=0.8", "--cutmix=1"],
+    "adapt": [*_IMAGES, "-a=resnet8_cifar", "--hid_dim=32", "--head_only_steps=2"],
+    "dino": [
+        *_IMAGES,
+        "-a=resnet8_cifar",
+        "--out_dim=32",
+        "--hidden_dim=32",
+        "--local_crops_number=2",
+    ],
+    "distill": [*_IMAGES, "-a=resnet8_cifar", "--teacher=untrained", "--lr=3e-4", "--mixup=1"],
+    "moco_v3": [*_IMAGES, "-a=resnet8_cifar", "--moco_dim=16", "--moco_mlp_dim=32"],
     "lincls": [*_IMAGES, "-a=resnet8_cifar", "--lr=0.1"],
     "nli": ["--global_batch_size=24", "--gradient_accumulation_steps=2", "--eval_frequency=3"],
 }

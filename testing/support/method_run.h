@@ -36,7 +36,8 @@ struct MethodRun {
 
   Loss Update(int64_t step) {
     const auto [lr, momentum, decay_scale] = method->Schedule(step);
-    const OptimizerStep update = StepAt(lr);
+    OptimizerStep update = StepAt(lr);
+    update.number = step;
     const StepValues values{update.lr, at::scalar_tensor(momentum.value_or(0), at::kDouble)};
     inputs.indices = method->Indices(step, inputs.global_size);
     method->model().zero_grad();

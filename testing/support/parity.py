@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from numpy.testing import assert_allclose
 
-from testing.reference.method import Method, Settings
+from testing.reference.method import Method, Settings, with_state_dict
 from testing.reference.train import Job, train
 from testing.support.programs import losses, run
 
@@ -23,12 +23,13 @@ PRECISIONS = {
 
 
 def load(folder: Path) -> dict[str, Any]:
-    return torch.load(folder / "checkpoint.pth.tar", weights_only=True)
+    return with_state_dict(torch.load(folder / "checkpoint.pth.tar", weights_only=True))
 
 
 def buffers(checkpoint: dict[str, Any]) -> dict[int, torch.Tensor]:
     state = checkpoint["optimizer"]["state"]
-    return {n: state[n].get("momentum_buffer", state[n].get("exp_avg")) for n in sorted(state)}
+    (name,) = {"momentum_buffer", "exp_avg", "mu"}.intersection(*state.values())
+    return {number: state[number][name] for number in sorted(state)}
 
 
 def assert_tensors_agree(ours: dict[Any, torch.Tensor], theirs: dict[Any, torch.Tensor]) -> None:

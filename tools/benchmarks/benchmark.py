@@ -18,7 +18,7 @@ from testing.support.programs import RUNFILES
 from tools.benchmarks import arithmetic, data, source_peers
 from tools.benchmarks.contender import Contender
 
-ROWS = ["loader", "cifar", "moco", "byol", "nli", "launch", "one_gpu"]
+ROWS = ["loader", "multi_crop", "cifar", "moco", "byol", "finetune", "nli", "launch", "one_gpu"]
 Command = list[object]
 
 
@@ -65,6 +65,19 @@ def loader_row(title: str, folder: Path) -> Row:
     return Row(
         f"Two views of {title}, one core", commands, 32, 16, 2, cores={min(os.sched_getaffinity(0))}
     )
+
+
+def multi_crop_row(title: str, folder: Path) -> Row:
+    ours: Command = [RUNFILES / "tools/loader_bench", folder, "--recipe=dino", "--samples=1000000000", "--report_batches"]
+    commands = {"Lockstep": ours, "torchvision": peer("other_loaders", "dino", folder)}
+    return Row(f"DINO's ten crops of {title}, one core", commands, 32, 6, 2, cores={min(os.sched_getaffinity(0))})
+
+
+def finetune_row(tiles: Path, styles: list[str], scratch: Path) -> Row:
+    flags: Command = [tiles, "--optimizer=adamw", "--label_smoothing=0.1", "--crop_min=0.5", "--image_size=64", "-b=32", "-p1", "--world_size=1"]
+    commands = {"Lockstep": image_trainer("finetune", flags, scratch)}
+    commands |= {f"PyTorch, {style}": peer("pytorch_finetune", style, tiles) for style in styles}
+    return Row("Fine-tuning resnet18, 64 px, batch 32", commands, 32, 10, 3)
 
 
 def image_row(method: str, small: bool, folder: Path, styles: list[str], scratch: Path) -> Row:
@@ -216,6 +229,7 @@ def main() -> None:
     )
     parser.add_argument("--photos", type=users_path, help="a folder that holds train/CLASS/*.jpg")
     parser.add_argument("--cifar", type=users_path, help="the same, of 32-pixel images")
+    parser.add_argument("--tiles", type=users_path, help="the same, of 64-pixel images")
     parser.add_argument(
         "--mnli", type=users_path, help="JSON lines of premise, hypothesis and label"
     )
@@ -257,11 +271,11 @@ def main() -> None:
 
         photos = functools.partial(images, "photos", 512, (400, 533))
         cifar = functools.partial(images, "cifar", 16384, (32, 32))
+        like = functools.cache(lambda: data.imagenet_like(photos(), scratch / "like"))
         makers: dict[str, Callable[[], list[Row]]] = {
-            "loader": lambda: [
-                loader_row("the photos", photos()),
-                loader_row("ImageNet-like photos", data.imagenet_like(photos(), scratch / "like")),
-            ],
+            "loader": lambda: [loader_row("the photos", photos()), loader_row("ImageNet-like photos", like())],
+            "multi_crop": lambda: [multi_crop_row("ImageNet-like photos", like())],
+            "finetune": lambda: [finetune_row(images("tiles", 3000, (64, 64)), styles, scratch)],
             "cifar": lambda: [image_row("moco", True, cifar(), styles, scratch)],
             "moco": lambda: [image_row("moco", False, photos(), styles, scratch)],
             "byol": lambda: [image_row("byol", False, photos(), styles, scratch)],

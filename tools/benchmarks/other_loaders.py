@@ -31,6 +31,19 @@ def torchvision_batches(files: list[Path]) -> Iterator[Any]:
         yield torch.stack([views(pil_loader(str(file))) for file in batch])
 
 
+def dino_batches(files: list[Path]) -> Iterator[Any]:
+    """Makes DINO's ten crops with torchvision."""
+    import torch
+    from torchvision.datasets.folder import pil_loader
+
+    from testing.reference.transforms import multi_crop
+
+    torch.set_num_threads(1)
+    views = multi_crop(SIDE)
+    for batch in batches_of(files):
+        yield torch.utils.data.default_collate([views(pil_loader(str(file))) for file in batch])
+
+
 def albumentations_batches(files: list[Path]) -> Iterator[Any]:
     import albumentations as A
     import cv2
@@ -128,6 +141,7 @@ def main() -> None:
     loaders = {
         "torchvision": torchvision_batches,
         "albumentations": albumentations_batches,
+        "dino": dino_batches,
         "dali": dali_batches,
         "ffcv": ffcv_batches,
     }

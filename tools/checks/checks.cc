@@ -34,6 +34,8 @@ Flags Short(const std::string& trainer) {
   if (trainer == "moco") return flags + Flags{"--bn_groups=8", "--moco_k=64", "--lr=0.01"};
   if (trainer == "byol") return flags + Flags{"--lr=0.2"};
   if (trainer == "finetune") return flags + Flags{"--lr=0.01"};
+  if (trainer == "adapt" || trainer == "distill") return flags + Flags{"--lr=3e-4"};
+  if (trainer == "dino" || trainer == "moco_v3") return flags + Flags{"--lr=1e-3"};
   if (trainer == "simclr") return flags + Flags{"--lr=0.03"};
   return flags;
 }
@@ -108,7 +110,8 @@ class CheckList {
 
   void AddPrecisions(const std::string& trainer) {
     const Flags one = OneDevice() + Own(trainer);
-    Add(trainer, "in fp32, evaluating and training", {.flags = one + Flags{"--eval_first"}});
+    Add(trainer, "in fp32, evaluating and training",
+        {.flags = one + Flags{"--precision=fp32", "--eval_first"}});
     Add(trainer, "in bf16, evaluating and training",
         {.flags = one + Flags{"--precision=bf16", "--eval_precision=bf16", "--eval_first"},
          .bounds = kMixed,

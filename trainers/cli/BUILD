@@ -158,11 +158,13 @@ lockstep_library(
         ":data_flags",
         ":flag_group",
         ":trainer",
+        ":view_flags",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//trainers/data/image:image_loader",
         "//trainers/vision:image_method",
         "//trainers/vision:image_task",
+        "//trainers/vision:pretraining",
     ],
 )
 
@@ -207,6 +209,49 @@ lockstep_test(
     deps = [
         ":command_line",
         ":data_flags",
+        "//testing/support:errors",
+        "//third_party/abseil:flags",
+    ],
+)
+
+lockstep_library(
+    name = "view_flags",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":command_line",
+        ":flag_group",
+        "//trainers/data/image/augment:view",
+    ],
+)
+
+lockstep_test(
+    name = "view_flags_test",
+    deps = [
+        ":command_line",
+        ":view_flags",
+        "//testing/support:errors",
+        "//third_party/abseil:flags",
+    ],
+)
+
+lockstep_library(
+    name = "script_flags",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":flag_group",
+        ":trainer",
+        "//distributed:device",
+        "//third_party/abseil:flags",
+        "//third_party/abseil:strings",
+        "//trainers/vision:image_task",
+    ],
+)
+
+lockstep_test(
+    name = "script_flags_test",
+    deps = [
+        ":image_flags",
+        ":script_flags",
         "//testing/support:errors",
         "//third_party/abseil:flags",
     ],

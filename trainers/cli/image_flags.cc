@@ -5,8 +5,9 @@
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/view_flags.h"
 #include "trainers/data/image/image_loader.h"
-#include "trainers/vision/image_task.h"
+#include "trainers/vision/pretraining.h"
 
 lockstep::FlagGroup image_flags{
     .heading = "Data and optimisation",
@@ -15,7 +16,7 @@ lockstep::FlagGroup image_flags{
                 {"learning_rate", "lr"},
                 {"wd", "weight_decay"}},
     .demo_defaults = {{"image_size", "24"}, {"batch_size", "64"}, {"workers", "2"}},
-    .included = {&data_flags}};
+    .included = {&view_flags, &data_flags}};
 
 LOCKSTEP_FLAG(
     image_flags, std::string, data, "",
@@ -59,8 +60,12 @@ LOCKSTEP_FLAG(image_flags, double, drop_path, 0,
 LOCKSTEP_FLAG(image_flags, bool, gradient_checkpointing, false,
               "Compute each block of a ViT again in the backward pass, to save memory.",
               kFreeOnResume | kTrains);
-LOCKSTEP_FLAG(image_flags, std::optional<double>, blur_prob, std::nullopt,
-              "The probability of a Gaussian blur. By default, the recipe's.", kTrains);
+LOCKSTEP_FLAG(image_flags, bool, freeze_bn, false,
+              "The backbone's batch norm keeps its running statistics, and normalises by them.",
+              kTrains);
+LOCKSTEP_FLAG(image_flags, int64_t, head_only_steps, 0,
+              "The backbone waits for so many updates, in which the new heads learn alone.",
+              kTrains);
 LOCKSTEP_FLAG(image_flags, int, workers, 32,
               "Loader threads of each node, shared out among its ranks.", kPerNode | kFreeOnResume);
 LOCKSTEP_FLAG(image_flags, int64_t, batch_size, 256,
@@ -69,7 +74,7 @@ LOCKSTEP_FLAG(
     image_flags, std::optional<int64_t>, bn_groups, std::nullopt,
     "Batch norm takes its statistics over this many slices of the global batch, as that many "
     "GPUs would. 1 is SyncBatchNorm. By default one per rank, but 8 for MoCo on a single rank, and "
-    "1 for SimCLR and with --norm=SyncBN.",
+    "1 for the later methods and with --norm=SyncBN.",
     kFreeOnResume);
 LOCKSTEP_FLAG(image_flags, int64_t, epochs, 200, "Passes over the training set.", kTrains);
 LOCKSTEP_FLAG(image_flags, int64_t, start_epoch, 0, "The epoch to start at. --resume overrides it.",
@@ -90,6 +95,14 @@ LOCKSTEP_FLAG(image_flags, int64_t, eval_freq, 10,
 
 lockstep::FlagGroup knn_flags{.heading = "kNN monitor"};
 
+LOCKSTEP_FLAG(knn_flags, std::string, knn_data, "",
+              "Labelled images for the kNN bank, as a label list or a folder of class folders. The "
+              "training set then needs no labels.",
+              kNeedsData | kPerNode | kFreeOnResume);
+LOCKSTEP_FLAG(
+    knn_flags, lockstep::NumberList, nb_knn, {},
+    "Further counts of neighbours, each scored by top-1 and top-5 as in DINO's eval_knn.py.",
+    kFreeOnResume);
 LOCKSTEP_FLAG(knn_flags, int64_t, num_nn, 200,
               "How many nearest neighbours vote on an image's class.");
 LOCKSTEP_FLAG(
@@ -128,7 +141,7 @@ void NoteIdleFlags(CommandLine& flags, const RunOptions& run) {
                        "on the demo's images");
   if (absl::GetFlag(FLAGS_eval_freq) == 0 && !run.evaluate && !absl::GetFlag(FLAGS_check_data)) {
     flags.NoteNoEffect({"val_data", "eval_first", "num_nn", "knn_t", "nn_mem_percent",
-                        "nn_query_percent", "knn_bank"},
+                        "nn_query_percent", "knn_bank", "knn_data", "nb_knn"},
                        "with --eval_freq=0");
   }
 }
@@ -177,7 +190,9 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                      command_line.Given("image_size")},
-      .blur_prob = FlagInRange(FLAGS_blur_prob, 0, 1),
+      .freeze_bn = absl::GetFlag(FLAGS_freeze_bn),
+      .head_only_steps = FlagInRange(FLAGS_head_only_steps, 0),
+      .views = ViewOverridesFromFlags(),
       .workers = FlagInRange(FLAGS_workers, 0, 4096),
       .batch_size = {FlagInRange(FLAGS_batch_size, 1), command_line.Given("batch_size")},
       .bn_groups = FlagInRange(FLAGS_bn_groups, 1),
@@ -194,14 +209,23 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
 }
 
 TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
-                                 const MethodSpec& method, const std::string& backbone_flag) {
-  const KnnOptions knn{.neighbours = FlagInRange(FLAGS_num_nn, 1),
-                       .temperature = FlagInRange(FLAGS_knn_t, 0),
-                       .bank_fraction = FlagInRange(FLAGS_nn_mem_percent, 0, 1),
-                       .query_fraction = FlagInRange(FLAGS_nn_query_percent, 0, 1),
-                       .max_bank = FlagInRange(FLAGS_knn_bank, 0)};
+                                 const MethodSpec& method, const std::string& backbone_flag,
+                                 const std::function<void(ImageOptions&)>& amend) {
+  KnnOptions knn{.neighbours = FlagInRange(FLAGS_num_nn, 1),
+                 .temperature = FlagInRange(FLAGS_knn_t, 0),
+                 .bank_fraction = FlagInRange(FLAGS_nn_mem_percent, 0, 1),
+                 .query_fraction = FlagInRange(FLAGS_nn_query_percent, 0, 1),
+                 .max_bank = FlagInRange(FLAGS_knn_bank, 0)};
+  for (const double count : absl::GetFlag(FLAGS_nb_knn).numbers) {
+    if (count < 1 || count > kLargestFlagValue || count != std::floor(count))
+      throw InputError("--nb_knn has ", count, ", but it must list whole numbers from 1");
+    knn.other_neighbours.push_back(static_cast<int64_t>(count));
+  }
   ImageOptions image = ImageOptionsFromFlags(command_line, options, *method.checkpoint_layout);
   image.names_architecture = command_line.Given(backbone_flag);
+  image.knn_data = absl::GetFlag(FLAGS_knn_data);
+  if (!image.pretrained.empty() && !command_line.Given("eval_first")) options.run.eval_first = true;
+  if (amend) amend(image);
   return Pretraining(image, knn, method);
 }
 

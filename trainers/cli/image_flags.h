@@ -11,7 +11,7 @@
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/image_setup.h"
 
-extern lockstep::FlagGroup image_flags;  // It includes data_flags.
+extern lockstep::FlagGroup image_flags;  // It includes view_flags and data_flags.
 ABSL_DECLARE_FLAG(std::string, pretrained);
 extern lockstep::FlagGroup knn_flags;  // Their defaults are MoCo's protocol.
 
@@ -24,7 +24,8 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
 // Returns the factory of a task that trains the method and watches its backbone by kNN.
 TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& options,
                                  const MethodSpec& method,
-                                 const std::string& backbone_flag = "arch");
+                                 const std::string& backbone_flag = "arch",
+                                 const std::function<void(ImageOptions&)>& amend = {});
 
 }  // namespace lockstep
 

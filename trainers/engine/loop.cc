@@ -246,7 +246,7 @@ class Loop {
     Snapshot snapshot = task_.recorder->Save(std::move(optimizer));
     snapshot.epoch = state_.step / state_.steps_per_epoch;
     state_.task = snapshot.task;
-    state_.loss_scaler = updater_.ScalerState();
+    state_.loss_scaler = snapshot.loss_scaler = updater_.ScalerState();
     Value::Dict content = layout.write(snapshot);
     content.emplace_back(kRunStateKey, state_.ToValue());
     writer_.Start([this, content = Value(std::move(content)), extras = std::move(extras)] {

@@ -96,6 +96,7 @@ RunState StartingState(const RunOptions& options, const RunPlan& plan, const Tas
       .evaluation_due = options.eval_first && !plan.resume && task.evaluator,
       .options = ToJson(Resolved(options.invocation.training_flags, task.adopted_options))};
   if (!plan.resume) return state;
+  state.loss_scaler = plan.resume->Use([](const Snapshot& saved) { return saved.loss_scaler; });
   if (const std::optional<RunState>& saved = plan.resume->state()) {
     if (plan.keeps_run_id) state.run_id = saved->run_id;
     state.loss_scaler = saved->loss_scaler;

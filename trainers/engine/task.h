@@ -105,7 +105,8 @@ struct Task {
   std::shared_ptr<Evaluator> evaluator;  // It is null if nothing is to be scored.
   std::shared_ptr<Recorder> recorder;
 
-  double max_grad_norm = 0;  // If it is positive, the gradients are clipped to it.
+  double max_grad_norm = 0;        // If it is positive, the gradients are clipped to it.
+  bool clips_each_tensor = false;  // Otherwise their joint norm is clipped.
   // A step may leave some trained parameters without a gradient. Allowing that costs a read-back.
   bool has_unused_parameters = false;
   std::vector<at::Tensor> order_of_use;  // See DdpOptions.

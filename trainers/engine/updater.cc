@@ -92,10 +92,13 @@ at::Tensor Updater::Update(int64_t step, const std::vector<Inputs>& micro_batche
   const at::Tensor blocked =
       blocked_updates_.gt(0).logical_or_(totals[0].isfinite().logical_not_());
   blocked_updates_.add_(blocked);
-  OptimizerStep update{step_values.lr, blocked.to(at::kFloat), step_values.decay_scale};
+  OptimizerStep update{step_values.lr, blocked.to(at::kFloat), step_values.decay_scale, {}, step};
   if (scaler_) update.blocked = update.blocked.maximum(scaler_->Unscale(Gradients()));
-  if (task_.max_grad_norm > 0)
+  if (task_.max_grad_norm > 0 && task_.clips_each_tensor) {
+    ClipEach(Gradients(), task_.max_grad_norm);
+  } else if (task_.max_grad_norm > 0) {
     update.gradient_divisor = ClipDivisor(Gradients(), task_.max_grad_norm);
+  }
   task_.optimizer->Step(update);
   task_.objective->AfterUpdate(step_values);
   return totals;

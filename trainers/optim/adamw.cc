@@ -27,21 +27,25 @@ AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form)
     : GroupedOptimizer(std::move(groups), {"exp_avg", "exp_avg_sq"}),
       epsilon_(epsilon),
       form_(form),
-      on_cpu_(form != Form::kAdam && FitsTheKernels(this->groups())),
-      steps_(at::zeros({}, at::kDouble)) {}
+      on_cpu_(form != Form::kAdam && FitsTheKernels(this->groups())) {}
 
 void AdamW::Step(const OptimizerStep& step) {
-  steps_ = steps_.to(step.blocked.device()) + (1 - step.blocked);
+  counted_.clear();
   // ATen's fused update takes a divisor only in float32.
   const at::Tensor& divisor = step.gradient_divisor;
   const bool fuses = divisor.defined() && !(form_ == Form::kAdam && step.decay_scale.defined()) &&
                      (on_cpu_ || divisor.scalar_type() == at::kFloat);
   divisor_ = fuses ? divisor : at::Tensor();
-  GroupedOptimizer::Step(fuses ? OptimizerStep{step.lr, step.blocked, step.decay_scale} : step);
+  GroupedOptimizer::Step(
+      fuses ? OptimizerStep{step.lr, step.blocked, step.decay_scale, {}, step.number} : step);
 }
 
 void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
                       const OptimizerStep& step) {
+  at::Tensor& count = steps_[tensors.delay];
+  if (!count.defined()) count = at::zeros({}, step.blocked.options().dtype(at::kDouble));
+  if (counted_.insert(tensors.delay).second)
+    count = count.to(step.blocked.device()) + (1 - step.blocked);
   if (on_cpu_) return StepGroupOnCpu(group, tensors, step);
   const at::Tensor& lr = step.lr;
   const at::Tensor& blocked = step.blocked;
@@ -57,7 +61,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
     if (scheduled) decay();
     return at::_fused_adamw_(
         tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
-        std::vector(tensors.parameters.size(), steps_.to(at::kFloat)), lr, kBeta1, kBeta2,
+        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kBeta1, kBeta2,
         scheduled ? 0 : group.weight_decay, epsilon_, /*amsgrad=*/false,
         /*maximize=*/false, /*grad_scale=*/divisor, /*found_inf=*/blocked);
   }
@@ -65,7 +69,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
     if (scheduled) AddDecay(group, tensors, step);
     return at::_fused_adam_(
         tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
-        std::vector(tensors.parameters.size(), steps_.to(at::kFloat)), lr, kBeta1, kBeta2,
+        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kBeta1, kBeta2,
         scheduled ? 0 : group.weight_decay, epsilon_, /*amsgrad=*/false,
         /*maximize=*/false, /*grad_scale=*/divisor, /*found_inf=*/blocked);
   }
@@ -73,7 +77,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
   // turns it off, and ours goes into the learning rate.
   const std::vector<at::Tensor> steps(tensors.parameters.size(), at::full_like(blocked, 1e9));
   const at::Tensor corrected =
-      lr * (1 - at::pow(kBeta2, steps_)).sqrt_() / (1 - at::pow(kBeta1, steps_));
+      lr * (1 - at::pow(kBeta2, count)).sqrt_() / (1 - at::pow(kBeta1, count));
   at::_fused_adamw_(tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1],
                     {}, steps, corrected.is_cpu() ? corrected : corrected.to(at::kFloat), kBeta1,
                     kBeta2, /*weight_decay=*/0, epsilon_,
@@ -87,7 +91,7 @@ void AdamW::StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
   if (*step.blocked.const_data_ptr<float>() != 0) return at::_foreach_zero_(tensors.gradients);
   const double lr = *step.lr.const_data_ptr<double>();
   const double scale = step.decay_scale.defined() ? *step.decay_scale.const_data_ptr<double>() : 1;
-  const double steps = *steps_.const_data_ptr<double>();
+  const double steps = *steps_.at(tensors.delay).const_data_ptr<double>();
   const double correction = std::sqrt(1 - std::pow(kBeta2, steps));
   const AdamWStep scalars{
       divisor_.defined()
@@ -114,11 +118,13 @@ void AdamW::StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
   });
 }
 
-void AdamW::Load(const Value& state) {
-  GroupedOptimizer::Load(state);
-  for (const auto& entry : state.At("state").AsDict()) {
-    steps_.fill_(std::clamp(entry.second.At("step").AsNumber(), 0.0, 1e15));
-  }
+Value::Dict AdamW::SharedState(int64_t delay) const {
+  return {{"step", steps_.contains(delay) ? steps_.at(delay).item<int64_t>() : 0}};
+}
+
+void AdamW::LoadSharedState(int64_t delay, const Value& entry) {
+  steps_[delay] =
+      at::scalar_tensor(std::clamp(entry.At("step").AsNumber(), 0.0, 1e15), at::kDouble);
 }
 
 Value::Dict AdamW::Settings(const ParameterGroup& /*group*/) const {

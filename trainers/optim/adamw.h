@@ -1,6 +1,8 @@
 #ifndef LOCKSTEP_TRAINERS_OPTIM_ADAMW_H_
 #define LOCKSTEP_TRAINERS_OPTIM_ADAMW_H_
 
+#include <map>
+#include <set>
 #include <vector>
 
 #include "trainers/optim/optimizer.h"
@@ -20,7 +22,6 @@ class AdamW final : public GroupedOptimizer {
 
   void Step(const OptimizerStep& step) override;
   bool clears_gradients() const override { return on_cpu_; }
-  void Load(const Value& state) override;
 
  private:
   void StepGroup(const ParameterGroup& group, const Tensors& tensors,
@@ -28,13 +29,16 @@ class AdamW final : public GroupedOptimizer {
   void StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
                       const OptimizerStep& step);
   Value::Dict Settings(const ParameterGroup& group) const override;
-  Value::Dict SharedState() const override { return {{"step", steps_.item<int64_t>()}}; }
+  Value::Dict SharedState(int64_t delay) const override;
+  void LoadSharedState(int64_t delay, const Value& entry) override;
 
   double epsilon_;
   Form form_;
   bool on_cpu_;         // The parameters are float32 on the CPU, so Lockstep's own kernels apply.
   at::Tensor divisor_;  // This step's gradient divisor, if the kernel applies it on the way.
-  at::Tensor steps_;    // It is on the device, since a blocked step does not count.
+  // The counts of steps, by delay. They are on the device, since a blocked step does not count.
+  std::map<int64_t, at::Tensor> steps_;
+  std::set<int64_t> counted_;  // The delays whose count includes this step.
 };
 
 }  // namespace lockstep

@@ -77,5 +77,20 @@ TEST(AdamWTest, TheCpuKernelsEqualAtensAndABlockedStepDoesNotCount) {
   }
 }
 
+TEST(AdamWTest, ADelayedParameterWaitsAndCountsItsOwnSteps) {
+  const at::Tensor early = torch::ones({3}).requires_grad_(),
+                   late = torch::ones({3}).requires_grad_();
+  AdamW optimizer({{{early, late}}}, 1e-8, AdamW::Form::kTorch);
+  optimizer.Delay({late}, 2);
+  for (OptimizerStep step = StepAt(0.1); step.number < 3; ++step.number) {
+    EXPECT_TRUE(late.eq(1).all().item<bool>());
+    (early + late).sum().backward();
+    optimizer.Step(step);
+    early.mutable_grad().zero_();
+  }
+  EXPECT_NEAR(early[0].item<double>(), 0.7, 1e-6);
+  EXPECT_NEAR(late[0].item<double>(), 0.9, 1e-6);
+}
+
 }  // namespace
 }  // namespace lockstep

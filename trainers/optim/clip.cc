@@ -22,6 +22,12 @@ double NormOnCpu(at::TensorList tensors) {
 
 }  // namespace
 
+void ClipEach(at::TensorList gradients, double max_norm) {
+  at::_foreach_mul_(
+      gradients,
+      (max_norm / (at::stack(at::_foreach_norm(gradients)) + 1e-6)).clamp_max_(1).unbind());
+}
+
 at::Tensor ClipDivisor(at::TensorList gradients, double max_norm) {
   const bool on_cpu = std::ranges::all_of(gradients, [](const at::Tensor& gradient) {
     return IsPlainCpuFloat(gradient) && gradient.is_contiguous();

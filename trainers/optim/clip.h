@@ -9,6 +9,9 @@ namespace lockstep {
 // `max_norm`, as in torch.nn.utils.clip_grad_norm_. It stays on their device.
 at::Tensor ClipDivisor(at::TensorList gradients, double max_norm);
 
+// Scales each gradient whose own norm is above `max_norm` down to it, as DINO does.
+void ClipEach(at::TensorList gradients, double max_norm);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_OPTIM_CLIP_H_

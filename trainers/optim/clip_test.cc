@@ -26,6 +26,12 @@ TEST(ClipTest, AnyOptimizerThenSeesAJointNormOfAtMostTheLimit) {
   }
 }
 
+TEST(ClipTest, ClipEachLeavesSmallGradientsAlone) {
+  const std::vector<at::Tensor> gradients = {torch::tensor({3.0, 4.0}), torch::tensor({0.5})};
+  ClipEach(gradients, 1);
+  EXPECT_TRUE(at::cat(gradients).allclose(torch::tensor({0.6, 0.8, 0.5})));
+}
+
 }  // namespace
 
 }  // namespace lockstep

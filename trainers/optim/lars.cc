@@ -13,6 +13,20 @@ at::Tensor Norms(at::TensorList tensors) { return at::stack(at::_foreach_norm(te
 
 void Lars::StepGroup(const ParameterGroup& group, const Tensors& tensors,
                      const OptimizerStep& step) {
+  if (form_ != Form::kMocoV3) return StepAlike(group, tensors, step);
+  Tensors vectors{.buffers = {{}}}, others = vectors;
+  for (size_t i = 0; i < tensors.parameters.size(); ++i) {
+    Tensors& kind = tensors.parameters[i].dim() > 1 ? others : vectors;
+    kind.parameters.push_back(tensors.parameters[i]);
+    kind.gradients.push_back(tensors.gradients[i]);
+    kind.buffers[0].push_back(tensors.buffers[0][i]);
+  }
+  if (!vectors.parameters.empty()) Sgd::StepGroup({}, vectors, {step.lr, step.blocked});
+  if (!others.parameters.empty()) StepAlike(group, others, step);
+}
+
+void Lars::StepAlike(const ParameterGroup& group, const Tensors& tensors,
+                     const OptimizerStep& step) {
   const std::vector<at::Tensor>& updates = tensors.gradients;
   const bool eman = form_ == Form::kEman;
   if (group.lars_exclude) {
@@ -37,6 +51,7 @@ void Lars::StepGroup(const ParameterGroup& group, const Tensors& tensors,
 Value::Dict Lars::Settings(const ParameterGroup& group) const {
   Value::Dict settings = Sgd::Settings(group);
   settings.insert(settings.end(), {{"eta", kEta}, {"lars_exclude", group.lars_exclude}});
+  if (form_ == Form::kMocoV3) settings.emplace_back("trust_coefficient", kEta);
   return settings;
 }
 

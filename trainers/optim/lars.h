@@ -16,15 +16,18 @@ class Lars final : public Sgd {
     kEman,   // eta * |w| / (|g| + wd * |w|), and the learning rate goes into the momentum buffer.
     kPaper,  // eta * |w| / |u|, and the learning rate is applied to the buffer, as the BYOL authors
              // do.
+    kMocoV3,  // As kPaper, but vectors get no ratio and no decay in any group. DINO's is the same.
   };
 
   Lars(std::vector<ParameterGroup> groups, double momentum, Form form)
-      : Sgd(std::move(groups), momentum), form_(form) {}
+      : Sgd(std::move(groups), momentum, form == Form::kMocoV3 ? "mu" : "momentum_buffer"),
+        form_(form) {}
 
  private:
   // Overwrites the gradients.
   void StepGroup(const ParameterGroup& group, const Tensors& tensors,
                  const OptimizerStep& step) override;
+  void StepAlike(const ParameterGroup& group, const Tensors& tensors, const OptimizerStep& step);
   Value::Dict Settings(const ParameterGroup& group) const override;
 
   Form form_;

@@ -41,38 +41,57 @@ void GroupedOptimizer::AddDecay(const ParameterGroup& group, const Tensors& tens
       group.weight_decay);
 }
 
+void GroupedOptimizer::Delay(const std::vector<at::Tensor>& parameters, int64_t updates) {
+  for (const at::Tensor& parameter : parameters) delays_[parameter.unsafeGetTensorImpl()] = updates;
+}
+
+int64_t GroupedOptimizer::DelayOf(const at::Tensor& parameter) const {
+  const auto found = delays_.find(parameter.unsafeGetTensorImpl());
+  return found == delays_.end() ? 0 : found->second;
+}
+
 void GroupedOptimizer::Step(const OptimizerStep& step) {
   const torch::NoGradGuard no_grad;
   for (size_t g = 0; g < groups_.size(); ++g) {
     const ParameterGroup& group = groups_[g];
-    Tensors tensors;
-    tensors.buffers.resize(buffer_names_.size());
+    std::map<int64_t, Tensors> by_delay;
     for (size_t i = 0; i < group.parameters.size(); ++i) {
       if (!group.parameters[i].grad().defined()) continue;
+      Tensors& tensors = by_delay[DelayOf(group.parameters[i])];
       tensors.parameters.push_back(group.parameters[i]);
       tensors.gradients.push_back(group.parameters[i].grad());
+      tensors.buffers.resize(buffer_names_.size());
       for (size_t b = 0; b < buffer_names_.size(); ++b)
         tensors.buffers[b].push_back(buffers_[g][i][b]);
     }
-    if (tensors.parameters.empty()) continue;
-    if (step.gradient_divisor.defined())
-      at::_foreach_mul_(tensors.gradients, step.gradient_divisor.reciprocal());
-    StepGroup(
-        group, tensors,
-        {group.lr_scale == 1 ? step.lr : step.lr * group.lr_scale, step.blocked, step.decay_scale});
+    for (auto& [delay, tensors] : by_delay) {
+      tensors.delay = delay;
+      if (step.number < delay) {
+        if (clears_gradients()) at::_foreach_zero_(tensors.gradients);
+        continue;
+      }
+      if (step.gradient_divisor.defined())
+        at::_foreach_mul_(tensors.gradients, step.gradient_divisor.reciprocal());
+      StepGroup(group, tensors,
+                {group.lr_scale == 1 ? step.lr : step.lr * group.lr_scale, step.blocked,
+                 step.decay_scale});
+    }
   }
 }
 
 Value GroupedOptimizer::State(double lr, Collectives& collectives) const {
   if (collectives.rank() != 0) return {};
-  const Value::Dict shared = SharedState();
+  std::map<int64_t, Value::Dict> shared;  // Each is read from the device once.
   Value::Dict state;
   Value::List groups;
   int64_t number = 0;
   for (size_t g = 0; g < groups_.size(); ++g) {
     Value::List numbers;
-    for (const std::vector<at::Tensor>& buffers : buffers_[g]) {
-      Value::Dict entry = shared;
+    for (size_t i = 0; i < buffers_[g].size(); ++i) {
+      const std::vector<at::Tensor>& buffers = buffers_[g][i];
+      const int64_t delay = DelayOf(groups_[g].parameters[i]);
+      if (!shared.contains(delay)) shared[delay] = SharedState(delay);
+      Value::Dict entry = shared[delay];
       for (size_t b = 0; b < buffers.size(); ++b)
         entry.emplace_back(buffer_names_[b], Store(buffers[b]));
       if (!buffers.empty()) state.emplace_back(number, std::move(entry));
@@ -114,6 +133,7 @@ void GroupedOptimizer::Load(const Value& state) {
     }
     for (size_t i = 0; i < numbers.size(); ++i) {
       const auto found = saved.find(numbers[i].AsInt());
+      if (found != saved.end()) LoadSharedState(DelayOf(groups_[g].parameters[i]), *found->second);
       for (size_t b = 0; found != saved.end() && b < buffers_[g][i].size(); ++b) {
         const Value& buffer = found->second->At(buffer_names_[b]);
         if (!buffer.IsNone())

@@ -3,6 +3,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,7 @@ struct OptimizerStep {
   at::Tensor blocked;  // It is in float32 on the parameters' device. If it is 1, nothing changes.
   at::Tensor decay_scale;       // If it is defined, it multiplies each group's weight decay.
   at::Tensor gradient_divisor;  // If it is defined, the gradients are first divided by it.
+  int64_t number = 0;           // The count of updates before this one.
 };
 
 class Optimizer {
@@ -25,6 +28,12 @@ class Optimizer {
 
   // Updates the parameters that have a gradient.
   virtual void Step(const OptimizerStep& step) = 0;
+
+  // Leaves these parameters and their state alone in the first `updates` updates, as PyTorch does
+  // those that have no gradient. Call it before Load.
+  virtual void Delay(const std::vector<at::Tensor>& /*parameters*/, int64_t /*updates*/) {
+    throw std::logic_error("this optimizer cannot delay parameters");
+  }
 
   // Returns whether Step sets the gradients to zero as it goes. They are then to be kept, so that
   // the next backward pass adds to them where they are.
@@ -59,13 +68,15 @@ std::vector<ParameterGroup> ExemptVectors(const std::vector<at::Tensor>& paramet
 class GroupedOptimizer : public Optimizer {
  public:
   void Step(const OptimizerStep& step) override;
+  void Delay(const std::vector<at::Tensor>& parameters, int64_t updates) final;
   Value State(double lr, Collectives& collectives) const final;
   int64_t StateBytes() const final;
-  void Load(const Value& state) override;
+  void Load(const Value& state) final;
 
  protected:
-  // The parameters of one group that have a gradient.
+  // The parameters of one group that have a gradient, and the same delay.
   struct Tensors {
+    int64_t delay = 0;
     std::vector<at::Tensor> parameters;
     std::vector<at::Tensor> gradients;
     std::vector<std::vector<at::Tensor>> buffers;  // For each name.
@@ -80,17 +91,20 @@ class GroupedOptimizer : public Optimizer {
   // Returns what the PyTorch optimizer keeps in a group, besides `lr` and `weight_decay`.
   virtual Value::Dict Settings(const ParameterGroup& group) const = 0;
   // Returns what it keeps for each parameter, besides the buffers.
-  virtual Value::Dict SharedState() const { return {}; }
+  virtual Value::Dict SharedState(int64_t /*delay*/) const { return {}; }
+  virtual void LoadSharedState(int64_t /*delay*/, const Value& /*entry*/) {}
 
   // Adds the L2 penalty to the gradients.
   static void AddDecay(const ParameterGroup& group, const Tensors& tensors,
                        const OptimizerStep& step);
 
   const std::vector<ParameterGroup>& groups() const { return groups_; }
+  int64_t DelayOf(const at::Tensor& parameter) const;
 
  private:
   std::vector<ParameterGroup> groups_;
   std::vector<std::string> buffer_names_;
+  std::map<const void*, int64_t> delays_;  // By the parameters' TensorImpl.
   // [group][parameter][name]. A frozen parameter has none.
   std::vector<std::vector<std::vector<at::Tensor>>> buffers_;
 };

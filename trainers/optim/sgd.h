@@ -13,8 +13,9 @@ namespace lockstep {
 // starts a buffer as the first gradient, and starting at zero gives the same.
 class Sgd : public GroupedOptimizer {
  public:
-  Sgd(std::vector<ParameterGroup> groups, double momentum)
-      : GroupedOptimizer(std::move(groups), {"momentum_buffer"}), momentum_(momentum) {}
+  Sgd(std::vector<ParameterGroup> groups, double momentum,
+      const char* buffer_name = "momentum_buffer")
+      : GroupedOptimizer(std::move(groups), {buffer_name}), momentum_(momentum) {}
 
  protected:
   void StepGroup(const ParameterGroup& group, const Tensors& tensors,

@@ -21,7 +21,8 @@ struct Snapshot {
   Value optimizer;
   std::string arch;  // What the script calls the model. It may be empty.
   std::optional<double> best_score;
-  Value task;  // RunState::task, which no layout sees. It is None in a script's checkpoint.
+  Value task;         // RunState::task, which no layout sees. It is None in a script's checkpoint.
+  Value loss_scaler;  // It is for the layouts whose script saves one, and is None if there is none.
 };
 
 // The adapter between the engine and the checkpoint keys of the script that a trainer replaces.

@@ -90,7 +90,6 @@ lockstep_library(
         "//trainers/optim:schedule",
         "//trainers/run:run_plan",
         "//trainers/vision/eval:features",
-        "//trainers/vision/eval:knn",
     ],
 )
 
@@ -185,5 +184,28 @@ lockstep_test(
         "//testing/support:errors",
         "//testing/support:ranks",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "pretraining",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_task",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+        "//trainers/vision/eval:collapse",
+        "//trainers/vision/eval:knn",
+    ],
+)
+
+lockstep_test(
+    name = "pretraining_test",
+    deps = [
+        ":pretraining",
+        "//models/vision:families",
+        "//testing/support:ranks",
+        "//trainers/vision/methods:simclr_method",
     ],
 )

@@ -40,6 +40,7 @@ struct MethodContext {
   int64_t steps_per_epoch = 1;
   int64_t train_size = 0;
   bool trains = true;  // It is false under --evaluate.
+  const BackboneFile* teacher = nullptr;
 };
 
 // Its constructor makes the model on the CPU, and may throw InputError.
@@ -49,6 +50,9 @@ class ImageMethod : public Objective {
 
   // Returns the backbone that is scored, and that --pretrained must fit.
   virtual Backbone& backbone() = 0;
+  // Returns the one that the optimizer trains, where that is another.
+  virtual Backbone& trained_backbone() { return backbone(); }
+
   // The model is on its device by now.
   virtual std::shared_ptr<Optimizer> MakeOptimizer() = 0;
 
@@ -80,6 +84,9 @@ class ImageMethod : public Objective {
 struct MethodSpec {
   std::string name;  // What the checkpoint calls the model. By default, its backbone's name.
   const Architecture* architecture = nullptr;  // The flags name this one. A file may bring another.
+  // It has the last word on the architecture, whose image size is set. `is_new` unless a file gave
+  // it.
+  std::function<Architecture(Architecture, bool is_new)> customize;
   std::vector<ViewRecipe> views;
   bool supervised = false;  // It gets labels, and an epoch's last, short batch.
 
@@ -94,7 +101,8 @@ struct MethodSpec {
 
   // The default --lr, if that is meant for a global batch of 256 and does not follow the batch.
   std::optional<double> lr_at_256;
-  bool keeps_best = true;  // The checkpoint with the best score is kept.
+  bool keeps_best = true;           // The checkpoint with the best score is kept.
+  double max_tensor_grad_norm = 0;  // If it is positive, each gradient is clipped to it.
   const CheckpointLayout* checkpoint_layout = &kImageNetExampleLayout;
   std::function<std::shared_ptr<ImageMethod>(const MethodContext&)> make;
 };

@@ -20,6 +20,7 @@ DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_la
   request.with_val = with_val;
   request.needs_labels = needs_labels;
   request.list.labels_optional = !needs_labels && !evaluates;
+  request.list.partly_labelled = !needs_labels;
   return request;
 }
 
@@ -57,11 +58,19 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
     warnings.push_back(
         absl::StrCat("--warmup_epoch=", schedule.warmup_epochs, " lasts the whole run"));
   }
-  if (!setup.data.val && setup.options.eval_freq > 0 && !setup.data.train->classes().empty()) {
+  if (!setup.data.val && setup.options.eval_freq > 0 &&
+      (setup.data.bank || !setup.data.train->classes().empty())) {
     warnings.emplace_back(
         "there is no labelled val/ or --val_data, so nothing is scored; --val_fraction holds some "
         "images out");
   }
+  if (setup.options.freeze_bn && setup.pretrained &&
+      !setup.architecture.family->has_transformer_blocks && !setup.pretrained->HasBatchNorm()) {
+    warnings.emplace_back("--freeze_bn has no effect without batch norm");
+  }
+  if (setup.options.freeze_bn && !setup.pretrained && !resumes)
+    warnings.emplace_back(
+        "--freeze_bn without --pretrained keeps statistics that have seen no image");
   if (!setup.architecture.family->has_transformer_blocks &&
       (setup.options.drop_path > 0 || setup.options.gradient_checkpointing)) {
     warnings.push_back("--drop_path and --gradient_checkpointing have no effect on a " +
@@ -108,6 +117,12 @@ Architecture ChooseArchitecture(const ImageSetup& setup, const Checkpoint* resum
   }
   architecture.drop_path = options.drop_path;
   architecture.recompute = options.gradient_checkpointing;
+  architecture.freezes_norms = options.freeze_bn;
+  if (setup.method.customize) {
+    architecture.input = architecture.input.AtSize(side);
+    architecture = setup.method.customize(std::move(architecture),
+                                          !file && task.Find("architecture") == nullptr);
+  }
   return AtImageSize(std::move(architecture), side);
 }
 
@@ -126,6 +141,28 @@ std::vector<std::string> ClassOrder(const ImageSetup& setup, const FileOptions& 
   return fits ? named : files.classes;
 }
 
+// Opens --knn_data, with a validation set of its classes. Communicates.
+void OpenBank(const std::filesystem::path& val_path, ImageSetup& setup) {
+  const ImageOptions& options = setup.options;
+  ImageData& data = setup.data;
+  DataRequest request = RequestFor(options, !options.val_fraction && !data.val,
+                                   /*needs_labels=*/false, setup.context.run.evaluate);
+  request.path = options.knn_data;
+  request.val_path = val_path;
+  request.needs_labels = true;
+  Listing listing = ShareListing(request, "", setup.group).listing;
+  if (listing.train.classes.empty()) {
+    throw InputError("--knn_data=", options.knn_data.string(),
+                     " has no labels; name a label list, or a folder of class folders",
+                     listing.warnings.empty() ? "" : ". " + listing.warnings[0]);
+  }
+  const ImageData labelled = OpenImageData(
+      request, std::move(listing), data.val ? data.val->classes() : std::vector<std::string>());
+  data.bank = labelled.train;
+  if (!data.val) data.val = labelled.val;
+  data.warnings.insert(data.warnings.end(), labelled.warnings.begin(), labelled.warnings.end());
+}
+
 void OpenData(const FileOptions& files, ImageSetup& setup) {
   constexpr int64_t kImageNetTrain = 1'281'167, kImageNetVal = 50'000;
   const RunOptions& run = setup.context.run;
@@ -137,23 +174,34 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
     data = {std::make_shared<DemoImages>(kImageNetTrain, 0),
             std::make_shared<DemoImages>(kImageNetVal, 1)};
   } else {
-    const DataRequest request =
-        RequestFor(options, !options.val_fraction && (options.eval_freq > 0 || run.evaluate),
-                   setup.method.supervised, run.evaluate);
+    const bool scores = options.eval_freq > 0 || run.evaluate;
+    DataRequest request =
+        RequestFor(options, !options.val_fraction && scores, setup.method.supervised, run.evaluate);
+    // With a bank of its own, the training set need have no labels for a validation set to match.
+    std::filesystem::path val_path;
+    if (!options.knn_data.empty()) {
+      val_path = std::exchange(request.val_path, {});
+      if (std::error_code absent;
+          val_path.empty() && std::filesystem::is_directory(request.path / "val", absent))
+        val_path = request.path / "val";
+      request.with_val &= val_path.empty();
+    }
     SharedListing shared = ShareListing(request, setup.context.run_folder, setup.group);
     setup.listing = std::move(shared.text);
     const std::vector<std::string> classes = ClassOrder(setup, files, shared.listing);
     data = OpenImageData(request, std::move(shared.listing), classes);
+    if (!options.knn_data.empty() && scores) OpenBank(val_path, setup);
   }
   files.adapt_data(data);
   if (options.val_fraction) {
-    const HeldOut split = HoldOut(data.train, *options.val_fraction, options.split_seed);
-    data.train = split.rest;
+    SharedImages& labelled = data.bank ? data.bank : data.train;
+    const HeldOut split = HoldOut(labelled, *options.val_fraction, options.split_seed);
+    labelled = split.rest;
     data.val = split.held;
   }
   if (options.labels_per_class) {
-    (setup.method.supervised ? data.train : data.bank) =
-        FewOfEachClass(data.train, *options.labels_per_class, options.split_seed);
+    (setup.method.supervised ? data.train : data.bank) = FewOfEachClass(
+        data.bank ? data.bank : data.train, *options.labels_per_class, options.split_seed);
   }
   if (files.balances_classes) data.train = BalanceClasses(data.train);
 }
@@ -197,23 +245,37 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
       method(std::move(method_spec)) {
   const RunOptions& run = context.run;
   const Topology& topology = context.rank.topology;
-  workers = (options.workers + topology.local_size - 1) / topology.local_size;
+  workers = options.workers_per_rank.value_or((options.workers + topology.local_size - 1) /
+                                              topology.local_size);
   group.RequireAgreement({{"--pretrained", options.pretrained.empty() ? "" : "given"}});
   if (!options.pretrained.empty())
     pretrained.emplace(FindOnEachNode(options.pretrained, context.rank), options.model_prefix);
+  if (!options.teacher.empty()) teacher.emplace(FindOnEachNode(options.teacher, context.rank));
+  has_start_score = resume != nullptr && resume->Use([](const Snapshot& saved) {
+    return saved.task.Find("start_score") != nullptr;
+  });
   if (resume != nullptr && method.supervised) resumed.emplace(resume->file());
   architecture = ChooseArchitecture(*this, resume);
   image_size = architecture.input.image_size;
   if (method.name.empty()) method.name = architecture.name;
-  if (method.supervised && architecture.family->has_transformer_blocks)
+  options.views.ApplyTo(method.views);
+  for (ViewRecipe& view : method.views) {
+    view.side = view.Side(image_size, architecture.patch_size);
+    if (*view.side % architecture.patch_size != 0)
+      throw InputError("a view of ", *view.side, " pixels is no multiple of the ",
+                       architecture.patch_size, "-pixel patches of ", architecture.name);
+    if (method.supervised && architecture.input.bicubic)
+      view.interpolation = Interpolation::kBicubic;
+  }
+  if (method.supervised && (architecture.family->has_transformer_blocks || options.freeze_bn))
     method.trains_batch_norm = false;
 
   OpenData(files, *this);
   fingerprint = Fingerprint(*data.train);
   group.RequireAgreement(
       {{"the data's fingerprint", fingerprint},
-       {"--pretrained",
-        pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""}});
+       {"--pretrained", pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""},
+       {"--teacher", teacher ? absl::StrCat(teacher->file.bytes().size(), " bytes") : ""}});
   warnings = data.warnings;
   // A run that trains on compares all its flags with its checkpoint's.
   if (pretrained && resume == nullptr) WarnOfOtherPixels(*pretrained, *this);
@@ -225,7 +287,8 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
 
   const BatchOptions batch{
       .batch_size = options.batch_size.value,
-      .global_batch_size = run.global_batch_size,
+      .global_batch_size = options.batch_size_per_rank ? *options.batch_size_per_rank * group.size()
+                                                       : run.global_batch_size,
       .bn_groups = options.bn_groups ? options.bn_groups : method.default_bn_groups,
       .single_rank_groups = method.single_rank_groups,
       .trains_batch_norm = trains_batch_norm(),

@@ -29,17 +29,24 @@ struct ImageOptions {
   DataRequest data;
   bool check_data = false;
   std::optional<int64_t> max_bad_images;
+  std::filesystem::path knn_data;
   std::optional<double> val_fraction;
   std::optional<int64_t> labels_per_class;
   int64_t split_seed = 0;
   std::string pretrained;
   std::string model_prefix;
+  std::string teacher;
   bool names_architecture = false;  // The user has given the flag that names the backbone.
   double drop_path = 0;
   bool gradient_checkpointing = false;
   Option<int> image_size = {224};
-  std::optional<double> blur_prob;
+  bool freeze_bn = false;
+  int64_t head_only_steps = 0;
+  ViewOverrides views;
   int workers = 0;
+  // If they are set, they take the place of the two for each node.
+  std::optional<int> workers_per_rank;
+  std::optional<int64_t> batch_size_per_rank;
   Option<int64_t> batch_size = {256};
   std::optional<int64_t> bn_groups;
   LrSchedule schedule;
@@ -65,6 +72,9 @@ struct ImageSetup {
              MethodSpec method_spec, const FileOptions& files = {});
 
   bool trains_batch_norm() const { return method.trains_batch_norm && !context.run.evaluate; }
+  // Returns whether this is a pre-trainer whose result is held against its starting weights.
+  bool improves_weights() const { return !method.supervised && (pretrained || has_start_score); }
+
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(Backbone& backbone) const;
   // Takes the unreadable training images that this rank has found, and returns those that any has.
@@ -85,6 +95,8 @@ struct ImageSetup {
   bool drops_last = true;
   bool layout_is_saved = false;  // It is that of the resumed run.
   std::optional<BackboneFile> pretrained;
+  std::optional<BackboneFile> teacher;
+  bool has_start_score = false;         // The resumed run has one.
   std::optional<BackboneFile> resumed;  // Only a classifier's checkpoint is opened so.
   std::vector<std::string> warnings;
   BadImages bad_images{group};

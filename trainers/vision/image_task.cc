@@ -2,6 +2,8 @@
 
 #include <torch/types.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
@@ -37,8 +39,10 @@ NormOptions PlanNorms(const ImageSetup& setup) {
                   .training = trains,
                   .backward = trains,
                   .synchronized = trains && setup.layout.bn_groups < ranks};
-    workload.norms =
-        setup.architecture.family->norm_calls(setup.architecture, images, setup.image_size, like);
+    NormCall in_backbone = like;
+    if (setup.options.freeze_bn) in_backbone = {.relu = true, .training = false, .backward = false};
+    workload.norms = setup.architecture.family->norm_calls(setup.architecture, images,
+                                                           setup.image_size, in_backbone);
     for (const NormCall& norm : method.head_norms) {
       like.shape = {images, norm.shape[0]};
       like.relu = norm.relu;
@@ -58,7 +62,13 @@ void LogSetup(const ImageSetup& setup) {
       "=> ", train.size(), " training images",
       train.classes().empty() ? " without labels"
                               : absl::StrCat(" in ", train.classes().size(), " classes"),
-      setup.data.val ? absl::StrCat(", ", setup.data.val->size(), " for validation") : ""));
+      setup.data.val ? absl::StrCat(", ", setup.data.val->size(), " for validation") : "",
+      setup.data.bank ? absl::StrCat(", ", setup.data.bank->size(), " in the kNN bank") : ""));
+  const int64_t unlabelled = std::ranges::count_if(SamplesIn({0, train.size()}),
+                                                   [&](int64_t i) { return train.label(i) < 0; });
+  if (!train.classes().empty() && unlabelled > 0)
+    LogProgress(absl::StrCat("=> ", unlabelled,
+                             " of them have no label; they train, and kNN leaves them out"));
   LogProgress(absl::StrCat(
       "=> creating model '", setup.method.name, "' for ", setup.image_size,
       " pixels; global batch ", setup.layout.global_batch_size,
@@ -80,11 +90,6 @@ class ImageBatches final : public BatchSource {
                                .workers = setup_->workers,
                                .replaces_bad_images = true,
                                .on_thread_start = context.rank.on_thread_start};
-    for (ViewRecipe& view : options.views) {
-      view.blur_probability = setup_->options.blur_prob.value_or(view.blur_probability);
-      if (setup_->method.supervised && setup_->architecture.input.bicubic)
-        view.interpolation = Interpolation::kBicubic;
-    }
     loader_.emplace(*setup_->data.train, StagedFor(context.placement.device, options),
                     Steps(setup_->MakeSampler(), begin, end));
     step_ = begin;
@@ -136,12 +141,14 @@ class ImageResults final : public Evaluator, public Recorder {
         method_(std::move(method)),
         score_(std::move(score)),
         length_(length) {
-    if (setup_->method.keeps_best) best_top1_ = 0;
+    if (setup_->method.keeps_best || (setup_->improves_weights() && setup_->data.val))
+      best_top1_ = 0;
   }
 
   bool IsDue(int64_t step) const override {
     return step % (length_.steps_per_epoch * setup_->options.eval_freq) == 0 ||
-           step == length_.total_steps;
+           step == length_.total_steps ||
+           (setup_->improves_weights() && step == length_.steps_per_epoch);
   }
 
   void ForgetBestUnlessIn(const std::filesystem::path& folder) override {
@@ -164,6 +171,8 @@ class ImageResults final : public Evaluator, public Recorder {
       evaluation.checkpoint_copies = {kBestCheckpointFile};
       evaluation.is_best = true;
     }
+    if (setup_->improves_weights() && !setup_->context.run.evaluate)
+      CompareWithStart(step, score.top1);
     // A classifier's report is of the model that will be used.
     if (setup_->method.supervised) {
       const bool shows = !std::exchange(has_shown_, true) || evaluation.is_best;
@@ -186,6 +195,7 @@ class ImageResults final : public Evaluator, public Recorder {
                                           {"data_fingerprint", setup_->fingerprint}}};
     if (const Value stored = StoreArchitecture(setup_->architecture); !stored.IsNone())
       snapshot.task.Set("architecture", stored);
+    if (start_top1_) snapshot.task.Set("start_score", *start_top1_);
     method_->Save(snapshot);
     return snapshot;
   }
@@ -197,6 +207,7 @@ class ImageResults final : public Evaluator, public Recorder {
       LogJobWarning(
           absl::StrCat("the checkpoint is of ", snapshot.arch, ", and continues as ", name));
     }
+    if (const Value* start = snapshot.task.Find("start_score")) start_top1_ = start->AsNumber();
     if (best_top1_ && snapshot.best_score) best_top1_ = static_cast<float>(*snapshot.best_score);
   }
 
@@ -209,7 +220,7 @@ class ImageResults final : public Evaluator, public Recorder {
     const bool classifies = setup_->method.supervised;
     return {kBestCheckpointFile, kLatestCheckpointFile,
             classifies ? "predict" : "finetune --pretrained",
-            classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES"};
+            classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES", setup_->improves_weights()};
   }
 
   Copies OtherCopies() const override { return {.checkpoints = best_top1_ ? 1 : 0}; }
@@ -220,11 +231,26 @@ class ImageResults final : public Evaluator, public Recorder {
   }
 
  private:
+  void CompareWithStart(int64_t step, double top1) {
+    if (step == 0) start_top1_ = top1;
+    const bool below = start_top1_ && top1 < *start_top1_;
+    if (std::exchange(is_below_start_, below) || !below) return;
+    LogJobWarning(
+        absl::StrFormat("kNN top-1 has fallen to %.2f%%, below the starting weights' %.2f%%. %s "
+                        "keeps the best so far. Try a lower --lr%s",
+                        top1, *start_top1_, kBestCheckpointFile,
+                        setup_->options.head_only_steps > 0
+                            ? ""
+                            : ", --freeze_bn and --head_only_steps, or the adapt trainer"));
+  }
+
   std::shared_ptr<ImageSetup> setup_;
   std::shared_ptr<ImageMethod> method_;
   ImageScorer score_;
   RunLength length_;
   std::optional<float> best_top1_;
+  std::optional<double> start_top1_;
+  bool is_below_start_ = false;
   bool lacks_best_ = false;
   bool has_shown_ = false;
 };
@@ -242,17 +268,24 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
   const std::shared_ptr<ImageMethod> method = setup->method.make(
       {setup->group, setup->architecture, PlanNorms(*setup), context.placement.device, context.seed,
        options.schedule, options.momentum, options.weight_decay, setup->layout.global_batch_size,
-       epoch, data.train->size(), !context.run.evaluate});
+       epoch, data.train->size(), !context.run.evaluate,
+       setup->teacher ? &*setup->teacher : nullptr});
   Place(method->model(), context.placement);
   if (setup->pretrained) {
     method->LoadPretrained(*setup->pretrained);
     setup->pretrained->Announce(method->backbone().architecture());
   }
   const std::shared_ptr<Optimizer> optimizer = method->MakeOptimizer();
+  if (options.head_only_steps > 0) {
+    const Backbone& backbone = method->trained_backbone();
+    optimizer->Delay(backbone.parameters(), options.head_only_steps);
+    if (backbone.head() != nullptr) optimizer->Delay(backbone.head()->parameters(), 0);
+  }
   const auto results = std::make_shared<ImageResults>(setup, method, std::move(score), length);
   if (resume != nullptr)
     resume->Use([&](const Snapshot& saved) { results->Restore(saved, *optimizer); });
-  const bool scores = data.val && (options.eval_freq > 0 || context.run.evaluate);
+  const bool scores =
+      (data.val || !setup->method.supervised) && (options.eval_freq > 0 || context.run.evaluate);
   const std::vector<std::string>& classes = data.train->classes();
   return {.length = length,
           .batches = std::make_shared<ImageBatches>(setup, method),
@@ -260,6 +293,8 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
           .optimizer = optimizer,
           .evaluator = scores ? results : nullptr,
           .recorder = results,
+          .max_grad_norm = setup->method.max_tensor_grad_norm,
+          .clips_each_tensor = setup->method.max_tensor_grad_norm > 0,
           .order_of_use = method->model().parameters(),
           .resolved_options = {{"global_batch_size", setup->layout.global_batch_size},
                                {"bn_groups", setup->layout.bn_groups}},
@@ -268,28 +303,6 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
                                       {"val_images", data.val ? data.val->size() : 0},
                                       {"classes", Value::List(classes.begin(), classes.end())},
                                       {"fingerprint", setup->fingerprint}}};
-}
-
-TaskFactory Pretraining(const ImageOptions& options, const KnnOptions& knn,
-                        const MethodSpec& spec) {
-  const auto make_task = [=](const TaskContext& context, const Checkpoint* resume) {
-    const auto setup = std::make_shared<ImageSetup>(context, resume, options, spec);
-    return MakeImageTask(setup, resume, [setup, knn](ImageMethod& method) -> ImageScore {
-      setup->group.Broadcast(method.backbone().buffers());  // The running statistics are group 0's.
-      const KnnScore score = ScoreByKnn(setup->MakeEmbedder(method.backbone()), setup->data, knn,
-                                        setup->group, setup->bad_images);
-      if (score.count == 0) {
-        if (setup->context.run.evaluate) throw InputError("no image of the evaluation can be read");
-        LogJobWarning(
-            "no image of the evaluation can be read, so training goes on without a score");
-        return {};
-      }
-      const Report report{absl::StrFormat(" * NN Acc@1 %.3f", score.top1),
-                          {{"name", "val"}, {"count", score.count}, {"top1", score.top1}}};
-      return {score.top1, {report}, score.unreadable, score.neighbours};
-    });
-  };
-  return OrCheckData(options, /*needs_labels=*/false, make_task);
 }
 
 }  // namespace lockstep

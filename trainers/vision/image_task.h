@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "trainers/engine/task.h"
-#include "trainers/vision/eval/knn.h"
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/image_setup.h"
 
@@ -28,9 +27,6 @@ using ImageScorer = std::function<ImageScore(ImageMethod&)>;
 // Communicates, and throws InputError.
 Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* resume,
                    ImageScorer score);
-
-// Returns the factory of an image task that scores the method's backbone by kNN.
-TaskFactory Pretraining(const ImageOptions& options, const KnnOptions& knn, const MethodSpec& spec);
 
 }  // namespace lockstep
 

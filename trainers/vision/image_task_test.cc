@@ -36,7 +36,8 @@ Task MakeTask(const TaskContext& context, int64_t batch_size) {
                         }};
   const ImageOptions options{
       .image_size = {8}, .batch_size = {batch_size}, .schedule = {.epochs = 3}, .eval_freq = 2};
-  return Pretraining(options, {.bank_fraction = 0.1}, spec)(context, nullptr).value();
+  return MakeImageTask(std::make_shared<ImageSetup>(context, nullptr, options, spec), nullptr,
+                       [](ImageMethod&) { return ImageScore{40, {{"", {{"top1", 40}}}}}; });
 }
 
 TEST(ImageTaskTest, GivesAnyMethodItsViewsAndKeepsItsBestScore) {

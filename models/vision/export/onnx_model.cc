@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "models/io/format_version.h"
@@ -53,6 +54,8 @@ class Builder {
 
   std::string VitFeatures(const VitConfig& config) {
     std::string x = Embed(config);
+    std::string normalised;
+    std::vector<std::string> parts;
     for (int64_t i = 0; i < config.depth; ++i) {
       const std::string block = absl::StrCat("blocks.", i, ".");
       const auto add = [&](const std::string& branch, const char* scale) {
@@ -64,14 +67,15 @@ class Builder {
       add(Linear(Activate(Linear(LayerNorm(x, block + "norm2", config), block + "mlp.fc1"), config),
                  block + "mlp.fc2"),
           "ls2.gamma");
+      if (config.depth - i > config.last_blocks) continue;
+      normalised = LayerNorm(x, "norm", config);
+      parts.push_back(graph_.Node("Flatten", {Slice(normalised, 1, 0, 1)}));
     }
-    x = LayerNorm(x, "norm", config);
-    std::string first = graph_.Node("Flatten", {Slice(x, 1, 0, 1)});
-    if (!config.pools_patches) return first;
-    const std::string mean =
-        graph_.Node("ReduceMean", {Slice(x, 1, 1 + config.registers, INT64_MAX)},
-                    {{"axes", Integers{1}}, {"keepdims", int64_t{0}}});
-    return graph_.Node("Concat", {first, mean}, {{"axis", int64_t{1}}});
+    if (config.pools_patches)
+      parts.push_back(graph_.Node("ReduceMean",
+                                  {Slice(normalised, 1, 1 + config.registers, INT64_MAX)},
+                                  {{"axes", Integers{1}}, {"keepdims", int64_t{0}}}));
+    return parts.size() == 1 ? parts[0] : graph_.Node("Concat", parts, {{"axis", int64_t{1}}});
   }
 
   std::string Linear(const std::string& x, const std::string& layer) {
@@ -84,7 +88,7 @@ class Builder {
   bool Has(const std::string& name) const { return tensors_.Find(name) != nullptr; }
   at::Tensor Tensor(const std::string& name) const { return Restore(tensors_.At(name).AsTensor()); }
   std::string Weights(const std::string& name) {
-    return graph_.Weights(name, tensors_.At(name).AsTensor());
+    return added_.insert(name).second ? graph_.Weights(name, tensors_.At(name).AsTensor()) : name;
   }
 
   std::string Slice(const std::string& x, int64_t axis, int64_t begin, int64_t end) {
@@ -166,6 +170,7 @@ class Builder {
 
   OnnxGraph& graph_;
   Value tensors_;
+  std::set<std::string> added_;
 };
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace {
 // Returns timm's name for the network, and the arguments that make it this one.
 std::pair<std::string, Value::Dict> DescribeVit(const Architecture& architecture, Value& tensors) {
   const VitConfig config = VitConfig::Of(architecture.settings);
+  if (config.last_blocks > 1)
+    throw InputError("timm has no classifier on several blocks; export it as ONNX");
   if (config.pools_patches)
     throw InputError(
         "timm has no classifier on the class token and the patches' mean; use "

@@ -41,6 +41,8 @@ Trunk ResNetTrunk(const Architecture& architecture, Value::Dict tensors) {
 Trunk VitTrunk(const Architecture& architecture, Value tensors) {
   const VitConfig config = VitConfig::Of(architecture.settings);
   const int64_t size = config.hidden_size;
+  if (config.last_blocks > 1)
+    throw InputError("transformers has no classifier on several blocks; export it as ONNX");
   if (!config.class_position) {
     tensors.Set(
         "pos_embed",

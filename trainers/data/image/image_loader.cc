@@ -38,8 +38,7 @@ void ImageLoader::Prefetch() {
     if (!share) return;
     const int64_t count = std::ssize(share->samples);
     const auto batch = std::make_shared<ImageBatch>(ImageBatch{std::move(*share)});
-    for (const ViewRecipe& view : options_.views)
-      batch->sides.push_back(view.side.value_or(options_.side));
+    for (const ViewRecipe& view : options_.views) batch->sides.push_back(view.Side(options_.side));
     batch->pixels = options_.allocate(batch->OffsetOf(batch->sides.size()));
     pending_.push_back({batch, pool_.Submit(count, [this, batch](int64_t item, int worker) {
                           Load(*batch, item, scratch_[worker]);

@@ -22,8 +22,8 @@ std::string ForTheShell(const std::string& path) {
 }  // namespace
 
 void Outcome::Add(const Value& line) {
-  // A sweep repeats its best as "val".
-  if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/lr="))
+  // The parts of a sweep are beside the score that counts, which is "val".
+  if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/"))
     return;
   const Value top1 = line.Or("top1", {});
   if (top1.IsNone() || !std::isfinite(top1.AsNumber())) return;
@@ -38,6 +38,18 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
     std::error_code absent;
     return !name.empty() && std::filesystem::exists(folder / name, absent);
   };
+  if (use_.compares_with_start && scores_.contains(0) && scores_.size() > 1 && kept_step_ >= 0 &&
+      has(use_.best)) {
+    const std::string model = folder / use_.best;
+    text.sentences.push_back(
+        absl::StrFormat("kNN top-1 %.2f%% before and %.2f%% after; ", scores_.at(0).mean(),
+                        scores_.rbegin()->second.mean()) +
+        (kept_step_ == 0 ? "nothing was gained, so " + model + " holds the starting weights"
+                         : absl::StrFormat("the best model, with %.2f%% at step %d, is %s",
+                                           scores_.at(kept_step_).mean(), kept_step_, model)));
+    text.command = absl::StrCat(use_.before, " ", ForTheShell(model), " ", use_.after);
+    return text;
+  }
   if (!scores_.empty()) {
     const auto best = kept_step_ >= 0
                           ? scores_.find(kept_step_)

@@ -17,6 +17,8 @@ struct ModelUse {
   std::string last;
   std::string before;  // The model's path goes between these two.
   std::string after;
+  bool compares_with_start =
+      false;  // The score at step 0 is of weights that the run should improve.
 };
 
 // A run's answer: its best and last score, where that model is, and what to do with it.

@@ -85,3 +85,23 @@ lockstep_test(
         "//trainers/data/image/datasets:demo_images",
     ],
 )
+
+lockstep_library(
+    name = "collapse",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":features",
+        "//distributed:collectives",
+        "//models/ssl:l2_normalize",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_test(
+    name = "collapse_test",
+    deps = [
+        ":collapse",
+        "//third_party/libtorch",
+    ],
+)

@@ -73,7 +73,7 @@ Html ShowNeighbours(const FeatureSet& queries, const FeatureSet& bank) {
 }
 
 at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, int64_t classes,
-                        const at::Tensor& queries, const KnnOptions& options) {
+                        const at::Tensor& queries, const KnnOptions& options, int64_t best) {
   std::vector<at::Tensor> predictions;
   for (const at::Tensor& some :
        queries.split(std::max(kMinQueriesAtOnce, kMaxSimilarities / bank.size(0)))) {
@@ -82,7 +82,10 @@ at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, i
                                                        : at::ones_like(cosines);
     const at::Tensor votes =
         some.new_zeros({some.size(0), classes}).scatter_add_(1, bank_labels.take(nearest), weights);
-    predictions.push_back(votes.argmax(1));
+    predictions.push_back(
+        best == 1
+            ? votes.argmax(1)
+            : votes.argsort(/*stable=*/true, 1, /*descending=*/true).slice(1, 0, best).clone());
     NoteProgress();
   }
   return at::cat(predictions);
@@ -90,12 +93,14 @@ at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, i
 
 std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction) {
   std::vector<int64_t> wanted(source.classes().size());
-  for (int64_t i = 0; i < source.size(); ++i) ++wanted[source.label(i)];
+  for (int64_t i = 0; i < source.size(); ++i) {
+    if (source.label(i) >= 0) ++wanted[source.label(i)];
+  }
   // lrint sends halves to the even number, as Python's round does.
   for (int64_t& count : wanted) count = std::max<int64_t>(1, std::lrint(fraction * count));
   std::vector<int64_t> samples;
   for (int64_t i = 0; i < source.size(); ++i) {
-    if (wanted[source.label(i)]-- > 0) samples.push_back(i);
+    if (source.label(i) >= 0 && wanted[source.label(i)]-- > 0) samples.push_back(i);
   }
   return samples;
 }
@@ -123,16 +128,29 @@ KnnScore ScoreByKnn(const Embedder& embedder, const ImageData& data, const KnnOp
   DropBad(unreadable, mine, features);
   if (members.empty() || unreadable.size() == queries.size())
     return {.unreadable = std::ssize(unreadable)};
-  const at::Tensor predictions = PredictByKnn(bank, LabelsOf(labelled, members, bank.device()),
-                                              std::ssize(data.train->classes()), features, options);
-  const at::Tensor hits = predictions.eq(LabelsOf(*data.val, mine, bank.device()));
-  const at::Tensor counts = at::stack({hits.sum(), at::ones_like(hits).sum()});
+  const auto predict = [&, labels = LabelsOf(labelled, members, bank.device())](int64_t neighbours,
+                                                                                int64_t best) {
+    return PredictByKnn(bank, labels, std::ssize(labelled.classes()), features,
+                        {neighbours, options.temperature}, best);
+  };
+  const at::Tensor truth = LabelsOf(*data.val, mine, bank.device());
+  std::vector<at::Tensor> sums = {predict(options.neighbours, 1).eq(truth).sum(),
+                                  at::ones_like(truth).sum()};
+  for (const int64_t neighbours : options.other_neighbours) {
+    const at::Tensor hits = predict(neighbours, 5).eq(truth.unsqueeze(1));
+    sums.insert(sums.end(), {hits.select(1, 0).sum(), hits.sum()});
+  }
+  const at::Tensor counts = at::stack(sums);
   collectives.AllReduceSum(counts);
   const auto count = counts[1].item<int64_t>();
-  return {count, 100.0 * counts[0].item<int64_t>() / count, std::ssize(unreadable),
+  const auto percent = [&](int64_t i) { return 100.0 * counts[i].item<int64_t>() / count; };
+  std::vector<std::pair<double, double>> others;
+  for (int64_t i = 2; i < counts.size(0); i += 2) others.emplace_back(percent(i), percent(i + 1));
+  return {count, percent(0), std::ssize(unreadable),
           collectives.rank() == 0
               ? ShowNeighbours({*data.val, mine, features}, {labelled, members, bank})
-              : Html()};
+              : Html(),
+          others};
 }
 
 }  // namespace lockstep

@@ -36,6 +36,7 @@ struct KnnOptions {
   double bank_fraction = 1;
   double query_fraction = 1;
   int64_t max_bank = 0;  // If not 0, a larger bank is cut to a fixed random choice of this size.
+  std::vector<int64_t> other_neighbours;  // These counts are scored too, by top-1 and top-5.
 };
 
 struct KnnScore {
@@ -43,11 +44,14 @@ struct KnnScore {
   double top1 = 0;         // In percent.
   int64_t unreadable = 0;  // Queries that are left out of the count.
   Html neighbours;         // On rank 0.
+  std::vector<std::pair<double, double>>
+      others;  // There is a top-1 and a top-5 for each other count.
 };
 
 // Returns the class of each query. Features are L2-normalised rows. A tie goes to the lowest class.
+// If `best` is above 1, each query gets a row of so many classes.
 at::Tensor PredictByKnn(const at::Tensor& bank, const at::Tensor& bank_labels, int64_t classes,
-                        const at::Tensor& queries, const KnnOptions& options);
+                        const at::Tensor& queries, const KnnOptions& options, int64_t best = 1);
 
 // Returns the first `fraction` of each class, and at least one image of each.
 std::vector<int64_t> FirstOfEachClass(const ImageSource& source, double fraction);

@@ -16,6 +16,7 @@ lockstep_library(
         "//distributed/gpus:upload",
         "//models/layers:norm",
         "//models/vision:families",
+        "//models/vision:vit",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/image/datasets:image_source",
@@ -122,6 +123,7 @@ lockstep_library(
         "//models/ssl:gather",
         "//models/ssl:l2_normalize",
         "//third_party/libtorch",
+        "//trainers/optim:adamw",
         "//trainers/optim:lars",
         "//trainers/vision:image_method",
     ],
@@ -198,5 +200,81 @@ lockstep_test(
         "//testing/support:errors",
         "//testing/support:ranks",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "moco_v3_method",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/ssl:l2_normalize",
+        "//models/ssl:momentum",
+        "//models/vision:vit",
+        "//models/weights:state_dict",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/optim:adamw",
+        "//trainers/optim:lars",
+        "//trainers/vision:image_method",
+    ],
+)
+
+lockstep_test(
+    name = "moco_v3_method_test",
+    deps = [
+        ":moco_v3_method",
+        "//models/vision:vit",
+        "//testing/support:method_run",
+    ],
+)
+
+lockstep_library(
+    name = "dino_method",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/ssl:dino",
+        "//models/ssl:momentum",
+        "//models/vision:vit",
+        "//models/weights:state_dict",
+        "//models/weights:unwrap",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/optim:adamw",
+        "//trainers/optim:lars",
+        "//trainers/vision:image_method",
+    ],
+)
+
+lockstep_test(
+    name = "dino_method_test",
+    deps = [
+        ":dino_method",
+        "//testing/support:method_run",
+    ],
+)
+
+lockstep_library(
+    name = "distill_method",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":mixing",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/layers:placement",
+        "//models/ssl:l2_normalize",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/optim:adamw",
+        "//trainers/vision:image_method",
+    ],
+)
+
+lockstep_test(
+    name = "distill_method_test",
+    deps = [
+        ":distill_method",
+        "//testing/support:method_run",
     ],
 )

@@ -26,7 +26,8 @@ ProbeMethod::ProbeMethod(const ProbeOptions& options, const MethodContext& conte
     : ImageMethod(context),
       options_(options),
       model_(context.architecture, context.norm, options.classes, options.lrs.size()) {
-  context_.schedule.base = options.lrs[0];
+  context_.schedule.base =
+      options.lrs[0] * (options.scales_lr ? context.global_batch_size / 256.0 : 1);
 }
 
 std::shared_ptr<Optimizer> ProbeMethod::MakeOptimizer() {
@@ -164,15 +165,16 @@ void ProbeMethod::Restore(const Snapshot& snapshot, Optimizer& optimizer) {
 }
 
 MethodSpec ProbeSpec(const ProbeOptions& options) {
-  return {.architecture = options.architecture,
-          .views = ProbeViews(),
-          .supervised = true,
-          .norm = options.norm,
-          .trains_batch_norm = false,
-          .lr_at_256 = options.lrs.size() > 1 ? std::nullopt : std::optional(30.0),
-          .make = [options](const MethodContext& context) {
-            return std::make_shared<ProbeMethod>(options, context);
-          }};
+  return {
+      .architecture = options.architecture,
+      .views = ProbeViews(),
+      .supervised = true,
+      .norm = options.norm,
+      .trains_batch_norm = false,
+      .lr_at_256 = options.lrs.size() > 1 || options.scales_lr ? std::nullopt : std::optional(30.0),
+      .make = [options](const MethodContext& context) {
+        return std::make_shared<ProbeMethod>(options, context);
+      }};
 }
 
 }  // namespace lockstep

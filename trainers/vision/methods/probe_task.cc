@@ -7,6 +7,7 @@
 #include "distributed/base/log.h"
 #include "distributed/gpus/upload.h"
 #include "models/vision/families.h"
+#include "models/vision/vit.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/eval/knn.h"
@@ -117,12 +118,22 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
                        .lrs = resume != nullptr ? ResumedSweep(request, resume->Use(SavedSweep),
                                                                context.run.evaluate)
                                                 : request.sweep,
-                       .takes_features = request.cache_features};
+                       .takes_features = request.cache_features,
+                       .scales_lr = request.scales_lr};
   if (options.lrs.empty()) options.lrs = {image.schedule.base};
   image.schedule.base = options.lrs[0];
   image.names_architecture = request.arch.given;
-  const auto [setup, classes] = OpenForClassifier(context, resume, image, ProbeSpec(options),
-                                                  {request.classes, request.train_index});
+  MethodSpec spec = ProbeSpec(options);
+  spec.customize = [request](const Architecture& architecture, bool is_new) {
+    return ChangeVit(architecture, [&](VitConfig& config) {
+      if (is_new && architecture.name.find("patch") == std::string::npos)
+        config.patch_size = request.patch_size;
+      config.last_blocks = request.last_blocks.value_or(config.last_blocks);
+      config.pools_patches |= request.pools_patches;
+    });
+  };
+  const auto [setup, classes] =
+      OpenForClassifier(context, resume, image, spec, {request.classes, request.train_index});
   if (!setup->pretrained && resume == nullptr && !context.run.demo) {
     setup->warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
   }

@@ -24,6 +24,11 @@ struct ProbeRequest {
   std::vector<double> sweep;
   bool lr_given = false;
   bool cache_features = false;
+  bool scales_lr = false;
+  // These are for a ViT.
+  std::optional<int64_t> last_blocks;
+  bool pools_patches = false;
+  int patch_size = 16;
 };
 
 TaskFactory Probing(const ImageOptions& options, const ProbeRequest& request);

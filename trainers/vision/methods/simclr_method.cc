@@ -4,6 +4,7 @@
 
 #include "models/ssl/gather.h"
 #include "models/ssl/l2_normalize.h"
+#include "trainers/optim/adamw.h"
 #include "trainers/optim/lars.h"
 #include "trainers/vision/image_method.h"
 
@@ -13,7 +14,7 @@ namespace {
 class SimclrMethod final : public ImageMethod {
  public:
   SimclrMethod(const SimclrOptions& options, const MethodContext& context)
-      : ImageMethod(context), temperature_(options.temperature) {
+      : ImageMethod(context), temperature_(options.temperature), head_lr_(options.adamw_head_lr) {
     backbone_ =
         model_.register_module("backbone", MakeBackbone(context.architecture, context.norm));
     const MlpOptions mlp{
@@ -23,7 +24,7 @@ class SimclrMethod final : public ImageMethod {
         .norm = context.norm,
         .output_norm = true};
     head_ = model_.register_module("projection_head", std::make_shared<MlpHead>(mlp));
-    context_.schedule.base *= std::sqrt(context.global_batch_size);
+    if (!head_lr_) context_.schedule.base *= std::sqrt(context.global_batch_size);
     context_.schedule.continuous = true;
   }
 
@@ -31,6 +32,13 @@ class SimclrMethod final : public ImageMethod {
   Backbone& backbone() override { return *backbone_; }
 
   std::shared_ptr<Optimizer> MakeOptimizer() override {
+    if (head_lr_) {
+      std::vector<ParameterGroup> groups =
+          ExemptVectors(backbone_->parameters(), context_.weight_decay);
+      groups.push_back(
+          {.parameters = head_->parameters(), .lr_scale = *head_lr_ / context_.schedule.base});
+      return std::make_shared<AdamW>(groups, /*epsilon=*/1e-8, AdamW::Form::kTorch);
+    }
     return std::make_shared<Lars>(ExemptVectors(model_.parameters(), context_.weight_decay),
                                   context_.momentum, Lars::Form::kPaper);
   }
@@ -53,6 +61,7 @@ class SimclrMethod final : public ImageMethod {
 
  private:
   double temperature_;
+  std::optional<double> head_lr_;
   torch::nn::Module model_;
   std::shared_ptr<Backbone> backbone_;
   std::shared_ptr<Head> head_;
@@ -63,7 +72,7 @@ class SimclrMethod final : public ImageMethod {
 MethodSpec SimclrSpec(const SimclrOptions& options) {
   return {.name = "SimCLR",
           .architecture = options.architecture,
-          .views = SimclrViews(),
+          .views = options.adamw_head_lr ? AdaptViews() : SimclrViews(),
           .default_bn_groups = 1,
           .head_norms = {{.shape = {options.hidden_dim}, .relu = true}, {{options.dim}}},
           .views_per_pass = 2,

@@ -12,6 +12,9 @@ struct SimclrOptions {
   int64_t dim = 128;  // C, the dimension of the projections.
   int64_t hidden_dim = 2048;
   double temperature = 0.1;
+  // If this is set, it adapts trained weights: with gentle views, and AdamW at --lr for the
+  // backbone and at this rate for the head.
+  std::optional<double> adamw_head_lr;
 };
 
 MethodSpec SimclrSpec(const SimclrOptions& options);

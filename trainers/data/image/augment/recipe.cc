@@ -1,6 +1,58 @@
 #include "trainers/data/image/augment/recipe.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace lockstep {
+
+int ViewRecipe::Side(int loaders_side, int patch_size) const {
+  return side.value_or(patch_size * std::max(1, static_cast<int>(std::lround(
+                                                    side_fraction * loaders_side / patch_size))));
+}
+
+void ViewOverrides::ApplyTo(std::vector<ViewRecipe>& views) const {
+  for (ViewRecipe& view : views) {
+    if (const double probability = view.jitter.probability; jitter) {
+      view.jitter = *jitter;
+      if (probability > 0) view.jitter.probability = probability;
+    }
+    view.grey_probability = grey_probability.value_or(view.grey_probability);
+    view.blur_probability = blur_probability.value_or(view.blur_probability);
+    if (view.side_fraction == 1)
+      view.min_crop_area = std::min(min_crop_area.value_or(view.min_crop_area), view.max_crop_area);
+    view.vertical_flip |= vertical_flip;
+    view.quarter_turns |= quarter_turns;
+  }
+}
+
+std::vector<ViewRecipe> AdaptViews() {
+  const ViewRecipe view{
+      .random_crop = true, .min_crop_area = 0.3, .jitter = {0.8, 0.1, 0.1, 0.1, 0}};
+  return {view, view};
+}
+
+std::vector<ViewRecipe> DinoViews(const MultiCrop& crops) {
+  std::vector<ViewRecipe> views = ByolViews();
+  for (ViewRecipe& view : views) {
+    std::tie(view.min_crop_area, view.max_crop_area) = crops.global_area;
+    view.interpolation = Interpolation::kBicubic;
+  }
+  ViewRecipe local = views[0];
+  local.side = crops.local_side;
+  local.side_fraction = 96.0 / 224;
+  std::tie(local.min_crop_area, local.max_crop_area) = crops.local_area;
+  local.blur_probability = 0.5;
+  views.insert(views.end(), crops.local_crops, local);
+  return views;
+}
+
+std::vector<ViewRecipe> DistillViews() { return {{.random_crop = true, .min_crop_area = 0.3}}; }
+
+std::vector<ViewRecipe> MocoV3Views() {
+  std::vector<ViewRecipe> views = ByolViews();
+  for (ViewRecipe& view : views) view.min_crop_area = 0.08;
+  return views;
+}
 
 std::vector<ViewRecipe> MocoV1Views() {
   const ViewRecipe view{.random_crop = true,
@@ -57,10 +109,18 @@ std::vector<ViewRecipe> RandAugmentViews() {
 }
 
 std::vector<std::pair<std::string, std::vector<ViewRecipe>>> NamedRecipes() {
-  return {
-      {"moco_v1", MocoV1Views()},          {"moco_v2", MocoV2Views()},    {"byol", ByolViews()},
-      {"byol_paper", ByolPaperViews()},    {"simclr", SimclrViews()},     {"probe", ProbeViews()},
-      {"randaugment", RandAugmentViews()}, {"evaluation", {ViewRecipe()}}};
+  return {{"moco_v1", MocoV1Views()},
+          {"moco_v2", MocoV2Views()},
+          {"byol", ByolViews()},
+          {"byol_paper", ByolPaperViews()},
+          {"simclr", SimclrViews()},
+          {"probe", ProbeViews()},
+          {"moco_v3", MocoV3Views()},
+          {"dino", DinoViews()},
+          {"adapt", AdaptViews()},
+          {"distill", DistillViews()},
+          {"randaugment", RandAugmentViews()},
+          {"evaluation", {ViewRecipe()}}};
 }
 
 }  // namespace lockstep

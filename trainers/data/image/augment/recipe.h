@@ -23,7 +23,11 @@ struct ColorJitter {
 
 // The default is the evaluation view: resize the short side, and keep the centre.
 struct ViewRecipe {
-  std::optional<int> side;   // Without one, the view has the size that the loader is given.
+  // Returns the view's side in a loader that is given `loaders_side`.
+  int Side(int loaders_side, int patch_size = 1) const;
+
+  std::optional<int> side;
+  double side_fraction = 1;  // Without a side, it has this much of the loader's, in whole patches.
   bool random_crop = false;  // A random crop is also flipped, half of the time.
   double min_crop_area = 0.08;
   double max_crop_area = 1;
@@ -36,6 +40,8 @@ struct ViewRecipe {
   bool grey_before_jitter = false;
   double blur_probability = 0;
   double solarize_probability = 0;
+  bool vertical_flip = false;
+  bool quarter_turns = false;
   // torchvision's RandAugment applies this many operations, at a magnitude from 0 to 30.
   int rand_augment_operations = 0;
   int rand_augment_magnitude = 9;
@@ -46,6 +52,29 @@ struct ViewRecipe {
   bool crop_rounds_down = false;
 };
 
+// The user's changes to a recipe.
+struct ViewOverrides {
+  void ApplyTo(std::vector<ViewRecipe>& views) const;
+
+  std::optional<ColorJitter> jitter;  // Its probability is for views that had none.
+  std::optional<double> grey_probability;
+  std::optional<double> blur_probability;
+  std::optional<double> min_crop_area;  // Local crops keep their own.
+  bool vertical_flip = false;
+  bool quarter_turns = false;
+};
+
+struct MultiCrop {
+  std::pair<double, double> global_area = {0.4, 1};
+  std::pair<double, double> local_area = {0.05, 0.4};
+  int local_crops = 8;
+  std::optional<int> local_side;
+};
+
+std::vector<ViewRecipe> AdaptViews();
+std::vector<ViewRecipe> DinoViews(const MultiCrop& crops = {});  // The two global ones come first.
+std::vector<ViewRecipe> DistillViews();
+std::vector<ViewRecipe> MocoV3Views();
 std::vector<ViewRecipe> MocoV1Views();
 std::vector<ViewRecipe> MocoV2Views();
 std::vector<ViewRecipe> ByolViews();  // These follow EMAN's main_byol.py.

@@ -124,6 +124,9 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
   }
   if (random.Chance(recipe.solarize_probability)) view.steps.push_back({Effect::kSolarize});
   DrawRandAugment(recipe, side, random, view);
+  if ((recipe.vertical_flip || recipe.quarter_turns) && random.Chance(0.5))
+    view.steps.push_back({Effect::kVerticalFlip});
+  if (recipe.quarter_turns && random.Chance(0.5)) view.steps.push_back({Effect::kTranspose});
   return view;
 }
 
@@ -184,6 +187,10 @@ void ViewRenderer::Apply(const View::Step& step) {
       return AutoContrast(image_);
     case Effect::kEqualize:
       return Equalize(image_);
+    case Effect::kVerticalFlip:
+      return warp({1, 0, 0, 0, -1, 1.0 * image_.size().height});
+    case Effect::kTranspose:
+      return warp({0, 1, 0, 1, 0, 0});
   }
 }
 

@@ -39,6 +39,9 @@ enum class Effect {
   kSolarizeFrom,
   kAutoContrast,
   kEqualize,
+  // With the horizontal flip, these two make all quarter turns and their mirror images.
+  kVerticalFlip,
+  kTranspose,
 };
 
 struct View {

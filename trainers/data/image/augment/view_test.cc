@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "testing/support/images.h"
 #include "testing/support/instruction_sets.h"
 
@@ -41,6 +45,38 @@ TEST(ViewTest, EveryInstructionSetRendersTheSameBytesAtAnySize) {
     if (first.empty()) first = all;
     EXPECT_TRUE(all == first);
   });
+}
+
+TEST(ViewTest, QuarterTurnsGiveAllEightPosesAndAVerticalFlipFour) {
+  RgbxImage image;
+  image.Reset({2, 2});
+  for (int pixel = 0; pixel < 4; ++pixel)
+    std::fill_n(image.row(pixel / 2) + pixel % 2 * RgbxImage::kPixelBytes, 3, pixel);
+  const auto poses = [&](const ViewOverrides& overrides) {
+    std::vector<ViewRecipe> views = {{.random_crop = true, .min_crop_area = 1}};
+    overrides.ApplyTo(views);
+    std::set<int> seen;
+    ViewRenderer renderer;
+    for (int seed = 0; seed < 200; ++seed) {
+      KeyedRandom random(RandomUse::kAugmentation, {seed});
+      std::array<uint8_t, 12 + kSlackBytes> rgb{};
+      renderer.Render(image, DrawView(views[0], image.size(), 2, random), rgb.data());
+      seen.insert(1000 * rgb[0] + 100 * rgb[3] + 10 * rgb[6] + rgb[9]);
+    }
+    return seen;
+  };
+  EXPECT_EQ(poses({}), (std::set{123, 1032}));
+  EXPECT_EQ(poses({.vertical_flip = true}), (std::set{123, 1032, 2301, 3210}));
+  EXPECT_EQ(poses({.quarter_turns = true}),
+            (std::set{123, 213, 1032, 1302, 2031, 2301, 3120, 3210}));
+}
+
+TEST(ViewTest, LocalCropsFollowTheImageSizeInWholePatches) {
+  std::vector<ViewRecipe> views = DinoViews();
+  ViewOverrides{.min_crop_area = 0.9}.ApplyTo(views);
+  EXPECT_EQ(std::pair(views[1].min_crop_area, views[2].min_crop_area), std::pair(0.9, 0.05));
+  EXPECT_EQ(std::tuple(views[1].Side(224, 16), views[9].Side(224, 16), views[9].Side(224, 14)),
+            std::tuple(224, 96, 98));
 }
 
 }  // namespace

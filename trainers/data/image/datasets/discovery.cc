@@ -350,7 +350,7 @@ class Explorer {
 // Replaces the listing's validation set with that of --val_data. Returns true if it read a list.
 bool AddValidation(const DataRequest& request, Listing& listing) {
   DataRequest second{.path = request.val_path, .needs_labels = true, .list = request.list};
-  second.list.labels_optional = false;
+  second.list.labels_optional = second.list.partly_labelled = false;
   Explorer explorer(second);
   Listing other = explorer.List();
   if (listing.train.classes.empty() || other.train.classes.empty()) {
@@ -391,9 +391,10 @@ std::string DataRequest::Key() const {
   const auto absolute = [](const fs::path& each) {
     return each.empty() ? "" : fs::absolute(each).string();
   };
-  return JoinFields({absolute(path), absolute(val_path), absolute(list.image_root),
-                     list.path_column, list.label_column, list.encoding,
-                     absl::StrCat(with_val, needs_labels, list.labels_optional)});
+  return JoinFields(
+      {absolute(path), absolute(val_path), absolute(list.image_root), list.path_column,
+       list.label_column, list.encoding,
+       absl::StrCat(with_val, needs_labels, list.labels_optional, list.partly_labelled)});
 }
 
 Listing ListImageData(const DataRequest& request) {

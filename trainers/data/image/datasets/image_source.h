@@ -23,7 +23,7 @@ class ImageSource {
 
   // Returns the class names by label, or none if the images have no labels.
   virtual const std::vector<std::string>& classes() const = 0;
-  virtual int64_t label(int64_t index) const = 0;
+  virtual int64_t label(int64_t index) const = 0;  // It is -1 for an unlabelled row of a list.
 
   // Identifies an image within the set, wherever the set is stored.
   virtual std::string name(int64_t index) const = 0;

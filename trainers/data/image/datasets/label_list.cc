@@ -90,15 +90,25 @@ fs::path Locate(Split split, const fs::path& root, const fs::path& file, const L
                    "--image_root, or their column with --path_column");
 }
 
-void AddLabels(const std::vector<ListRow>& rows, const std::string& problem, Catalog& catalog) {
+void AddLabels(const std::vector<ListRow>& rows, const std::string& problem, bool partly,
+               Catalog& catalog) {
   if (!problem.empty()) throw InputError(problem);
   std::vector<std::string> labels;
   for (const ListRow& row : rows) labels.push_back(row.label);
   const std::vector<size_t> missing = MissingLabels(labels);
   if (missing.size() == labels.size()) return;
-  if (!missing.empty())
+  if (!missing.empty() && !partly)
     throw InputError("line ", rows[missing[0]].line, " has no label; give it one, or remove it");
-  catalog.SetLabels(labels);
+  std::vector<bool> lacks(labels.size());
+  for (const size_t row : missing) lacks[row] = true;
+  std::vector<std::string> given;
+  for (size_t row = 0; row < labels.size(); ++row) {
+    if (!lacks[row]) given.push_back(std::move(labels[row]));
+  }
+  catalog.SetLabels(given);
+  const std::vector<int32_t> numbers = std::exchange(catalog.labels, {});
+  for (auto next = numbers.begin(); const bool lacking : lacks)
+    catalog.labels.push_back(lacking ? -1 : *next++);
 }
 
 // A list such as val/metadata.csv is of the split whose folder it is in.
@@ -113,12 +123,7 @@ Split OwnSplit(const fs::path& root, const fs::path& file) {
 // Returns a warning for each sign that the classes are not the intended ones.
 std::vector<std::string> Warnings(const Catalog& catalog) {
   std::vector<std::string> warnings;
-  std::map<std::string, std::string> spellings;
   for (const std::string& name : catalog.classes) {
-    const auto [other, is_new] = spellings.emplace(absl::AsciiStrToLower(name), name);
-    if (!is_new)
-      warnings.push_back(absl::StrCat("has both '", other->second, "' and '", name,
-                                      "', which count as two classes"));
     if (MarksMissing(name))
       warnings.push_back(absl::StrCat("has the label '", name, "', which counts as a class"));
   }
@@ -187,8 +192,10 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
                             absl::StrCat("That split's ", rows.size(), " rows are left out"))) {
       continue;
     }
-    context.Try([&] { WhileUsing(name, [&] { AddLabels(rows, list.label_problem, catalog); }); },
-                "Its labels are left out");
+    const bool partly = context.options.partly_labelled && split == Split::kTrain;
+    context.Try(
+        [&] { WhileUsing(name, [&] { AddLabels(rows, list.label_problem, partly, catalog); }); },
+        "Its labels are left out");
     catalogs.push_back(std::move(catalog));
   }
   catalogs.resize(3);

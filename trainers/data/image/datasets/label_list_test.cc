@@ -194,7 +194,7 @@ TEST(LabelListTest, ClassesThatLookAlikeStayApartWithAWarning) {
   for (const std::string other : {"Café", "café.", "cafe\u0301", "ｃａｆé", "ca\u00a0fé", "tea"}) {
     said.clear();
     Read("a b.jpg,café\nx/c.PNG," + other + "\n");
-    EXPECT_EQ(said.find("kept apart") != said.npos, other != "tea") << other;
+    EXPECT_EQ(said.find("count as two classes") != said.npos, other != "tea") << other;
   }
 }
 
@@ -209,6 +209,17 @@ TEST(LabelListTest, PretrainingLeavesOutLabelsThatCannotBeUsed) {
       "a b.jpg= ");
   EXPECT_THAT(said,
               testing::AllOf(HasSubstr("1 rows are left out"), HasSubstr("left out, 1 in all")));
+}
+
+TEST(LabelListTest, APartlyLabelledListKeepsEveryRow) {
+  WriteTestFile(TestFolder() / "a.jpg", "");
+  WriteTestFile(TestFolder() / "list.csv", "file,label\na.jpg,\na.jpg,dog\na.jpg,-1\na.jpg,cat\n");
+  FileStamps stamps;
+  std::vector<std::string> warnings;
+  const Catalog train =
+      ReadLabelList(TestFolder(), "list.csv", {{.partly_labelled = true}, stamps, warnings}).train;
+  EXPECT_THAT(train.labels, testing::ElementsAre(-1, 1, -1, 0));
+  EXPECT_THAT(train.classes, testing::ElementsAre("cat", "dog"));
 }
 
 }  // namespace

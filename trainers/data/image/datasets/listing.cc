@@ -160,7 +160,9 @@ void Catalog::SetLabels(const std::vector<std::string>& texts) {
 
 std::string Catalog::EmptyClassWarning() const {
   std::vector<bool> used(classes.size());
-  for (const int32_t label : labels) used[label] = true;
+  for (const int32_t label : labels) {
+    if (label >= 0) used[label] = true;
+  }
   const auto empty = std::ranges::count(used, false);
   if (empty == 0) return "";
   return absl::StrCat("has no images for ", empty, " of its ", classes.size(),
@@ -180,8 +182,8 @@ std::string Catalog::SimilarClassWarning() const {
     std::erase_if(key, absl::ascii_isspace);
     if (key.ends_with('.')) key.pop_back();
     if (const auto [first, is_new] = seen.emplace(key, name); !is_new) {
-      return absl::StrCat("has the classes ", Excerpt(first->second), " and ", Excerpt(name),
-                          ", which are kept apart; if they are one, spell them alike");
+      return absl::StrCat("has both ", Excerpt(first->second), " and ", Excerpt(name),
+                          ", which count as two classes");
     }
   }
   return "";
@@ -222,6 +224,7 @@ void Catalog::AdoptClasses(const std::vector<std::string>& wanted,
   std::map<std::string_view, int32_t> numbers;
   for (const std::string& name : wanted) numbers.emplace(name, numbers.size());
   for (int32_t& label : labels) {
+    if (label < 0) continue;
     const auto found = numbers.find(classes[label]);
     if (found == numbers.end()) {
       throw InputError(

@@ -21,7 +21,7 @@ struct Catalog {
   std::string folder;
   std::vector<std::string> classes;  // It is empty if the images have no labels.
   std::vector<std::string> names;    // These are relative to `folder`.
-  std::vector<int32_t> labels;
+  std::vector<int32_t> labels;       // An unlabelled row of a partly labelled list has -1.
   // These are left out and not encoded: images beside the class folders, and names with a reason.
   int64_t strays = 0;
   std::vector<std::string> passed_over;
@@ -78,6 +78,7 @@ struct ListOptions {
   std::string encoding;
   // Labels and validation sets that cannot be used are left out with a warning, and not refused.
   bool labels_optional = false;
+  bool partly_labelled = false;  // The training split may have rows with no label.
 };
 
 inline constexpr char kValidationIsLeftOut[] =

@@ -15,7 +15,9 @@ using Members = std::vector<std::vector<int64_t>>;
 // Leaves out the classes that have no images.
 Members MembersOf(const ImageSource& source) {
   Members members(source.classes().size());
-  for (int64_t i = 0; i < source.size(); ++i) members[source.label(i)].push_back(i);
+  for (int64_t i = 0; i < source.size(); ++i) {
+    if (source.label(i) >= 0) members[source.label(i)].push_back(i);
+  }
   std::erase_if(members, [](const auto& some) { return some.empty(); });
   return members;
 }
@@ -90,6 +92,9 @@ HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed) {
                                                         std::ssize(some) - 1);
     held.insert(held.end(), some.begin(), cut);
     rest.insert(rest.end(), cut, some.end());
+  }
+  for (int64_t i = 0; i < whole->size(); ++i) {
+    if (whole->label(i) < 0) rest.push_back(i);
   }
   return {Subset(whole, std::move(rest)), Subset(whole, std::move(held))};
 }
