@@ -92,7 +92,7 @@ python_test(
 filegroup(
     name = "stored",
     srcs = glob(["stored/*"]),
-    visibility = ["//testing/e2e:__pkg__"],
+    visibility = ["//testing:__subpackages__"],
 )
 
 filegroup(

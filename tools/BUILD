@@ -166,7 +166,8 @@ python_program(
     data = [
         ":loader_bench",
         "//third_party/loaders",
-        "//trainers:byol", "//trainers:finetune",
+        "//trainers:byol",
+        "//trainers:finetune",
         "//trainers:moco",
         "//trainers:nli",
         "@lockstep_dali//:python",

@@ -9,7 +9,7 @@ lockstep::FlagGroup adapt_flags{.heading = "Adaptation",
                                              {"batch_size", "64"},
                                              {"lr", "1e-4"},
                                              {"weight_decay", "0.01"},
-                                             {"cos", "true"},
+                                             {"schedule", ""},
                                              {"workers", "8"},
                                              {"eval_freq", "1"},
                                              {"head_only_steps", "10"},
@@ -18,6 +18,7 @@ lockstep::FlagGroup adapt_flags{.heading = "Adaptation",
                                 .demo_defaults = {{"arch", "resnet8_cifar"},
                                                   {"epochs", "3"},
                                                   {"lr", "3e-3"},
+                                                  {"cos", "true"},
                                                   {"jitter", "0.8,0.8,0.8,0.2"},
                                                   {"grey_prob", "0.2"},
                                                   {"hid_dim", "128"},
@@ -28,8 +29,8 @@ LOCKSTEP_FLAG(adapt_flags, std::string, arch, "resnet18",
 LOCKSTEP_FLAG(adapt_flags, double, head_lr, 1e-3, "The learning rate of the new projection head.",
               kTrains);
 LOCKSTEP_FLAG(adapt_flags, int64_t, out_dim, 128, "The dimension of the projections.");
-LOCKSTEP_FLAG(adapt_flags, int64_t, hid_dim, 512, "The hidden size of the projection head.");
-LOCKSTEP_FLAG(adapt_flags, double, temperature, 0.2, "The softmax temperature of the loss.");
+LOCKSTEP_FLAG(adapt_flags, int64_t, hid_dim, 2048, "The hidden size of the projection head.");
+LOCKSTEP_FLAG(adapt_flags, double, temperature, 0.3, "The softmax temperature of the loss.");
 
 namespace lockstep {
 namespace {

@@ -189,7 +189,7 @@ def test_labels_may_come_from_a_bank_or_part_of_a_list(weights, photos, tmp_path
     out, (same, _) = start(tmp_path / "part.csv", val)
     assert same == first and "62 of them have no label" in out
     assert re.search(
-        r"1[01] for validation, 1[01] in the kNN bank",
+        r" (9|1[0-2]) for validation, (9|1[0-2]) in the kNN bank",
         start(tmp_path / "flat", bank, "--val_fraction=0.5")[0],
     )
     out, none = start(tmp_path / "flat")

@@ -89,6 +89,7 @@ python_test(
 python_test(
     name = "image_models_test",
     data = [
+        "//testing:stored",
         "//tools:embed",
         "//tools:export",
         "//tools:predict",

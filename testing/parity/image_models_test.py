@@ -1,6 +1,7 @@
 """Models in each public layout, read and written, against timm, transformers and ONNX Runtime."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -172,3 +173,30 @@ def test_what_is_not_computed_is_refused_by_name(layout, change, message, photos
     config = tmp_path / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     assert message in refusal("tools/embed", tmp_path, photos, tmp_path / "f.npy")
+
+
+@pytest.mark.parametrize("kind", ["timm", "transformers", "architecture"])
+def test_stored_descriptions_open_and_newer_ones_are_refused(kind, tmp_path):
+    stored = json.loads(Path("testing/stored/image_model_1.json").read_text())[kind]
+    model, out = save_model("timm_registers", tmp_path / "model"), tmp_path / "out"
+    expected = model.forward_features(
+        pixels_of(write_pictures(tmp_path / "images", SIDE), MEAN, STD)
+    )
+
+    def write(version):
+        if kind == "architecture":
+            task = {"architecture": stored | {"format_version": version}}
+            torch.save(
+                {"state_dict": model.state_dict(), "lockstep": {"format_version": 1, "task": task}},
+                out,
+            )
+            return
+        run("tools/export", tmp_path / "model", out, "--format", kind)
+        stored["config.json"]["lockstep_format_version"] = version
+        for name, content in stored.items():
+            (out / name).write_text(json.dumps(content))
+
+    write(1)
+    assert_close(embed(out, tmp_path)[:, :48], expected[:, 0])
+    write(1000)
+    assert "version is 1000" in refusal("tools/embed", out, tmp_path / "images", tmp_path / "f.npy")

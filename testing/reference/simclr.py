@@ -51,7 +51,7 @@ class Adapt(Simclr):
     """It has frozen statistics, and a head that first learns alone, at ten times the rate."""
 
     def __init__(self, arch: str, head_only_steps: int) -> None:
-        super().__init__(arch, dim=128, hidden=512, temperature=0.2)
+        super().__init__(arch, dim=128, hidden=2048, temperature=0.3)
         self.backbone.eval()
         self.head_only_steps = head_only_steps
 

@@ -68,13 +68,35 @@ def loader_row(title: str, folder: Path) -> Row:
 
 
 def multi_crop_row(title: str, folder: Path) -> Row:
-    ours: Command = [RUNFILES / "tools/loader_bench", folder, "--recipe=dino", "--samples=1000000000", "--report_batches"]
+    ours: Command = [
+        RUNFILES / "tools/loader_bench",
+        folder,
+        "--recipe=dino",
+        "--samples=1000000000",
+        "--report_batches",
+    ]
     commands = {"Lockstep": ours, "torchvision": peer("other_loaders", "dino", folder)}
-    return Row(f"DINO's ten crops of {title}, one core", commands, 32, 6, 2, cores={min(os.sched_getaffinity(0))})
+    return Row(
+        f"DINO's ten crops of {title}, one core",
+        commands,
+        32,
+        6,
+        2,
+        cores={min(os.sched_getaffinity(0))},
+    )
 
 
 def finetune_row(tiles: Path, styles: list[str], scratch: Path) -> Row:
-    flags: Command = [tiles, "--optimizer=adamw", "--label_smoothing=0.1", "--crop_min=0.5", "--image_size=64", "-b=32", "-p1", "--world_size=1"]
+    flags: Command = [
+        tiles,
+        "--optimizer=adamw",
+        "--label_smoothing=0.1",
+        "--crop_min=0.5",
+        "--image_size=64",
+        "-b=32",
+        "-p1",
+        "--world_size=1",
+    ]
     commands = {"Lockstep": image_trainer("finetune", flags, scratch)}
     commands |= {f"PyTorch, {style}": peer("pytorch_finetune", style, tiles) for style in styles}
     return Row("Fine-tuning resnet18, 64 px, batch 32", commands, 32, 10, 3)
@@ -273,7 +295,10 @@ def main() -> None:
         cifar = functools.partial(images, "cifar", 16384, (32, 32))
         like = functools.cache(lambda: data.imagenet_like(photos(), scratch / "like"))
         makers: dict[str, Callable[[], list[Row]]] = {
-            "loader": lambda: [loader_row("the photos", photos()), loader_row("ImageNet-like photos", like())],
+            "loader": lambda: [
+                loader_row("the photos", photos()),
+                loader_row("ImageNet-like photos", like()),
+            ],
             "multi_crop": lambda: [multi_crop_row("ImageNet-like photos", like())],
             "finetune": lambda: [finetune_row(images("tiles", 3000, (64, 64)), styles, scratch)],
             "cifar": lambda: [image_row("moco", True, cifar(), styles, scratch)],

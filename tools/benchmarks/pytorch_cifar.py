@@ -34,15 +34,23 @@ def main() -> None:
     backbone = partial(resnet, "resnet8_cifar", None)
     method: Any
     if options.method == "dino":
-        method = Dino(backbone, Recipe(256, 256, 64, use_bn_in_head=True, momentum_teacher=0.9, freeze_last_layer=0))
+        method = Dino(
+            backbone,
+            Recipe(256, 256, 64, use_bn_in_head=True, momentum_teacher=0.9, freeze_last_layer=0),
+        )
         settings = Settings(lr=0.004, epochs=1, wd=0.04)
         views, scored = multi_crop(SIDE, 2, blurs=False), method.teacher.backbone
     else:
         method = MocoV3(backbone, dim=128, hidden=512, m=0.9, t=0.2, adamw=True)
         settings = Settings(lr=0.01, epochs=1, wd=0.05)
-        views, scored = multi_crop(SIDE, 0, (0.2, 0), bicubic=False, blurs=False), method.base_encoder
+        views, scored = (
+            multi_crop(SIDE, 0, (0.2, 0), bicubic=False, blurs=False),
+            method.base_encoder,
+        )
     optimizer = method.optimizer(settings)
-    loader = DataLoader(ImageFolder(f"{options.data}/train", views), BATCH, shuffle=True, drop_last=True)
+    loader = DataLoader(
+        ImageFolder(f"{options.data}/train", views), BATCH, shuffle=True, drop_last=True
+    )
     for step, (crops, labels) in enumerate(loader):
         for group in optimizer.param_groups:
             group["lr"] = method.rate(settings, step, len(loader), BATCH)

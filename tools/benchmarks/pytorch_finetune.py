@@ -20,16 +20,35 @@ def main() -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     layout = torch.channels_last if tuned else torch.contiguous_format
 
-    view = [T.RandomResizedCrop(64, (0.5, 1)), T.RandomHorizontalFlip(), T.ToTensor(), T.Normalize(MEAN, STD)]
+    view = [
+        T.RandomResizedCrop(64, (0.5, 1)),
+        T.RandomHorizontalFlip(),
+        T.ToTensor(),
+        T.Normalize(MEAN, STD),
+    ]
     images = torchvision.datasets.ImageFolder(f"{options.data}/train", T.Compose(view))
-    loader = DataLoader(images, 32, shuffle=True, drop_last=True, num_workers=2, persistent_workers=True, multiprocessing_context="fork")
-    model = torchvision.models.resnet18(num_classes=len(images.classes)).to(device, memory_format=layout)
+    loader = DataLoader(
+        images,
+        32,
+        shuffle=True,
+        drop_last=True,
+        num_workers=2,
+        persistent_workers=True,
+        multiprocessing_context="fork",
+    )
+    model = torchvision.models.resnet18(num_classes=len(images.classes)).to(
+        device, memory_format=layout
+    )
     if options.style == "compiled":
         model.compile()
     optimizer = torch.optim.AdamW(model.parameters(), 1e-3, weight_decay=0.05, fused=tuned or None)
     while True:
         for pixels, labels in loader:
-            loss = F.cross_entropy(model(pixels.to(device, memory_format=layout)), labels.to(device), label_smoothing=0.1)
+            loss = F.cross_entropy(
+                model(pixels.to(device, memory_format=layout)),
+                labels.to(device),
+                label_smoothing=0.1,
+            )
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

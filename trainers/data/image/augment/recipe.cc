@@ -27,7 +27,7 @@ void ViewOverrides::ApplyTo(std::vector<ViewRecipe>& views) const {
 
 std::vector<ViewRecipe> AdaptViews() {
   const ViewRecipe view{
-      .random_crop = true, .min_crop_area = 0.3, .jitter = {0.8, 0.1, 0.1, 0.1, 0}};
+      .random_crop = true, .min_crop_area = 0.2, .jitter = {0.8, 0.3, 0.3, 0.3, 0.03}};
   return {view, view};
 }
 
