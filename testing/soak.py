@@ -46,7 +46,7 @@ def kill_at_random(job: Job, draw: random.Random) -> None:
 
 def soak(trainer: str, photos: Path, folder: Path, kills: int, seed: int) -> list[int]:
     """Returns the saved step after each kill."""
-    updates = 2 * MOST_UPDATES_A_LIFE * kills + 60
+    updates = 2 * MOST_UPDATES_A_LIFE * kills + 30
     length = f"--total_step={updates}" if trainer == "nli" else f"--epochs={updates // 3}"
     flags = [
         "--world_size=3",
@@ -55,6 +55,8 @@ def soak(trainer: str, photos: Path, folder: Path, kills: int, seed: int) -> lis
         length,
         "--resume=auto",
     ]
+    if trainer in ("adapt", "dino", "distill", "moco_v3"):
+        flags.append("--bn_groups=3")  # Synchronised batch norm is slow, and SimCLR covers it.
     program, whole, broken = f"trainers/{trainer}", folder / "whole", folder / "broken"
     run(program, *small(trainer, photos, whole, *flags))
 

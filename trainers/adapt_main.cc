@@ -40,7 +40,7 @@ constexpr char kUsage[] = R"(Usage: adapt DATA --pretrained=NAME [FLAGS]
 Improves trained weights on your own images, which need no labels. It scores
 the weights first, and model_best.pth.tar is never worse than they were on the
 validation set. Batch norm keeps its statistics, unless --nofreeze_bn is given.
-For example:
+A ViT takes --lr=1e-5 by default. For example:
 
   adapt photos --pretrained=timm/resnet18.a1_in1k --knn_data=labelled --val_fraction=0.5)";
 
@@ -55,8 +55,11 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
   }
   flags.NoteNoEffect({"momentum"}, "with AdamW");
   const SimclrOptions simclr{&FindArchitecture(absl::GetFlag(FLAGS_arch)),
-                             FlagInRange(FLAGS_out_dim, 1), FlagInRange(FLAGS_hid_dim, 1),
-                             PositiveFlag(FLAGS_temperature), PositiveFlag(FLAGS_head_lr)};
+                             FlagInRange(FLAGS_out_dim, 1),
+                             FlagInRange(FLAGS_hid_dim, 1),
+                             PositiveFlag(FLAGS_temperature),
+                             PositiveFlag(FLAGS_head_lr),
+                             flags.Given("lr") ? std::nullopt : std::optional(1e-5)};
   return PretrainingFromFlags(flags, options, SimclrSpec(simclr), "arch",
                               [](const ImageOptions& image) {
                                 if (image.schedule.base == 0)

@@ -15,14 +15,15 @@ from testing.support.simulation import assert_no_read_back, simulate
 # Larger batches add only the launch that joins the parts of a norm with few groups.
 # With so few values in a norm's group the gradients are huge, so the rate is tiny.
 RESNET50 = ["--backbone=resnet50", "--image_size=16", "-b=16", "--lr=1e-30", "--noeval_first"]
+DEMO = RESNET50[1:]
 FLAGS = {
     "moco": ["--arch=resnet50", *RESNET50[1:], "--moco_k=64"],
-    "adapt": ["--arch=resnet50", *RESNET50[1:], "--head_only_steps=0"],
+    "adapt": [*DEMO, "--head_only_steps=0"],
     "byol": RESNET50,
-    "dino": ["--arch=resnet50", *RESNET50[1:]],
-    "distill": ["--arch=resnet50", *RESNET50[1:]],
-    "moco_v3": ["--arch=resnet50", *RESNET50[1:]],
-    "finetune": ["--arch=resnet50", *RESNET50[1:]],
+    "dino": DEMO,
+    "distill": DEMO,
+    "moco_v3": DEMO,
+    "finetune": DEMO,
     "lincls": RESNET50,
     "simclr": ["--arch=resnet50", *RESNET50[1:]],
 }

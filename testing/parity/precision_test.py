@@ -130,8 +130,9 @@ def read_backs(trainer, photos, folder, *flags):
     return sum(e["name"] in READS and not any(within(e, k) for k in kernels) for e in events)
 
 
+# The later trainers are held to this on simulated GPUs alone.
 @pytest.mark.parametrize("flag", ["--precision=fp32", "--precision=fp16", "--bn_groups=1"])
-@pytest.mark.parametrize("trainer", SMALL)
+@pytest.mark.parametrize("trainer", ["byol", "lincls", "moco", "nli", "simclr"])
 def test_a_step_reads_nothing_back(trainer, flag, photos, tmp_path):
     flag = "--precision=bf16" if trainer == "nli" and "bn_groups" in flag else flag
     assert read_backs(trainer, photos, tmp_path, "--print_freq=100", flag) == 0

@@ -47,6 +47,7 @@ def main() -> None:
             multi_crop(SIDE, 0, (0.2, 0), bicubic=False, blurs=False),
             method.base_encoder,
         )
+    method.to(memory_format=torch.channels_last)
     optimizer = method.optimizer(settings)
     loader = DataLoader(
         ImageFolder(f"{options.data}/train", views), BATCH, shuffle=True, drop_last=True

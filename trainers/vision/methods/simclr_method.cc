@@ -25,6 +25,8 @@ class SimclrMethod final : public ImageMethod {
         .output_norm = true};
     head_ = model_.register_module("projection_head", std::make_shared<MlpHead>(mlp));
     if (!head_lr_) context_.schedule.base *= std::sqrt(context.global_batch_size);
+    if (options.vit_lr && context.architecture.family->has_transformer_blocks)
+      context_.schedule.base = *options.vit_lr;
     context_.schedule.continuous = true;
   }
 

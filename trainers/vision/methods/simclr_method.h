@@ -15,6 +15,7 @@ struct SimclrOptions {
   // If this is set, it adapts trained weights: with gentle views, and AdamW at --lr for the
   // backbone and at this rate for the head.
   std::optional<double> adamw_head_lr;
+  std::optional<double> vit_lr;  // A ViT then takes this in place of --lr.
 };
 
 MethodSpec SimclrSpec(const SimclrOptions& options);
