@@ -51,7 +51,7 @@ def test_the_demo_learns_and_leads_with_its_answer(tmp_path):
     assert (
         page.index("model_best.pth.tar")
         < page.index("recall")
-        < page.index("data:image")
+        
         < page.index("<svg")
     )
 
@@ -109,6 +109,7 @@ def test_every_image_trainer_takes_a_vit(trainer, vit, photos, tmp_path):
 def test_a_folder_with_no_split(flags, photos, tmp_path):
     line = [photos / "train", *flags("run", "--epochs=1")[1:]]
     out = run(FINETUNE, *line, "--val_fraction=0.25", "--labels_per_class=5").stdout
+    assert "data:image" in (tmp_path / "run/report.html").read_text()
     assert "20 training images in 4 classes, 20 for validation" in out
     assert json.loads((tmp_path / "run/config.json").read_text())["data"]["classes"][0] == "Bee"
 
