@@ -107,11 +107,13 @@ python_test(
     data = [
         "//testing:simulated_byol",
         "//testing:simulated_embed",
+        "//testing:simulated_finetune",
         "//testing:simulated_lincls",
         "//testing:simulated_moco",
         "//testing:simulated_simclr",
         "//tools:embed",
         "//trainers:byol",
+        "//trainers:finetune",
         "//trainers:lincls",
         "//trainers:moco",
         "//trainers:simclr",

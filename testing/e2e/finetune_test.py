@@ -48,12 +48,7 @@ def test_the_demo_learns_and_leads_with_its_answer(tmp_path):
     page = (tmp_path / "report.html").read_text()
     for text in (out[-2000:], page):
         assert f"{best:.2f}" in text and "model_best.pth.tar" in text and "predict " in text
-    assert (
-        page.index("model_best.pth.tar")
-        < page.index("recall")
-        
-        < page.index("<svg")
-    )
+    assert page.index("model_best.pth.tar") < page.index("recall") < page.index("<svg")
 
 
 def test_it_resumes_bit_for_bit_with_all_its_noise(flags, tmp_path):

@@ -31,9 +31,11 @@ class Distill(Method):
     def optimizer(self, settings: Settings) -> torch.optim.Optimizer:
         vectors = [each for each in self.parameters() if each.dim() == 1]
         others = [each for each in self.parameters() if each.dim() > 1]
-        return torch.optim.AdamW(
-            [{"params": vectors, "weight_decay": 0.0}, {"params": others}], weight_decay=settings.wd
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": vectors, "weight_decay": 0.0},
+            {"params": others},
+        ]
+        return torch.optim.AdamW(groups, weight_decay=settings.wd)
 
     def rate(self, settings: Settings, step: int, steps_per_epoch: int, batch: int) -> float:
         return settings.lr * half_cosine(step / steps_per_epoch / settings.epochs)

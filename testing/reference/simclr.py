@@ -65,11 +65,13 @@ class Adapt(Simclr):
     def optimizer(self, settings: Settings) -> torch.optim.Optimizer:
         vectors = [each for each in self.backbone.parameters() if each.dim() == 1]
         others = [each for each in self.backbone.parameters() if each.dim() > 1]
-        head = {"params": self.projection_head.parameters(), "lr_scale": 10}
-        return torch.optim.AdamW(
-            [{"params": vectors}, {"params": others, "weight_decay": settings.wd}, head],
-            weight_decay=0,
-        )
+        head: dict[str, Any] = {"params": self.projection_head.parameters(), "lr_scale": 10}
+        groups: list[dict[str, Any]] = [
+            {"params": vectors},
+            {"params": others, "weight_decay": settings.wd},
+            head,
+        ]
+        return torch.optim.AdamW(groups, weight_decay=0)
 
     def rate(self, settings: Settings, step: int, steps_per_epoch: int, batch: int) -> float:
         return super().rate(settings, step, steps_per_epoch, batch=1)

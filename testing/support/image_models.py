@@ -66,7 +66,7 @@ def _transformers(kind: str, **settings: object) -> Callable[[Path], Any]:
         config = transformers.AutoConfig.for_model(kind, **settings)
         model = _randomised(transformers.AutoModelForImageClassification.from_config(config))
         model.save_pretrained(folder)
-        processor = {
+        processor: dict[str, object] = {
             "image_processor_type": "ViTImageProcessor",
             "size": {"height": SIDE, "width": SIDE},
         }
@@ -112,7 +112,7 @@ def write_pictures(folder: Path, side: int, count: int = 5) -> list[Path]:
 
 def pixels_of(paths: list[Path], mean: Sequence[float], std: Sequence[float]) -> torch.Tensor:
     """Returns the whole images, normalised, as [N, 3, H, W]."""
-    images = torch.tensor(np.stack([Image.open(path) for path in paths])) / 255
+    images = torch.tensor(np.stack([np.array(Image.open(path)) for path in paths])) / 255
     return ((images - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2)
 
 
