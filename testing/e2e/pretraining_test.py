@@ -197,18 +197,14 @@ def test_labels_may_come_from_a_bank_or_part_of_a_list(weights, photos, tmp_path
     assert "has no labels" in refusal(
         "trainers/adapt", *small("adapt", photos, tmp_path / "no", f"--knn_data={tmp_path}/flat")
     )
-    spoil = [
-        "--lr=1",
-        "--wd=1",
-        "--head_only_steps=0",
-        "--epochs=1",
-        "--pretrained",
-        weights / "resnet",
-    ]
+    blind = load(weights / "resnet")["state_dict"]
+    blind["module.backbone.conv1.weight"].zero_()
+    torch.save(blind, tmp_path / "blind.pth")
+    flags = ["--pretrained", tmp_path / "blind.pth", "--max_steps=1"]
     assert (
         "collapsed"
         in run(
-            "trainers/adapt", *small("adapt", tmp_path / "flat", tmp_path / "spoilt", *spoil)
+            "trainers/adapt", *small("adapt", tmp_path / "flat", tmp_path / "blind", *flags)
         ).stderr
     )
 
