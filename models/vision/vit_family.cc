@@ -232,8 +232,10 @@ const BackboneFamily& VitFamily() {
       .detect = Detect,
       .describe = Describe,
       .read_config = ReadConfig,
+      // NOLINTBEGIN(performance-unnecessary-value-param): the family's type fixes the signature.
       .norm_calls = [](const Architecture&, int64_t, int64_t,
                        NormCall) { return std::vector<NormCall>(); }};
+  // NOLINTEND(performance-unnecessary-value-param)
   return kFamily;
 }
 

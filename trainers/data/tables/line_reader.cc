@@ -119,9 +119,10 @@ std::string_view LineReader::NextChunk() {
     buffer_ = source_->Read();
     position_ = 0;
   }
-  if (std::exchange(after_return_, false) && buffer_[position_] == '\n' &&
-      ++position_ == buffer_.size())
-    return NextChunk();
+  if (std::exchange(after_return_, false) && buffer_[position_] == '\n') {
+    ++position_;
+    if (position_ == buffer_.size()) return NextChunk();
+  }
   return std::string_view(buffer_).substr(std::exchange(position_, buffer_.size()));
 }
 

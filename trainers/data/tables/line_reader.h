@@ -13,6 +13,7 @@ namespace lockstep {
 inline constexpr size_t kLongestLine = 64 << 20;
 
 struct TextFile {
+  // NOLINTNEXTLINE(google-explicit-constructor): a path alone is a file in the default encoding.
   TextFile(std::filesystem::path file, std::string name_of_encoding = "")
       : path(std::move(file)), encoding(std::move(name_of_encoding)) {}
 
