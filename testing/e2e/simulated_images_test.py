@@ -70,7 +70,7 @@ def test_float32_has_the_cpus_losses_and_scores(trainer, model, flags, on_cpu, p
     assert ("lockstep::normalize_pixels" in calls) == (ATEN not in flags)
     assert any(simulation.names("nccl")) == (TWO in flags and GLOO not in flags)
     if GLOO not in flags:  # Gloo goes through the host.
-        assert_no_read_back(simulation, 5 if trainer in ("finetune", "lincls") else 4)
+        assert_no_read_back(simulation, 4 if trainer != "lincls" else 5)
 
 
 def test_float64_runs_atens_kernels_and_agrees_to_1e_8(on_cpu, photos, tmp_path):

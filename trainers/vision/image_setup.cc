@@ -224,8 +224,10 @@ bool DropsLast(const ImageSetup& setup) {
     throw InputError("the training set has ", size, " images, fewer than one global batch of ",
                      batch, "; lower --batch_size");
   }
+  // Ranks could hold groups of different sizes, but then the number of ranks would change the run.
+  const bool even = !setup.trains_batch_norm() || size % batch % groups == 0;
   return !setup.method.supervised ||
-         (size >= batch && (setup.method.drops_last || !fits(size % batch)));
+         (size >= batch && (setup.method.drops_last || !even || !fits(size % batch)));
 }
 
 void WarnOfOtherPixels(const BackboneFile& file, ImageSetup& setup) {
