@@ -5,7 +5,7 @@ load("@lockstep_lint//:prefix.bzl", "PREFIX")
 load("//third_party/toolchain:command_line.bzl", "compile_command")
 
 def _clang_tidy_impl(target, ctx):
-    if ctx.rule.kind != "cc_library":
+    if ctx.rule.kind != "cc_library" or target.label.package == "third_party/onnx":  # protoc writes that one.
         return []
     context = target[CcInfo].compilation_context
     copts = list(ctx.rule.attr.copts)
