@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from testing.support.jobs import small
+from testing.support.jobs import ENDLESS, small
 from testing.support.namespaces import ADDRESSES, two_hosts
 from testing.support.programs import command, losses, run
 
@@ -63,7 +63,7 @@ def test_nli_where_the_master_knows_itself_by_a_loopback_address(start, photos, 
 
 def test_cutting_the_link_ends_both_sides(start, photos, tmp_path):
     hosts = two_hosts(start)
-    flags = small("moco", photos, tmp_path, "--epochs=100000", "--dist_timeout=3")
+    flags = small("moco", photos, tmp_path, *ENDLESS, "--dist_timeout=3")
     jobs = start_moco(start, hosts, flags, f"tcp://{ADDRESSES[4][0]}:23456")
     jobs[0].await_updates()
     hosts[1].shell("ip link set wire down")

@@ -49,13 +49,20 @@ lockstep_binary(
     name = "nli",
     visibility = ["//visibility:public"],
     deps = [
+        "//distributed:device",
+        "//distributed/base:cores",
         "//distributed/base:log",
+        "//distributed/gpus",
         "//third_party/libtorch",
+        "//trainers/cli:answer_flags",
         "//trainers/cli:flag_group",
         "//trainers/cli:nli_flags",
         "//trainers/cli:trainer",
+        "//trainers/engine:precision",
         "//trainers/text:nli_options",
         "//trainers/text:nli_task",
+        "//trainers/text:text_model",
+        "//trainers/text/predict:prediction",
     ],
 )
 

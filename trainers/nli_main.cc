@@ -1,10 +1,20 @@
+#include <ATen/Parallel.h>
+
+#include <set>
+
+#include "distributed/base/cores.h"
 #include "distributed/base/log.h"
+#include "distributed/device.h"
+#include "distributed/gpus/gpus.h"
+#include "trainers/cli/answer_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/nli_flags.h"
 #include "trainers/cli/trainer.h"
+#include "trainers/engine/precision.h"
 #include "trainers/text/nli_options.h"
-#include "trainers/text/nli_setup.h"
 #include "trainers/text/nli_task.h"
+#include "trainers/text/predict/prediction.h"
+#include "trainers/text/text_model.h"
 
 lockstep::FlagGroup script_flags{
     .heading = "The ANLI scripts' launch and output flags",
@@ -37,11 +47,17 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: nli [FLAGS]
 
-Fine-tunes a Hugging Face model for natural language inference, or with
---evaluate scores one. Without data, a demo runs. For example:
+Fine-tunes a Hugging Face model for natural language inference, for your own
+classes, or for regression. With --evaluate it scores a model, and with --predict
+it answers rows. Without data, a demo runs. For example:
 
   nli --model_class_name roberta-base -g 2 --train_data mine:train.jsonl \
-      --eval_data dev:dev.tsv --save_prediction)";
+      --eval_data dev:dev.tsv --save_prediction
+  nli --model answerdotai/ModernBERT-base --train_data tickets.csv \
+      --text_column text --labels auto --val_fraction 0.2 --output_dir runs/a
+  nli --model runs/a --predict new.csv --out tagged.csv
+  nli --model cross-encoder/nli-deberta-v3-small --zero_shot billing,bug \
+      --text 'I was charged twice.')";
 
 void ApplyApexFlags(CommandLine& flags, RunOptions& run, std::vector<std::string>& warnings) {
   const bool mixed = FlagChoice<bool>(FLAGS_fp16_opt_level,
@@ -91,11 +107,60 @@ void NoteIdleFlags(CommandLine& flags, const NliOptions& nli, const RunOptions& 
         {"save_prediction", "checkpoint_every", "keep_checkpoints", "single_checkpoint", "profile"},
         "with --debug_mode, which writes nothing");
   }
-  if (nli.eval_data.empty() && !run.demo) {
+  if (nli.eval_data.empty() && nli.val_fraction == 0 && !run.demo) {
     flags.NoteNoEffect({"eval_frequency", "eval_first", "eval_precision", "per_gpu_eval_batch_size",
                         "save_prediction", "output_prediction_path"},
                        "without --eval_data");
   }
+}
+
+// A prediction starts no rank, and makes no run folder.
+void RunPrediction(CommandLine& flags, const ProgramOptions& options, const NliOptions& nli,
+                   const PredictOptions& predict) {
+  if (!options.run.resume.empty())
+    throw InputError("a prediction takes no --resume; name the run folder in --model");
+  const std::set<std::string_view> used = {"model",
+                                           "model_class_name",
+                                           "model_checkpoint_path",
+                                           "model_labels",
+                                           "max_length",
+                                           "premise_column",
+                                           "hypothesis_column",
+                                           "text_column",
+                                           "labels",
+                                           "label_map",
+                                           "regression",
+                                           "encoding",
+                                           "per_gpu_eval_batch_size",
+                                           "eval_precision",
+                                           "tf32",
+                                           "deterministic",
+                                           "threads",
+                                           "cpu",
+                                           "device",
+                                           "gpu",
+                                           "single_gpu"};
+  std::vector<std::string> idle;
+  for (absl::CommandLineFlag* flag : flags.Flags()) {
+    if (!used.contains(flag->Name()) &&
+        std::ranges::count(answer_flags.members, flag, &FlagGroup::Member::flag) == 0)
+      idle.emplace_back(flag->Name());
+  }
+  flags.NoteNoEffect(idle, "in a prediction");
+  const LaunchPlan plan = PlanLaunch(options.launch, CurrentEnvironment(), VisibleGpus());
+  if (plan.world_size > 1)
+    throw InputError(
+        "a prediction runs in one process; to use several GPUs, give each a part of the rows and "
+        "its own --gpu");
+  if (plan.gpus == 0 && options.launch.device == DeviceKind::kAuto)
+    RefuseToIgnoreGpus(SystemGpus().built_in(), CurrentEnvironment());
+  ConfigureLibTorch(options.run);
+  at::set_num_threads(options.rank.threads.value_or(UsableCores()));
+  const c10::Device device =
+      plan.gpus > 0 ? c10::Device(c10::kCUDA, plan.gpu.value_or(0)) : c10::kCPU;
+  if (plan.gpus > 0) SystemGpus().Select(device.index());
+  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+  Predict(nli, predict, options.run.eval_precision, device);
 }
 
 TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
@@ -112,6 +177,11 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
       "--per_gpu_eval_batch_size, or use --gradient_checkpointing or --precision=bf16";
   NliOptions nli = NliOptionsFromFlags(command_line);
   nli.download_only = absl::GetFlag(FLAGS_download_only);
+  if (const auto predict = PredictOptionsFromFlags(command_line, nli);
+      predict && !nli.download_only) {
+    RunPrediction(command_line, options, nli, *predict);
+    return nullptr;
+  }
   NoteIdleFlags(command_line, nli, run);
   if (!nli.download_only) return std::bind_front(MakeNliTask, Checked(nli, run));
   LogProgress("=> " + OpenModel(nli).name + " is ready to use offline");
@@ -123,5 +193,6 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
 
 int main(int argc, char** argv) {
   return lockstep::RunTrainer(
-      {"nli", {lockstep::kUsage, {&nli_flags, &script_flags}}, lockstep::Prepare}, argc, argv);
+      {"nli", {lockstep::kUsage, {&nli_flags, &answer_flags, &script_flags}}, lockstep::Prepare},
+      argc, argv);
 }

@@ -26,6 +26,8 @@ inline constexpr Format kCheckpointFormat{"format_version", 1};
 inline constexpr Format kRunFolderFormat{"format_version", 1};
 // This version is in a Hugging Face model folder's config.json, and in lockstep_tokenization.json.
 inline constexpr Format kTextModelFormat{"lockstep_format_version", 1};
+// This version is in the "lockstep_task" of a text model's config.json, and of a checkpoint's task.
+inline constexpr Format kTextTaskFormat{"format_version", 1};
 // This version is in the "architecture" of an image checkpoint's task.
 inline constexpr Format kArchitectureFormat{"format_version", 1};
 

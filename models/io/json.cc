@@ -24,6 +24,8 @@ constexpr size_t kMaxDepth = 100;
 // Builds a Value straight from the parser's events.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
+  explicit Builder(bool keeps_digits = false) : keeps_digits_(keeps_digits) {}
+
   Value Take() { return std::move(open_.front().front()); }
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON dispatches statically.
@@ -31,6 +33,9 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool Bool(bool value) { return Add(value); }
   bool RawNumber(const char* text, size_t size, bool /*copy*/) {
     if (int64_t integer = 0; absl::SimpleAtoi({text, size}, &integer)) return Add(integer);
+    if (keeps_digits_ &&
+        std::string_view(text, size).find_first_not_of("-0123456789") == std::string_view::npos)
+      return String(text, size, /*copy=*/true);
     double number = 0;
     return absl::SimpleAtod({text, size}, &number) && Add(std::isfinite(number) ? number : Value());
   }
@@ -62,6 +67,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     return items;
   }
 
+  bool keeps_digits_;
   std::vector<Value::List> open_{1};
 };
 
@@ -209,7 +215,7 @@ std::optional<Value> JsonRecords::Next() {
     if (in_array_) throw InputError("its JSON array is never closed, so the file is cut short");
     return std::nullopt;
   }
-  Builder builder;
+  Builder builder(/*keeps_digits=*/true);
   const rapidjson::ParseResult result =
       rapidjson::Reader().Parse<kFlags | rapidjson::kParseStopWhenDoneFlag>(*stream_, builder);
   if (!result.IsError()) return builder.Take();

@@ -21,7 +21,8 @@ std::optional<Value> ParseJson(std::string_view text);
 // Throws an InputError that gives the line and the cause if the text is not JSON.
 Value RequireJson(std::string_view text);
 
-// Reads values one at a time from JSON Lines, from an array, or from indented values in a row.
+// Reads values one at a time from JSON Lines, from an array, or from indented values in a row. An
+// integer beyond 64 bits, such as an id, becomes the string of its digits.
 class JsonRecords {
  public:
   // `next_chunk` returns the text piece by piece, and then nothing. A piece must last until the

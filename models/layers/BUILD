@@ -18,6 +18,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":attend_options",
         ":cpu_attention",
         "//distributed/gpus:upload",
         "//models/kernels/cpu:plain_float",
@@ -81,9 +82,10 @@ lockstep_test(
 lockstep_library(
     name = "cpu_attention",
     deps = [
+        ":attend_options",
+        ":dropout",
         "//models/kernels/cpu:parallel",
         "//models/kernels/cpu:primitives",
-        "//models/layers:dropout",
         "//third_party/libtorch",
     ],
 )
@@ -280,4 +282,10 @@ lockstep_library(
     name = "block_names",
     srcs = [],
     visibility = ["//models:__subpackages__"],
+)
+
+lockstep_library(
+    name = "attend_options",
+    srcs = [],
+    deps = ["//third_party/libtorch"],
 )

@@ -37,6 +37,55 @@ struct Regather : torch::autograd::Function<Regather> {
   }
 };
 
+// Maps [..., L, 2L - 1] to [..., L, L], whose element (i, j) is the input's (i, L - 1 - i + j).
+at::Tensor Skew(const at::Tensor& x) {
+  const int64_t length = x.size(-2);
+  if (length == 1) return x;
+  return x.flatten(-2)
+      .narrow(-1, length - 1, length * (2 * length - 2))
+      .unflatten(-1, {length, -1})
+      .narrow(-1, 0, length);
+}
+
+// Returns the relative terms of the scores, [B, heads, L, L]. The tables are scaled before the
+// products, which could otherwise overflow in float16.
+at::Tensor RelativeBias(const at::Tensor& q, const at::Tensor& k, const AttendOptions& options) {
+  const auto term = [&](const at::Tensor& content, const at::Tensor& table) {
+    return Skew(content.matmul((table * options.scale(k.size(3))).permute({1, 2, 0})));
+  };
+  at::Tensor bias;
+  if (options.relative_keys.defined()) bias = term(q, options.relative_keys.flip(0));
+  if (!options.relative_queries.defined()) return bias;
+  const at::Tensor by_key = term(k, options.relative_queries).mT();
+  return bias.defined() ? bias + by_key : by_key;
+}
+
+// Cuts the queries into blocks of the window's size, each of which sees three blocks of keys, so
+// that no tensor is quadratic in the length. All but the mask are [B, heads, L, head_dim].
+at::Tensor AttendInWindows(const at::Tensor& q, const at::Tensor& k, const at::Tensor& v,
+                           const at::Tensor& mask, const AttendOptions& options) {
+  const int64_t window = options.window, length = q.size(2),
+                spare = (window - length % window) % window;
+  const auto blocks = [&](const at::Tensor& x, int64_t margin) {
+    return at::constant_pad_nd(x, {0, 0, margin, spare + margin})
+        .unfold(2, window + 2 * margin, window)  // [B, heads, blocks, head_dim, rows]
+        .permute({0, 2, 1, 4, 3})
+        .contiguous()
+        .flatten(0, 1);
+  };
+  const at::Tensor places = at::arange(3 * window, mask.options().dtype(at::kLong));
+  const at::Tensor distances = (places - places.narrow(0, window, window).unsqueeze(1)).abs();
+  // Padding attends to itself, since a row with no key would give NaN.
+  const at::Tensor allowed =
+      (blocks(mask.mT(), window).mT() & distances.le(window)) | distances.eq(0);
+  return at::scaled_dot_product_attention(blocks(q, 0), blocks(k, window), blocks(v, window),
+                                          allowed, options.dropout)
+      .unflatten(0, {q.size(0), -1})
+      .transpose(1, 2)
+      .flatten(2, 3)
+      .narrow(2, 0, length);
+}
+
 }  // namespace
 
 PackedLayout::PackedLayout(const std::vector<int64_t>& lengths, c10::Device device) {
@@ -64,6 +113,17 @@ PackedLayout PackedLayout::Uniform(int64_t count, int64_t length, c10::Device de
   return layout;
 }
 
+at::Tensor PackedLayout::ToGrid(const at::Tensor& tokens) const {
+  return Regather::apply(tokens, Regather::Rows{to_grid, from_grid})
+             .unflatten(0, {firsts.size(0), -1}) *
+         mask.flatten(1).unsqueeze(2);
+}
+
+at::Tensor PackedLayout::FromGrid(const at::Tensor& grid) const {
+  return Regather::apply(grid.flatten(0, 1),
+                         Regather::Rows{from_grid, to_grid, mask.view({-1, 1})});
+}
+
 // LibTorch knows what the GPU and the build can do. It prefers cuDNN on some GPUs that can do both.
 bool CanUseFlash(const at::Tensor& keys, double dropout) {
   if (!keys.is_cuda() || keys.size(2) % 8 != 0 || !at::globalContext().userEnabledFlashSDP())
@@ -75,15 +135,15 @@ bool CanUseFlash(const at::Tensor& keys, double dropout) {
 }
 
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                  const PackedLayout& batch, double dropout) {
+                  const PackedLayout& batch, const AttendOptions& options) {
   if (IsPlainCpuFloat(keys))
-    return AttendOnCpu(queries, keys, values, batch.bounds, batch.causal, dropout);
-  return (CanUseFlash(keys, dropout) ? AttendByFlash : AttendPadded)(queries, keys, values, batch,
-                                                                     dropout);
+    return AttendOnCpu(queries, keys, values, batch.bounds, batch.causal, options);
+  const bool flash = !options.is_relative() && CanUseFlash(keys, options.dropout);
+  return (flash ? AttendByFlash : AttendPadded)(queries, keys, values, batch, options);
 }
 
 at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                        const PackedLayout& batch, double dropout) {
+                        const PackedLayout& batch, const AttendOptions& options) {
   const auto by_head = [&](const at::Tensor& cells) {  // [B, heads, L or 1, head_dim]
     return cells.unflatten(0, {batch.firsts.size(0), -1}).transpose(1, 2);
   };
@@ -93,28 +153,38 @@ at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const
                        : Regather::apply(tokens, Regather::Rows{batch.to_grid, batch.from_grid}));
   };
   const bool one_each = OneQueryEach(queries, keys);
-  // Padding follows the tokens, so a causal mask hides it too.
-  at::Tensor context =
-      at::scaled_dot_product_attention(
-          one_each ? by_head(queries) : on_grid(queries), on_grid(keys), on_grid(values),
-          batch.causal || batch.uniform ? std::nullopt : std::optional(batch.mask), dropout,
-          batch.causal)
-          .transpose(1, 2)
-          .flatten(0, 1);
+  const at::Tensor q = one_each ? by_head(queries) : on_grid(queries);
+  const at::Tensor k = on_grid(keys), v = on_grid(values);
+  at::Tensor context;
+  if (options.window > 0 && options.window + 1 < k.size(2)) {
+    context = AttendInWindows(q, k, v, batch.mask, options);
+  } else if (options.is_relative()) {
+    context = at::scaled_dot_product_attention(
+        q, k, v, RelativeBias(q, k, options).masked_fill(~batch.mask, -INFINITY).contiguous(),
+        options.dropout,
+        /*is_causal=*/false, options.scale(k.size(3)));
+  } else {  // Padding follows the tokens, so a causal mask hides it too.
+    context = at::scaled_dot_product_attention(
+        q, k, v, batch.causal || batch.uniform ? std::nullopt : std::optional(batch.mask),
+        options.dropout, batch.causal);
+  }
+  context = context.transpose(1, 2).flatten(0, 1);
   if (one_each || batch.uniform) return context;
   return Regather::apply(
       context, Regather::Rows{batch.from_grid, batch.to_grid, batch.mask.view({-1, 1, 1})});
 }
 
 at::Tensor AttendByFlash(const at::Tensor& queries, const at::Tensor& keys,
-                         const at::Tensor& values, const PackedLayout& batch, double dropout) {
+                         const at::Tensor& values, const PackedLayout& batch,
+                         const AttendOptions& options) {
   const bool one_each = OneQueryEach(queries, keys);
   const int64_t longest = batch.mask.size(-1);
+  const auto window = options.window > 0 ? std::optional(options.window) : std::nullopt;
   return std::get<0>(at::_flash_attention_forward(
       queries, keys, values,
       one_each ? at::arange(batch.bounds.size(0), batch.bounds.options()) : batch.bounds,
-      batch.bounds, one_each ? 1 : longest, longest, dropout, batch.causal,
-      /*return_debug_mask=*/false));
+      batch.bounds, one_each ? 1 : longest, longest, options.dropout, batch.causal,
+      /*return_debug_mask=*/false, /*scale=*/std::nullopt, window, window));
 }
 
 }  // namespace lockstep

@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include "models/layers/attend_options.h"
+
 namespace lockstep {
 
 // B sequences are packed end to end as T tokens, with no padding. The indexes here convert between
@@ -16,6 +18,10 @@ struct PackedLayout {
 
   // The sequences are all of one length, so the tokens are the grid already.
   static PackedLayout Uniform(int64_t count, int64_t length, c10::Device device);
+
+  // Maps [T, C] to [B, L, C], with zeros for the padding, and back.
+  at::Tensor ToGrid(const at::Tensor& tokens) const;
+  at::Tensor FromGrid(const at::Tensor& grid) const;
 
   at::Tensor firsts;     // [B], each sequence's first token.
   at::Tensor lasts;      // [B], each sequence's last token.
@@ -29,19 +35,22 @@ struct PackedLayout {
 
 // Keys and values are [T, heads, head_dim]. So are the queries and the result, or they have one row
 // for each sequence if the batch is not causal. It uses the fastest implementation that applies.
+// Without relative terms, its memory is in proportion to the sequences' length.
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                  const PackedLayout& batch, double dropout);
+                  const PackedLayout& batch, const AttendOptions& options);
 
 // Returns true if Attend would use AttendByFlash for keys like these.
 bool CanUseFlash(const at::Tensor& keys, double dropout);
 
 // Pads the sequences to one length, and masks the padding. Works everywhere.
 at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                        const PackedLayout& batch, double dropout);
+                        const PackedLayout& batch, const AttendOptions& options);
 
-// Runs FlashAttention on the packed tokens. It needs a 16-bit type and an Ampere or later GPU.
+// Runs FlashAttention on the packed tokens. It needs a 16-bit type and an Ampere or later GPU, and
+// cannot add relative terms.
 at::Tensor AttendByFlash(const at::Tensor& queries, const at::Tensor& keys,
-                         const at::Tensor& values, const PackedLayout& batch, double dropout);
+                         const at::Tensor& values, const PackedLayout& batch,
+                         const AttendOptions& options);
 
 }  // namespace lockstep
 

@@ -8,8 +8,11 @@ namespace lockstep {
 
 struct AttentionNames {
   // With no `key` and `value`, `query` names one layer whose rows are all queries, keys and values.
+  // With no `norm`, the branch has none.
   std::string query, key, value, output, norm;
   std::string scale;  // If set, this vector multiplies the branch, as LayerScale does.
+  // These project relative positions. Without them, `key` and `query` do.
+  std::string position_key, position_query;
 };
 
 struct FeedForwardNames {

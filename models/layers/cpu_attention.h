@@ -3,13 +3,16 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "models/layers/attend_options.h"
+
 namespace lockstep {
 
 // Attend, for float32 on the CPU: one head of one sequence at a time, in place in the packed rows,
-// with no padding. `bounds` and `causal` are PackedLayout's. The result does not depend on the
-// number of threads.
+// with no padding. `bounds` and `causal` are PackedLayout's. The backward pass computes the weights
+// of long sequences again, a few rows at a time. The result does not depend on the number of
+// threads.
 at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                       const at::Tensor& bounds, bool causal, double dropout);
+                       const at::Tensor& bounds, bool causal, const AttendOptions& options);
 
 }  // namespace lockstep
 

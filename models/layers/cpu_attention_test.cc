@@ -18,7 +18,7 @@ std::vector<at::Tensor> Results(decltype(Attend)* attend, at::ScalarType type, i
     return (2 * torch::randn({rows, 3, 10})).to(type).requires_grad_();
   };
   const std::vector<at::Tensor> inputs = {random(queries), random(41), random(41)};
-  const at::Tensor y = attend(inputs[0], inputs[1], inputs[2], batch, 0);
+  const at::Tensor y = attend(inputs[0], inputs[1], inputs[2], batch, {});
   y.backward(random(queries));
   return {y, inputs[0].grad(), inputs[1].grad(), inputs[2].grad()};
 }
@@ -40,7 +40,8 @@ TEST(CpuAttentionTest, BackwardUsesTheDropoutOfForward) {
   const std::vector<at::Tensor> inputs = {random(), random(), random()};
   const auto attend = [&](const at::Tensor& values) {
     torch::manual_seed(3);
-    return AttendOnCpu(inputs[0], inputs[1], values, batch.bounds, false, 0.5).squeeze(1);
+    return AttendOnCpu(inputs[0], inputs[1], values, batch.bounds, false, {.dropout = 0.5})
+        .squeeze(1);
   };
   const at::Tensor kept = attend(torch::eye(20).unsqueeze(1)).ne(0);  // The weights themselves.
   EXPECT_NEAR(kept.sum().item<double>(), 200, 50);
@@ -51,6 +52,21 @@ TEST(CpuAttentionTest, BackwardUsesTheDropoutOfForward) {
       torch::autograd::grad({(2 * weights * kept).mm(inputs[2].squeeze(1))}, inputs, {dy});
   const auto actual = torch::autograd::grad({attend(inputs[2])}, inputs, {dy});
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_TRUE(Close(actual[i], expected[i], 5e-6));
+}
+
+// A long sequence's weights are not kept, so the backward pass must draw the same mask for each
+// tile.
+TEST(CpuAttentionTest, TilesOfALongSequenceRepeatTheirDropout) {
+  const PackedLayout batch({600}, c10::kCPU);
+  for (const int64_t window : {0, 9}) {
+    const at::Tensor q = torch::randn({600, 1, 4}), dy = torch::randn({600, 1, 4});
+    const at::Tensor v = torch::randn({600, 1, 4}).requires_grad_();
+    const at::Tensor y =
+        AttendOnCpu(q, q, v, batch.bounds, false, {.dropout = 0.5, .window = window});
+    y.backward(dy);
+    // The result is linear in the values.
+    EXPECT_NEAR((y * dy).sum().item<double>(), (v * v.grad()).sum().item<double>(), 1e-3);
+  }
 }
 
 }  // namespace

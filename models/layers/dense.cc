@@ -32,12 +32,12 @@ Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, 
 at::Tensor Dense::operator()(const at::Tensor& x) const { return Linear(x, weight, bias); }
 
 LayerNorm::LayerNorm(torch::nn::Module& model, const std::string& path, int64_t hidden_size,
-                     double epsilon)
+                     double epsilon, bool has_bias)
     : weight(AddParameter(model, path + ".weight", {hidden_size})),
-      bias(AddParameter(model, path + ".bias", {hidden_size})),
+      bias(has_bias ? AddParameter(model, path + ".bias", {hidden_size}) : at::Tensor()),
       epsilon(epsilon) {
   weight.detach().fill_(1);
-  bias.detach().zero_();
+  if (has_bias) bias.detach().zero_();
 }
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {

@@ -25,7 +25,8 @@ struct Dense {
 };
 
 struct LayerNorm {
-  LayerNorm(torch::nn::Module& model, const std::string& path, int64_t hidden_size, double epsilon);
+  LayerNorm(torch::nn::Module& model, const std::string& path, int64_t hidden_size, double epsilon,
+            bool has_bias = true);
   at::Tensor operator()(const at::Tensor& x) const;
 
   at::Tensor weight;

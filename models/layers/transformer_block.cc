@@ -39,12 +39,32 @@ std::vector<Dense> Projections(torch::nn::Module& block, const AttentionNames& n
   return layers;
 }
 
+// Returns the layer `name`, or the projection `shared` if there is no name.
+std::optional<Dense> PositionProjection(torch::nn::Module& block, bool wanted,
+                                        const std::string& name,
+                                        const std::vector<Dense>& projections, size_t shared) {
+  if (!wanted) return std::nullopt;
+  const int64_t size = projections[0].weight.size(1);
+  return name.empty() ? projections.at(shared) : Dense(block, name, size, size);
+}
+
 }  // namespace
+
+Positions Positions::Rotary(const at::Tensor& places, int64_t head_dim, double theta,
+                            at::ScalarType type) {
+  const at::Tensor exponents = at::arange(0, head_dim, 2, places.options().dtype(type)) / head_dim;
+  const at::Tensor angles =
+      places.to(type).view({-1, 1, 1}) * at::pow(theta, exponents).reciprocal();
+  const at::Tensor cos = angles.cos(), sin = angles.sin();
+  return {at::cat({cos, cos}, 2), at::cat({-sin, sin}, 2)};
+}
 
 Residual::Residual(torch::nn::Module& block, const std::string& norm, const std::string& scale,
                    const BlockOptions& options)
     : pre_norm_(options.pre_norm),
-      norm_(block, norm, options.hidden_size, options.norm_epsilon),
+      norm_(norm.empty() ? std::nullopt
+                         : std::optional(LayerNorm(block, norm, options.hidden_size,
+                                                   options.norm_epsilon, options.norm_bias))),
       scale_(scale.empty() ? at::Tensor() : AddParameter(block, scale, {options.hidden_size})) {}
 
 at::Tensor Residual::After(const at::Tensor& x, at::Tensor branch, double dropout, double drop_path,
@@ -57,33 +77,45 @@ at::Tensor Residual::After(const at::Tensor& x, at::Tensor branch, double dropou
     branch = (branch.unflatten(0, {sequences, -1}) * kept).flatten(0, 1);
   }
   const at::Tensor sum = DropoutAndAdd(branch, dropout, x);
-  return pre_norm_ ? sum : norm_(sum);
+  return pre_norm_ || !norm_ ? sum : (*norm_)(sum);
 }
 
 Attention::Attention(torch::nn::Module& block, const AttentionNames& names,
                      const BlockOptions& options)
     : options_(options),
       projections_(Projections(WithNormFirst(block, names.norm, options), names, options)),
-      output_(block, names.output, options.hidden_size, options.hidden_size),
+      position_key_(
+          PositionProjection(block, options.relative_keys, names.position_key, projections_, 1)),
+      position_query_(PositionProjection(block, options.relative_queries, names.position_query,
+                                         projections_, 0)),
+      output_(block, names.output, options.hidden_size, options.hidden_size, options.output_bias),
       residual_(block, names.norm, names.scale, options) {}
 
 at::Tensor Attention::operator()(const at::Tensor& x, const PackedLayout& batch, bool training,
-                                 const at::Tensor& wanted) const {
+                                 const at::Tensor& wanted, const Positions& positions) const {
   const auto pick = [&](const at::Tensor& rows) {
     return wanted.defined() ? rows.index_select(0, wanted) : rows;
   };
   const at::Tensor picked = pick(x);
   const at::Tensor all = residual_.Before(x);
-  if (projections_.size() > 1)
-    return Finish(picked, Project(options_.pre_norm ? pick(all) : picked, all), batch, training);
-  std::vector<at::Tensor> qkv = projections_[0](all).chunk(3, 1);
-  qkv[0] = pick(qkv[0]);
-  return Finish(picked, qkv, batch, training);
+  // Positions and windows need every query.
+  const bool picks_queries =
+      !positions.cos.defined() && !positions.table.defined() && options_.window == 0;
+  std::vector<at::Tensor> qkv;
+  if (projections_.size() > 1) {
+    qkv = Project(!picks_queries ? all : options_.pre_norm ? pick(all) : picked, all);
+  } else {
+    qkv = projections_[0](all).chunk(3, 1);
+    if (picks_queries) qkv[0] = pick(qkv[0]);
+  }
+  const at::Tensor context = Context(qkv, batch, training, positions);
+  return Finish(picked, picks_queries ? context : pick(context), batch, training);
 }
 
 at::Tensor Attention::Across(const at::Tensor& x, const at::Tensor& memory,
                              const PackedLayout& batch, bool training) const {
-  return Finish(x, Project(residual_.Before(x), memory), batch, training);
+  return Finish(x, Context(Project(residual_.Before(x), memory), batch, training, {}), batch,
+                training);
 }
 
 std::vector<at::Tensor> Attention::Project(const at::Tensor& x, const at::Tensor& memory) const {
@@ -93,14 +125,30 @@ std::vector<at::Tensor> Attention::Project(const at::Tensor& x, const at::Tensor
   return {projections_[0](x), rest[0], rest[1]};
 }
 
-at::Tensor Attention::Finish(const at::Tensor& x, const std::vector<at::Tensor>& qkv,
-                             const PackedLayout& batch, bool training) const {
+at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLayout& batch,
+                              bool training, const Positions& positions) const {
   const auto by_head = [&](const at::Tensor& rows) {
     return rows.unflatten(1, {options_.heads, -1});
   };
-  const at::Tensor context = Attend(by_head(qkv[0]), by_head(qkv[1]), by_head(qkv[2]), batch,
-                                    training ? options_.attention_dropout : 0)
-                                 .flatten(1);
+  const auto rotated = [&](const at::Tensor& x) {
+    if (!positions.cos.defined()) return x;
+    return (x * positions.cos + x.roll(x.size(2) / 2, 2) * positions.sin).to(x.scalar_type());
+  };
+  AttendOptions attend{training ? options_.attention_dropout : 0, options_.window};
+  if (positions.table.defined()) {
+    const at::Tensor table = at::dropout(positions.table, options_.position_dropout, training);
+    const auto by_distance = [&](const std::optional<Dense>& layer) {
+      return layer ? by_head((*layer)(table).index_select(0, positions.rows)) : at::Tensor();
+    };
+    attend.relative_keys = by_distance(position_key_);
+    attend.relative_queries = by_distance(position_query_);
+  }
+  return Attend(rotated(by_head(qkv[0])), rotated(by_head(qkv[1])), by_head(qkv[2]), batch, attend)
+      .flatten(1);
+}
+
+at::Tensor Attention::Finish(const at::Tensor& x, const at::Tensor& context,
+                             const PackedLayout& batch, bool training) const {
   return residual_.After(x, output_(context), training ? options_.attention_output_dropout : 0,
                          training ? options_.drop_path : 0, batch.firsts.size(0));
 }
@@ -109,8 +157,9 @@ FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names
                          const BlockOptions& options)
     : options_(options),
       expand_(WithNormFirst(block, names.norm, options), names.expand, options.hidden_size,
-              (options.gated ? 2 : 1) * options.intermediate_size),
-      contract_(block, names.contract, options.intermediate_size, options.hidden_size),
+              (options.gated ? 2 : 1) * options.intermediate_size, options.feed_forward_bias),
+      contract_(block, names.contract, options.intermediate_size, options.hidden_size,
+                options.feed_forward_bias),
       residual_(block, names.norm, names.scale, options) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x, bool training, int64_t sequences) const {

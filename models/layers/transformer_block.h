@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_MODELS_LAYERS_TRANSFORMER_BLOCK_H_
 #define LOCKSTEP_MODELS_LAYERS_TRANSFORMER_BLOCK_H_
 
+#include <optional>
 #include <vector>
 
 #include "models/layers/activation.h"
@@ -19,6 +20,13 @@ struct BlockOptions {
   double norm_epsilon = 1e-12;
   bool pre_norm = false;  // The norm starts each branch. Otherwise it follows the residual sum.
   bool qkv_bias = true;
+  bool output_bias = true;
+  bool feed_forward_bias = true;
+  bool norm_bias = true;
+  int64_t window = 0;  // If it is positive, no token attends to one that is farther away.
+  // These turn on DeBERTa's content-to-position and position-to-content terms.
+  bool relative_keys = false;
+  bool relative_queries = false;
   Activation activation = Activation::kGelu;
   bool gated =
       false;  // The expansion has two halves, and the activated first multiplies the second.
@@ -27,7 +35,19 @@ struct BlockOptions {
   double attention_output_dropout = 0;
   double activation_dropout = 0;
   double output_dropout = 0;
+  double position_dropout = 0;
   double drop_path = 0;  // The chance that a sequence skips a branch. All must be of one length.
+};
+
+// How attention learns where the tokens of a batch are, if the embeddings do not say.
+struct Positions {
+  // Returns rotary position embeddings (RoPE) for tokens at `places`, computed in `type`.
+  static Positions Rotary(const at::Tensor& places, int64_t head_dim, double theta,
+                          at::ScalarType type);
+
+  at::Tensor cos, sin;  // [T, 1, head_dim]. The first half of `sin` is negated.
+  at::Tensor table;     // [rows, hidden_size], the embeddings of relative positions.
+  at::Tensor rows;      // [2L - 1], the table's row for each distance from 1 - L up.
 };
 
 // What surrounds a branch: its norm, its scale, dropout and the residual sum.
@@ -36,13 +56,13 @@ class Residual {
   Residual(torch::nn::Module& block, const std::string& norm, const std::string& scale,
            const BlockOptions& options);
 
-  at::Tensor Before(const at::Tensor& x) const { return pre_norm_ ? norm_(x) : x; }
+  at::Tensor Before(const at::Tensor& x) const { return pre_norm_ && norm_ ? (*norm_)(x) : x; }
   at::Tensor After(const at::Tensor& x, at::Tensor branch, double dropout, double drop_path,
                    int64_t sequences) const;
 
  private:
   bool pre_norm_;
-  LayerNorm norm_;
+  std::optional<LayerNorm> norm_;
   at::Tensor scale_;
 };
 
@@ -53,7 +73,7 @@ class Attention {
   // Maps [T, hidden_size] to the same shape or, if `wanted` picks one token of each sequence, to
   // [B, hidden_size].
   at::Tensor operator()(const at::Tensor& x, const PackedLayout& batch, bool training,
-                        const at::Tensor& wanted = {}) const;
+                        const at::Tensor& wanted = {}, const Positions& positions = {}) const;
 
   // Attends to `memory`, which is [T, hidden_size]. So is `x`, or it has one row for each sequence.
   at::Tensor Across(const at::Tensor& x, const at::Tensor& memory, const PackedLayout& batch,
@@ -61,11 +81,14 @@ class Attention {
 
  private:
   std::vector<at::Tensor> Project(const at::Tensor& x, const at::Tensor& memory) const;
-  at::Tensor Finish(const at::Tensor& x, const std::vector<at::Tensor>& qkv,
-                    const PackedLayout& batch, bool training) const;
+  at::Tensor Context(const std::vector<at::Tensor>& qkv, const PackedLayout& batch, bool training,
+                     const Positions& positions) const;
+  at::Tensor Finish(const at::Tensor& x, const at::Tensor& context, const PackedLayout& batch,
+                    bool training) const;
 
   BlockOptions options_;
   std::vector<Dense> projections_;  // There are three, or one for all.
+  std::optional<Dense> position_key_, position_query_;
   Dense output_;
   Residual residual_;
 };

@@ -7,6 +7,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":text_config",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/io:atomic_file",

@@ -9,6 +9,7 @@
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/text/families/families.h"
+#include "models/text/text_config.h"
 #include "models/text/tokenizer/sentence_piece.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/safetensors.h"
@@ -18,12 +19,14 @@ namespace lockstep {
 namespace {
 
 Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
+  WhileUsing("the tokenizer_config.json of " + files.name(),
+             [&] { RequireSwitch(model.tokenizer_settings, "split_by_punct", false); });
   if (const auto whole = files.Find("tokenizer.json")) return ReadJsonObject(*whole);
   const std::string subject = "the vocabulary of " + files.name();
   if (const auto pieces = files.Find("vocab.txt")) {
     return WhileUsing(subject, [&] { return DescribeWordPiece(FileText(*pieces)); });
   }
-  for (const char* name : {"spiece.model", "sentencepiece.bpe.model"}) {
+  for (const char* name : {"spiece.model", "sentencepiece.bpe.model", "spm.model"}) {
     const auto pieces = files.Find(name);
     if (!pieces) continue;
     return WhileUsing(pieces->string(), [&] {
@@ -114,7 +117,7 @@ std::vector<std::string> ModelFolder::LabelNames() const {
 }
 
 void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& state,
-                       const std::vector<std::string>& labels) const {
+                       const std::vector<std::string>& labels, const Value::Dict& extra) const {
   Value::Dict by_id;
   Value::Dict by_name;
   for (const std::string& label : labels) {
@@ -122,14 +125,20 @@ void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& s
     by_name.emplace_back(label, std::ssize(by_name));
   }
   Value::Dict kept = config.AsDict();
-  const std::set<std::string> outdated = {"num_labels", "_num_labels", "problem_type",
-                                          "torch_dtype"};
+  const std::set<std::string> outdated = {"num_labels", "_num_labels", "torch_dtype", kTextTaskKey};
   std::erase_if(kept, [&](const auto& entry) { return outdated.contains(entry.first.AsString()); });
   Value saved = kept;
   saved.Set("architectures", Value::List{ReadTextConfig(config).class_name});
   saved.Set("dtype", std::string(state.front().second.AsTensor().type().name));
   saved.Set("id2label", by_id);
   saved.Set("label2id", by_name);
+  saved.Set("problem_type", labels.size() == 1 ? "regression" : "single_label_classification");
+  if (labels.size() == 1) {  // CrossEncoder would pass a lone output through a sigmoid.
+    const char* const identity = "torch.nn.modules.linear.Identity";
+    saved.Set("sbert_ce_default_activation_function", identity);
+    saved.Set("sentence_transformers", Value::Dict{{"activation_fn", identity}});
+  }
+  for (const auto& [key, value] : extra) saved.Set(key.AsString(), value);
   saved.Set(kTextModelFormat.key, kTextModelFormat.version);
 
   std::filesystem::create_directories(folder);

@@ -12,6 +12,9 @@
 
 namespace lockstep {
 
+// This entry of config.json says what Lockstep trained the model for, unless that was plain NLI.
+inline constexpr char kTextTaskKey[] = "lockstep_task";
+
 struct ModelFolder {
   // Reads safetensors or pytorch_model.bin, whole or in shards, and tokenizer.json or the older
   // vocabulary files. A family that is not supported is refused before its weights are fetched.
@@ -24,9 +27,10 @@ struct ModelFolder {
   // Returns the names in config.json's id2label, by class.
   std::vector<std::string> LabelNames() const;
 
-  // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline.
+  // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline. A
+  // single label makes it a regressor. `extra` adds or replaces entries of config.json.
   void Save(const std::filesystem::path& folder, const Value::Dict& state,
-            const std::vector<std::string>& labels) const;
+            const std::vector<std::string>& labels, const Value::Dict& extra = {}) const;
 
   std::string name;
   Value config;

@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include <map>
+#include <numbers>
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -22,7 +23,10 @@ TextClassifier::TextClassifier(TextConfig config, int64_t classes, bool recomput
       recompute_(recompute),
       trunk_(config_.make_trunk(*this, config_)) {
   pooler_.emplace(*this, config_.pooler, config_.feature_size.value_or(config_.hidden_size),
-                  config_.hidden_size);
+                  config_.hidden_size, config_.pooler_bias);
+  if (!config_.pooler_norm.empty())
+    pooler_norm_.emplace(*this, config_.pooler_norm, config_.hidden_size, config_.norm_epsilon,
+                         config_.pooler_norm_bias);
   // The baselines of ANLI's training_extra.py define this layer, and never use it.
   if (config_.is_baseline())
     const Dense unused(*this, "mlp_2", config_.hidden_size, config_.hidden_size);
@@ -36,6 +40,9 @@ void TextClassifier::InitializeTensor(const std::string& name, const at::Tensor&
                           ? config_.lstm_size
                           : named_parameters()[ModuleOf(name) + ".weight"].size(1));
     tensor.detach().uniform_(-bound, bound);
+  } else if (config_.classifier_cutoff && name == config_.classifier + ".weight") {
+    const double mass = std::erf(*config_.classifier_cutoff / std::numbers::sqrt2);
+    tensor.detach().uniform_(-mass, mass).erfinv_().mul_(std::sqrt(2.0 / config_.hidden_size));
   } else if (tensor.dim() > 1) {
     tensor.detach().normal_(0, config_.initializer_range);
   } else if (name.ends_with(".bias")) {
@@ -68,7 +75,8 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
     const std::string layer = ModuleOf(name);
     const auto found = given.find(key(name));
     const bool fresh = layer == config_.classifier ||
-                       (found == given.end() && (layer == config_.pooler || only_words));
+                       (found == given.end() &&
+                        (layer == config_.pooler || layer == config_.pooler_norm || only_words));
     if (fresh && classes.empty()) {
       InitializeTensor(name, item.value());
     } else if (found == given.end()) {
@@ -93,6 +101,7 @@ at::Tensor TextClassifier::forward(const PackedBatch& batch) {
   at::Tensor x = trunk_->Features(batch, {training, recompute_});
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout.value_or(0), training)));
+  if (pooler_norm_) x = (*pooler_norm_)(x);
   return AtLeastFloat((*classifier_)(at::dropout(x, config_.after_pooler_dropout, training)));
 }
 

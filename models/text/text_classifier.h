@@ -44,6 +44,7 @@ class TextClassifier : public torch::nn::Module {
   bool recompute_;
   std::unique_ptr<Trunk> trunk_;
   std::optional<Dense> pooler_;
+  std::optional<LayerNorm> pooler_norm_;
   std::optional<Dense> classifier_;
 };
 

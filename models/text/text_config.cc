@@ -19,6 +19,7 @@ Activation ActivationNamed(const std::string& name) {
   if (name == "gelu" || name == "gelu_python") return Activation::kGelu;
   if (name == "gelu_new" || name == "gelu_pytorch_tanh") return Activation::kTanhGelu;
   if (name == "relu") return Activation::kRelu;
+  if (name == "silu" || name == "swish") return Activation::kSilu;
   if (name == "tanh") return Activation::kTanh;
   throw InputError("its activation ", name, " is not supported");
 }

@@ -4,6 +4,7 @@
 #define LOCKSTEP_MODELS_TEXT_TEXT_CONFIG_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,7 +40,8 @@ struct TextConfig {
 
   void SetDropout(double probability);
 
-  std::unique_ptr<Trunk> (*make_trunk)(torch::nn::Module&, const TextConfig&) = nullptr;
+  // It may hold settings that only its family has.
+  std::function<std::unique_ptr<Trunk>(torch::nn::Module&, const TextConfig&)> make_trunk;
   std::string model_type;
   std::string class_name;  // It is transformers' class for sequence classification.
   std::string prefix;      // The trunk's tensor names start with it.
@@ -67,16 +69,25 @@ struct TextConfig {
   double embedding_scale = 1;        // BART multiplies its word embeddings by this.
   int64_t clamp_len = 0;             // XLNet clamps relative distances to this, if it is positive.
   int64_t lstm_size = 0;             // This is the LSTM's hidden size in each direction.
-  bool supports_flash = true;        // It is false if the trunk does not call Attend.
+  bool supports_flash = true;        // It is false if FlashAttention cannot compute its scores.
+  // ANLI's scripts train this family, and decay those of its norms that are not called LayerNorm.
+  bool scripts_decay_norms = false;
   Activation activation = Activation::kGelu;
   double norm_epsilon = 1e-12;
   double initializer_range = 0.02;
 
-  // The head applies dropout, `pooler`, an activation, dropout and `classifier`, in that order.
+  // The head applies dropout, `pooler`, an activation, a norm, dropout and `classifier`, in that
+  // order.
   std::string pooler;
   std::optional<int64_t> feature_size;  // The pooler's input size is hidden_size by default.
   Activation pooler_activation = Activation::kTanh;
+  bool pooler_bias = true;
+  std::string pooler_norm;  // It is optional.
+  bool pooler_norm_bias = true;
   std::string classifier;
+  // If set, a new classifier is normal with the deviation hidden_size^-0.5, cut at this many
+  // deviations.
+  std::optional<double> classifier_cutoff;
 
   double embedding_dropout = 0;
   double attention_dropout = 0;

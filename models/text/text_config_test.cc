@@ -19,7 +19,7 @@ TEST(TextConfigTest, SizesHaveDefaultsAndLimits) {
 TEST(TextConfigTest, NamesAValueThatIsNotSupported) {
   const Value json = Value::Dict{{"positions", "rotary"}, {"is_decoder", true}};
   EXPECT_EQ(ActivationNamed("gelu_new"), Activation::kTanhGelu);
-  EXPECT_INPUT_ERROR(ActivationNamed("swish"), "activation swish");
+  EXPECT_INPUT_ERROR(ActivationNamed("mish"), "activation mish");
   EXPECT_INPUT_ERROR(RequireText(json, "positions", "absolute"), "positions rotary");
   EXPECT_INPUT_ERROR(RequireSwitch(json, "is_decoder", false), "is_decoder is true");
 }

@@ -47,16 +47,28 @@ TransformerLayer::TransformerLayer(torch::nn::Module& model, const std::string& 
       feed_forward_(module_, config.feed_forward,
                     BlockOptionsOf(config, in_decoder ? config.decoder : config.encoder)) {}
 
+TransformerLayer::TransformerLayer(torch::nn::Module& model, const std::string& path,
+                                   const TextConfig& config, const BlockOptions& options,
+                                   const AttentionNames& names)
+    : module_(LayerModule(model, path, config)),
+      self_(module_, names, options),
+      feed_forward_(module_, config.feed_forward, options) {}
+
 at::Tensor TransformerLayer::operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
-                                        const at::Tensor& wanted, const at::Tensor& encoded) const {
+                                        const at::Tensor& wanted, const at::Tensor& encoded,
+                                        const Positions& positions) const {
   PackedBatch own = batch;
   own.causal = cross_ && !wanted.defined();  // A last token needs no causal mask.
   const TensorFunction run = [=, this](const std::vector<at::Tensor>& inputs) {
-    at::Tensor y = self_(inputs[0], own, pass.training, wanted);
+    Positions used = positions;
+    if (used.table.defined()) used.table = inputs.back();
+    at::Tensor y = self_(inputs[0], own, pass.training, wanted, used);
     if (cross_) y = cross_->Across(y, inputs[1], batch, pass.training);
     return feed_forward_(y, pass.training);
   };
-  const auto inputs = cross_ ? std::vector{x, encoded} : std::vector{x};
+  std::vector inputs = {x};
+  if (cross_) inputs.push_back(encoded);
+  if (positions.table.defined()) inputs.push_back(positions.table);
   return pass.recompute ? Recompute(run, inputs, module_.parameters()) : run(inputs);
 }
 

@@ -13,7 +13,7 @@
 
 namespace lockstep {
 
-// The text families are post-norm.
+// Returns the options of a post-norm block, which a family may amend.
 BlockOptions BlockOptionsOf(const TextConfig& config, const Stack& stack);
 
 struct Pass {
@@ -30,11 +30,15 @@ class TransformerLayer {
  public:
   TransformerLayer(torch::nn::Module& model, const std::string& path, const TextConfig& config,
                    bool in_decoder = false);
+  // Makes an encoder's layer with other options or names than the config's.
+  TransformerLayer(torch::nn::Module& model, const std::string& path, const TextConfig& config,
+                   const BlockOptions& options, const AttentionNames& names);
 
   // Maps [T, hidden_size] to the same shape or, if `wanted` picks one token of each sequence, to
   // [B, hidden_size]. In a decoder, `wanted` must pick the last tokens.
   at::Tensor operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
-                        const at::Tensor& wanted, const at::Tensor& encoded = {}) const;
+                        const at::Tensor& wanted, const at::Tensor& encoded = {},
+                        const Positions& positions = {}) const;
 
  private:
   torch::nn::Module& module_;

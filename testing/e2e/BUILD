@@ -198,3 +198,8 @@ python_test(
         "//tools:export",
     ],
 )
+
+python_test(
+    name = "text_answers_test",
+    data = ["//trainers:nli"],
+)

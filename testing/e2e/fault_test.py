@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from testing.support.jobs import TRAINERS, Fault, small, start_apart, wait_until
+from testing.support.jobs import ENDLESS, TRAINERS, Fault, small, start_apart, wait_until
 from testing.support.parity import load
 from testing.support.programs import command, metrics, run
 
@@ -20,7 +20,6 @@ PHASES = {
     "evaluation": 3,
     "checkpoint": 3,
 }
-ENDLESS = "--epochs=100000"
 
 
 def deadline_flags(kind, phase):
@@ -55,7 +54,7 @@ def only_error(job):
 def test_a_spawned_rank(kind, phase, start, photos, tmp_path):
     rank = 0 if phase == "checkpoint" else 1
     flags = small(
-        "moco", photos, tmp_path / "run", ENDLESS, "--world_size=3", *deadline_flags(kind, phase)
+        "moco", photos, tmp_path / "run", *ENDLESS, "--world_size=3", *deadline_flags(kind, phase)
     )
     fault = Fault(kind, rank, phase, tmp_path / "mark", PHASES[phase])
     job = start(command("testing/faulty_moco", *flags), **fault.variables())
@@ -73,7 +72,7 @@ def test_a_spawned_rank(kind, phase, start, photos, tmp_path):
     ],
 )
 def test_ranks_with_no_launcher_over_them(trainer, kind, rank, message, start, photos, tmp_path):
-    flags = small(trainer, photos, tmp_path / "run", ENDLESS, *deadline_flags(kind, "evaluation"))
+    flags = small(trainer, photos, tmp_path / "run", *ENDLESS, *deadline_flags(kind, "evaluation"))
     fault = Fault(kind, rank, "evaluation", tmp_path / "mark", 3)
     jobs = start_apart(start, f"testing/faulty_{trainer}", flags, 3, **fault.variables())
     for job in jobs[:rank] + jobs[rank + 1 :]:
@@ -95,7 +94,7 @@ def test_a_signal_does_not_wait_for_an_evaluation(start, photos, tmp_path):
 
 
 def test_a_second_ctrl_c_does_not_wait_for_a_blocked_rank(start, photos, tmp_path):
-    flags = small("moco", photos, tmp_path / "run", ENDLESS, "--world_size=2")
+    flags = small("moco", photos, tmp_path / "run", *ENDLESS, "--world_size=2")
     fault = Fault("block", 1, "forward", tmp_path / "mark")
     job = start(command("testing/faulty_moco", *flags), **fault.variables())
     wait_until(fault.mark.exists)
@@ -104,7 +103,7 @@ def test_a_second_ctrl_c_does_not_wait_for_a_blocked_rank(start, photos, tmp_pat
 
 
 def test_suspending_the_whole_job_is_no_fault(start, photos, tmp_path):
-    flags = small("moco", photos, tmp_path / "run", ENDLESS, "--world_size=2", "--dist_timeout=3")
+    flags = small("moco", photos, tmp_path / "run", *ENDLESS, "--world_size=2", "--dist_timeout=3")
     job = start(command("testing/faulty_moco", *flags))
     job.await_updates()
     for number, pause in ((signal.SIGSTOP, 4), (signal.SIGCONT, 1)):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from testing.support import programs
-from testing.support.jobs import Fault, small, start_apart
+from testing.support.jobs import ENDLESS, Fault, small, start_apart
 from testing.support.parity import load
 from testing.support.programs import (
     DEADLINE_SECONDS,
@@ -149,9 +149,7 @@ def test_a_busy_port_is_named(flags):
 @pytest.fixture
 def running(start, photos, tmp_path):
     """A two-rank job that has made an update."""
-    job = start(
-        command(MOCO, *small("moco", photos, tmp_path, "--epochs=100000", "--world_size=2"))
-    )
+    job = start(command(MOCO, *small("moco", photos, tmp_path, *ENDLESS, "--world_size=2")))
     job.await_updates()
     return job
 
@@ -174,9 +172,7 @@ def test_a_job_on_one_machine_listens_on_loopback_only(running):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 def test_a_signal_saves_the_last_update(number, photos, tmp_path):
-    job = programs.start(
-        MOCO, *small("moco", photos, tmp_path, "--epochs=100000", "--world_size=2")
-    )
+    job = programs.start(MOCO, *small("moco", photos, tmp_path, *ENDLESS, "--world_size=2"))
     assert any(line.startswith("Epoch:") for line in job.stdout)
     job.stdout.close()  # As when the same Ctrl-C ends a `tee`.
     job.send_signal(number)
@@ -192,7 +188,7 @@ def test_a_second_job_cannot_write_to_the_folder(running, photos, tmp_path):
 
 @pytest.mark.parametrize("torchrun", [False, True])
 def test_no_rank_outlives_its_launcher(torchrun, start, flags):
-    arguments = command(MOCO, *flags, "--max_steps=999999", "--epochs=100000", "--world_size=2")
+    arguments = command(MOCO, *flags, "--max_steps=999999", *ENDLESS, "--world_size=2")
     job = start(
         [*TORCHRUN, "--standalone", "--nproc-per-node=2", *arguments] if torchrun else arguments
     )

@@ -66,10 +66,29 @@ def test_every_precision_follows_the_cpu(family, nli, tmp_path):
         count = 3 if precision == "bf16" else 1  # In fp16 the first updates may be skipped.
         assert_allclose(simulation.losses[:count], expected[:count], rtol=4 * epsilon)
         assert len(logits(simulation.folder, "dev")) == 11
-        flash = family not in ("xlnet", *BASELINES)
+        flash = family not in ("xlnet", "deberta-v2", *BASELINES)
         assert ("attention runs FlashAttention" in simulation.out) == flash
         assert ("aten::_flash_attention_backward" in simulation.in_step(4, "call")) == flash
         assert_no_read_back(simulation, 4)
+
+
+def test_debertas_convolution_regression_and_prediction_follow_the_cpu(nli, tmp_path):
+    tiny_model(tmp_path / "model", "deberta-v2", heads=2, settings={"conv_kernel_size": 3})
+    for name in ("train", "dev"):
+        write_rows(
+            tmp_path / f"{name}.jsonl", [{**row, "label": i % 5} for i, row in enumerate(rows(40))]
+        )
+    run("trainers/nli", *nli("cpu", "--regression"))
+    simulation = simulate("nli", nli("gpu", "--regression"))
+    assert_same_losses(simulation.losses, losses(tmp_path / "cpu"))
+    assert_no_read_back(simulation, 4)
+
+    flags = ["--model", tmp_path / "cpu", "--predict", tmp_path / "dev.jsonl"]
+    cpu, gpu = (
+        [json.loads(line)["prediction"] for line in run(program, *flags, *more).stdout.splitlines()]
+        for program, more in (("trainers/nli", []), ("testing/simulated_nli", ["--device=cuda"]))
+    )
+    assert gpu == pytest.approx(cpu, abs=1e-4) and len(cpu) == 40
 
 
 def test_gloo_and_compressed_gradients_follow_the_cpu(nli, tmp_path):

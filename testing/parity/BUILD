@@ -108,3 +108,11 @@ python_test(
         "//trainers:moco_v3",
     ],
 )
+
+python_test(
+    name = "text_tasks_parity_test",
+    data = [
+        "//testing/probes:text_probe",
+        "//trainers:nli",
+    ],
+)

@@ -1,10 +1,13 @@
 """Tiny random models of each family on two ranks, against transformers on padded batches."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from torch.nn.functional import cross_entropy
 
-from testing.reference.nli import Recipe
+from testing.reference.nli import Recipe, is_spared, wholly_in_float64
 from testing.support.parity import assert_gradients_agree, assert_tensors_agree, load
 from testing.support.programs import assert_same_losses, losses, run
 from testing.support.text_fixtures import (
@@ -43,8 +46,10 @@ def both(start, folder, steps, dtype, *flags, **settings):
     model = load_model(start).to(weights)
     recipe, expected = Recipe(model, 5e-5, total=13, warmup=1, decay=0.01, **settings), []
     for some in batches_of(ROWS, 8)[:steps]:
-        with torch.autocast("cpu", dtype, enabled=dtype != weights):
-            loss = model(**padded(start, model, some, MAX_LENGTH), labels=labels_of(some)).loss
+        exact = wholly_in_float64() if dtype == torch.float64 else nullcontext()
+        with exact, torch.autocast("cpu", dtype, enabled=dtype != weights):
+            outputs = model(**padded(start, model, some, MAX_LENGTH)).logits
+            loss = cross_entropy(outputs, labels_of(some))
         loss.backward()
         recipe.update()
         expected.append(loss.item())
@@ -58,6 +63,51 @@ def test_ten_steps_in_float64(start, tmp_path):
     assert_tensors_agree(dict(sorted(ours.items())), dict(sorted(theirs.items())))
     # The order numbers the optimizer's state. Outside the layers, it varies with transformers.
     assert [name for name in ours if ".0." in name] == [name for name in theirs if ".0." in name]
+
+
+@pytest.mark.parametrize(
+    ("family", "settings"),
+    [
+        (
+            "deberta-v2",
+            {"conv_kernel_size": 3, "conv_groups": 2, "conv_act": "gelu", "share_att_key": False},
+        ),
+        (
+            "deberta-v2",
+            {
+                "position_biased_input": True,
+                "type_vocab_size": 2,
+                "embedding_size": 8,
+                "pos_att_type": ["p2c"],
+                "position_buckets": -1,
+                "norm_rel_ebd": "none",
+            },
+        ),
+        (
+            "deberta-v2",
+            {
+                "relative_attention": False,
+                "pos_att_type": None,
+                "norm_rel_ebd": "none",
+                "conv_kernel_size": 5,
+                "num_hidden_layers": 1,
+            },
+        ),
+        (
+            "modernbert",
+            {
+                "classifier_pooling": "cls",
+                "num_hidden_layers": 2,
+                "local_rope_theta": 50.0,
+                **dict.fromkeys(
+                    ["norm_bias", "attention_bias", "mlp_bias", "classifier_bias"], True
+                ),
+            },
+        ),
+    ],
+)
+def test_other_settings_in_float64(family, settings, tmp_path):
+    test_ten_steps_in_float64(tiny_model(tmp_path / "model", family, settings=settings), tmp_path)
 
 
 def test_another_epsilon_and_clipping_norm(tmp_path):
@@ -77,7 +127,7 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
     expected, recipe = both(start, folder, 1, torch.float32)
     assert_allclose(losses(folder), expected, rtol=1e-5)
     # The first moment is now a tenth of the clipped gradient. The saved ones that decay come first.
-    names = sorted(load(folder)["state_dict"], key=lambda n: "bias" in n or "LayerNorm.weight" in n)
+    names = sorted(load(folder)["state_dict"], key=lambda name: is_spared(recipe.model, name))
     saved = load(folder)["optimizer"]["state"]
     assert len(saved) == len(recipe.optimizer.state)
     ours = {names[number]: state["exp_avg"] for number, state in saved.items()}

@@ -1,9 +1,12 @@
 """Tokenizers trained here, against the `tokenizers` library."""
 
+import itertools
 import json
+import unicodedata
 
 import pytest
 import tokenizers
+from sentencepiece import sentencepiece_model_pb2
 
 from testing.support.programs import refusal
 from testing.support.text_fixtures import (
@@ -49,6 +52,23 @@ def test_the_older_vocabulary_files_and_an_unknown_step(model):
     )
 
 
+def test_nfc_and_tokens_for_runs_of_spaces(tmp_path):
+    folder = tiny_model(tmp_path, "modernbert")
+    library = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    apart = [(unicodedata.normalize("NFD", text), "") for text, _ in sweep_pairs()]
+    marks = "aoαщ\u1100\u1161\u11a8가\u09c7\u09be\u0323\u0302\u0301\u0344\u0345\U00011935\U00011930\U0001e94a"
+    mixed = [("".join(each), "") for each in itertools.product(marks, repeat=3)]
+    assert_same_ids(folder, library, random_pairs(3000) + sweep_pairs() + apart + mixed, 10000)
+
+
+def as_debertas_converter(library, model):
+    """Gives it the steps of the published tokenizer.json files, which transformers 5 replaces."""
+    steps, proto = tokenizers.normalizers, sentencepiece_model_pb2.ModelProto.FromString(model)
+    mapping = steps.Precompiled(proto.normalizer_spec.precompiled_charsmap)
+    spaces = steps.Replace(tokenizers.Regex(" {2,}"), " ")
+    library.normalizer = steps.Sequence([steps.Strip(), mapping, spaces])
+
+
 @pytest.mark.parametrize("family", UNIGRAM)
 def test_unigram_from_tokenizer_json_and_from_a_sentencepiece_model(family, tmp_path):
     folder = tiny_model(tmp_path, family)
@@ -60,6 +80,8 @@ def test_unigram_from_tokenizer_json_and_from_a_sentencepiece_model(family, tmp_
 
     (folder / "tokenizer.json").unlink()
     (folder / UNIGRAM[family][1]).write_bytes(model)
+    if family == "deberta-v2":
+        as_debertas_converter(library, model)
     assert_same_ids(folder, library, random_pairs(3000), 31)
     (folder / UNIGRAM[family][1]).write_bytes(model[:-9])
     assert "damaged" in refusal("testing/probes/text_probe", "tokenize", folder, 9)

@@ -1,11 +1,48 @@
 """The ANLI repository's training recipe, on transformers."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
 BETAS = (0.9, 0.999)
+
+
+def is_spared(model: Any, name: str, spares_norms: bool = False) -> bool:
+    """The scripts spare parameters from weight decay by name. They never trained ModernBERT."""
+    is_norm = isinstance(model.get_submodule(name.rpartition(".")[0]), torch.nn.LayerNorm)
+    by_kind = spares_norms or "ModernBert" in type(model).__name__
+    return "bias" in name or "LayerNorm.weight" in name or (by_kind and is_norm)
+
+
+@contextmanager
+def wholly_in_float64() -> Iterator[None]:
+    """Has transformers compute DeBERTa's scale and ModernBERT's rotation in float64, not float32."""
+    from transformers.models.deberta_v2 import modeling_deberta_v2 as deberta
+    from transformers.models.modernbert import modeling_modernbert as modernbert
+
+    def scale(heads: torch.Tensor, terms: int) -> torch.Tensor:
+        return torch.tensor(heads.size(-1) * terms, dtype=torch.float64).sqrt()
+
+    def angles(self: Any, _: Any, positions: torch.Tensor, layer_type: str) -> Any:
+        size = self.config.hidden_size // self.config.num_attention_heads
+        theta = self.config.rope_parameters[layer_type]["rope_theta"]
+        frequencies = theta ** (-torch.arange(0, size, 2, dtype=torch.float64) / size)
+        turns = (positions[:, None, :, None] * frequencies).tile(2)
+        return turns.cos(), turns.sin()
+
+    def rotate(q: Any, k: Any, cos: Any, sin: Any, **_: Any) -> list[torch.Tensor]:
+        return [x * cos + modernbert.rotate_half(x) * sin for x in (q, k)]
+
+    with (
+        patch.object(deberta, "scaled_size_sqrt", scale),
+        patch.object(modernbert.ModernBertRotaryEmbedding, "forward", angles),
+        patch.object(modernbert, "apply_rotary_pos_emb", rotate),
+    ):
+        yield
 
 
 class Recipe:
@@ -22,6 +59,7 @@ class Recipe:
         plain_adam: bool = False,
         epsilon: float = 1e-8,
         max_norm: float = 1,
+        spares_norms: bool = False,
     ) -> None:
         """`plain_adam` is the LSTM's recipe: torch's Adam, at a constant rate."""
         self.model, self.rate, self.decay, self.plain_adam = model, rate, decay, plain_adam
@@ -32,7 +70,7 @@ class Recipe:
             {"params": []},
         ]
         for name, parameter in model.named_parameters():
-            groups["bias" in name or "LayerNorm.weight" in name]["params"].append(parameter)
+            groups[is_spared(model, name, spares_norms)]["params"].append(parameter)
         self.optimizer = torch.optim.Adam(groups, rate, BETAS, epsilon, fused=fused)
 
     def update(self) -> None:

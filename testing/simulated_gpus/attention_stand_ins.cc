@@ -40,13 +40,15 @@ class Attention {
 
   at::Tensor Output() const { return (weights_ * kept_).matmul(v_).to(type_); }
 
-  std::array<at::Tensor, 3> Gradients(const at::Tensor& upstream) const {
+  // Returns those of the queries, keys, values and bias.
+  std::array<at::Tensor, 4> Gradients(const at::Tensor& upstream) const {
     TORCH_CHECK(upstream.scalar_type() == type_, "attention's gradient must have the query's type");
     const at::Tensor dy = upstream.to(at::kFloat);
     const at::Tensor weighted = dy.matmul(v_.mT()) * kept_ * weights_;
-    const at::Tensor d_scores = (weighted - weights_ * weighted.sum(-1, true)) * scale_;
+    const at::Tensor d_bias = weighted - weights_ * weighted.sum(-1, true),
+                     d_scores = d_bias * scale_;
     return {d_scores.matmul(k_).to(type_), d_scores.mT().matmul(q_).to(type_),
-            (weights_ * kept_).mT().matmul(dy).to(type_)};
+            (weights_ * kept_).mT().matmul(dy).to(type_), d_bias.to(type_)};
   }
 
  private:
@@ -97,6 +99,17 @@ std::vector<at::Tensor> Sequences(const at::Tensor& packed, const at::Tensor& bo
       {lengths.const_data_ptr<int64_t>(), static_cast<size_t>(lengths.numel())}, 1);
 }
 
+// FlashAttention aligns the last query with the last key, and takes a negative size as no limit.
+at::Tensor WindowBias(const Arguments& arguments, int64_t queries, int64_t keys) {
+  const auto size = [&](const char* name) {
+    const int64_t given = arguments[name].toOptional<int64_t>().value_or(-1);
+    return given < 0 ? keys : given;
+  };
+  const at::Tensor hidden = at::full({queries, keys}, -INFINITY);
+  return hidden.tril(keys - queries - size("window_size_left") - 1) +
+         hidden.triu(keys - queries + size("window_size_right") + 1);
+}
+
 std::vector<Attention> FlashSequences(const Arguments& arguments, const at::Tensor& seed) {
   const auto [q, k, v] = Inputs(arguments, 3);
   TORCH_CHECK(c10::isReducedFloatingType(q.scalar_type()),
@@ -109,8 +122,8 @@ std::vector<Attention> FlashSequences(const Arguments& arguments, const at::Tens
   const at::Generator generator = GeneratorOf(seed);
   std::vector<Attention> sequences;
   for (size_t i = 0; i < keys.size(); ++i) {
-    sequences.emplace_back(arguments, std::array{queries[i], keys[i], values[i]}, at::Tensor(),
-                           generator);
+    sequences.emplace_back(arguments, std::array{queries[i], keys[i], values[i]},
+                           WindowBias(arguments, queries[i].size(1), keys[i].size(1)), generator);
   }
   return sequences;
 }
@@ -133,7 +146,7 @@ Results FlashBackward(const Arguments& arguments) {
       arguments.tensor("grad_out"), arguments.tensor("cum_seq_q"), arguments["max_q"].toInt());
   std::array<std::vector<at::Tensor>, 3> parts;
   for (size_t i = 0; i < sequences.size(); ++i) {
-    const std::array<at::Tensor, 3> gradients = sequences[i].Gradients(upstream[i]);
+    const std::array<at::Tensor, 4> gradients = sequences[i].Gradients(upstream[i]);
     for (size_t input = 0; input < 3; ++input) parts[input].push_back(gradients[input]);
   }
   return {Packed(parts[0]), Packed(parts[1]), Packed(parts[2])};
@@ -154,10 +167,9 @@ Results EfficientForward(const Arguments& arguments) {
 }
 
 Results EfficientBackward(const Arguments& arguments) {
-  TORCH_CHECK(!arguments["grad_input_mask"].toBoolList()[3], "a bias's gradient is not simulated");
-  const auto [dq, dk, dv] = Efficient(arguments, arguments.tensor("philox_seed"))
-                                .Gradients(arguments.tensor("grad_out_"));
-  return {dq, dk, dv, at::Tensor()};
+  const auto [dq, dk, dv, d_bias] = Efficient(arguments, arguments.tensor("philox_seed"))
+                                        .Gradients(arguments.tensor("grad_out_"));
+  return {dq, dk, dv, arguments["grad_input_mask"].toBoolList()[3] ? d_bias : at::Tensor()};
 }
 
 Results Dropout(const Arguments& arguments) {

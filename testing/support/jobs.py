@@ -34,6 +34,9 @@ SMALL = {trainer: [*_IMAGES, "-a=resnet8_cifar"] for trainer in TRAINERS} | {
     "nli": ["--global_batch_size=24", "--gradient_accumulation_steps=2", "--eval_frequency=3"],
 }
 
+# With every epoch's checkpoint kept, the run would warn on some disks that it does not fit.
+ENDLESS = ["--epochs=100000", "--keep_checkpoints=1"]
+
 
 def small(trainer: str, photos: Path, folder: Path, *flags: object) -> list[object]:
     data = [] if trainer == "nli" else [photos]

@@ -41,6 +41,31 @@ SIZES: dict[str, dict[str, Any]] = {
         "activation_dropout": 0.1,
     },
     "xlnet": {"d_model": 16, "d_inner": 24, "n_head": 4, "clamp_len": 9},
+    "deberta-v2": {
+        "hidden_size": 16,
+        "intermediate_size": 24,
+        "pooler_hidden_size": 16,
+        "max_position_embeddings": 160,
+        "relative_attention": True,
+        "position_biased_input": False,
+        "pos_att_type": "p2c|c2p",
+        "position_buckets": 8,
+        "max_relative_positions": 30,
+        "norm_rel_ebd": "layer_norm",
+        "share_att_key": True,
+    },
+    "modernbert": {
+        "hidden_size": 16,
+        "intermediate_size": 24,
+        "num_hidden_layers": 3,
+        "global_attn_every_n_layers": 2,
+        "local_attention": 10,
+        "classifier_pooling": "mean",
+        **{
+            f"{name}_token_id": number
+            for name, number in [("cls", 0), ("bos", 0), ("pad", 1), ("sep", 2), ("eos", 2)]
+        },
+    },
 }
 # Each family's tokenizer class, SentencePiece file, and special pieces in that.
 UNIGRAM: dict[str, tuple[Any, str, dict[str, Any]]] = {
@@ -60,6 +85,19 @@ UNIGRAM: dict[str, tuple[Any, str, dict[str, Any]]] = {
         transformers.XLNetTokenizer,
         "spiece.model",
         {"control_symbols": "<cls>,<sep>,<pad>,<mask>,<eod>,<eop>"},
+    ),
+    "deberta-v2": (
+        transformers.DebertaV2Tokenizer,
+        "spm.model",
+        {
+            **{"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},
+            **{
+                "pad_piece": "[PAD]",
+                "bos_piece": "[CLS]",
+                "eos_piece": "[SEP]",
+                "unk_piece": "[UNK]",
+            },
+        },
     ),
 }
 Row = dict[str, str]
@@ -119,6 +157,18 @@ def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool =
     """transformers' tokenizer class for the family, with a new vocabulary."""
     if family in UNIGRAM:
         return from_sentence_piece(family, train_sentence_piece(family, corpus, size))
+    if family == "modernbert":
+        whole = train_tokenizer("roberta", corpus, size).backend_tokenizer
+        whole.normalizer = tokenizers.normalizers.NFC()
+        whole.add_tokens([" " * count for count in (2, 3, 5)])
+        whole.post_processor = tokenizers.processors.TemplateProcessing(
+            "<s> $A </s>", "<s> $A </s> $B </s>", [("<s>", 0), ("</s>", 2)]
+        )
+        return transformers.PreTrainedTokenizerFast(
+            tokenizer_object=whole,
+            pad_token="<pad>",
+            model_input_names=["input_ids", "attention_mask"],
+        )
     if family in ("roberta", "bart"):
         pairs = tokenizers.ByteLevelBPETokenizer()
         specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
@@ -134,13 +184,27 @@ def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool =
 
 
 def tiny_model(
-    folder: Path, family: str, labels: list[str] = LABELS, heads: int = 4, **saving: Any
+    folder: Path,
+    family: str,
+    labels: list[str] = LABELS,
+    heads: int = 4,
+    settings: dict[str, Any] | None = None,
+    **saving: Any,
 ) -> Path:
     torch.manual_seed(0)
     tokenizer = train_tokenizer(family, [row["premise"] for row in rows(50)], 300)
-    sizes = {"num_hidden_layers": 2, "num_attention_heads": heads, **SIZES[family]}
+    sizes = {
+        "num_hidden_layers": 2,
+        "num_attention_heads": heads,
+        **SIZES[family],
+        **(settings or {}),
+    }
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=len(tokenizer), id2label=dict(enumerate(labels)), **sizes
+        family,
+        vocab_size=len(tokenizer),
+        id2label=dict(enumerate(labels)),
+        label2id={label: i for i, label in enumerate(labels)},
+        **sizes,
     )
     model = transformers.AutoModelForSequenceClassification.from_config(config)
     for parameter in model.parameters():

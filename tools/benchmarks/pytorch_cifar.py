@@ -34,12 +34,18 @@ def main() -> None:
     backbone = partial(resnet, "resnet8_cifar", None)
     method: Any
     if options.method == "dino":
-        method = Dino(
-            backbone,
-            Recipe(256, 256, 64, use_bn_in_head=True, momentum_teacher=0.9, freeze_last_layer=0),
+        recipe = Recipe(
+            4096,
+            512,
+            128,
+            use_bn_in_head=True,
+            momentum_teacher=0.99,
+            weight_decay_end=0.04,
+            freeze_last_layer=0,
         )
-        settings = Settings(lr=0.004, epochs=1, wd=0.04)
-        views, scored = multi_crop(SIDE, 2, blurs=False), method.teacher.backbone
+        method = Dino(backbone, recipe)
+        settings = Settings(lr=0.002, epochs=3, wd=0.04)
+        views, scored = multi_crop(SIDE, 0, (0.2, 0), blurs=False), method.teacher.backbone
     else:
         method = MocoV3(backbone, dim=128, hidden=512, m=0.9, t=0.2, adamw=True)
         settings = Settings(lr=0.01, epochs=1, wd=0.05)
@@ -52,7 +58,8 @@ def main() -> None:
     loader = DataLoader(
         ImageFolder(f"{options.data}/train", views), BATCH, shuffle=True, drop_last=True
     )
-    for step, (crops, labels) in enumerate(loader):
+    batches = (batch for _ in range(settings.epochs) for batch in loader)
+    for step, (crops, labels) in enumerate(batches):
         for group in optimizer.param_groups:
             group["lr"] = method.rate(settings, step, len(loader), BATCH)
         method.begin(settings, step, len(loader))
@@ -61,7 +68,7 @@ def main() -> None:
         loss.backward()
         method.before_update(optimizer)
         optimizer.step()
-        method.after_update(step / len(loader))
+        method.after_update(step / len(loader) / settings.epochs)
     scored.fc = torch.nn.Identity()
     print(json.dumps({"last_loss": loss.item(), "knn_top1": knn_top1(scored, options.data, SIDE)}))
 

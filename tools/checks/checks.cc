@@ -172,6 +172,18 @@ class CheckList {
          .logs = IfFlash(kFlash),
          .obstacle = NeedsBf16()});
     Add("nli", "with XLNet", {.flags = one, .text_model = "xlnet"});
+    Add("nli", "with DeBERTa in bf16",
+        {.flags = one + bf16,
+         .bounds = kMixed,
+         .text_model = "deberta-v2",
+         .obstacle = NeedsBf16()});
+    Add("nli", "with ModernBERT in fp32", {.flags = one, .text_model = "modernbert"});
+    Add("nli", "with ModernBERT in bf16",
+        {.flags = one + bf16,
+         .bounds = kMixed,
+         .text_model = "modernbert",
+         .logs = IfFlash(kFlash),
+         .obstacle = NeedsBf16()});
   }
 
   void AddRankCases() {

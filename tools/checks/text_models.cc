@@ -18,6 +18,9 @@ constexpr char kSizes[] = R"({
     "d_model": 64, "encoder_layers": 2, "encoder_attention_heads": 4, "encoder_ffn_dim": 96,
     "decoder_layers": 2, "decoder_attention_heads": 4, "decoder_ffn_dim": 96, "init_std": 0.1,
     "pad_token_id": 0, "eos_token_id": 3, "decoder_start_token_id": 3,
+    "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 96,
+    "initializer_range": 0.1, "local_attention": 6, "classifier_pooling": "mean",
+    "relative_attention": true, "pos_att_type": "p2c|c2p", "position_buckets": 8, "share_att_key": true,
     "n_layer": 2, "n_head": 4, "d_inner": 96,
     "embedding_size": 16, "lstm_size": 16, "mlp_size": 32})";
 

@@ -256,3 +256,21 @@ lockstep_test(
         "//third_party/abseil:flags",
     ],
 )
+
+lockstep_library(
+    name = "answer_flags",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":command_line",
+        ":flag_group",
+        "//trainers/text/predict:predict_options",
+    ],
+)
+
+lockstep_test(
+    name = "answer_flags_test",
+    deps = [
+        ":answer_flags",
+        ":nli_flags",
+    ],
+)

@@ -12,11 +12,12 @@ LOCKSTEP_FLAG(nli_flags, std::string, model_class_name, "",
               "roberta-large, xlnet-base, xlnet-large, albert-xxlarge, distilbert, bart-large, "
               "electra-base, electra-large, bag-of-words or lstm-resencoder.",
               kNeedsData);
-LOCKSTEP_FLAG(nli_flags, std::string, model, "",
-              "The model, by its name on the Hugging Face hub or as a local folder. With "
-              "--model_class_name=bag-of-words or lstm-resencoder, it is the source of their word "
-              "embeddings.",
-              kNeedsData | kPerNode);
+LOCKSTEP_FLAG(
+    nli_flags, std::string, model, "",
+    "The model, by its name on the Hugging Face hub, or as a model's or a run's folder. With "
+    "--model_class_name=bag-of-words or lstm-resencoder, it is the source of their word "
+    "embeddings.",
+    kNeedsData | kPerNode);
 LOCKSTEP_FLAG(nli_flags, std::string, model_checkpoint_path, "",
               "A model.pt of the ANLI scripts, or another program's checkpoint, which replaces the "
               "model's own weights.",
@@ -32,9 +33,9 @@ LOCKSTEP_FLAG(nli_flags, std::string, model_labels, "",
 LOCKSTEP_FLAG(nli_flags, std::optional<double>, dropout, std::nullopt,
               "The probability of all the model's dropout layers. By default, its config's.",
               kTrains);
-LOCKSTEP_FLAG(
-    nli_flags, int64_t, max_length, 160,
-    "The most tokens in a pair, special ones included. With --evaluate the default is 156.");
+LOCKSTEP_FLAG(nli_flags, int64_t, max_length, 160,
+              "The most tokens in a pair, special ones included. The default is 156 with "
+              "--evaluate, and all that the model takes in a prediction.");
 LOCKSTEP_FLAG(nli_flags, std::string, train_data, "",
               "The training sets: NAME:PATH,... of JSON, TSV, CSV or Parquet files, or registered "
               "names such as snli_train.",
@@ -65,10 +66,32 @@ LOCKSTEP_FLAG(nli_flags, std::string, id_column, "",
 LOCKSTEP_FLAG(nli_flags, std::string, label_order, "",
               "What the labels 0, 1 and 2 mean in the data, such as c,e,n or "
               "entailment,not_entailment. By default e,n,c.");
+LOCKSTEP_FLAG(nli_flags, std::string, text_column, "",
+              "The column that holds each row's one text, in place of a pair, by its name or its "
+              "number from 0.");
+LOCKSTEP_FLAG(nli_flags, std::string, labels, "",
+              "Your own classes, in place of NLI's: a list such as billing,bug,other, or auto to "
+              "take them from the data.",
+              kNeedsData);
+LOCKSTEP_FLAG(nli_flags, std::string, label_map, "",
+              "Your words for NLI's classes, in the data and the output, such as "
+              "supported:e,refuted:c,unverifiable:n.",
+              kNeedsData);
+LOCKSTEP_FLAG(nli_flags, bool, regression, false,
+              "The label is a number, and is scored by Pearson's and Spearman's correlation.",
+              kNeedsData);
+LOCKSTEP_FLAG(nli_flags, double, val_fraction, 0,
+              "Hold out this share of each class of each training set, and score on it.",
+              kNeedsData | kTrains);
+LOCKSTEP_FLAG(nli_flags, int64_t, split_seed, 0,
+              "The seed that decides which rows --val_fraction holds out.", kTrains);
 LOCKSTEP_FLAG(nli_flags, std::string, encoding, "",
               "The encoding of the data files that have no byte order mark, such as windows-1252. "
               "By default UTF-8.");
-LOCKSTEP_FLAG(nli_flags, int64_t, epochs, 2, "Passes over the mixture of training sets.", kTrains);
+LOCKSTEP_FLAG(
+    nli_flags, int64_t, epochs, 2,
+    "Passes over the mixture of training sets. With --labels or --regression the default is 3.",
+    kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, total_step, -1,
               "If positive, the number of updates, in place of --epochs.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, sampler_seed, -1,
@@ -91,7 +114,9 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(nli_flags, double, max_grad_norm, 1,
               "If it is positive, the gradient's norm is clipped to it.", kTrains);
 LOCKSTEP_FLAG(nli_flags, double, learning_rate, 1e-5,
-              "The peak learning rate. For lstm-resencoder the default is 1e-3.", kTrains);
+              "The peak learning rate. The default is 5e-5 with --labels or --regression, and 1e-3 "
+              "for lstm-resencoder.",
+              kTrains);
 LOCKSTEP_FLAG(nli_flags, double, weight_decay, 0, "AdamW's weight decay.", kTrains);
 LOCKSTEP_FLAG(nli_flags, double, adam_epsilon, 1e-8, "AdamW's epsilon.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, eval_frequency, 1000,
@@ -140,9 +165,47 @@ std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag) {
                    " must list e, n and c, or entailment and not_entailment, in any order");
 }
 
+LabelScheme SchemeFromFlags() {
+  const std::string labels = absl::GetFlag(FLAGS_labels), words = absl::GetFlag(FLAGS_label_map);
+  const bool regression = absl::GetFlag(FLAGS_regression);
+  if (!labels.empty() + !words.empty() + regression > 1)
+    throw InputError(
+        "--labels, --label_map and --regression each say what the labels are; keep one");
+  if (regression) return {TaskKind::kRegression};
+  if (!words.empty()) return {.words = ParseLabelMap(words)};
+  if (labels.empty()) return {};
+  if (labels == "auto") return {TaskKind::kClasses};
+  LabelScheme scheme{TaskKind::kClasses, ParseNames("--labels", labels)};
+  if (scheme.classes.size() == 1)
+    throw InputError("--labels=", labels,
+                     " is one class; list at least two, with commas between, or give auto");
+  return scheme;
+}
+
+ColumnNames ColumnsFromFlags() {
+  ColumnNames columns{absl::GetFlag(FLAGS_premise_column), absl::GetFlag(FLAGS_hypothesis_column),
+                      absl::GetFlag(FLAGS_label_column), absl::GetFlag(FLAGS_id_column)};
+  if (absl::GetFlag(FLAGS_text_column).empty()) return columns;
+  if (!columns.premise.empty() || !columns.hypothesis.empty())
+    throw InputError(
+        "--text_column is for one text a row, and --premise_column and --hypothesis_column for a "
+        "pair; keep one kind");
+  columns.premise = absl::GetFlag(FLAGS_text_column);
+  columns.single_text = true;
+  return columns;
+}
+
 }  // namespace
 
-NliOptions NliOptionsFromFlags(const CommandLine& command_line) {
+NliOptions NliOptionsFromFlags(CommandLine& command_line) {
+  const LabelScheme scheme = SchemeFromFlags();
+  if (scheme.kind != TaskKind::kNli) {
+    command_line.SetDefaults(
+        {{"learning_rate", "5e-5"}, {"epochs", "3"}});  // They are those of transformers' Trainer.
+    command_line.NoteNoEffect({"label_order", "model_labels"}, "with --labels or --regression");
+  }
+  if (absl::GetFlag(FLAGS_val_fraction) == 0)
+    command_line.NoteNoEffect({"split_seed"}, "without --val_fraction");
   const std::filesystem::path root = absl::GetFlag(FLAGS_data_root);
   return {
       .model = ModelFromFlags(),
@@ -156,10 +219,11 @@ NliOptions NliOptionsFromFlags(const CommandLine& command_line) {
       .train_data = ParseSources(absl::GetFlag(FLAGS_train_data), root),
       .train_weights = absl::GetFlag(FLAGS_train_weights).numbers,
       .eval_data = ParseSources(absl::GetFlag(FLAGS_eval_data), root),
-      .format = {{absl::GetFlag(FLAGS_premise_column), absl::GetFlag(FLAGS_hypothesis_column),
-                  absl::GetFlag(FLAGS_label_column), absl::GetFlag(FLAGS_id_column)},
-                 LabelsFlag(FLAGS_label_order),
-                 absl::GetFlag(FLAGS_encoding)},
+      .format = {ColumnsFromFlags(), LabelsFlag(FLAGS_label_order), absl::GetFlag(FLAGS_encoding),
+                 scheme},
+      .task_was_given = scheme.kind != TaskKind::kNli || !scheme.words.empty(),
+      .val_fraction = FlagInRange(FLAGS_val_fraction, 0, 0.99),
+      .split_seed = FlagInRange(FLAGS_split_seed, 0, 1e18),
       .epochs = FlagInRange(FLAGS_epochs, 1, 1e6),
       .total_step = FlagInRange(FLAGS_total_step, -kLargestFlagValue),
       .sampler_seed = FlagInRange(FLAGS_sampler_seed, -1e18, 1e18),

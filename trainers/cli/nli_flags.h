@@ -10,7 +10,7 @@ extern lockstep::FlagGroup nli_flags;
 
 namespace lockstep {
 
-NliOptions NliOptionsFromFlags(const CommandLine& command_line);
+NliOptions NliOptionsFromFlags(CommandLine& command_line);
 
 }  // namespace lockstep
 

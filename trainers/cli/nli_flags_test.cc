@@ -12,7 +12,8 @@ namespace {
 
 NliOptions Read(const std::vector<std::string>& arguments) {
   const absl::FlagSaver saver;
-  return NliOptionsFromFlags(CommandLine({"", {&nli_flags}}, arguments));
+  CommandLine command_line({"", {&nli_flags}}, arguments);
+  return NliOptionsFromFlags(command_line);
 }
 
 TEST(NliFlagsTest, AClassNameStandsForAHubModelOrABaseline) {
@@ -22,6 +23,13 @@ TEST(NliFlagsTest, AClassNameStandsForAHubModelOrABaseline) {
   EXPECT_EQ(lstm.baseline, "lstm-resencoder");
   EXPECT_TRUE(lstm.learning_rate.given);
   EXPECT_INPUT_ERROR(Read({"--model_class_name=bert-base", "--model=mine"}), "keep one");
+}
+
+TEST(NliFlagsTest, OnlyTheUsersOwnTasksHaveOtherDefaults) {
+  EXPECT_EQ(Read({"--label_map=yes:e"}).learning_rate.value, 1e-5);
+  EXPECT_EQ(Read({"--labels=auto"}).learning_rate.value, 5e-5);
+  EXPECT_EQ(Read({"--regression"}).epochs, 3);
+  EXPECT_EQ(Read({"--regression", "--epochs=2"}).epochs, 2);
 }
 
 }  // namespace

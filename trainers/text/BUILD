@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "nli_demo",
-    visibility = ["//tools/checks:__pkg__"],
+    visibility = [
+        "//tools/checks:__pkg__",
+        "//trainers/text:__subpackages__",
+    ],
     deps = [
         "//models/text:model_folder",
         "//models/text/tokenizer",
@@ -21,8 +24,14 @@ lockstep_test(
 )
 
 lockstep_library(
-    name = "nli_score",
+    name = "text_score",
+    srcs = [
+        "class_score.cc",
+        "regression_score.cc",
+        "text_score.cc",
+    ],
     deps = [
+        ":text_head",
         "//distributed/base:printable",
         "//models/io:atomic_file",
         "//models/io:json",
@@ -34,9 +43,9 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "nli_score_test",
+    name = "text_score_test",
     deps = [
-        ":nli_score",
+        ":text_score",
         "//distributed/base:file_text",
         "//models/io:json",
         "//testing/support:files",
@@ -88,11 +97,15 @@ lockstep_library(
         ":nli_demo",
         ":nli_method",
         ":nli_options",
-        ":nli_score",
+        ":saved_task",
         ":script_checkpoint",
+        ":text_head",
+        ":text_model",
+        ":text_score",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:printable",
         "//distributed/base:progress_bar",
         "//distributed/gpus:upload",
         "//models/io:atomic_file",
@@ -105,10 +118,11 @@ lockstep_library(
         "//models/text/families",
         "//models/text/tokenizer",
         "//models/weights:state_dict",
-        "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:fingerprint",
         "//trainers/data:sampler",
+        "//trainers/data/tables:table_reader",
+        "//trainers/data/text:hold_out",
         "//trainers/data/text:mixture",
         "//trainers/data/text:token_table",
         "//trainers/engine:precision",
@@ -132,10 +146,10 @@ lockstep_library(
     deps = [
         ":nli_options",
         ":script_checkpoint",
+        ":text_head",
         "//models/text:text_classifier",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data/text:pairs",
         "//trainers/engine:objective",
         "//trainers/optim:adamw",
         "//trainers/optim:optimizer",
@@ -157,8 +171,10 @@ lockstep_library(
     name = "nli_options",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":saved_task",
         "//distributed:launch_plan",
         "//distributed/base:input_error",
+        "//models/text:model_folder",
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:sources",
@@ -171,6 +187,73 @@ lockstep_test(
     name = "nli_options_test",
     deps = [
         ":nli_options",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "saved_task",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:value",
+        "//models/text:model_folder",
+        "//trainers/data/text:pair_reader",
+    ],
+)
+
+lockstep_test(
+    name = "saved_task_test",
+    deps = [
+        ":saved_task",
+        "//models/text:model_folder",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "text_head",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":nli_options",
+        ":saved_task",
+        "//distributed/base:input_error",
+        "//models/text:model_folder",
+        "//models/text/families",
+        "//third_party/abseil:strings",
+        "//trainers/data/text:label_scheme",
+    ],
+)
+
+lockstep_test(
+    name = "text_head_test",
+    deps = [
+        ":nli_demo",
+        ":text_head",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "text_model",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":nli_options",
+        ":script_checkpoint",
+        "//distributed/base:input_error",
+        "//models/text:model_folder",
+        "//models/text:text_config",
+        "//models/text/tokenizer",
+    ],
+)
+
+lockstep_test(
+    name = "text_model_test",
+    deps = [
+        ":nli_demo",
+        ":text_model",
+        "//models/text/families",
         "//testing/support:errors",
     ],
 )

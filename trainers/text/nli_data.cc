@@ -12,13 +12,34 @@
 namespace lockstep {
 namespace {
 
-std::string Summary(std::string_view role, const PairSet& set) {
-  std::map<Label, int64_t> counts;
-  for (const Pair& row : set.rows) ++counts[row.label];
+std::string LabelSummary(const PairSet& set, const LabelScheme& scheme) {
+  constexpr size_t kMostListed = 12;
+  std::map<double, int64_t> counts;
+  for (const Pair& row : set.rows) {
+    if (row.has_label()) ++counts[row.label_number()];
+  }
+  std::string text;
+  if (scheme.kind == TaskKind::kRegression && !counts.empty()) {
+    text =
+        absl::StrCat(", with labels from ", counts.begin()->first, " to ", counts.rbegin()->first);
+  } else if (counts.size() > kMostListed) {
+    text = absl::StrCat(" in ", counts.size(), " classes");
+  } else {
+    for (const auto& [number, count] : counts) {
+      const auto index = static_cast<int>(number);
+      absl::StrAppend(&text, ", ", count, " ",
+                      scheme.kind == TaskKind::kNli ? scheme.NameOf(static_cast<Label>(index))
+                                                    : scheme.classes[index]);
+    }
+  }
+  const auto unlabelled = std::ssize(set.rows) - std::ranges::count_if(set.rows, &Pair::has_label);
+  return unlabelled == 0 ? text : absl::StrCat(text, ", ", unlabelled, " no label");
+}
+
+std::string Summary(std::string_view role, const PairSet& set, const LabelScheme& scheme) {
   std::string text =
       absl::StrCat("=> ", role, " ", set.name, set.path.empty() ? "" : " (" + set.path + ")", ": ",
-                   set.rows.size(), " rows");
-  for (const auto& [label, count] : counts) absl::StrAppend(&text, ", ", count, " ", NameOf(label));
+                   set.rows.size(), " rows", LabelSummary(set, scheme));
   const auto blank = std::ranges::count_if(set.rows, [](const Pair& row) {
     return row.premise() == kBlankText || row.hypothesis() == kBlankText;
   });
@@ -48,11 +69,12 @@ int64_t NliData::AddSets(const Rank& rank) {
     const int64_t first_row = tokens_.Add(set.rows, pool, group_);
     WeightedSource weighted{.weight = setup_.options.train_weights[weighted_sources_.size()]};
     for (const Pair& row : set.rows) {
-      if (row.label != Label::kNone) weighted.rows.push_back(std::ssize(train_labels_));
-      train_labels_.push_back(row.label);
+      if (row.has_label()) weighted.rows.push_back(std::ssize(train_labels_));
+      train_labels_.push_back(row.label_number());
     }
     if (weighted.per_epoch() == 0) throw InputError("--train_weights leaves no row of ", set.name);
-    LogProgress(absl::StrCat(Summary("train", set), "; weight ", weighted.weight,
+    LogProgress(absl::StrCat(Summary("train", set, setup_.head.scheme), "; weight ",
+                             weighted.weight,
                              weighted.weight < 1 ? " down-samples it to " : " gives ",
                              weighted.per_epoch(), " an epoch"));
     WarnOfTruncation(set, first_row);
@@ -61,7 +83,7 @@ int64_t NliData::AddSets(const Rank& rank) {
   }
   for (const PairSet& set : setup_.eval) {
     eval_starts_.push_back(tokens_.Add(set.rows, pool, group_));
-    LogProgress(Summary("eval", set));
+    LogProgress(Summary("eval", set, setup_.head.scheme));
     WarnOfTruncation(set, eval_starts_.back());
   }
   return total;
@@ -96,16 +118,19 @@ std::vector<bool> NliData::Truncated(size_t eval_set) const {
 Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,
                            const std::vector<size_t>& items) const {
   Sequences sequences;
-  std::vector<int64_t> labels;
+  std::vector<double> labels;
   for (const size_t item : items) {
     sequences.push_back(tokens_[rows[item]]);
-    labels.push_back(static_cast<int64_t>(train_labels_[rows[item]]));
+    labels.push_back(train_labels_[rows[item]]);
   }
   // With no examples, a stand-in without a label gives every parameter its gradient of zero.
   static constexpr Token kStandIn[] = {{0, 0}};
   if (items.empty()) sequences.emplace_back(kStandIn);
   return {.global_size = std::ssize(rows),
-          .labels = Upload(labels, device_),
+          .labels = Upload(
+              at::tensor(labels).to(setup_.head.scheme.kind == TaskKind::kRegression ? at::kDouble
+                                                                                     : at::kLong),
+              device_),
           .indices = PackedBatch(sequences, setup_.config, device_)};
 }
 

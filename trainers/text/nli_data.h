@@ -23,7 +23,8 @@ class NliData final : public BatchSource {
 
   void Start(int64_t begin, int64_t /*end*/) override { step_ = begin; }
   // The global batch is dealt out to all ranks' micro-batches so that they have equal tokens. Each
-  // has a PackedBatch as its indices, and numbers of Label as its labels.
+  // has a PackedBatch as its indices, and as its labels numbers of Label, of the user's classes, or
+  // to regress on.
   Batch Next() override;
 
   // Returns rows of an evaluation set.
@@ -42,7 +43,7 @@ class NliData final : public BatchSource {
   c10::Device device_;
   int64_t step_ = 0;
   TokenTable tokens_;
-  std::vector<Label> train_labels_;
+  std::vector<double> train_labels_;
   std::vector<WeightedSource> weighted_sources_;
   std::vector<int64_t> eval_starts_;
   int64_t epoch_size_;

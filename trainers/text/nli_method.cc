@@ -5,7 +5,6 @@
 #include "absl/strings/str_format.h"
 #include "trainers/optim/adamw.h"
 #include "trainers/optim/schedule.h"
-#include "trainers/text/script_checkpoint.h"
 
 namespace lockstep {
 namespace {
@@ -23,10 +22,13 @@ at::Tensor RightClasses(const std::vector<Label>& classes) {
 
 }  // namespace
 
-NliMethod::NliMethod(const TextConfig& config, const std::vector<Label>& classes,
-                     const NliOptions& options, int64_t total_steps, c10::Device device)
-    : model_(config, std::ssize(classes), options.gradient_checkpointing),
-      right_classes_(RightClasses(classes).to(device)),
+NliMethod::NliMethod(const TextConfig& config, const TextHead& head, const NliOptions& options,
+                     int64_t total_steps, c10::Device device)
+    : model_(config, head.size(), options.gradient_checkpointing),
+      kind_(head.scheme.kind),
+      right_classes_(kind_ == TaskKind::kNli ? RightClasses(head.classes).to(device)
+                                             : at::Tensor()),
+      decays_as_scripts_(kind_ == TaskKind::kNli && config.scripts_decay_norms),
       is_lstm_(config.model_type == kResidualLstm),
       peak_lr_(options.learning_rate.value),
       total_steps_(total_steps),
@@ -34,10 +36,23 @@ NliMethod::NliMethod(const TextConfig& config, const std::vector<Label>& classes
   if (options.warmup_steps > 0) warmup_steps_ = options.warmup_steps;
 }
 
+DecayGroups NliMethod::GroupsOfDecay() const {
+  DecayGroups groups;
+  for (const auto& item : model_.named_parameters()) {
+    const bool spared =
+        ScriptsSpareFromDecay(item.key()) || (!decays_as_scripts_ && item.value().dim() == 1);
+    groups[spared ? 1 : 0].push_back(item.key());
+  }
+  return groups;
+}
+
 std::shared_ptr<Optimizer> NliMethod::MakeOptimizer(const NliOptions& options) {
   std::vector<ParameterGroup> groups = {{.weight_decay = options.weight_decay}, {}};
-  for (const auto& item : model_.named_parameters()) {
-    groups[IsExemptFromDecay(item.key()) ? 1 : 0].parameters.push_back(item.value());
+  const auto parameters = model_.named_parameters();
+  const DecayGroups names = GroupsOfDecay();
+  for (size_t group = 0; group < groups.size(); ++group) {
+    for (const std::string& name : names[group])
+      groups[group].parameters.push_back(parameters[name]);
   }
   return std::make_shared<AdamW>(groups, options.adam_epsilon,
                                  is_lstm_ ? AdamW::Form::kAdam : AdamW::Form::kTransformers);
@@ -51,16 +66,24 @@ ScheduledValues NliMethod::Schedule(int64_t step) const {
 Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
   at::Tensor logits = model_.forward(std::any_cast<const PackedBatch&>(inputs.indices));
   if (inputs.labels.numel() == 0) logits = logits.slice(0, 0, 0);
-  const at::Tensor right = right_classes_.index_select(0, inputs.labels);
+  if (kind_ == TaskKind::kRegression)
+    return {(logits.squeeze(1) - inputs.labels.to(logits.dtype())).square().sum() /
+            inputs.global_size};
+  const at::Tensor right =
+      kind_ == TaskKind::kNli
+          ? right_classes_.index_select(0, inputs.labels)
+          : inputs.labels.unsqueeze(1).eq(at::arange(logits.size(1), inputs.labels.options()));
   const at::Tensor losses = -logits.log_softmax(1).masked_fill(~right, -INFINITY).logsumexp(1);
   const at::Tensor hits = right.gather(1, logits.argmax(1, /*keepdim=*/true)).sum(at::kDouble);
   return {losses.sum() / inputs.global_size, (hits * (100.0 / inputs.global_size)).view(1)};
 }
 
 Report NliMethod::Describe(const Progress& progress) {
+  const std::string line = absl::StrFormat("Epoch: [%d]%s%s", progress.epoch(), progress.Position(),
+                                           progress.TimeAndLoss());
+  if (kind_ == TaskKind::kRegression) return {line};
   const Meter& accuracy = progress.statistics[0];
-  return {absl::StrFormat("Epoch: [%d]%s%s\tAcc %6.2f (%6.2f)", progress.epoch(),
-                          progress.Position(), progress.TimeAndLoss(), accuracy.now, accuracy.mean),
+  return {absl::StrFormat("%s\tAcc %6.2f (%6.2f)", line, accuracy.now, accuracy.mean),
           {{"top1", accuracy.now}}};
 }
 

@@ -6,22 +6,26 @@
 #include <vector>
 
 #include "models/text/text_classifier.h"
-#include "trainers/data/text/pairs.h"
 #include "trainers/engine/objective.h"
 #include "trainers/optim/optimizer.h"
 #include "trainers/text/nli_options.h"
+#include "trainers/text/script_checkpoint.h"
+#include "trainers/text/text_head.h"
 
 namespace lockstep {
 
-// The loss, optimizer and schedule of ANLI's training.py.
+// The loss, optimizer and schedule of ANLI's training.py. A regressor's loss is the mean squared
+// error.
 class NliMethod final : public Objective {
  public:
   // The model starts on the CPU, with no values yet. Its inputs will be on `device`.
-  NliMethod(const TextConfig& config, const std::vector<Label>& classes, const NliOptions& options,
+  NliMethod(const TextConfig& config, const TextHead& head, const NliOptions& options,
             int64_t total_steps, c10::Device device);
 
   TextClassifier& model() override { return model_; }
   int64_t warmup_steps() const { return warmup_steps_; }
+  // Biases and norms do not decay, except where that would change the numbers of ANLI's scripts.
+  DecayGroups GroupsOfDecay() const;
   // The model must be on its device by now.
   std::shared_ptr<Optimizer> MakeOptimizer(const NliOptions& options);
 
@@ -31,8 +35,10 @@ class NliMethod final : public Objective {
 
  private:
   TextClassifier model_;
-  at::Tensor right_classes_;  // [gold label, class]
-  bool is_lstm_;              // The LSTM trains with plain Adam, at a constant learning rate.
+  TaskKind kind_;
+  at::Tensor right_classes_;  // For NLI it is [gold label, class].
+  bool decays_as_scripts_;
+  bool is_lstm_;  // The LSTM trains with plain Adam, at a constant learning rate.
   double peak_lr_;
   int64_t total_steps_;
   int64_t warmup_steps_;

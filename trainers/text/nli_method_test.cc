@@ -14,8 +14,7 @@ const TextConfig kConfig = ReadTextConfig(DemoModel().config);
 
 // The classifier gives entailment, neutral and contradiction 1/2, 1/4 and 1/4, whatever the text.
 Loss LossOf(const std::vector<Label>& gold) {
-  NliMethod method(kConfig, {Label::kEntailment, Label::kNeutral, Label::kContradiction}, {}, 1,
-                   c10::kCPU);
+  NliMethod method(kConfig, TextHead::Nli(false), {}, 1, c10::kCPU);
   method.model().Initialize();
   method.model().named_parameters()["classifier.weight"].detach().zero_();
   method.model().named_parameters()["classifier.bias"].detach()[0] = std::log(2);
@@ -40,10 +39,23 @@ TEST(NliMethodTest, WithNoExamplesTheLossIsZeroAndStillHasAGradient) {
 }
 
 TEST(NliMethodTest, WarmsUpOverATenthOfTheRun) {
-  const NliMethod method(kConfig, {Label::kEntailment, Label::kNotEntailment},
-                         {.learning_rate = {9}}, 100, c10::kCPU);
+  const NliMethod method(kConfig, TextHead::Nli(true), {.learning_rate = {9}}, 100, c10::kCPU);
   EXPECT_DOUBLE_EQ(method.Schedule(5).lr, 4.5);
   EXPECT_DOUBLE_EQ(method.Schedule(80).lr, 2);
+}
+
+TEST(NliMethodTest, EveryNormIsSparedFromDecayExceptAsInTheScripts) {
+  TextConfig config = kConfig;
+  config.feed_forward.norm = "output_layer_norm";
+  const auto decayed_norms = [&](const TextHead& head) {
+    return std::ranges::count_if(
+        NliMethod(config, head, {}, 1, c10::kCPU).GroupsOfDecay()[0],
+        [](const std::string& name) { return name.ends_with("norm.weight"); });
+  };
+  EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 0);
+  config.scripts_decay_norms = true;
+  EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 2);
+  EXPECT_EQ(decayed_norms({{TaskKind::kRegression}}), 0);
 }
 
 }  // namespace

@@ -5,12 +5,48 @@
 
 #include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
+#include "models/text/model_folder.h"
 #include "trainers/run/run_plan.h"
+#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 
+namespace {
+
+bool ModelHas(const NliOptions& options, const char* name) {
+  std::error_code absent;
+  return !options.model.empty() &&
+         std::filesystem::exists(std::filesystem::path(options.model) / name, absent);
+}
+
+// The data is read before the model is opened, so this looks only at a local folder.
+void AdoptSavedTask(NliOptions& options) {
+  if (!ModelHas(options, "config.json") || !options.model_checkpoint_path.empty()) return;
+  const std::filesystem::path config = std::filesystem::path(options.model) / "config.json";
+  const auto saved =
+      WhileUsing(config.string(), [json = ReadJsonObject(config)] { return SavedTask::In(json); });
+  if (saved) options.text_column_is_saved = saved->Complete(options.format, options.task_was_given);
+}
+
+}  // namespace
+
+void UseRunsModel(NliOptions& options) {
+  if (!ModelHas(options, "args.json") || !ModelHas(options, "metrics.jsonl")) return;
+  if (!ModelHas(options, "best") && !ModelHas(options, "final"))
+    throw InputError("the run in ", options.model,
+                     " has saved no model yet; finish it with --resume=auto");
+  options.model =
+      std::filesystem::path(options.model) / (ModelHas(options, "best") ? "best" : "final");
+}
+
 NliOptions Checked(NliOptions options, RunOptions& run) {
+  UseRunsModel(options);
+  if (run.evaluate && run.resume.empty()) AdoptSavedTask(options);
   if (run.evaluate) options.train_data.clear();
+  if (options.format.columns.single_text && options.format.scheme.kind == TaskKind::kNli)
+    throw InputError(
+        "NLI needs a pair of texts; with --text_column, give --labels=auto, a list of --labels, or "
+        "--regression");
   if (!options.resume_path.empty()) {
     if (!options.model_checkpoint_path.empty() || !options.model_labels.empty())
       throw InputError(

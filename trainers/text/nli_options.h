@@ -29,6 +29,10 @@ struct NliOptions {
   std::vector<double> train_weights;
   std::vector<Source> eval_data;
   PairFormat format;
+  bool task_was_given = false;        // The user set --labels, --label_map or --regression.
+  bool text_column_is_saved = false;  // It came from the model's folder, and need not be in a file.
+  double val_fraction = 0;
+  int64_t split_seed = 0;
   int64_t epochs = 2;
   int64_t total_step = -1;
   int64_t sampler_seed = -1;
@@ -46,6 +50,9 @@ struct NliOptions {
   bool save_prediction = false;
   std::filesystem::path output_prediction_path;
 };
+
+// Replaces a run folder in `model` with its best model. Throws InputError.
+void UseRunsModel(NliOptions& options);
 
 // Throws InputError if the options contradict each other, and adds warnings to `run`.
 NliOptions Checked(NliOptions options, RunOptions& run);

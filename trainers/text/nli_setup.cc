@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/text/families/families.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/hold_out.h"
 #include "trainers/text/nli_demo.h"
-#include "trainers/text/script_checkpoint.h"
+#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -21,9 +23,7 @@ std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairForm
   for (const Source& source : sources) {
     PairSet& set = sets.emplace_back(ReadPairs(source.path, format));
     set.name = source.name;
-    const bool labelled =
-        std::ranges::any_of(set.rows, [](const Pair& row) { return row.label != Label::kNone; });
-    if (!labelled && needs_labels) {
+    if (needs_labels && std::ranges::none_of(set.rows, &Pair::has_label)) {
       throw InputError("no row of ", source.path.string(),
                        " has a gold label; name their column with --label_column");
     }
@@ -33,8 +33,9 @@ std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairForm
 
 // A column that is named need not be in every file, but one that is in none is a mistake.
 void RequireNamedColumns(const NliSetup& setup) {
-  const auto& [premise, hypothesis, label, id] = setup.options.format.columns;
-  for (const std::string& name : {premise, hypothesis, label, id}) {
+  const auto& [premise, hypothesis, label, id, single_text] = setup.options.format.columns;
+  for (const std::string& name :
+       {setup.options.text_column_is_saved ? "" : premise, hypothesis, label, id}) {
     const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
     if (name.find_first_not_of("0123456789") == std::string::npos) continue;
     if (std::ranges::none_of(setup.train, has_it) && std::ranges::none_of(setup.eval, has_it)) {
@@ -58,50 +59,74 @@ void WarnOfData(NliSetup& setup) {
   }
 }
 
-NliHead ChooseHead(const TaskContext& context, const Checkpoint* resume, NliSetup& setup) {
-  if (resume != nullptr) {
-    return NliHead(resume->Use([](const Snapshot& saved) {
-      if (saved.task.IsNone())
-        throw InputError("it has no '", kRunStateKey,
-                         "', so nli did not write it; to start from its weights, use "
-                         "--model_checkpoint_path instead of --resume");
-      return saved.task.At("classes").AsInt() == 2;
-    }));
+TextHead ResumedHead(const Snapshot& saved, const LabelScheme& scheme) {
+  if (saved.task.IsNone())
+    throw InputError("it has no '", kRunStateKey,
+                     "', so nli did not write it; to start from its weights, use "
+                     "--model_checkpoint_path instead of --resume");
+  const LabelScheme then = SavedTask::In(saved.task).value_or(SavedTask()).scheme;
+  if (then.kind != scheme.kind || (!scheme.classes.empty() && scheme.classes != then.classes)) {
+    throw InputError("it was trained ",
+                     then.kind == TaskKind::kNli ? "without --labels or --regression"
+                     : then.kind == TaskKind::kRegression
+                         ? "with --regression"
+                         : "on classes that --labels=auto takes from it",
+                     "; resume it that way, or start a new run");
   }
-  if (!setup.options.model_labels.empty()) return NliHead(setup.options.model_labels);
-  const Value tensors = setup.model.tensors;
-  const Value* const biases = tensors.Find(setup.config.classifier + ".bias");
-  const bool has_classifier = biases != nullptr;
-  if (!setup.options.model_checkpoint_path.empty()) {
-    if (!has_classifier)
-      throw InputError(setup.WeightsName(), " lacks the tensor ", setup.config.classifier,
-                       ".bias; is it of another --model_class_name?");
-    const NliHead usual(biases->AsTensor().sizes() == std::vector<int64_t>{2});
-    if (setup.model.has_script_classes) return NliHead(usual.classes);
-    const auto named = LabelSet(setup.model.LabelNames());
-    if (named && named->size() == usual.classes.size()) return NliHead(*named);
-    setup.warnings.push_back(absl::StrCat("the classes of ", setup.WeightsName(),
-                                          " are assumed to be ", absl::StrJoin(usual.Names(), ", "),
-                                          "; give another order with --model_labels"));
-    return NliHead(usual.classes);
-  }
-  const std::vector<std::string> names = setup.model.LabelNames();
-  const auto labels = has_classifier ? LabelSet(names) : std::nullopt;
-  const bool two_way = std::ranges::all_of(setup.train, &PairSet::two_way);
-  if (labels && (labels->size() == 3 || two_way)) return NliHead(*labels);
+  if (then.kind != TaskKind::kNli) return {then};
+  return TextHead::Nli(saved.task.At("classes").AsInt() == 2,
+                       scheme.words.empty() ? then.words : scheme.words);
+}
 
-  const std::string classes =
-      absl::StrCat("the classes of ", setup.model.name, " are [", absl::StrJoin(names, ", "), "]");
-  const char* const fix =
-      "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
-  if (context.run.evaluate && !context.run.demo) {
-    throw InputError(has_classifier
-                         ? classes + fix
-                         : setup.WeightsName() + " has no classifier; fine-tune it first");
+TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& setup) {
+  if (resume != nullptr)
+    return resume->Use(
+        [&](const Snapshot& saved) { return ResumedHead(saved, setup.options.format.scheme); });
+  std::optional<TrainingLabels> training;
+  if (!context.run.evaluate || context.run.demo)
+    training = {std::ranges::all_of(setup.train, &PairSet::two_way), ClassesOf(setup.train)};
+  return ChooseHead(setup.options, setup.model, training, setup.warnings);
+}
+
+// Gives every set the head's numbers for the user's own classes.
+void NumberClasses(NliSetup& setup) {
+  const std::vector<std::string>& classes = setup.head.scheme.classes;
+  if (setup.head.scheme.kind != TaskKind::kClasses) return;
+  if (classes.size() < 2) {
+    throw InputError("every training row has the label ", Excerpt(classes.at(0)),
+                     "; a classifier needs two classes, so check --label_column");
   }
-  if (has_classifier)
-    setup.warnings.push_back(classes + ", so the classifier starts afresh" + (labels ? "" : fix));
-  return NliHead(two_way);
+  for (std::vector<PairSet>* sets : {&setup.train, &setup.eval}) {
+    for (PairSet& set : *sets) Renumber(set, classes);
+  }
+  if (setup.train.empty()) return;
+  if (setup.options.format.scheme.finds_classes())
+    std::ranges::copy(ClassWarnings(classes), std::back_inserter(setup.warnings));
+  std::vector<std::string> absent;
+  for (size_t i = 0; i < classes.size(); ++i) {
+    if (std::ranges::all_of(setup.train,
+                            [&](const PairSet& set) { return set.first_uses[i].empty(); }))
+      absent.push_back(classes[i]);
+  }
+  if (!absent.empty())
+    setup.warnings.push_back("no training row has the label " + ColumnList(absent));
+}
+
+void HoldOutRows(NliSetup& setup) {
+  const NliOptions& options = setup.options;
+  if (options.val_fraction == 0) return;
+  for (PairSet& set : setup.train) {
+    PairSet held = HoldOut(set, options.val_fraction, options.split_seed,
+                           options.format.scheme.kind != TaskKind::kRegression);
+    held.name = setup.train.size() == 1 ? "val" : set.name + "_val";
+    if (held.rows.empty())
+      throw InputError("--val_fraction finds no row of ", set.path,
+                       " to spare, as each class has one text; check --label_column");
+    if (std::ranges::count(setup.eval, held.name, &PairSet::name) > 0)
+      throw InputError("--val_fraction makes a set named ", held.name,
+                       ", and so does another flag; rename that one");
+    setup.eval.push_back(std::move(held));
+  }
 }
 
 // One rank of each node asks the hub, and the others take what it has fetched.
@@ -116,28 +141,15 @@ ModelFolder OpenModelOnEachNode(const NliOptions& options, const Rank& rank) {
 std::string FingerprintOf(const std::vector<PairSet>& sets) {
   Fingerprinter fingerprint;
   for (const PairSet& set : sets) {
-    for (const Pair& row : set.rows)
+    for (const Pair& row : set.rows) {
       fingerprint.Add(absl::StrCat(row.premise(), "/", row.hypothesis(), "/", row.label, "/"));
+      if (!std::isnan(row.target)) fingerprint.Add(absl::StrCat(row.target, "/"));
+    }
   }
   return fingerprint.Text();
 }
 
 }  // namespace
-
-ModelFolder OpenModel(const NliOptions& options, bool fetched) {
-  if (options.model.empty())
-    throw InputError("no model is named; give --model_class_name or --model");
-  HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
-  hub.offline |= fetched;
-  if (!options.download_only)
-    hub.advice = "fill the cache with --download_only where the hub can be reached";
-  ModelFiles files(options.model, hub);
-  ModelFolder model = ModelFolder::Open(files, options.model_checkpoint_path.empty());
-  if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
-  if (!options.model_checkpoint_path.empty())
-    UseScriptWeights(options.model_checkpoint_path, model);
-  return model;
-}
 
 NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options)
     : options(std::move(nli_options)),
@@ -147,26 +159,17 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
                             : ReadSets(options.eval_data, options.format, false)),
       model(context.run.demo ? DemoModel() : OpenModelOnEachNode(options, context.rank)),
       config(ReadTextConfig(model.config)),
-      tokenizer(WhileUsing("the tokenizer of " + model.name,
-                           [&] { return Tokenizer(model.tokenizer, model.tokenizer_settings); })),
-      head(ChooseHead(context, resume, *this)),
-      fingerprint(FingerprintOf(train)),
-      eval_fingerprint(FingerprintOf(eval)),
+      tokenizer(OpenTokenizer(options, model, config)),
+      head(HeadOf(context, resume, *this)),
       global_batch_size(context.run.global_batch_size.value_or(
           context.rank.group.size() * options.per_gpu_train_batch_size *
           options.gradient_accumulation_steps)) {
-  if (options.max_length > config.max_tokens() ||
-      options.max_length < tokenizer.special_tokens() + 2) {
-    throw InputError("--max_length=", options.max_length, " is out of range; for ", model.name,
-                     " it must be from ", tokenizer.special_tokens() + 2, " to ",
-                     config.max_tokens());
-  }
   RequireNamedColumns(*this);
+  NumberClasses(*this);
   WarnOfData(*this);
-  if (config.end_token &&
-      tokenizer.EncodePair("", "", options.max_length).back().id != *config.end_token)
-    throw InputError("the tokenizer of ", model.name,
-                     " does not end a pair with the model's eos_token_id");
+  HoldOutRows(*this);
+  fingerprint = FingerprintOf(train);
+  eval_fingerprint = FingerprintOf(eval);
   if (config.model_type == kResidualLstm && !options.learning_rate.given)
     options.learning_rate.value = 1e-3;  // ANLI's training.py takes Adam's default.
   if (options.gradient_checkpointing && config.is_baseline())

@@ -10,23 +10,16 @@
 #include "models/text/tokenizer/tokenizer.h"
 #include "trainers/engine/task.h"
 #include "trainers/text/nli_options.h"
-#include "trainers/text/nli_score.h"
+#include "trainers/text/text_head.h"
+#include "trainers/text/text_model.h"
 
 namespace lockstep {
-
-// Fetches the model if need be, unless it is `fetched` already.
-ModelFolder OpenModel(const NliOptions& options, bool fetched = false);
 
 // The NLI trainer's opened files, and what follows from them.
 struct NliSetup {
   // Reads the data first, so that a mistake in it shows before a download. Communicates, and
   // throws InputError.
   NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options);
-
-  std::string WeightsName() const {
-    return options.model_checkpoint_path.empty() ? model.name
-                                                 : options.model_checkpoint_path.string();
-  }
 
   NliOptions options;
   std::vector<PairSet> train;
@@ -35,7 +28,7 @@ struct NliSetup {
   TextConfig config;
   Tokenizer tokenizer;
   std::vector<std::string> warnings;
-  NliHead head;
+  TextHead head;
   std::string fingerprint;
   std::string eval_fingerprint;
   int64_t global_batch_size;

@@ -13,8 +13,8 @@
 #include "trainers/run/history.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
-#include "trainers/text/nli_score.h"
 #include "trainers/text/script_checkpoint.h"
+#include "trainers/text/text_score.h"
 
 namespace lockstep {
 namespace {
@@ -37,7 +37,7 @@ void LogAttention(const TextConfig& config, const TaskContext& context) {
 }
 
 // Gives the task the step and the optimizer state of --resume_path.
-void ContinueScriptRun(const NliSetup& setup, Task& task) {
+void ContinueScriptRun(const NliSetup& setup, const DecayGroups& groups, Task& task) {
   const NliOptions& options = setup.options;
   const int64_t step =
       ScriptUpdates(options.resume_path).value_or(options.global_iteration.value_or(0));
@@ -48,8 +48,7 @@ void ContinueScriptRun(const NliSetup& setup, Task& task) {
     throw InputError(
         "--resume_path has had ", step, " updates, and this run has only ", task.length.total_steps,
         "; raise --epochs or --total_step, or start afresh with --model_checkpoint_path");
-  const Value state = ScriptOptimizer(options.resume_path, setup.model,
-                                      task.objective->model().named_parameters().keys());
+  const Value state = ScriptOptimizer(options.resume_path, setup.model, groups);
   WhileUsing((options.resume_path / "optimizer.pt").string(), [&] { task.optimizer->Load(state); });
   task.length.first_step = step;
   LogProgress(
@@ -67,8 +66,7 @@ struct NliRun final : Evaluator, Recorder {
                options.total_step > 0 ? options.total_step
                                       : std::max<int64_t>(1, data.epoch_size() * options.epochs /
                                                                  setup.global_batch_size)},
-        method(setup.config, setup.head.classes, options, length.total_steps,
-               context.placement.device) {}
+        method(setup.config, setup.head, options, length.total_steps, context.placement.device) {}
 
   bool IsDue(int64_t step) const override {
     return step % length.steps_per_epoch == 0 || step == length.total_steps ||
@@ -77,19 +75,19 @@ struct NliRun final : Evaluator, Recorder {
 
   Evaluation Evaluate(int64_t step) override {
     Evaluation evaluation;
-    std::vector<NliScore> scores;
+    TextScores scores;
     double total = 0;  // The sum is over the labelled sets, which are the same each time.
     for (size_t set = 0; set < setup.eval.size(); ++set) {
-      const NliScore& score = scores.emplace_back(setup.eval[set], setup.head.classes, Logits(set),
-                                                  data.Truncated(set));
+      const TextScore& score = *scores.emplace_back(
+          TextScore::Of({setup.eval[set], setup.head, Logits(set), data.Truncated(set)}));
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
-      if (score.count() > 0) total += score.accuracy();
-      if (const std::string warning = score.WarningAboutOrder(setup.head.model_classes);
+      if (score.count() > 0) total += score.value();
+      if (const std::string warning = score.WarningAboutOrder();
           context.run.evaluate && !warning.empty())
         LogJobWarning(warning);
     }
-    const bool labelled = std::ranges::any_of(scores, &NliScore::count);
+    const bool labelled = std::ranges::any_of(scores, &TextScore::count);
     const bool is_best = labelled && (std::exchange(lacks_best, false) || total > best_total);
     if (is_best) best_total = total;
     evaluation.is_best = is_best;
@@ -104,7 +102,7 @@ struct NliRun final : Evaluator, Recorder {
   }
 
   ModelUse Use() const override {
-    return {"best", "final", "nli --evaluate --model", "--eval_data FILE"};
+    return {"best", "final", "nli --model", "--predict FILE --out predictions.csv"};
   }
 
   Copies OtherCopies() const override {
@@ -122,17 +120,25 @@ struct NliRun final : Evaluator, Recorder {
   }
 
   void WriteAtEnd(const fs::path& folder) override {
-    setup.model.Save(folder / "final", StateDict(method.model()), setup.head.Names());
+    SaveModel(folder / "final", StateDict(method.model()));
+  }
+
+  void SaveModel(const fs::path& folder, const Value::Dict& state) const {
+    setup.model.Save(folder, state, setup.head.Names(),
+                     TaskEntries(setup.head, options.format.columns));
   }
 
   Snapshot Save(Value optimizer_state) override {
+    Value task = Value::Dict{{"global_batch_size", setup.global_batch_size},
+                             {"data_fingerprint", setup.fingerprint},
+                             {"classes", setup.head.size()},
+                             {"eval_fingerprint", setup.eval_fingerprint},
+                             {"best_total", best_total}};
+    const Value entries = TaskEntries(setup.head, options.format.columns);
+    if (const Value* const saved = entries.Find(kTextTaskKey)) task.Set(kTextTaskKey, *saved);
     return {.model = StateDict(method.model()),
             .optimizer = std::move(optimizer_state),
-            .task = Value::Dict{{"global_batch_size", setup.global_batch_size},
-                                {"data_fingerprint", setup.fingerprint},
-                                {"classes", std::ssize(setup.head.classes)},
-                                {"eval_fingerprint", setup.eval_fingerprint},
-                                {"best_total", best_total}}};
+            .task = std::move(task)};
   }
 
   // `optimizer` is null in an evaluation.
@@ -155,7 +161,7 @@ struct NliRun final : Evaluator, Recorder {
     const int64_t batch = options.per_gpu_eval_batch_size;
     const Share mine = group.ShareOf(rows);
     std::vector<at::Tensor> parts = {
-        at::empty({0, std::ssize(setup.head.classes)}, at::dtype(at::kDouble).device(device))};
+        at::empty({0, setup.head.size()}, at::dtype(at::kDouble).device(device))};
     ProgressBar bar("evaluating", mine.size());
     std::optional<Autocast> autocast(std::in_place, device.type(), context.run.eval_precision);
     for (int64_t row = mine.begin; row < mine.end; row += batch) {
@@ -171,18 +177,18 @@ struct NliRun final : Evaluator, Recorder {
 
   // Runs beside training, so it takes the tensors from the checkpoint.
   std::vector<std::string> WriteEvaluation(const fs::path& folder, const Value& checkpoint,
-                                           int64_t step, const std::vector<NliScore>& scores,
+                                           int64_t step, const TextScores& scores,
                                            bool is_best) const {
     const std::string tag = EvaluationTag(EpochOf(step, length.steps_per_epoch), step, scores);
     const fs::path& chosen = options.output_prediction_path;
     if (options.save_prediction || context.run.evaluate || !chosen.empty()) {
       const fs::path predictions = chosen.empty() ? folder / "predictions" / tag : chosen;
-      NliScore::WritePredictions(scores, predictions);
+      TextScore::WritePredictions(scores, predictions);
       LogProgress("=> the predictions are in " + predictions.string());
     }
     if (context.run.evaluate) return {};
     const Snapshot saved = context.run.checkpoint_layout->read(checkpoint);
-    if (is_best) setup.model.Save(folder / "best", saved.model, setup.head.Names());
+    if (is_best) SaveModel(folder / "best", saved.model);
     if (context.run.keep_checkpoints == 0) return {};
     const fs::path kept = fs::path("checkpoints") / tag;
     const ScriptCheckpoint script{WithAliases(saved.model, setup.config),
@@ -222,7 +228,7 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   if (context.run.demo) {
     model.Initialize();
   } else if (resume == nullptr) {
-    WhileUsing("the weights of " + setup.WeightsName(),
+    WhileUsing("the weights of " + WeightsName(options, setup.model),
                [&] { model.LoadPretrained(setup.model.tensors, setup.head.model_classes); });
   }
   Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
@@ -253,7 +259,8 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
       run->length.steps_per_epoch = std::max<int64_t>(1, resume->state()->steps_per_epoch);
     return task;
   }
-  if (!options.resume_path.empty() && resume == nullptr) ContinueScriptRun(setup, task);
+  if (!options.resume_path.empty() && resume == nullptr)
+    ContinueScriptRun(setup, run->method.GroupsOfDecay(), task);
   LogProgressLines(absl::StrCat("Total Steps: ", task.length.total_steps,
                                 "\nWarmup Steps: ", run->method.warmup_steps(),
                                 "\nActual Training Batch Size: ", setup.global_batch_size));

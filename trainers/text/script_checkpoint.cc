@@ -26,11 +26,12 @@ namespace fs = std::filesystem;
 // Lockstep's addition to the folder, by which its own are told from the scripts'.
 constexpr char kSettingsFile[] = "lockstep_tokenization.json";
 
-using Groups = std::array<std::vector<std::string>, 2>;
-
-Groups ByDecay(const std::vector<std::string>& names) {
-  Groups groups;
-  for (const std::string& name : names) groups[IsExemptFromDecay(name) ? 1 : 0].push_back(name);
+// They may have parameters that we lack, such as an unused pooler.
+DecayGroups GroupedLike(const DecayGroups& ours, const std::vector<std::string>& names) {
+  DecayGroups groups;
+  for (const std::string& name : names)
+    groups[ScriptsSpareFromDecay(name) || std::ranges::count(ours[1], name) > 0 ? 1 : 0].push_back(
+        name);
   return groups;
 }
 
@@ -48,7 +49,7 @@ std::vector<std::string> ParameterNames(const ModelFolder& model) {
 
 }  // namespace
 
-bool IsExemptFromDecay(std::string_view name) {
+bool ScriptsSpareFromDecay(std::string_view name) {
   return absl::StrContains(name, "bias") || absl::StrContains(name, "LayerNorm.weight");
 }
 
@@ -99,10 +100,9 @@ std::optional<int64_t> ScriptUpdates(const fs::path& folder) {
   });
 }
 
-Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs,
-                      const std::vector<std::string>& ours) {
+Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs, const DecayGroups& ours) {
   return WeightsFile(folder / "optimizer.pt").Use([&](Value content) {
-    const Groups their_groups = ByDecay(ParameterNames(theirs));
+    const DecayGroups their_groups = GroupedLike(ours, ParameterNames(theirs));
     Value::List groups = content.At("param_groups").AsList();
     if (groups.size() != their_groups.size())
       throw InputError("it has ", groups.size(), " parameter groups, not the scripts' two");
@@ -110,9 +110,8 @@ Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs,
       const Value::List& numbers = groups[g].At("params").AsList();
       if (numbers.size() != their_groups[g].size())
         throw InputError("its parameters are not those of the model.pt beside it");
-      const Groups our_groups = ByDecay(ours);
       Value::List renumbered;
-      for (const std::string& name : our_groups[g]) {
+      for (const std::string& name : ours[g]) {
         const auto found = std::ranges::find(their_groups[g], name);
         if (found == their_groups[g].end()) throw InputError("it has nothing for ", name);
         renumbered.push_back(numbers[found - their_groups[g].begin()]);

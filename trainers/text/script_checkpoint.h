@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_TRAINERS_TEXT_SCRIPT_CHECKPOINT_H_
 #define LOCKSTEP_TRAINERS_TEXT_SCRIPT_CHECKPOINT_H_
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -14,8 +15,11 @@
 
 namespace lockstep {
 
-// As in the ANLI scripts, norm layers that are not called LayerNorm do decay.
-bool IsExemptFromDecay(std::string_view name);
+// ANLI's scripts spare a parameter from weight decay by its name.
+bool ScriptsSpareFromDecay(std::string_view name);
+
+// The names of the parameters that decay, and of those that do not.
+using DecayGroups = std::array<std::vector<std::string>, 2>;
 
 // Gives `model` the tensors of a model.pt, and the tokenization that they were trained with. Also
 // takes another program's checkpoint, such as Lightning's, which keeps the model's tokenization and
@@ -29,7 +33,7 @@ std::optional<int64_t> ScriptUpdates(const std::filesystem::path& folder);
 // file follow the order of its model's tensors, `theirs`, which versions of transformers disagree
 // on. Throws InputError.
 Value ScriptOptimizer(const std::filesystem::path& folder, const ModelFolder& theirs,
-                      const std::vector<std::string>& ours);
+                      const DecayGroups& ours);
 
 struct ScriptCheckpoint {
   Value::Dict tensors;

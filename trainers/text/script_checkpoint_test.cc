@@ -21,7 +21,8 @@ TEST(ScriptCheckpointTest, ItsOptimizerIsRenumberedForAnotherOrderOfTensors) {
 
   ModelFolder model = DemoModel();
   UseScriptWeights(TestFolder() / "model.pt", model);
-  const Value renumbered = ScriptOptimizer(TestFolder(), model, {"b.weight", "a.weight", "a.bias"});
+  const Value renumbered =
+      ScriptOptimizer(TestFolder(), model, {{{"b.weight", "a.weight"}, {"a.bias"}}});
   EXPECT_EQ(renumbered.At("param_groups").AsList()[0].At("params").AsList()[0].AsInt(), 1);
 }
 

@@ -113,6 +113,7 @@ TextConfig ReadBartConfig(const Value& json) {
       .start_token = json.Or("decoder_start_token_id", 2).AsInt(),
       .end_token = json.Or("eos_token_id", 2).AsInt(),
       .embedding_scale = json.Or("scale_embedding", false).AsBool() ? std::sqrt(hidden_size) : 1,
+      .scripts_decay_norms = true,
       .activation = ActivationNamed(json.Or("activation_function", "gelu").AsString()),
       .norm_epsilon = 1e-5,
       .pooler = "classification_head.dense",

@@ -139,6 +139,7 @@ TextConfig ReadAlbertConfig(const Value& json) {
       config.encoder.layers.push_back(path);
   }
   config.activation = ActivationNamed(json.Or("hidden_act", "gelu_new").AsString());
+  config.scripts_decay_norms = true;
   config.pooler = "albert.pooler";
   config.attention_output_dropout = config.embedding_dropout =
       json.Or("hidden_dropout_prob", 0).AsNumber();
@@ -162,6 +163,7 @@ TextConfig ReadDistilBertConfig(const Value& json) {
           .encoder = {LayerPaths("transformer.layer.", ReadDepth(json, "n_layers")),
                       ReadSize(json, "n_heads"), ReadSize(json, "hidden_dim")},
           .pad_token = json.Or("pad_token_id", 0).AsInt(),
+          .scripts_decay_norms = true,
           .activation = ActivationNamed(json.Or("activation", "gelu").AsString()),
           .pooler = "pre_classifier",
           .pooler_activation = Activation::kRelu,

@@ -14,6 +14,8 @@ constexpr std::pair<std::string_view, ConfigReader*> kFamilies[] = {
     {"albert", ReadAlbertConfig},
     {"bart", ReadBartConfig},
     {"xlnet", ReadXlnetConfig},
+    {"deberta-v2", ReadDebertaConfig},
+    {"modernbert", ReadModernBertConfig},
     {kBagOfWords, ReadBagOfWordsConfig},
     {kResidualLstm, ReadResidualLstmConfig},
 };

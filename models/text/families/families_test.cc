@@ -49,5 +49,16 @@ TEST(FamiliesTest, NamesWhatIsNotSupported) {
   EXPECT_INPUT_ERROR(Config(R"("model_type": "bert", "hidden_act": "mish")"), "mish");
 }
 
+TEST(FamiliesTest, NamesTheSettingsOfDebertaAndModernBertThatAreNotComputed) {
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "deberta-v2", "pos_att_type": "p2c|c2p")"),
+                     "relative_attention");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "deberta-v2", "attention_head_size": 3)"),
+                     "attention_head_size");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "modernbert", "rope_scaling": {"rope_type": "yarn"})"),
+                     "yarn");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "modernbert", "layer_types": [])"), "layer_types");
+  EXPECT_INPUT_ERROR(Config(R"("model_type": "modernbert", "classifier_pooling": "max")"), "max");
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -181,6 +181,7 @@ TextConfig ReadXlnetConfig(const Value& json) {
                       ReadSize(json, "d_inner")},
           .clamp_len = json.Or("clamp_len", -1).AsInt(),
           .supports_flash = false,
+          .scripts_decay_norms = true,
           .activation = ActivationNamed(json.Or("ff_activation", "gelu").AsString()),
           .norm_epsilon = json.Or("layer_norm_eps", 1e-12).AsNumber(),
           .pooler = "sequence_summary.summary",

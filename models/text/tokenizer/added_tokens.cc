@@ -28,6 +28,7 @@ AddedTokens::AddedTokens(const Value& description, const Normalizer* normalizer)
                        token.Or("lstrip", false).AsBool(), token.Or("rstrip", false).AsBool()});
   }
   std::erase_if(tokens_, [](const Token& token) { return token.text.empty(); });
+  for (const Token& token : tokens_) first_bytes_.set(static_cast<uint8_t>(token.text[0]));
   std::ranges::stable_sort(tokens_, std::greater(),
                            [](const Token& token) { return token.text.size(); });
 }
@@ -35,9 +36,11 @@ AddedTokens::AddedTokens(const Value& description, const Normalizer* normalizer)
 void AddedTokens::Split(std::string_view text, const std::function<void(int32_t)>& on_token,
                         const std::function<void(std::string_view)>& on_text) const {
   for (size_t position = 0; position < text.size();) {
-    const auto token = std::ranges::find_if(tokens_, [&](const Token& candidate) {
-      return text.substr(position).starts_with(candidate.text);
-    });
+    const auto token = !first_bytes_[static_cast<uint8_t>(text[position])]
+                           ? tokens_.end()
+                           : std::ranges::find_if(tokens_, [&](const Token& candidate) {
+                               return text.substr(position).starts_with(candidate.text);
+                             });
     if (token == tokens_.end()) {
       ++position;
       continue;

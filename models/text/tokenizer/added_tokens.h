@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_MODELS_TEXT_TOKENIZER_ADDED_TOKENS_H_
 #define LOCKSTEP_MODELS_TEXT_TOKENIZER_ADDED_TOKENS_H_
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -31,6 +32,7 @@ class AddedTokens {
     bool takes_space_after;
   };
 
+  std::bitset<256> first_bytes_;
   std::vector<Token> tokens_;  // They are sorted longest first.
 };
 

@@ -101,6 +101,10 @@ Normalizer MakeNormalizer(const Value& description) {
     return OnCodePoints([compatibility = type == "NFKD"](const std::u32string& text) {
       return Decompose(text, compatibility);
     });
+  if (type == "NFC" || type == "NFKC")
+    return OnCodePoints([compatibility = type == "NFKC"](const std::u32string& text) {
+      return Compose(text, compatibility);
+    });
   if (type == "StripAccents") {
     return OnCodePoints([](std::u32string text) {
       std::erase_if(text, IsMark);

@@ -26,20 +26,24 @@ void PairTemplate::Read(const Value& description) {
       return number(token.size() == 2 ? token[1] : Value());
     };
     slots_ = {{id("cls"), 0}, {kFirst, 0}, {id("sep"), 0}};
+    single_slots_ = slots_;
     const bool roberta = type == "RobertaProcessing";
     if (roberta) slots_.push_back({id("sep"), 0});
     slots_.insert(slots_.end(), {{kSecond, roberta ? 0 : 1}, {id("sep"), roberta ? 0 : 1}});
   } else if (type == "TemplateProcessing") {
-    for (const Value& piece : description.At("pair").AsList()) {
-      if (const Value* text = piece.Find("Sequence")) {
-        slots_.push_back(
-            {text->At("id").AsString() == "A" ? kFirst : kSecond, number(text->At("type_id"))});
-        continue;
-      }
-      const Value& special = piece.At("SpecialToken");
-      for (const Value& id :
-           description.At("special_tokens").At(special.At("id").AsString()).At("ids").AsList()) {
-        slots_.push_back({number(id), number(special.At("type_id"))});
+    for (const auto& [key, slots] : {std::pair("pair", &slots_), {"single", &single_slots_}}) {
+      const Value pieces = description.Or(key, Value::List());
+      for (const Value& piece : pieces.AsList()) {
+        if (const Value* text = piece.Find("Sequence")) {
+          slots->push_back(
+              {text->At("id").AsString() == "A" ? kFirst : kSecond, number(text->At("type_id"))});
+          continue;
+        }
+        const Value& special = piece.At("SpecialToken");
+        for (const Value& id :
+             description.At("special_tokens").At(special.At("id").AsString()).At("ids").AsList()) {
+          slots->push_back({number(id), number(special.At("type_id"))});
+        }
       }
     }
   } else if (type != "ByteLevel") {  // ByteLevel only adjusts offsets.
@@ -56,8 +60,20 @@ std::vector<Token> PairTemplate::Join(TokenIds first, TokenIds second, int64_t m
     shorter.resize(std::min(shorter.size(), half));
     longer.resize(room - shorter.size());
   }
+  return Fill(slots_, first, second);
+}
+
+std::vector<Token> PairTemplate::Single(TokenIds ids, int64_t max_length) const {
+  if (single_slots_.empty())
+    throw InputError("the tokenizer's post-processor has no template for a single text");
+  ids.resize(std::clamp<int64_t>(max_length - special_tokens_of_single(), 0, std::ssize(ids)));
+  return Fill(single_slots_, ids, {});
+}
+
+std::vector<Token> PairTemplate::Fill(const std::vector<Token>& slots, const TokenIds& first,
+                                      const TokenIds& second) {
   std::vector<Token> tokens;
-  for (const Token& slot : slots_) {
+  for (const Token& slot : slots) {
     if (slot.id != kFirst && slot.id != kSecond) {
       tokens.push_back(slot);
       continue;

@@ -15,19 +15,22 @@ struct Token {
   int32_t type_id : 4;
 };
 
-// Joins two texts' tokens with the model's special tokens, as in [CLS] A [SEP] B [SEP].
+// Joins the tokens of two texts, or of one, with the model's special tokens, as in [CLS] A [SEP] B
+// [SEP].
 class PairTemplate {
  public:
   // Reads tokenizer.json's "post_processor". Throws an InputError that names an unknown step.
   explicit PairTemplate(const Value& description, bool odd_token_to_first = false);
 
   int64_t special_tokens() const { return std::ssize(slots_) - 2; }
+  int64_t special_tokens_of_single() const { return std::ssize(single_slots_) - 1; }
 
   // Truncates as the `tokenizers` library's longest_first does: the shorter text stays whole if it
   // fits in half of the room, and otherwise each gets half, an odd token going to the longer text
   // or, in a tie, to the second. `odd_token_to_first` follows transformers' slow tokenizers
   // instead.
   std::vector<Token> Join(TokenIds first, TokenIds second, int64_t max_length) const;
+  std::vector<Token> Single(TokenIds ids, int64_t max_length) const;
 
  private:
   static constexpr int32_t kFirst = -1;
@@ -35,7 +38,11 @@ class PairTemplate {
 
   void Read(const Value& description);
 
+  static std::vector<Token> Fill(const std::vector<Token>& slots, const TokenIds& first,
+                                 const TokenIds& second);
+
   std::vector<Token> slots_;
+  std::vector<Token> single_slots_;
   bool odd_token_to_first_;
 };
 

@@ -3,17 +3,21 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
 
 namespace lockstep {
 
-Pattern::Pattern(std::string_view expression) {
+Pattern::Pattern(std::string_view given) {
+  // PCRE2's \s also takes U+180E, which Unicode no longer calls white space.
+  const std::string expression = absl::StrReplaceAll(
+      given, {{R"(\\)", R"(\\)"}, {R"(\s)", R"(\p{WSpace})"}, {R"(\S)", R"(\P{WSpace})"}});
   int error = 0;
   size_t offset = 0;
   pcre2_code* const code =
-      pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.begin()), expression.size(),
+      pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(),
                     PCRE2_UTF | PCRE2_UCP, &error, &offset, nullptr);
-  if (code == nullptr) throw InputError("its pattern '", expression, "' is not supported");
+  if (code == nullptr) throw InputError("its pattern '", given, "' is not supported");
   code_ = std::shared_ptr<pcre2_code>(code, pcre2_code_free);
 }
 

@@ -16,7 +16,7 @@ class Pattern {
   };
 
   // Throws InputError.
-  explicit Pattern(std::string_view expression);
+  explicit Pattern(std::string_view given);
 
   // Returns the first non-empty match at or after `start`. Search each text from 0 first, since
   // only that search checks its encoding. Throws InputError.

@@ -27,10 +27,8 @@ std::vector<std::string> SplitAtSpaces(std::string_view text, bool isolate_punct
   return words;
 }
 
-// PCRE2's \s also takes U+180E, which Unicode no longer calls white space.
 constexpr std::string_view kGpt2Word =
-    R"('(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\p{WSpace}\p{L}\p{N}]+)"
-    R"(|\p{WSpace}+(?!\P{WSpace})|\p{WSpace}+)";
+    R"('(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
 // Splits text into words as GPT-2 does, and writes each byte as a printable character.
 class ByteLevel {

@@ -18,6 +18,7 @@ namespace {
 using google::protobuf::UnknownField;
 using google::protobuf::UnknownFieldSet;
 
+constexpr std::string_view kDeberta = "deberta-v2";
 constexpr char kDamaged[] = "it is damaged, or is no SentencePiece model";
 
 // These are the field numbers in sentencepiece_model.proto.
@@ -59,6 +60,8 @@ class Message {
 
 using Pieces = std::vector<std::pair<std::string, double>>;
 
+bool CleansAsAlbert(std::string_view family) { return family == "albert" || family == "xlnet"; }
+
 Pieces ReadPieces(const Message& model, std::string_view family) {
   const Message trainer(model.Bytes(kTrainer));
   const auto types = trainer.All(kModelType, UnknownField::TYPE_VARINT);
@@ -72,9 +75,11 @@ Pieces ReadPieces(const Message& model, std::string_view family) {
     // ALBERT and XLNet keep a comma apart from the digit before it.
     const bool digit_comma =
         text.size() > 1 && text.back() == ',' && absl::ascii_isdigit(text[text.size() - 2]);
-    pieces.emplace_back(text, digit_comma && family != "xlm-roberta" ? score - 100.0 : score);
+    pieces.emplace_back(text, digit_comma && CleansAsAlbert(family) ? score - 100.0 : score);
   }
   if (pieces.size() < 3) throw InputError(kDamaged);
+  if (family == kDeberta && std::ranges::count(pieces, "[MASK]", &Pieces::value_type::first) == 0)
+    pieces.emplace_back("[MASK]", 0);
   if (family != "xlm-roberta") return pieces;
   // fairseq's numbering.
   pieces.erase(pieces.begin(), pieces.begin() + 3);
@@ -90,7 +95,10 @@ Value Step(const char* type, Value::Dict fields = {}) {
 
 Value DescribeNormalizer(const Message& model, std::string_view family, const Value& settings) {
   Value::List steps;
-  if (family != "xlm-roberta") {
+  if (family == kDeberta) {
+    if (settings.Or("do_lower_case", false).AsBool()) steps.push_back(Step("Lowercase"));
+    steps.push_back(Step("Strip", {{"strip_left", true}, {"strip_right", true}}));
+  } else if (CleansAsAlbert(family)) {
     for (const char* quote : {"``", "''"})
       steps.push_back(
           Step("Replace", {{"pattern", Value::Dict{{"String", quote}}}, {"content", "\""}}));
@@ -102,6 +110,9 @@ Value DescribeNormalizer(const Message& model, std::string_view family, const Va
   const Message normalizer(model.Bytes(kNormalizer));
   if (const std::string_view map = normalizer.Bytes(kCharacterMap); !map.empty())
     steps.push_back(Step("Precompiled", {{"precompiled_charsmap", absl::Base64Escape(map)}}));
+  if (family == kDeberta)
+    steps.push_back(
+        Step("Replace", {{"pattern", Value::Dict{{"Regex", " {2,}"}}}, {"content", " "}}));
   return Step("Sequence", {{"normalizers", steps}});
 }
 
@@ -118,6 +129,7 @@ Value::List Template(std::string_view layout) {
 
 struct Layout {
   std::string_view family, specials, single, pair;
+  std::string_view unknown = "<unk>";
 };
 
 constexpr Layout kLayouts[] = {{"albert", "<unk> <pad> [CLS] [SEP] [MASK]", "[CLS]:0 A:0 [SEP]:0",
@@ -125,7 +137,9 @@ constexpr Layout kLayouts[] = {{"albert", "<unk> <pad> [CLS] [SEP] [MASK]", "[CL
                                {"xlnet", "<unk> <s> </s> <cls> <sep> <pad> <mask> <eod> <eop>",
                                 "A:0 <sep>:0 <cls>:2", "A:0 <sep>:0 B:1 <sep>:1 <cls>:2"},
                                {"xlm-roberta", "<s> <pad> </s> <unk> <mask>", "<s>:0 A:0 </s>:0",
-                                "<s>:0 A:0 </s>:0 </s>:0 B:0 </s>:0"}};
+                                "<s>:0 A:0 </s>:0 </s>:0 B:0 </s>:0"},
+                               {kDeberta, "[PAD] [CLS] [SEP] [UNK] [MASK]", "[CLS]:0 A:0 [SEP]:0",
+                                "[CLS]:0 A:0 [SEP]:0 B:1 [SEP]:1", "[UNK]"}};
 
 }  // namespace
 
@@ -159,12 +173,14 @@ Value DescribeSentencePiece(std::string_view model, std::string_view family,
       {"added_tokens", added},
       {"normalizer", DescribeNormalizer(message, family, settings)},
       {"pre_tokenizer",
-       Step("Sequence", {{"pretokenizers", Value::List{Step("WhitespaceSplit"), spaces}}})},
+       family == kDeberta
+           ? spaces
+           : Step("Sequence", {{"pretokenizers", Value::List{Step("WhitespaceSplit"), spaces}}})},
       {"post_processor", Step("TemplateProcessing", {{"single", Template(layout->single)},
                                                      {"pair", Template(layout->pair)},
                                                      {"special_tokens", specials}})},
       {"decoder", spaces},
-      {"model", Step("Unigram", {{"unk_id", specials.At("<unk>").At("ids").AsList()[0]},
+      {"model", Step("Unigram", {{"unk_id", specials.At(layout->unknown).At("ids").AsList()[0]},
                                  {"vocab", std::move(vocabulary)}})}};
 }
 

@@ -1,6 +1,15 @@
 #include "models/text/tokenizer/tokenizer.h"
 
+#include "distributed/base/input_error.h"
+
 namespace lockstep {
+
+void RequireKnownToken(int32_t id, int64_t vocab_size) {
+  if (id >= vocab_size) {
+    throw InputError("the tokenizer gives the token ", id, ", but the model has only ", vocab_size,
+                     "; they do not belong together");
+  }
+}
 
 Tokenizer::Tokenizer(const Value& description, const Value& settings)
     : normalize_(MakeNormalizer(description.Or("normalizer", {}))),
@@ -18,6 +27,14 @@ std::vector<Token> Tokenizer::EncodePair(std::string_view first, std::string_vie
   if (whole_length != nullptr)
     *whole_length = std::ssize(first_ids) + std::ssize(second_ids) + special_tokens();
   return template_.Join(std::move(first_ids), std::move(second_ids), max_length);
+}
+
+std::vector<Token> Tokenizer::EncodeSingle(std::string_view text, int64_t max_length,
+                                           int64_t* whole_length) const {
+  TokenIds ids = Encode(text);
+  if (whole_length != nullptr)
+    *whole_length = std::ssize(ids) + template_.special_tokens_of_single();
+  return template_.Single(std::move(ids), max_length);
 }
 
 TokenIds Tokenizer::Encode(std::string_view text) const {

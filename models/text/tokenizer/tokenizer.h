@@ -17,6 +17,9 @@ namespace lockstep {
 // Lockstep adds this key to tokenizer_config.json. PairTemplate::Join says what it does.
 inline constexpr char kOddTokenToFirst[] = "odd_token_to_first";
 
+// Throws InputError if a model with that many tokens has no embedding for `id`.
+void RequireKnownToken(int32_t id, int64_t vocab_size);
+
 // Gives the token ids of Hugging Face's `tokenizers` library. Any number of threads may share one.
 class Tokenizer {
  public:
@@ -27,11 +30,16 @@ class Tokenizer {
   std::vector<Token> EncodePair(std::string_view first, std::string_view second, int64_t max_length,
                                 int64_t* whole_length = nullptr) const;
 
+  std::vector<Token> EncodeSingle(std::string_view text, int64_t max_length,
+                                  int64_t* whole_length = nullptr) const;
+
+  // Returns the text's own tokens, which the template joins to the special ones.
+  TokenIds Encode(std::string_view text) const;
+  const PairTemplate& pair_template() const { return template_; }
+
   int64_t special_tokens() const { return template_.special_tokens(); }
 
  private:
-  TokenIds Encode(std::string_view text) const;
-
   Normalizer normalize_;
   AddedTokens raw_tokens_;
   AddedTokens normalized_tokens_;

@@ -118,6 +118,28 @@ std::u32string Decompose(std::u32string_view text, bool compatibility) {
   return result;
 }
 
+// utf8proc composes only pairs here, as it knows marks and letters that `tokenizers` does not.
+std::u32string Compose(std::u32string_view text, bool compatibility) {
+  std::u32string result;
+  size_t starter = std::u32string::npos;
+  for (const char32_t c : Decompose(text, compatibility)) {
+    const int combining_class = CombiningClass(c);
+    if (c >= 0x300 && starter != std::u32string::npos &&
+        (starter + 1 == result.size() || CombiningClass(result.back()) < combining_class)) {
+      std::array pair = {static_cast<int32_t>(result[starter]), static_cast<int32_t>(c)};
+      const auto form = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+      if (utf8proc_normalize_utf32(pair.data(), 2, form) == 1 &&
+          !Listed(kOtherDecomposition, pair[0])) {
+        result[starter] = pair[0];
+        continue;
+      }
+    }
+    if (combining_class == 0) starter = result.size();
+    result += c;
+  }
+  return result;
+}
+
 std::vector<std::u32string_view> Graphemes(std::u32string_view text) {
   std::vector<std::u32string_view> graphemes;
   int32_t state = 0;

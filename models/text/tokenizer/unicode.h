@@ -28,6 +28,9 @@ std::u32string Lowercase(std::u32string_view text);
 // Returns normalisation form NFD, or NFKD with `compatibility`.
 std::u32string Decompose(std::u32string_view text, bool compatibility = false);
 
+// Returns normalisation form NFC, or NFKC with `compatibility`.
+std::u32string Compose(std::u32string_view text, bool compatibility = false);
+
 // Splits the text into extended grapheme clusters.
 std::vector<std::u32string_view> Graphemes(std::u32string_view text);
 

@@ -136,7 +136,10 @@ lockstep_test(
 
 lockstep_library(
     name = "csv_writer",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = ["//third_party/abseil:strings"],
 )
 

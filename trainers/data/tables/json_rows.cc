@@ -37,18 +37,19 @@ std::optional<int64_t> FindJson(const TextFile& file) {
 }
 
 JsonRows::JsonRows(const TextFile& file, int64_t first_line)
-    : lines_(file),
+    : lines_(std::in_place, file),
       blanks_(first_line - 1, '\n'),
       records_(
           [this, started = false]() mutable {
-            return std::exchange(started, true) || blanks_.empty() ? lines_.NextChunk() : blanks_;
+            return std::exchange(started, true) || blanks_.empty() ? lines_->NextChunk() : blanks_;
           },
           kLongestLine) {
-  for (std::string line; lines_.number() + 1 < first_line && lines_.Next(line);) {
+  for (std::string line; lines_->number() + 1 < first_line && lines_->Next(line);) {
     if (!line.starts_with('#') && absl::StrContains(line, "\":")) {
-      throw InputError("line ", lines_.number(), " is not valid JSON: it looks like part of a row");
+      throw InputError("line ", lines_->number(),
+                       " is not valid JSON: it looks like part of a row");
     }
-    if (!absl::StripAsciiWhitespace(line).empty()) skipped_.Add(lines_.number(), line);
+    if (!absl::StripAsciiWhitespace(line).empty()) skipped_.Add(lines_->number(), line);
   }
 }
 

@@ -20,6 +20,9 @@ std::optional<int64_t> FindJson(const TextFile& file);
 class JsonRows {
  public:
   JsonRows(const TextFile& file, int64_t first_line);
+  // Reads UTF-8 as it arrives. `next_chunk` is as for JsonRecords.
+  explicit JsonRows(std::function<std::string_view()> next_chunk)
+      : records_(std::move(next_chunk), kLongestLine) {}
 
   bool Next();
 
@@ -34,7 +37,7 @@ class JsonRows {
   SkippedLines& skipped() { return skipped_; }
 
  private:
-  LineReader lines_;
+  std::optional<LineReader> lines_;
   std::string blanks_;  // They stand for the title's lines, so that the parser counts those too.
   JsonRecords records_;
   SkippedLines skipped_;

@@ -11,6 +11,8 @@
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
+#include <map>
+
 #include "absl/strings/numbers.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
@@ -30,10 +32,23 @@ T Checked(arrow::Result<T> result) {
   return result.MoveValueUnsafe();
 }
 
-Value ValueOf(const arrow::Scalar& scalar) {
+Value ValueOf(const arrow::Scalar& scalar, bool keeps_types) {
   if (!scalar.is_valid) return {};
+  if (const auto* list = dynamic_cast<const arrow::BaseListScalar*>(&scalar)) {
+    Value::List items;
+    for (int64_t i = 0; i < list->value->length(); ++i)
+      items.push_back(ValueOf(*Checked(list->value->GetScalar(i)), keeps_types));
+    return items;
+  }
+  if (const auto* record = dynamic_cast<const arrow::StructScalar*>(&scalar)) {
+    Value::Dict fields;
+    for (int i = 0; i < scalar.type->num_fields(); ++i)
+      fields.emplace_back(scalar.type->field(i)->name(), ValueOf(*record->value[i], keeps_types));
+    return fields;
+  }
   if (scalar.type->id() == arrow::Type::DICTIONARY) {
-    return ValueOf(*Checked(static_cast<const arrow::DictionaryScalar&>(scalar).GetEncodedValue()));
+    return ValueOf(*Checked(static_cast<const arrow::DictionaryScalar&>(scalar).GetEncodedValue()),
+                   keeps_types);
   }
   if (arrow::is_base_binary_like(scalar.type->id()) ||
       arrow::is_binary_view_like(scalar.type->id())) {
@@ -42,6 +57,9 @@ Value ValueOf(const arrow::Scalar& scalar) {
   std::string text = scalar.ToString();
   if (int64_t number = 0; arrow::is_integer(scalar.type->id()) && absl::SimpleAtoi(text, &number))
     return number;
+  if (keeps_types &&
+      (arrow::is_floating(scalar.type->id()) || scalar.type->id() == arrow::Type::BOOL))
+    return ParseJson(text).value_or(Value());
   return text == "nan" ? Value() : Value(std::move(text));
 }
 
@@ -51,8 +69,11 @@ class ArrowReader final : public ParquetReader {
     // Reading ahead would start threads, and a process may still fork its ranks.
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
+    parquet::ReaderProperties file_properties(arrow::system_memory_pool());
+    file_properties.enable_buffered_stream();  // A row group may hold the whole table.
     parquet::arrow::FileReaderBuilder builder;
-    Check(builder.Open(Checked(arrow::io::ReadableFile::Open(path, arrow::system_memory_pool()))));
+    Check(builder.Open(Checked(arrow::io::ReadableFile::Open(path, arrow::system_memory_pool())),
+                       file_properties));
     reader_ =
         Checked(builder.memory_pool(arrow::system_memory_pool())->properties(properties)->Build());
     Check(reader_->GetSchema(&schema_));
@@ -78,23 +99,24 @@ class ArrowReader final : public ParquetReader {
     return names;
   }
 
-  int groups() const override { return reader_->num_row_groups(); }
-
-  Value::List Read(int group, size_t column) override {
+  Value::List Next(size_t column, bool keeps_types) override {
     const arrow::Field& field = *schema_->field(static_cast<int>(column));
-    if (arrow::is_nested(field.type()->id()))
+    if (!keeps_types && arrow::is_nested(field.type()->id()))
       throw InputError("it has a list or an object for ", field.name());
     std::shared_ptr<arrow::ChunkedArray> chunks;
     try {
-      Check(reader_->RowGroup(group)->Column(static_cast<int>(column))->Read(&chunks));
+      std::unique_ptr<parquet::arrow::ColumnReader>& reader = columns_[column];
+      if (reader == nullptr) Check(reader_->GetColumn(static_cast<int>(column), &reader));
+      Check(reader->NextBatch(kBatchRows, &chunks));
     } catch (const parquet::ParquetException& error) {
       Check(arrow::Status::IOError(error.what()));
     }
     Value::List values;
+    if (chunks == nullptr) return values;
     for (const std::shared_ptr<arrow::Array>& chunk : chunks->chunks()) {
       Check(chunk->ValidateFull());
       for (int64_t row = 0; row < chunk->length(); ++row)
-        values.push_back(ValueOf(*Checked(chunk->GetScalar(row))));
+        values.push_back(ValueOf(*Checked(chunk->GetScalar(row)), keeps_types));
       NoteProgress();
     }
     return values;
@@ -103,7 +125,9 @@ class ArrowReader final : public ParquetReader {
  private:
   static constexpr char kHubKey[] = "huggingface";
 
+  static constexpr int64_t kBatchRows = 2048;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::map<size_t, std::unique_ptr<parquet::arrow::ColumnReader>> columns_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 

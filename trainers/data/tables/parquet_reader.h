@@ -11,8 +11,8 @@
 
 namespace lockstep {
 
-// Reads a Parquet file through Apache Arrow, one column of one row group at a time. Failures throw
-// an InputError with the cause, to which the caller adds the file's name.
+// Reads a Parquet file through Apache Arrow, a few thousand rows of a column at a time. Failures
+// throw an InputError with the cause, to which the caller adds the file's name.
 class ParquetReader {
  public:
   static bool Recognizes(const std::filesystem::path& path) {
@@ -31,10 +31,10 @@ class ParquetReader {
   // Returns what a column's numbers mean, if Hugging Face's `datasets` wrote it as a ClassLabel.
   virtual std::vector<std::string> ClassNames(size_t column) const = 0;
 
-  virtual int groups() const = 0;
-
-  // Each value is None, an integer or a string, as which all other types are given.
-  virtual Value::List Read(int group, size_t column) = 0;
+  // Returns the column's next values, as many for each column, and none at the end. Each is None,
+  // an integer or a string, as which all other types are given. With `keeps_types`, Booleans,
+  // floats, lists and structs stay what they are; without it, the last two are refused.
+  virtual Value::List Next(size_t column, bool keeps_types) = 0;
 };
 
 }  // namespace lockstep

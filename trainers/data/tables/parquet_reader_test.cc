@@ -38,10 +38,9 @@ TEST(ParquetReaderTest, ReadsColumnsAndTheHubsClassNames) {
   EXPECT_EQ(reader->Names(), (std::vector<std::string>{"text", "label"}));
   EXPECT_EQ(reader->ClassNames(1), (std::vector<std::string>{"no", "yes"}));
   EXPECT_TRUE(reader->ClassNames(0).empty());
-  ASSERT_EQ(reader->groups(), 2);
-  EXPECT_EQ(ToJson(reader->Read(0, 0)), R"(["café","two\nlines"])");
-  EXPECT_EQ(ToJson(reader->Read(0, 1)), "[1,-1]");
-  EXPECT_EQ(ToJson(reader->Read(1, 0)), "[null]");
+  EXPECT_EQ(ToJson(reader->Next(0, false)), R"(["café","two\nlines",null])");
+  EXPECT_EQ(ToJson(reader->Next(1, false)), "[1,-1,0]");
+  EXPECT_TRUE(reader->Next(0, false).empty());
 }
 
 TEST(ParquetReaderTest, RefusesAFileThatIsCutShort) {
@@ -49,6 +48,22 @@ TEST(ParquetReaderTest, RefusesAFileThatIsCutShort) {
   WriteTestFile(path, FileText(path).substr(0, 100));
   EXPECT_TRUE(ParquetReader::Recognizes(path));
   EXPECT_INPUT_ERROR(ParquetReader::Open(path), "truncated or damaged");
+}
+
+TEST(ParquetReaderTest, StreamsListsAndFloatsAsTheyAre) {
+  const auto items = std::make_shared<arrow::DoubleBuilder>();
+  arrow::ListBuilder lists(arrow::default_memory_pool(), items);
+  for (int i = 0; i < 3000; ++i) ASSERT_TRUE(lists.Append().ok() && items->Append(i + 0.5).ok());
+  const auto table =
+      arrow::Table::Make(arrow::schema({{"lists", lists.type()}}), {*lists.Finish()});
+  const std::filesystem::path path = TestFolder() / "lists.parquet";
+  ASSERT_TRUE(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(),
+                                         *arrow::io::FileOutputStream::Open(path))
+                  .ok());
+  const auto reader = ParquetReader::Open(path);
+  EXPECT_INPUT_ERROR(reader->Next(0, false), "a list or an object for lists");
+  EXPECT_EQ(reader->Next(0, true).size(), 2048);
+  EXPECT_EQ(ToJson(reader->Next(0, true).back()), "[2999.5]");
 }
 
 }  // namespace

@@ -28,17 +28,21 @@ lockstep_test(
 lockstep_library(
     name = "pair_reader",
     srcs = [
-        "pair_collector.cc",
-        "pair_collector.h",
         "pair_columns.cc",
-        "pair_columns.h",
         "pair_reader.cc",
+        "text_rows.cc",
+    ],
+    hdrs = [
+        "pair_columns.h",
+        "pair_reader.h",
+        "text_rows.h",
     ],
     visibility = [
         "//testing:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":label_scheme",
         ":pairs",
         "//distributed/base:input_error",
         "//distributed/base:printable",
@@ -88,7 +92,6 @@ lockstep_library(
     deps = [
         ":pairs",
         "//distributed:process_group",
-        "//distributed/base:input_error",
         "//distributed/base:progress_bar",
         "//models/text/tokenizer",
         "//third_party/libtorch",
@@ -105,4 +108,43 @@ lockstep_test(
         "//testing/support:ranks",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "label_scheme",
+    visibility = [
+        "//testing:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":pairs",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/text/tokenizer:unicode",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:table_reader",
+    ],
+)
+
+lockstep_test(
+    name = "label_scheme_test",
+    deps = [
+        ":label_scheme",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "hold_out",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":pairs",
+        "//trainers/data:fingerprint",
+        "//trainers/data:keyed_random",
+    ],
+)
+
+lockstep_test(
+    name = "hold_out_test",
+    deps = [":hold_out"],
 )

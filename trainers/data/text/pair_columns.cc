@@ -27,15 +27,24 @@ constexpr std::pair<const char*, const char*> kTextNames[] = {
 constexpr std::initializer_list<const char*> kLabelNames = {
     "gold_label", "label", "gold", "entailment_judgment", "entailment_label", "labels"};
 
+constexpr std::initializer_list<const char*> kClassNames = {
+    "label", "labels", "gold_label", "gold", "class", "category", "target"};
+constexpr std::initializer_list<const char*> kValueNames = {
+    "score", "relatedness_score", "similarity_score", "label", "labels", "target"};
+
+std::initializer_list<const char*> LabelColumnNames(TaskKind kind) {
+  return kind == TaskKind::kNli       ? kLabelNames
+         : kind == TaskKind::kClasses ? kClassNames
+                                      : kValueNames;
+}
+
 std::optional<size_t> Numbered(const std::string& text, size_t width) {
   size_t number = 0;
   return absl::SimpleAtoi(text, &number) && number < width ? std::optional(number) : std::nullopt;
 }
 
-bool IsLabel(const std::string& text) { return LabelNamed(text) || Numbered(text, 3); }
-
-bool IsLabelWord(const std::string& text) {
-  return LabelNamed(text).value_or(Label::kNone) != Label::kNone;
+bool IsLabelWord(const std::string& text, const LabelScheme& scheme) {
+  return scheme.Named(text).value_or(Label::kNone) != Label::kNone;
 }
 
 bool IsSentence(const std::string& text) {
@@ -45,7 +54,8 @@ bool IsSentence(const std::string& text) {
 }  // namespace
 
 std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
-                                       const ColumnNames& wanted) {
+                                       const PairFormat& format) {
+  const ColumnNames& wanted = format.columns;
   std::vector<std::string> plain;
   for (const std::string& name : names) plain.push_back(PlainName(name));
   const auto find = [&](const std::string& given,
@@ -60,10 +70,13 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
     return std::nullopt;
   };
   for (const auto& [premise_name, hypothesis_name] : kTextNames) {
-    const auto premise = find(wanted.premise, {premise_name});
-    const auto hypothesis = find(wanted.hypothesis, {hypothesis_name});
+    const auto premise = wanted.single_text ? find(wanted.premise, {"text", "sentence"})
+                                            : find(wanted.premise, {premise_name});
+    const auto hypothesis =
+        wanted.single_text ? premise : find(wanted.hypothesis, {hypothesis_name});
     if (!premise || !hypothesis) continue;
-    PairColumns columns{*premise, *hypothesis, find(wanted.label, kLabelNames),
+    PairColumns columns{*premise, *hypothesis,
+                        find(wanted.label, LabelColumnNames(format.scheme.kind)),
                         find(wanted.id, {"uid", "fid", "idx", "index", "pairid", "pair_id", "id"})};
     if (const auto number = Numbered(wanted.label, names.size())) columns.label = number;
     if (const auto number = Numbered(wanted.id, names.size())) columns.id = number;
@@ -73,23 +86,27 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
 }
 
 std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& row,
-                                                const ColumnNames& wanted) {
+                                                const PairFormat& format) {
+  const ColumnNames& wanted = format.columns;
   if (!Numbered(wanted.premise, SIZE_MAX)) {
-    if (row.size() != 3 || row[2].empty()) return std::nullopt;
-    if (IsLabel(row[2])) return PairColumns{0, 1, 2};
+    if (row.size() != 3 || row[2].empty() || wanted.single_text ||
+        format.scheme.kind != TaskKind::kNli)
+      return std::nullopt;
+    if (format.scheme.Knows(row[2])) return PairColumns{0, 1, 2};
     // A number that comes first could be an id.
-    return IsLabelWord(row[0]) ? std::optional(PairColumns{1, 2, 0}) : std::nullopt;
+    return IsLabelWord(row[0], format.scheme) ? std::optional(PairColumns{1, 2, 0}) : std::nullopt;
   }
   const auto premise = Numbered(wanted.premise, row.size());
-  const auto hypothesis = Numbered(wanted.hypothesis, row.size());
+  const auto hypothesis = wanted.single_text ? premise : Numbered(wanted.hypothesis, row.size());
   const auto label = Numbered(wanted.label, row.size());
-  if (!premise || !hypothesis || (!wanted.label.empty() && (!label || !IsLabel(row[*label]))))
+  if (!premise || !hypothesis ||
+      (!wanted.label.empty() && (!label || !format.scheme.Knows(row[*label]))))
     return std::nullopt;
   return PairColumns{*premise, *hypothesis, label, Numbered(wanted.id, row.size())};
 }
 
 bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<std::string>& second,
-                     const PairColumns& columns) {
+                     const PairColumns& columns, const LabelScheme& scheme) {
   if (std::max({columns.premise, columns.hypothesis, columns.label.value_or(0)}) >=
       std::min(first.size(), second.size()))
     return false;
@@ -99,22 +116,28 @@ bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<st
   if (IsSentence(premise) || IsSentence(hypothesis)) return false;
   const bool above_sentences =
       IsSentence(second[columns.premise]) || IsSentence(second[columns.hypothesis]);
-  if (!columns.label) return above_sentences;
+  if (!columns.label || scheme.finds_classes()) return above_sentences;
   const std::string& label = first[*columns.label];
-  return !IsLabel(label) || (above_sentences && label.size() == 1 &&
-                             absl::ascii_isalpha(label[0]) && second[*columns.label].size() > 1);
+  return !scheme.Knows(label) ||
+         (scheme.kind == TaskKind::kNli && above_sentences && label.size() == 1 &&
+          absl::ascii_isalpha(label[0]) && second[*columns.label].size() > 1);
 }
 
 std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
                                         const std::vector<std::string>& values,
-                                        const PairColumns& columns, const ColumnNames& wanted) {
+                                        const PairColumns& columns, const PairFormat& format) {
+  const ColumnNames& wanted = format.columns;
   std::vector<std::string> warnings;
   if (Numbered(wanted.premise, SIZE_MAX).value_or(columns.premise) != columns.premise ||
       Numbered(wanted.hypothesis, SIZE_MAX).value_or(columns.hypothesis) != columns.hypothesis) {
     warnings.push_back(
-        absl::StrCat("names its texts, so ", Excerpt(names[columns.premise]), " and ",
-                     Excerpt(names[columns.hypothesis]),
-                     " are read, whatever numbers --premise_column and --hypothesis_column give"));
+        wanted.single_text
+            ? absl::StrCat("names its text, so ", Excerpt(names[columns.premise]),
+                           " is read, whatever number --text_column gives")
+            : absl::StrCat(
+                  "names its texts, so ", Excerpt(names[columns.premise]), " and ",
+                  Excerpt(names[columns.hypothesis]),
+                  " are read, whatever numbers --premise_column and --hypothesis_column give"));
   }
   for (size_t i = 0; i < names.size(); ++i) {
     if (i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id)
@@ -126,10 +149,11 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
     // Beside a label, many sets have each annotator's or a model's.
     const bool likely =
         columns.label
-            ? wanted.label.empty() && is_one_of(kLabelNames)
+            ? wanted.label.empty() && is_one_of(LabelColumnNames(format.scheme.kind))
             : absl::StrContains(name, "label") ||
                   is_one_of({"class", "target", "relation", "verdict", "judgment", "y"}) ||
-                  (i < values.size() && IsLabelWord(values[i]));
+                  (i < values.size() && format.scheme.kind == TaskKind::kNli &&
+                   IsLabelWord(values[i], format.scheme));
     if (!likely) continue;
     warnings.push_back(
         absl::StrCat("has the column ", Excerpt(names[i]),

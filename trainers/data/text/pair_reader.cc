@@ -1,171 +1,182 @@
 #include "trainers/data/text/pair_reader.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "models/io/json.h"
-#include "trainers/data/tables/json_rows.h"
-#include "trainers/data/tables/parquet_reader.h"
 #include "trainers/data/tables/table_reader.h"
-#include "trainers/data/text/pair_collector.h"
+#include "trainers/data/text/text_rows.h"
 
 namespace lockstep {
 namespace {
 
-using Row = std::vector<std::string>;
+class PairCollector final : public RowSink {
+ public:
+  explicit PairCollector(const PairFormat& format) : format_(format) {}
 
-constexpr char kNameThem[] =
-    "; name them with --premise_column, --hypothesis_column and --label_column";
+  void NoteColumns(const std::vector<std::string>& names, const std::vector<std::string>& values,
+                   const PairColumns& columns) override;
+  void NoteClassNames(const std::vector<std::string>& names) override { class_names_ = names; }
+  // A row with no text and no label, such as one of totals, is counted in `skipped`.
+  void Add(TextRow& row, std::string_view place, SkippedLines& skipped) override;
+  PairSet Finish(const SkippedLines& skipped);
 
-std::string TextOf(const Value& value) {
-  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
-}
+ private:
+  // These throw an InputError that continues the row's place.
+  Label ParseNli(std::string_view text);
+  double ParseClass(std::string_view text, std::string_view place, int64_t line);
 
-PairSet ReadJson(const TextFile& file, int64_t first_line, const PairFormat& format) {
-  PairCollector collector(format);
-  JsonRows rows(file, first_line);
-  std::optional<PairColumns> columns;
-  while (rows.Next()) {
-    if (rows.has_new_keys()) {
-      columns = FindColumns(rows.keys(), format.columns);
-      if (!columns) {
-        throw InputError("line ", rows.line(), " has no premise and hypothesis among ",
-                         ColumnList(rows.keys()), kNameThem);
-      }
-      Row values;
-      for (size_t i = 0; i < rows.keys().size(); ++i) values.push_back(TextOf(rows.At(i)));
-      collector.NoteColumns(rows.keys(), values, *columns);
-    }
-    collector.Add(rows.line(), columns->id ? rows.At(*columns->id) : Value(),
-                  rows.Text(columns->premise), rows.Text(columns->hypothesis),
-                  columns->label ? rows.Text(*columns->label) : "", rows.skipped());
-  }
-  return collector.Finish(rows.skipped());
-}
+  void ResolveNumbers();
+  void ResolveTwoWay();
 
-PairSet ReadParquet(const std::filesystem::path& path, const PairFormat& format) {
-  const auto reader = ParquetReader::Open(path);
-  const Row names = reader->Names();
-  std::optional<PairColumns> columns = FindColumns(names, format.columns);
-  if (!columns)
-    throw InputError("it has no premise and hypothesis among ", ColumnList(names), kNameThem);
-  PairCollector collector(format);
-  collector.NoteColumns(names, {}, *columns);
-  collector.NoteClassNames(columns->label ? reader->ClassNames(*columns->label) : Row());
-  SkippedLines skipped;
-  int64_t number = 0;
-  for (int group = 0; group < reader->groups(); ++group) {
-    const Value::List premises = reader->Read(group, columns->premise);
-    const auto read = [&](std::optional<size_t> column) {
-      Value::List values = column ? reader->Read(group, *column) : Value::List(premises.size());
-      if (values.size() != premises.size())
-        throw InputError("its columns differ in length, so it is damaged");
-      return values;
-    };
-    const Value::List hypotheses = read(columns->hypothesis);
-    const Value::List labels = read(columns->label);
-    const Value::List ids = read(columns->id);
-    for (size_t i = 0; i < premises.size(); ++i) {
-      collector.Add(++number, ids[i], TextOf(premises[i]), TextOf(hypotheses[i]), TextOf(labels[i]),
-                    skipped);
-    }
-  }
-  return collector.Finish(skipped);
-}
-
-struct Layout {
-  TableStart start;
-  PairColumns columns;
-  bool has_header = false;
+  const PairFormat& format_;
+  PairSet set_;
+  std::vector<std::string> class_names_;
+  std::array<std::vector<size_t>, 3> numbered_;  // The rows labelled 0, 1 and 2.
+  std::map<std::string, size_t, std::less<>> class_numbers_;
 };
 
-Layout FindLayout(const TextFile& file, const ColumnNames& wanted) {
-  std::optional<PairColumns> columns;
-  const auto start_by = [&](auto find) {
-    return FindTableStart(
-        file, [&](const Row& row) { return (columns = find(row, wanted)).has_value(); });
-  };
-  if (const auto header = start_by(FindColumns)) return {*header, *columns, /*has_header=*/true};
-  std::optional<TableStart> start = start_by(ColumnsWithoutHeader);
-  if (!start) {
-    throw InputError("no header names a premise and a hypothesis among ",
-                     ColumnList(LikelyHeader(file)), kNameThem);
+void PairCollector::NoteColumns(const std::vector<std::string>& names,
+                                const std::vector<std::string>& values,
+                                const PairColumns& columns) {
+  if (values.empty()) return;
+  if (set_.columns.empty()) set_.warnings = ColumnWarnings(names, values, columns, format_);
+  for (const auto column : std::array<std::optional<size_t>, 4>{columns.premise, columns.hypothesis,
+                                                                columns.label, columns.id}) {
+    if (column) set_.columns.insert(PlainName(names[*column]));
   }
-  // With no header, a title cannot be told from a faulty row, so every line is a row.
-  start->line = 1;
-  start->above.clear();
-  return {*start, *columns};
 }
 
-// Moves past the first row of a table if it is a header whose names are unknown. Those do not say
-// which column is which, unless they are pandas' numbers or the user has numbered the columns.
-void SkipUnknownHeader(const TextFile& file, const Layout& layout, const ColumnNames& wanted,
-                       TableReader& table) {
-  TableReader ahead(file, layout.start, /*start_is_header=*/false);
-  Row first, second;
-  if (!ahead.Next(first) || !ahead.Next(second) || !IsUnknownHeader(first, second, layout.columns))
-    return;
-  if (wanted.premise.empty() && first != Row{"0", "1", "2"}) {
+void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skipped) {
+  const std::string_view label = absl::StripAsciiWhitespace(row.label);
+  if (row.has_no_text() && label.empty())
+    return skipped.Add(row.line, row.id.If<std::string>() != nullptr ? row.id.AsString() : "");
+  Pair pair(ToJson(row.id.IsNone() ? std::ssize(set_.rows) : row.id), OrBlankText(row.premise),
+            row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
+  try {
+    if (format_.scheme.kind == TaskKind::kNli) {
+      pair.label = ParseNli(label);
+    } else if (format_.scheme.kind == TaskKind::kClasses) {
+      pair.target = ParseClass(label, place, row.line);
+    } else if (const std::optional<double> target = ParseTarget(label)) {
+      pair.target = *target;
+    } else {
+      throw InputError(
+          "--regression needs a number with a decimal point, such as 3.5; or name another "
+          "--label_column");
+    }
+  } catch (const InputError& error) {
+    throw InputError(place, row.line, " has the label ", Excerpt(row.label), "; ", error.what());
+  }
+  set_.rows.push_back(std::move(pair));
+}
+
+PairSet PairCollector::Finish(const SkippedLines& skipped) {
+  if (set_.rows.empty()) throw InputError("it has no rows");
+  ResolveNumbers();
+  ResolveTwoWay();
+  set_.skipped_lines = skipped.count();
+  if (skipped.count() > 0) set_.warnings.push_back(skipped.Warning());
+  return std::move(set_);
+}
+
+Label PairCollector::ParseNli(std::string_view text) {
+  if (const std::optional<Label> label = format_.scheme.Named(text)) {
+    // SciTail's other label is "neutral".
+    set_.two_way |= label == Label::kNotEntailment ||
+                    (format_.scheme.words.empty() && PlainName(text) == "entails");
+    return *label;
+  }
+  double number = -1;
+  if (!absl::SimpleAtod(text, &number) || (number != 0 && number != 1 && number != 2)) {
     throw InputError(
-        "its first line is a faulty row, or a header that names no premise and hypothesis: ",
-        ColumnList(first), kNameThem);
+        "use entailment, neutral, contradiction, not_entailment, 0, 1, 2, or - for none; or give "
+        "your words for those in --label_map, your own classes in --labels, or --regression");
   }
-  table.Next(first);
-  table.Skip(first);
+  numbered_[static_cast<size_t>(number)].push_back(set_.rows.size());
+  return Label::kNone;
 }
 
-PairSet ReadTable(const TextFile& file, const PairFormat& format) {
-  const Layout layout = FindLayout(file, format.columns);
-  const auto& [start, columns, has_header] = layout;
-  // GLUE's SNLI has rows of two widths, and the gold label is the last field of both.
-  const bool label_is_last = start.dialect.delimiter == '\t' &&
-                             columns.label == start.fields.size() - 1 &&
-                             start.fields.back() == "gold_label";
-  const size_t needed =
-      1 + std::max({columns.premise, columns.hypothesis, columns.id.value_or(0),
-                    label_is_last ? columns.hypothesis + 1 : columns.label.value_or(0)});
-  const auto could_be_row = [&](const Row& row) {
-    return row.size() >= std::max(needed, columns.label.value_or(0) + 1) &&
-           !row[columns.premise].empty() && !row[columns.hypothesis].empty() &&
-           (!columns.label || LabelNamed(row[*columns.label]) || row[*columns.label].size() == 1);
+double PairCollector::ParseClass(std::string_view text, std::string_view place, int64_t line) {
+  if (int64_t number = 0; !class_names_.empty() && absl::SimpleAtoi(text, &number)) {
+    if (number >= std::ssize(class_names_))
+      throw InputError("the file names only ", class_names_.size(), " classes");
+    text = number < 0 ? std::string_view() : class_names_[number];
+  }
+  if (text.empty()) return NAN;
+  auto found = class_numbers_.find(text);
+  if (found == class_numbers_.end()) {
+    if (set_.classes.size() == kMostClasses)
+      throw InputError("that is more than the limit of ", kMostClasses,
+                       " classes; name another --label_column, or use --regression");
+    found = class_numbers_.emplace(text, set_.classes.size()).first;
+    set_.classes.emplace_back(text);
+    set_.first_uses.push_back(absl::StrCat(place, line));
+  }
+  return static_cast<double>(found->second);
+}
+
+// The file's own names come first. Without them, what a number means depends on whether there is
+// a 2.
+void PairCollector::ResolveNumbers() {
+  if (std::ranges::all_of(numbered_, &std::vector<size_t>::empty)) return;
+  const size_t needed = numbered_[2].empty() ? 2 : 3;
+  std::vector<Label> order;
+  if (std::ranges::all_of(class_names_, [&](const std::string& name) {
+        return format_.scheme.Named(name).value_or(Label::kNone) != Label::kNone;
+      })) {
+    for (const std::string& name : class_names_) order.push_back(*format_.scheme.Named(name));
+  }
+  if (order.size() < needed && format_.label_order.size() >= needed) {
+    order = format_.label_order;
+    set_.uses_label_order = true;
+  }
+  if (order.size() < needed && !class_names_.empty()) {
+    throw InputError("its classes are ", ColumnList(class_names_),
+                     "; say what they mean with --label_order, such as c,n,e");
+  }
+  if (order.empty() && needed == 2) {
+    throw InputError(
+        "its labels are only 0 and 1, which may be two-way; give "
+        "--label_order=entailment,not_entailment or --label_order=e,n,c");
+  }
+  if (order.empty()) order = {Label::kEntailment, Label::kNeutral, Label::kContradiction};
+  set_.two_way |= order.size() == 2;
+  for (size_t number = 0; number < needed; ++number) {
+    for (const size_t row : numbered_[number]) set_.rows[row].label = order[number];
+  }
+}
+
+// Some two-way sets call their other class "neutral".
+void PairCollector::ResolveTwoWay() {
+  const auto has = [&](Label label) {
+    return std::ranges::count(set_.rows, label, &Pair::label) > 0;
   };
-  TableReader table(file, start, has_header);
-  SkipTitles(start, could_be_row, table.skipped());
-  if (!has_header) SkipUnknownHeader(file, layout, format.columns, table);
-  PairCollector collector(format);
-  bool noted = !has_header;
-  for (Row row; table.Next(row);) {
-    if (label_is_last && row.size() >= needed) {
-      const std::string label = row.back();
-      row.resize(start.fields.size());
-      row.back() = label;
+  if (!set_.two_way && has(Label::kNeutral) && !has(Label::kContradiction)) {
+    set_.two_way = format_.label_order.size() == 2;
+    set_.uses_label_order |= !format_.label_order.empty();
+    if (format_.label_order.empty() && class_names_.empty()) {
+      set_.warnings.emplace_back(
+          "has no contradiction, and is taken as three-way; if its neutral means not_entailment, "
+          "give --label_order=entailment,not_entailment");
     }
-    if (row.size() == 1 && row[0].starts_with("# ")) {
-      table.Skip(row);
-      continue;
-    }
-    table.CheckWidth(row, needed);
-    if (!std::exchange(noted, true)) collector.NoteColumns(start.fields, row, columns);
-    const std::string id(columns.id ? absl::StripAsciiWhitespace(row[*columns.id]) : "");
-    collector.Add(table.line(), columns.id ? id : Value(), row[columns.premise],
-                  row[columns.hypothesis], columns.label ? row[*columns.label] : "",
-                  table.skipped());
   }
-  return collector.Finish(table.skipped());
-}
-
-PairSet Read(const TextFile& file, const PairFormat& format) {
-  if (ParquetReader::Recognizes(file.path)) return ReadParquet(file.path, format);
-  const std::optional<int64_t> first_line = FindJson(file);
-  return first_line ? ReadJson(file, *first_line, format) : ReadTable(file, format);
+  for (Pair& row : set_.rows) row.label = set_.two_way ? Merged(row.label) : row.label;
 }
 
 }  // namespace
 
 PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format) {
-  PairSet set = WhileUsing(path.string(), [&] { return Read({path, format.encoding}, format); });
+  PairCollector collector(format);
+  PairSet set = WhileUsing(path.string(),
+                           [&] { return collector.Finish(ReadRows(path, format, collector)); });
   set.path = path;
+  if (!format.scheme.classes.empty()) Renumber(set, format.scheme.classes);
   return set;
 }
 

@@ -9,16 +9,7 @@
 
 namespace lockstep {
 
-struct PairFormat {
-  ColumnNames columns;
-  // This gives the meaning of the labels 0, 1 and 2. If it is empty, they are entailment, neutral
-  // and contradiction, and a file with no 2 is refused, because it may be two-way. A two-way order
-  // applies only to files with no 2 and no contradiction.
-  std::vector<Label> label_order;
-  std::string encoding;
-};
-
-// Reads JSON, TSV, CSV or Parquet, in any of the layouts in docs/nli.md. A row with no id gets its
+// Reads all of a file's rows, and decides what their labels mean. A row with no id gets its
 // number, from 0, and a blank text becomes the word "empty", as in ANLI's training.py. Throws an
 // InputError that names the file and line.
 PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format);

@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_TEXT_PAIRS_H_
 #define LOCKSTEP_TRAINERS_DATA_TEXT_PAIRS_H_
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -41,7 +42,7 @@ inline constexpr std::string_view kBlankText = "empty";
 // No premise or hypothesis may have more bytes.
 inline constexpr size_t kLongestText = 4 << 20;
 
-// One row of an NLI data set, in a single allocation.
+// One row of a data set, in a single allocation. A single text is a premise with no hypothesis.
 class Pair {
  public:
   // `id` is JSON: a number or a quoted string.
@@ -57,6 +58,11 @@ class Pair {
   }
   std::string_view hypothesis() const { return std::string_view(text_).substr(premise_end_); }
 
+  double label_number() const { return std::isnan(target) ? static_cast<double>(label) : target; }
+  bool has_label() const { return label != Label::kNone || !std::isnan(target); }
+
+  // The number of the user's own class, or the value to regress on. NLI's classes are in `label`.
+  double target = NAN;
   Label label;
 
  private:
@@ -69,6 +75,8 @@ struct PairSet {
   std::string name;
   std::vector<Pair> rows;
   std::string path;
+  // The names of the user's own classes, by `target`, and where each is first used, as in "line 7".
+  std::vector<std::string> classes, first_uses;
   std::set<std::string> columns;  // These were read, and are spelled as PlainName gives.
   bool two_way = false;           // Its labels are entailment and not_entailment.
   bool uses_label_order = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
 
 namespace lockstep {
@@ -25,7 +24,10 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
     pool.Wait(pool.Submit(mine.size(), [&](int64_t i, int) {
       const Pair& pair = round[mine.begin + i];
       int64_t whole = 0;
-      encoded[i] = tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_, &whole);
+      encoded[i] =
+          pair.hypothesis().empty()
+              ? tokenizer_.EncodeSingle(pair.premise(), max_length_, &whole)
+              : tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_, &whole);
       // A negative id ends the row, and gives its whole length.
       encoded[i].push_back({static_cast<int32_t>(-std::clamp<int64_t>(whole, 1, kLongestRow)), 0});
     }));
@@ -40,10 +42,7 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
       std::vector<Token>& block = blocks_.emplace_back(bytes.size() / sizeof(Token));
       bytes.copy(reinterpret_cast<char*>(block.data()), bytes.size());
       for (auto start = block.begin(), token = start; token != block.end(); ++token) {
-        if (const int32_t id = token->id; id >= vocab_size_) {
-          throw InputError("the tokenizer gives the token ", id, ", but the model has only ",
-                           vocab_size_, "; they do not belong together");
-        }
+        RequireKnownToken(token->id, vocab_size_);
         if (token->id < 0) rows_.emplace_back(std::exchange(start, token + 1), token);
       }
     }

@@ -132,7 +132,8 @@ Html Dashboard::Curves() const {
     }
   }
   for (const auto& [measure, curves] : scores)
-    (measure == "top1" || measure == "loss" ? first : rest) += Chart(measure, curves);
+    (measure == "top1" || measure == "pearson" || measure == "loss" ? first : rest) +=
+        Chart(measure, curves);
   Html html;
   if (!first.markup().empty())
     html += Html::Element("h2", "Curves") + Html::Element("section", first);

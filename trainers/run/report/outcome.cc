@@ -25,10 +25,11 @@ void Outcome::Add(const Value& line) {
   // The parts of a sweep are beside the score that counts, which is "val".
   if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/"))
     return;
-  const Value top1 = line.Or("top1", {});
-  if (top1.IsNone() || !std::isfinite(top1.AsNumber())) return;
+  is_correlation_ = line.Find("pearson") != nullptr;
+  const Value value = line.Or(is_correlation_ ? "pearson" : "top1", {});
+  if (value.IsNone() || !std::isfinite(value.AsNumber())) return;
   Score& score = scores_[line.At("step").AsInt()];
-  score = {score.total + top1.AsNumber(), score.sets + 1};
+  score = {score.total + value.AsNumber(), score.sets + 1};
   if (line.Or("best", false).AsBool()) kept_step_ = line.At("step").AsInt();
 }
 
@@ -56,12 +57,16 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
                           : std::ranges::max_element(
                                 scores_, {}, [](const auto& entry) { return entry.second.mean(); });
     const auto& [step, last] = *scores_.rbegin();
-    const char* const kind = last.sets > 1 ? "mean top-1" : "top-1";
-    text.sentences.push_back(
-        scores_.size() == 1
-            ? absl::StrFormat("%s %.2f%% at step %d", kind, last.mean(), step)
-            : absl::StrFormat("best %s %.2f%% at step %d; last %.2f%% at step %d", kind,
-                              best->second.mean(), best->first, last.mean(), step));
+    const std::string kind = absl::StrCat(last.sets > 1 ? "mean " : "",
+                                          is_correlation_ ? "Pearson correlation" : "top-1");
+    const auto at = [&](const Score& score, int64_t when) {
+      return is_correlation_ ? absl::StrFormat("%.4f at step %d", score.mean(), when)
+                             : absl::StrFormat("%.2f%% at step %d", score.mean(), when);
+    };
+    text.sentences.push_back(scores_.size() == 1
+                                 ? absl::StrCat(kind, " ", at(last, step))
+                                 : absl::StrCat("best ", kind, " ", at(best->second, best->first),
+                                                "; last ", at(last, step)));
   }
   if (!has(use_.best) && !has(use_.last)) return text;
   const std::string model = folder / (has(use_.best) ? use_.best : use_.last);

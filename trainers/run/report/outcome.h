@@ -46,6 +46,7 @@ class Outcome {
 
   ModelUse use_;
   std::map<int64_t, Score> scores_;  // By step.
+  bool is_correlation_ = false;      // The scores are Pearson's correlations, and not accuracies.
   int64_t kept_step_ = -1;           // The best model is of this step.
 };
 

@@ -1,0 +1,237 @@
+#include "trainers/data/text/text_rows.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "distributed/base/input_error.h"
+#include "models/io/json.h"
+#include "models/text/tokenizer/unicode.h"
+#include "trainers/data/tables/parquet_reader.h"
+#include "trainers/data/tables/table_reader.h"
+
+namespace lockstep {
+namespace {
+
+using Row = std::vector<std::string>;
+
+bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
+
+// Returns text such as "premise and hypothesis among 'a', 'b'; name them with ...".
+std::string TextsAmong(const Row& names, const ColumnNames& wanted) {
+  return wanted.single_text
+             ? "text among " + ColumnList(names) + "; name its column with --text_column"
+             : "premise and hypothesis among " + ColumnList(names) +
+                   "; name them with --premise_column, --hypothesis_column and --label_column, or "
+                   "a single text with --text_column";
+}
+
+std::string TextOf(const Value& value) {
+  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
+}
+
+PairColumns UsedBy(const RowSink& sink, PairColumns columns) {
+  return sink.wants_cells() ? PairColumns{columns.premise, columns.hypothesis} : columns;
+}
+
+void Deliver(TextRow row, std::string_view place, const PairFormat& format, RowSink& sink,
+             SkippedLines& skipped) {
+  if (format.columns.single_text) row.hypothesis.reset();
+  for (const std::string_view text : {row.premise, row.hypothesis.value_or(""), row.label}) {
+    if (text.size() > kLongestText) {
+      throw InputError(place, row.line, " has a text that is longer than the limit of ",
+                       kLongestText >> 20, " MB; shorten it");
+    }
+    if (!IsUtf8(text))
+      throw InputError(place, row.line,
+                       " is not UTF-8; name the file's encoding, as in --encoding=windows-1252");
+  }
+  sink.Add(row, place, skipped);
+}
+
+SkippedLines ReadParquet(const std::filesystem::path& path, const PairFormat& format,
+                         RowSink& sink) {
+  const auto reader = ParquetReader::Open(path);
+  const Row names = reader->Names();
+  const std::optional<PairColumns> found = FindColumns(names, format);
+  if (!found) throw InputError("it has no ", TextsAmong(names, format.columns));
+  const PairColumns columns = UsedBy(sink, *found);
+  sink.NoteColumns(names, Row(names.size()), columns);
+  if (columns.label) sink.NoteClassNames(reader->ClassNames(*columns.label));
+  SkippedLines skipped;
+  for (int64_t number = 0;;) {
+    std::map<size_t, Value::List> values;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const bool used =
+          i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id;
+      if (used || sink.wants_cells()) values[i] = reader->Next(i, /*keeps_types=*/!used);
+    }
+    const size_t count = values[columns.premise].size();
+    if (std::ranges::any_of(values,
+                            [&](const auto& column) { return column.second.size() != count; }))
+      throw InputError("its columns differ in length, so it is damaged");
+    if (count == 0) return skipped;
+    for (size_t i = 0; i < count; ++i) {
+      const auto at = [&](std::optional<size_t> column) {
+        return column ? values[*column][i] : Value();
+      };
+      Value::List cells;
+      for (size_t column = 0; sink.wants_cells() && column < names.size(); ++column)
+        cells.push_back(at(column));
+      Deliver({++number, at(columns.id), TextOf(at(columns.premise)),
+               TextOf(at(columns.hypothesis)), TextOf(at(columns.label)), std::move(cells)},
+              "row ", format, sink, skipped);
+    }
+  }
+}
+
+struct Layout {
+  TableStart start;
+  PairColumns columns;
+  bool has_header = false;
+};
+
+Layout FindLayout(const TextFile& file, const PairFormat& format) {
+  const ColumnNames& wanted = format.columns;
+  if (wanted.single_text && wanted.premise == "0" && wanted.label.empty() &&
+      file.path.extension() == ".txt")
+    return {{{""}, {.delimiter = '\0', .quoting = false}, 1}, {}};
+  std::optional<PairColumns> columns;
+  const auto start_by = [&](auto find) {
+    return FindTableStart(
+        file, [&](const Row& row) { return (columns = find(row, format)).has_value(); });
+  };
+  if (const auto header = start_by(FindColumns)) return {*header, *columns, /*has_header=*/true};
+  std::optional<TableStart> start = start_by(ColumnsWithoutHeader);
+  if (!start) {
+    throw InputError("no header names a ", TextsAmong(LikelyHeader(file), wanted));
+  }
+  // With no header, a title cannot be told from a faulty row, so every line is a row.
+  start->line = 1;
+  start->above.clear();
+  return {*start, *columns};
+}
+
+// Moves past the first row of a table if it is a header whose names are unknown. Those do not say
+// which column is which, unless they are pandas' numbers or the user has numbered the columns.
+void SkipUnknownHeader(const TextFile& file, const Layout& layout, const PairFormat& format,
+                       TableReader& table) {
+  TableReader ahead(file, layout.start, /*start_is_header=*/false);
+  Row first, second;
+  if (!layout.start.dialect.quoting || !ahead.Next(first) || !ahead.Next(second) ||
+      !IsUnknownHeader(first, second, layout.columns, format.scheme))
+    return;
+  const bool is_numbers = std::ranges::all_of(
+      first, [i = 0](const std::string& name) mutable { return name == std::to_string(i++); });
+  if (format.columns.premise.empty() && !is_numbers) {
+    throw InputError("its first line is a faulty row, or a header that names no ",
+                     TextsAmong(first, format.columns));
+  }
+  // Any short text, with any label, could be a row.
+  const bool has_no_proof =
+      layout.columns.label ? format.scheme.finds_classes() : format.columns.single_text;
+  if (has_no_proof && !is_numbers) {
+    throw InputError(
+        "its first line, ", ColumnList(first),
+        ", could be a header or a row; give the file a header, and use the columns' names");
+  }
+  table.Next(first);
+  table.Skip(first);
+}
+
+SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& sink) {
+  const Layout layout = FindLayout(file, format);
+  const auto& [start, found, has_header] = layout;
+  const PairColumns columns = UsedBy(sink, found);
+  const size_t width = start.fields.size();
+  // GLUE's SNLI has rows of two widths, and the gold label is the last field of both.
+  const bool label_is_last = start.dialect.delimiter == '\t' && found.label == width - 1 &&
+                             start.fields.back() == "gold_label";
+  // Lines of plain text would otherwise be cut at their first comma.
+  const size_t needed =
+      format.columns.single_text && !has_header
+          ? width
+          : 1 + std::max({columns.premise, columns.hypothesis, columns.id.value_or(0),
+                          label_is_last ? columns.hypothesis + 1 : columns.label.value_or(0)});
+  const auto could_be_row = [&](const Row& row) {
+    return row.size() >= std::max(needed, found.label.value_or(0) + 1) &&
+           !row[columns.premise].empty() && !row[columns.hypothesis].empty() &&
+           (!found.label || format.scheme.Knows(row[*found.label]) ||
+            row[*found.label].size() == 1);
+  };
+
+  TableReader table(file, start, has_header);
+  SkipTitles(start, could_be_row, table.skipped());
+  if (!has_header) {
+    SkipUnknownHeader(file, layout, format, table);
+    Row numbers;
+    while (numbers.size() < width) numbers.push_back(std::to_string(numbers.size()));
+    sink.NoteColumns(numbers, {}, columns);
+  }
+  bool noted = !has_header;
+  for (Row row; table.Next(row);) {
+    if (label_is_last && row.size() >= needed) {
+      const std::string label = row.back();
+      if (sink.wants_cells()) row.pop_back();
+      row.resize(width);
+      row.back() = label;
+    }
+    if (row.size() == 1 && needed > 1 && row[0].starts_with("# ")) {
+      table.Skip(row);
+      continue;
+    }
+    table.CheckWidth(row, needed);
+    if (!std::exchange(noted, true)) sink.NoteColumns(start.fields, row, columns);
+    const std::string id(columns.id ? absl::StripAsciiWhitespace(row[*columns.id]) : "");
+    Value::List cells;
+    if (sink.wants_cells()) {
+      cells.assign(row.begin(), row.end());
+      cells.resize(width);
+    }
+    Deliver({table.line(), columns.id ? id : Value(), row[columns.premise], row[columns.hypothesis],
+             columns.label ? std::string_view(row[*columns.label]) : "", std::move(cells)},
+            "line ", format, sink, table.skipped());
+  }
+  return table.skipped();
+}
+
+}  // namespace
+
+bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesis.value_or("")); }
+
+std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
+
+SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
+  PairColumns columns;
+  while (rows.Next()) {
+    if (rows.has_new_keys()) {
+      const std::optional<PairColumns> found = FindColumns(rows.keys(), format);
+      if (!found)
+        throw InputError("line ", rows.line(), " has no ", TextsAmong(rows.keys(), format.columns));
+      columns = UsedBy(sink, *found);
+      Row values;
+      for (size_t i = 0; i < rows.keys().size(); ++i) values.push_back(TextOf(rows.At(i)));
+      sink.NoteColumns(rows.keys(), values, columns);
+    }
+    Value::List cells;
+    for (size_t i = 0; sink.wants_cells() && i < rows.keys().size(); ++i)
+      cells.push_back(rows.At(i));
+    Deliver({rows.line(), columns.id ? rows.At(*columns.id) : Value(), rows.Text(columns.premise),
+             rows.Text(columns.hypothesis), columns.label ? rows.Text(*columns.label) : "",
+             std::move(cells)},
+            "line ", format, sink, rows.skipped());
+  }
+  return rows.skipped();
+}
+
+SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink) {
+  if (ParquetReader::Recognizes(path)) return ReadParquet(path, format, sink);
+  const TextFile file(path, format.encoding);
+  const std::optional<int64_t> first_line = FindJson(file);
+  if (!first_line) return ReadTable(file, format, sink);
+  JsonRows rows(file, *first_line);
+  return ReadRows(rows, format, sink);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,148 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "predict_options",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/text/tokenizer:unicode",
+        "//third_party/abseil:strings",
+        "//trainers/text:nli_options",
+    ],
+)
+
+lockstep_test(
+    name = "predict_options_test",
+    deps = [
+        ":predict_options",
+        "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "windows",
+    deps = [
+        "//models/text/tokenizer:unicode",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_test(
+    name = "windows_test",
+    deps = [":windows"],
+)
+
+lockstep_library(
+    name = "answer_rule",
+    deps = [
+        ":predict_options",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/text:text_head",
+    ],
+)
+
+lockstep_test(
+    name = "answer_rule_test",
+    deps = [
+        ":answer_rule",
+        "//models/io:json",
+    ],
+)
+
+lockstep_library(
+    name = "answer_writer",
+    deps = [
+        ":predict_options",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:atomic_file",
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:csv_writer",
+        "//trainers/run:run_plan",
+    ],
+)
+
+lockstep_test(
+    name = "answer_writer_test",
+    deps = [
+        ":answer_writer",
+        "//distributed/base:file_text",
+        "//testing/support:errors",
+        "//testing/support:files",
+    ],
+)
+
+lockstep_library(
+    name = "batch_scorer",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/text:text_classifier",
+        "//third_party/libtorch",
+        "//trainers/engine:precision",
+        "//trainers/engine:run_options",
+    ],
+)
+
+lockstep_test(
+    name = "batch_scorer_test",
+    deps = [
+        ":batch_scorer",
+        "//models/text/families",
+        "//testing/support:errors",
+        "//third_party/libtorch",
+        "//trainers/text:nli_demo",
+    ],
+)
+
+lockstep_library(
+    name = "prediction",
+    srcs = [
+        "answerer.cc",
+        "answerer.h",
+        "prediction.cc",
+    ],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":answer_rule",
+        ":answer_writer",
+        ":batch_scorer",
+        ":predict_options",
+        ":windows",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:printable",
+        "//distributed/base:progress_bar",
+        "//models/layers:placement",
+        "//models/text:text_classifier",
+        "//models/text/families",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:worker_pool",
+        "//trainers/data/tables:table_reader",
+        "//trainers/data/text:pair_reader",
+        "//trainers/engine:run_options",
+        "//trainers/text:nli_options",
+        "//trainers/text:saved_task",
+        "//trainers/text:text_model",
+    ],
+)
+
+lockstep_test(
+    name = "prediction_test",
+    deps = [
+        ":prediction",
+        "//distributed/base:file_text",
+        "//models/text:text_classifier",
+        "//models/text/families",
+        "//models/weights:state_dict",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/libtorch",
+        "//trainers/text:nli_demo",
+    ],
+)

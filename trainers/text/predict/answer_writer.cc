@@ -1,0 +1,145 @@
+#include "trainers/text/predict/answer_writer.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "models/io/json.h"
+#include "trainers/data/tables/csv_writer.h"
+#include "trainers/run/run_plan.h"
+#include "trainers/text/predict/predict_options.h"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool HoldsAnswers(const fs::path& file) {
+  std::ifstream stream(file);
+  std::string line;
+  return !std::getline(stream, line) ||
+         (absl::StrContains(line, "prediction") && absl::StrContains(line, "truncated"));
+}
+
+std::string CellOf(const Value& value) {
+  return value.IsNone() ? "" : CsvCell(value.If<std::string>() ? value.AsString() : ToJson(value));
+}
+
+// JSON may hold the controls from U+0080 to U+009F as they are, but a terminal would obey them.
+std::string EscapeHighControls(std::string json) {
+  for (size_t at = 0; (at = json.find('\xc2', at)) != std::string::npos; ++at) {
+    if (const auto code = static_cast<uint8_t>(json[at + 1]); code < 0xa0)
+      json.replace(at, 2, absl::StrFormat("\\u%04x", code));
+  }
+  return json;
+}
+
+Names Joined(Names first, const Names& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return Unique(std::move(first));
+}
+
+}  // namespace
+
+Names Unique(Names names) {
+  std::set<std::string> taken(names.begin(), names.end()), seen;
+  for (std::string& name : names) {
+    if (seen.insert(name).second) continue;
+    int number = 2;
+    while (!taken.insert(absl::StrCat(name, "_", number)).second) ++number;
+    absl::StrAppend(&name, "_", number);
+  }
+  return names;
+}
+
+AnswerWriter::AnswerWriter(fs::path out, const fs::path& input)
+    : out_(std::move(out)), is_csv_(out_.extension() == ".csv") {
+  if (out_ == kStandardStream) {
+    std::fflush(stdout);
+    stream_.reset(fdopen(dup(STDOUT_FILENO), "w"));
+    if (stream_ == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+      FailToWrite("standard output");
+    return;
+  }
+  std::error_code absent;
+  const fs::path source = input == kStandardStream ? "/dev/stdin" : input;
+  if (fs::equivalent(out_, source, absent) ||
+      fs::equivalent(out_.string() + ".partial", source, absent))
+    throw InputError("--out=", out_.string(), " would replace the input; choose another name");
+  if (!is_csv_ && out_.extension() != ".jsonl")
+    throw InputError("cannot tell the format of --out=", out_.string(),
+                     "; end its name in .csv or .jsonl, or give - for standard output");
+  if (fs::exists(out_, absent) && (!fs::is_regular_file(out_, absent) || !HoldsAnswers(out_)))
+    throw InputError("--out=", out_.string(),
+                     " holds something other than predictions; choose another name");
+  RequireWritable(fs::absolute(out_).parent_path(), "--out");
+}
+
+const Names& AnswerWriter::Start(const Names& own, const Names& added) {
+  const Names all = Joined(own, added);
+  own_ = last_names_ = own;
+  keys_ = all;
+  added_.assign(all.begin() + std::ssize(own), all.end());
+  if (stream_ == nullptr) {
+    fs::create_directories(fs::absolute(out_).parent_path());
+    file_.emplace(out_);
+  }
+  if (is_csv_)
+    pending_ =
+        absl::StrJoin(all, ",",
+                      [](std::string* line, const std::string& name) { *line += CsvCell(name); }) +
+        "\n";
+  return added_;
+}
+
+std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
+                                 const Value::List& answer) const {
+  Names texts(own_.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    const size_t column = i < own_.size() && own_[i] == names[i]
+                              ? i
+                              : std::ranges::find(own_, names[i]) - own_.begin();
+    if (column == own_.size()) {
+      throw InputError(
+          "a row has the key ", Excerpt(names[i]),
+          ", which the first row lacks; end --out in .jsonl, or save the rows to a file");
+    }
+    texts[column] = CellOf(cells[i]);
+  }
+  std::ranges::transform(answer, std::back_inserter(texts), CellOf);
+  return absl::StrJoin(texts, ",");
+}
+
+void AnswerWriter::Write(const Names& names, const Value::List& cells, const Value::List& answer) {
+  if (is_csv_) return absl::StrAppend(&pending_, CsvRow(names, cells, answer), "\n");
+  if (names != last_names_) keys_ = Joined(last_names_ = names, added_);
+  Value::Dict row;
+  for (const Value::List* values : {&cells, &answer}) {
+    for (const Value& value : *values) row.emplace_back(keys_[row.size()], value);
+  }
+  absl::StrAppend(&pending_, EscapeHighControls(ToJson(row)), "\n");
+}
+
+void AnswerWriter::Flush() {
+  if (file_) {
+    file_->Write(pending_);
+  } else if (std::fwrite(pending_.data(), 1, pending_.size(), stream_.get()) != pending_.size() ||
+             std::fflush(stream_.get()) != 0) {
+    FailToWrite("standard output");
+  }
+  pending_.clear();
+}
+
+void AnswerWriter::Finish() {
+  Flush();
+  if (file_) file_->Commit();
+}
+
+}  // namespace lockstep

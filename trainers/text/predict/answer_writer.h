@@ -1,0 +1,52 @@
+#ifndef LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWER_WRITER_H_
+#define LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWER_WRITER_H_
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/io/atomic_file.h"
+#include "models/io/value.h"
+
+namespace lockstep {
+
+using Names = std::vector<std::string>;
+
+// Adds _2, _3 and so on to each name that repeats an earlier one.
+Names Unique(Names names);
+
+// Writes the user's rows with their answers: as CSV or JSON lines to a file, which appears only
+// once it is whole, or as JSON lines to standard output.
+class AnswerWriter {
+ public:
+  // Throws InputError if `out` has another extension, cannot be written, or would replace `input`
+  // or anything else but answers. If it is standard output, all that the program prints there from
+  // now on goes to standard error.
+  AnswerWriter(std::filesystem::path out, const std::filesystem::path& input);
+
+  // Takes the unique names of all the user's columns and of the answers'. Returns those that the
+  // answers' get, which differ where the user has a column of that name.
+  const Names& Start(const Names& own, const Names& added);
+  // `names` are unique. Throws InputError if a CSV file has no column for one.
+  void Write(const Names& names, const Value::List& cells, const Value::List& answer);
+  void Flush();
+  void Finish();
+
+ private:
+  std::string CsvRow(const Names& names, const Value::List& cells, const Value::List& answer) const;
+
+  std::filesystem::path out_;
+  bool is_csv_;
+  std::unique_ptr<FILE, int (*)(FILE*)> stream_{nullptr, std::fclose};
+  std::optional<AtomicFile> file_;
+  Names own_, added_;
+  Names last_names_, keys_;  // The keys of a JSON row that has those names.
+  std::string pending_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWER_WRITER_H_

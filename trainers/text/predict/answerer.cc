@@ -1,0 +1,199 @@
+#include "trainers/text/predict/answerer.h"
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "distributed/base/printable.h"
+#include "models/layers/placement.h"
+#include "models/text/families/families.h"
+#include "trainers/text/predict/batch_scorer.h"
+#include "trainers/text/predict/windows.h"
+#include "trainers/text/saved_task.h"
+
+namespace lockstep {
+namespace {
+
+// It is for models that state no limit, such as XLNet.
+constexpr int64_t kUsualLength = 512;
+
+int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
+  const Value stated = model.tokenizer_settings.Or("model_max_length", {});
+  const int64_t* const limit = stated.If<int64_t>();
+  if (limit != nullptr && *limit > 0 && *limit <= config.max_tokens()) return *limit;
+  return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
+}
+
+// Settles the task and the length in `nli`, and returns the model's own head.
+TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolder& model,
+                const TextConfig& config) {
+  nli.max_length = options.max_length.value_or(LongestInput(model, config));
+  PairFormat& format = nli.format;
+  const auto saved =
+      WhileUsing("the config.json of " + model.name, [&] { return SavedTask::In(model.config); });
+  if (saved && nli.model_checkpoint_path.empty()) {
+    const bool was_single = format.columns.single_text;
+    nli.text_column_is_saved = saved->Complete(format, nli.task_was_given);
+    const bool is_single = options.predict.empty() ? was_single : format.columns.single_text;
+    if (options.zero_shot.empty() && saved->scheme.kind != TaskKind::kNli &&
+        is_single != saved->text_column.has_value()) {
+      throw InputError(model.name, " was trained on ",
+                       is_single ? "pairs; give a premise and a hypothesis"
+                                 : "single texts; use --text or --text_column");
+    }
+  } else if (!nli.task_was_given && nli.model_labels.empty()) {
+    format.scheme.kind = KindOf(model);
+  }
+
+  std::vector<std::string> warnings;
+  const TextHead head = ChooseHead(nli, model, std::nullopt, warnings);
+  const bool is_nli = head.scheme.kind == TaskKind::kNli;
+  if (!options.zero_shot.empty() && !is_nli) {
+    throw InputError("--zero_shot needs a model with an entailment class, and ", model.name,
+                     " has [", absl::StrJoin(head.Names(), ", "),
+                     "]; use an NLI model such as cross-encoder/nli-deberta-v3-small, or give the "
+                     "order of this one's NLI classes with --model_labels");
+  }
+  if (options.zero_shot.empty() && is_nli && format.columns.single_text)
+    throw InputError(model.name,
+                     " is an NLI model; give it a premise and a hypothesis, or score one text with "
+                     "--zero_shot=A,B,C");
+  if (head.Names()[0] == "LABEL_0")
+    warnings.push_back(model.name +
+                       " does not name its classes; name them with --labels, or with "
+                       "--model_labels if they are NLI's");
+  for (const std::string& warning : warnings) LogWarning(warning);
+  return head;
+}
+
+}  // namespace
+
+Answerer::Answerer(NliOptions nli, PredictOptions options, Precision precision, c10::Device device)
+    : nli_(std::move(nli)),
+      options_(std::move(options)),
+      precision_(precision),
+      folder_(OpenModel(nli_)),
+      config_(ReadTextConfig(folder_.config)),
+      head_(Settle(nli_, options_, folder_, config_)),
+      tokenizer_(OpenTokenizer(nli_, folder_, config_)),
+      rule_(head_, options_, folder_.config.Or("problem_type", "").AsString()),
+      model_(config_, head_.size()),
+      pool_(at::get_num_threads()) {
+  const int64_t room = nli_.max_length - tokenizer_.special_tokens();
+  for (const std::string& candidate : options_.zero_shot) {
+    if (std::ssize(candidates_.emplace_back(tokenizer_.Encode(options_.Hypothesis(candidate)))) <
+        room)
+      continue;
+    throw InputError("the hypothesis for ", Excerpt(candidate),
+                     " leaves no room for a text in --max_length=", nli_.max_length,
+                     "; shorten it, or raise that");
+  }
+  if (options_.windows && options_.window_overlap > room / 2)
+    throw InputError("--window_overlap=", *options_.window_overlap,
+                     " is more than half of a window; it must be at most ", room / 2);
+  WhileUsing("the weights of " + WeightsName(nli_, folder_),
+             [&] { model_.LoadPretrained(folder_.tensors, head_.model_classes); });
+  folder_.tensors.clear();
+  model_.eval();
+  Place(model_, {device});
+}
+
+std::vector<std::string> Answerer::NamedColumns() const {
+  return {nli_.text_column_is_saved ? "" : nli_.format.columns.premise,
+          nli_.format.columns.hypothesis};
+}
+
+std::vector<std::string> Answerer::Columns() const {
+  std::vector<std::string> columns = rule_.Columns();
+  columns.emplace_back("truncated");
+  if (options_.windows) columns.insert(columns.end(), {"window", "windows", "window_text"});
+  return columns;
+}
+
+Answerer::Encoded Answerer::Encode(const Question& question) const {
+  if (question.premise.empty()) return {};
+  const PairTemplate& layout = tokenizer_.pair_template();
+  std::vector<TokenIds> own;
+  if (!question.hypothesis.empty()) own.push_back(tokenizer_.Encode(question.hypothesis));
+  const std::vector<TokenIds>& hypotheses = candidates_.empty() ? own : candidates_;
+  const int64_t room = nli_.max_length - (hypotheses.empty() ? layout.special_tokens_of_single()
+                                                             : layout.special_tokens());
+
+  Encoded encoded{.windows = {question.premise}};
+  if (options_.windows) {
+    int64_t taken = 0;
+    for (const TokenIds& hypothesis : hypotheses) taken = std::max(taken, std::ssize(hypothesis));
+    // Truncation gives a long hypothesis half of the room, and leaves a candidate whole.
+    const int64_t left = room - (candidates_.empty() ? std::min(taken, (room + 1) / 2) : taken);
+    encoded.windows = SplitIntoWindows(
+        question.premise, left, std::min(left / 2, options_.window_overlap.value_or(left / 4)),
+        [&](std::string_view text) { return std::ssize(tokenizer_.Encode(text)); });
+  }
+  for (const std::string_view window : encoded.windows) {
+    const TokenIds premise = tokenizer_.Encode(window);
+    if (hypotheses.empty()) {
+      encoded.truncated |= std::ssize(premise) > room;
+      encoded.sequences.push_back(layout.Single(premise, nli_.max_length));
+    }
+    for (const TokenIds& hypothesis : hypotheses) {
+      encoded.truncated |= std::ssize(premise) + std::ssize(hypothesis) > room;
+      const int64_t kept = candidates_.empty()
+                               ? std::ssize(premise)
+                               : std::min(std::ssize(premise), room - std::ssize(hypothesis));
+      encoded.sequences.push_back(
+          layout.Join({premise.begin(), premise.begin() + kept}, hypothesis, nli_.max_length));
+    }
+  }
+  for (const std::vector<Token>& sequence : encoded.sequences) {
+    for (const Token& token : sequence) RequireKnownToken(token.id, config_.vocab_size);
+  }
+  return encoded;
+}
+
+std::vector<Value::List> Answerer::Answer(std::span<const Question> questions) {
+  std::vector<Encoded> encoded(questions.size());
+  pool_.Wait(pool_.Submit(std::ssize(questions),
+                          [&](int64_t i, int) { encoded[i] = Encode(questions[i]); }));
+  Sequences sequences;
+  for (const Encoded& each : encoded)
+    sequences.insert(sequences.end(), each.sequences.begin(), each.sequences.end());
+  const std::vector<double> logits =
+      ScoreInBatches(model_, sequences, precision_, options_.batch_size);
+
+  std::vector<Value::List> answers;
+  std::span<const double> left = logits;
+  for (const Encoded& each : encoded) {
+    if (each.sequences.empty()) {
+      answers.emplace_back(Columns().size());
+      continue;
+    }
+    const size_t count = each.sequences.size() * head_.size();
+    auto [cells, window] = rule_.Apply(left.first(count));
+    left = left.subspan(count);
+    cells.emplace_back(each.truncated);
+    if (options_.windows)
+      cells.insert(cells.end(), {static_cast<int64_t>(window + 1), std::ssize(each.windows),
+                                 std::string(each.windows[window])});
+    answers.push_back(std::move(cells));
+    truncated_ += each.truncated ? 1 : 0;
+  }
+  questions_ += std::ssize(questions);
+  return answers;
+}
+
+void Answerer::WarnOfTruncation() const {
+  if (truncated_ == 0) return;
+  const int64_t most = LongestInput(folder_, config_);
+  LogWarning(absl::StrCat(
+      questions_ == 1 ? "the input is"
+                      : absl::StrCat(truncated_, " of the ", questions_,
+                                     truncated_ == 1 ? " rows is" : " rows are"),
+      " truncated to ", nli_.max_length, " tokens",
+      nli_.max_length < most ? absl::StrCat("; this model takes up to --max_length=", most) : "",
+      options_.windows ? "" : "; --windows reads all of a long text or premise"));
+}
+
+}  // namespace lockstep

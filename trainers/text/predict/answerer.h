@@ -1,0 +1,67 @@
+#ifndef LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWERER_H_
+#define LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWERER_H_
+
+#include <c10/core/Device.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/text/text_classifier.h"
+#include "trainers/data/worker_pool.h"
+#include "trainers/text/predict/answer_rule.h"
+#include "trainers/text/predict/predict_options.h"
+#include "trainers/text/text_model.h"
+
+namespace lockstep {
+
+// A question with no premise gets an answer of empty cells.
+struct Question {
+  std::string premise;
+  std::string hypothesis;  // It is empty for a single text.
+};
+
+// Holds a model, and answers questions with it.
+class Answerer {
+ public:
+  // Opens the model, and takes from it what the options leave unsaid. Throws InputError.
+  Answerer(NliOptions nli, PredictOptions options, Precision precision, c10::Device device);
+
+  const PairFormat& format() const { return nli_.format; }
+  // Returns the names of the texts' columns that the user gave.
+  std::vector<std::string> NamedColumns() const;
+  std::vector<std::string> Columns() const;
+
+  // Returns the cells of each answer, one for each column.
+  std::vector<Value::List> Answer(std::span<const Question> questions);
+  // Warns of the questions so far that were truncated.
+  void WarnOfTruncation() const;
+
+ private:
+  struct Encoded {
+    std::vector<std::string_view> windows;
+    std::vector<std::vector<Token>> sequences;  // [windows, candidates]
+    bool truncated = false;
+  };
+
+  Encoded Encode(const Question& question) const;
+
+  NliOptions nli_;
+  PredictOptions options_;
+  Precision precision_;
+  ModelFolder folder_;
+  TextConfig config_;
+  TextHead head_;
+  Tokenizer tokenizer_;
+  AnswerRule rule_;
+  TextClassifier model_;
+  std::vector<TokenIds> candidates_;  // These are the hypotheses of zero-shot scoring.
+  WorkerPool pool_;
+  int64_t questions_ = 0;
+  int64_t truncated_ = 0;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_PREDICT_ANSWERER_H_

@@ -1,0 +1,62 @@
+#include "trainers/text/predict/batch_scorer.h"
+
+#include <torch/types.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "distributed/base/input_error.h"
+#include "trainers/engine/precision.h"
+
+namespace lockstep {
+namespace {
+
+// A CPU's matrix products gain nothing from more rows, and its caches lose.
+constexpr int64_t kTokensOnCpu = 2048;
+constexpr int64_t kTokensOnGpu = 16384;
+
+}  // namespace
+
+std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int64_t most_tokens,
+                                                 int64_t most_sequences) {
+  std::vector<size_t> order(sequences.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return sequences[i].size(); });
+  std::vector<std::vector<size_t>> batches;
+  for (auto first = order.begin(); first != order.end();) {
+    const int64_t count =
+        std::clamp<int64_t>(most_tokens / std::ssize(sequences[*first]), 1,
+                            std::min<int64_t>(most_sequences, order.end() - first));
+    batches.emplace_back(first, first + count);
+    first += count;
+  }
+  return batches;
+}
+
+std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& sequences,
+                                   Precision precision, std::optional<int64_t> batch_size) {
+  if (sequences.empty()) return {};
+  const c10::Device device = model.parameters().front().device();
+  const torch::NoGradGuard no_grad;
+  std::vector<at::Tensor> parts;
+  std::vector<int64_t> order;
+  {
+    const Autocast autocast(device.type(), precision);
+    for (const std::vector<size_t>& batch :
+         BatchesByLength(sequences, device.is_cpu() ? kTokensOnCpu : kTokensOnGpu,
+                         batch_size.value_or(INT64_MAX))) {
+      Sequences some;
+      for (const size_t i : batch) some.push_back(sequences[i]);
+      parts.push_back(model.forward(some));
+      order.insert(order.end(), batch.begin(), batch.end());
+    }
+  }
+  const at::Tensor sorted = at::cat(parts).cpu().to(at::kDouble);
+  RequireNoOverflow(sorted, precision);
+  if (!sorted.isfinite().all().item<bool>())
+    throw InputError("the model gives values that are not finite, so it is damaged");
+  const at::Tensor all = at::empty_like(sorted).index_copy_(0, at::tensor(order), sorted);
+  return {all.const_data_ptr<double>(), all.const_data_ptr<double>() + all.numel()};
+}
+
+}  // namespace lockstep

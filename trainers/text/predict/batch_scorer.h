@@ -1,0 +1,24 @@
+#ifndef LOCKSTEP_TRAINERS_TEXT_PREDICT_BATCH_SCORER_H_
+#define LOCKSTEP_TRAINERS_TEXT_PREDICT_BATCH_SCORER_H_
+
+#include <optional>
+#include <vector>
+
+#include "models/text/text_classifier.h"
+#include "trainers/engine/run_options.h"
+
+namespace lockstep {
+
+// Cuts sequences into batches of similar length, the longest first. Each has at most `most_tokens`
+// when padded, or is a single sequence. Returns the sequences' numbers.
+std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int64_t most_tokens,
+                                                 int64_t most_sequences);
+
+// Returns the logits of each sequence in turn. The model is on its device. Throws InputError if any
+// is not finite.
+std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& sequences,
+                                   Precision precision, std::optional<int64_t> batch_size);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_PREDICT_BATCH_SCORER_H_

@@ -1,0 +1,49 @@
+#ifndef LOCKSTEP_TRAINERS_TEXT_TEXT_HEAD_H_
+#define LOCKSTEP_TRAINERS_TEXT_TEXT_HEAD_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/text/model_folder.h"
+#include "trainers/data/text/label_scheme.h"
+#include "trainers/text/nli_options.h"
+
+namespace lockstep {
+
+// The outputs of a run's model. NLI's classes are always entailment, neutral and contradiction, or
+// entailment and not_entailment, in that order. A regressor has one output.
+struct TextHead {
+  // These make a new one, and a model's own, whose classes are `labels` in any order.
+  static TextHead Nli(bool two_way, LabelScheme::Words words = {});
+  static TextHead Nli(const std::vector<Label>& labels, LabelScheme::Words words = {});
+
+  std::vector<std::string> Names() const;
+  int64_t size() const;
+
+  LabelScheme scheme;                  // The user's own classes are listed in it.
+  std::vector<Label> classes;          // It is empty unless the task is NLI.
+  std::vector<int64_t> model_classes;  // The model's number for each. Empty for a new one.
+};
+
+// What the training sets ask of a head.
+struct TrainingLabels {
+  bool two_way = false;
+  std::vector<std::string> classes;
+};
+
+// Keeps the model's classifier if it fits the task, and otherwise makes a new one and adds to
+// `warnings`. With no `training`, it must fit. Throws InputError.
+TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
+                    const std::optional<TrainingLabels>& training,
+                    std::vector<std::string>& warnings);
+
+// Returns the task that the model's own classifier is for.
+TaskKind KindOf(const ModelFolder& model);
+
+// Returns the entries of config.json that name the task, besides id2label.
+Value::Dict TaskEntries(const TextHead& head, const ColumnNames& columns);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_TEXT_TEXT_HEAD_H_

@@ -1,0 +1,46 @@
+#include "trainers/text/text_model.h"
+
+#include "distributed/base/input_error.h"
+#include "trainers/text/script_checkpoint.h"
+
+namespace lockstep {
+
+ModelFolder OpenModel(const NliOptions& options, bool fetched) {
+  if (options.model.empty())
+    throw InputError("no model is named; give --model_class_name or --model");
+  HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
+  hub.offline |= fetched;
+  if (!options.download_only)
+    hub.advice = "fill the cache with --download_only where the hub can be reached";
+  ModelFiles files(options.model, hub);
+  ModelFolder model = ModelFolder::Open(files, options.model_checkpoint_path.empty());
+  if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
+  if (!options.model_checkpoint_path.empty())
+    UseScriptWeights(options.model_checkpoint_path, model);
+  return model;
+}
+
+Tokenizer OpenTokenizer(const NliOptions& options, const ModelFolder& model,
+                        const TextConfig& config) {
+  Tokenizer tokenizer = WhileUsing("the tokenizer of " + model.name, [&] {
+    return Tokenizer(model.tokenizer, model.tokenizer_settings);
+  });
+  if (options.max_length > config.max_tokens() ||
+      options.max_length < tokenizer.special_tokens() + 2) {
+    throw InputError("--max_length=", options.max_length, " is out of range; for ", model.name,
+                     " it must be from ", tokenizer.special_tokens() + 2, " to ",
+                     config.max_tokens());
+  }
+  if (config.end_token &&
+      tokenizer.EncodePair("", "", options.max_length).back().id != *config.end_token)
+    throw InputError("the tokenizer of ", model.name,
+                     " does not end a pair with the model's eos_token_id");
+  return tokenizer;
+}
+
+std::string WeightsName(const NliOptions& options, const ModelFolder& model) {
+  return options.model_checkpoint_path.empty() ? model.name
+                                               : options.model_checkpoint_path.string();
+}
+
+}  // namespace lockstep
