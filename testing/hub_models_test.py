@@ -31,11 +31,14 @@ def test_token_ids(name):
 def test_logits(name, tmp_path):
     """Ours reads the hub's own files, and transformers gets only the new head from it."""
     some = rows(6)
+    if "ModernBERT" in name:
+        some[0]["premise"] = " ".join(row["premise"] for row in rows(200))
+    length = 2000 if "ModernBERT" in name else 160
     data = write_rows(tmp_path / "rows.jsonl", some)
     flags = ["--model", name, f"--eval_data=e:{data}"]
     flags += [f"--train_data=t:{data}", "--max_steps=0", "--output_dir", tmp_path / "run"]
     run("trainers/nli", *flags)
-    run("trainers/nli", *flags, "--resume=auto", "--evaluate", "--max_length=160")
+    run("trainers/nli", *flags, "--resume=auto", "--evaluate", f"--max_length={length}")
 
     auto = transformers.AutoModelForSequenceClassification
     model, report = auto.from_pretrained(name, num_labels=3, output_loading_info=True)
@@ -43,7 +46,10 @@ def test_logits(name, tmp_path):
     model.load_state_dict({key: ours[key] for key in report["missing_keys"]}, strict=False)
     named = model.config.label2id
     order = sorted(named, key=named.get) if "entailment" in named else LABELS
-    expected = model.eval()(**padded(name, model, some, 160)).logits
+    with torch.no_grad():
+        expected = torch.cat(
+            [model.eval()(**padded(name, model, [row], length)).logits for row in some]
+        )
     expected = expected[:, [order.index(label) for label in LABELS]]
     torch.testing.assert_close(
         logits(tmp_path / "run/evaluation", "e"), expected, rtol=0, atol=1e-4

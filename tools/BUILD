@@ -96,6 +96,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/cli:about",
         "//trainers/cli:command_line",
+        "//trainers/cli:quick_exit",
         "//trainers/engine:allocator",
     ],
 )

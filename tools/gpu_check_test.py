@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -33,7 +34,9 @@ def test_it_refuses_to_run_without_a_gpu():
     [("moco", 15, []), ("byol,lincls,simclr", 13, []), ("nli,NCCL", 14, ["NCCL across nodes"])],
 )
 def test_simulated_gpus_pass_every_check_but_the_slow_one(only, count, not_checked, tmp_path):
-    result = run(copy_simulated(tmp_path), f"--only={only}", env={"SIMULATED_GPUS": "2"})
+    result = run(
+        copy_simulated(tmp_path), f"--only={only}", env=os.environ | {"SIMULATED_GPUS": "2"}
+    )
     assert len(named(result, "ok")) == count and named(result, "not checked") == not_checked
     assert ("attention runs FlashAttention" in result.stdout) == ("nli" in only)
 

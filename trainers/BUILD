@@ -132,6 +132,7 @@ lockstep_binary(
     visibility = ["//visibility:public"],
     deps = [
         "//models/vision:families",
+        "//models/vision:vit",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",

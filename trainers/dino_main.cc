@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "models/vision/families.h"
+#include "models/vision/vit.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image_flags.h"
 #include "trainers/cli/script_flags.h"
@@ -114,9 +115,8 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
                      {"nb_knn", options.run.evaluate ? "10,20,100,200" : ""}});
   const std::string name = absl::GetFlag(FLAGS_arch);
   const DinoOptions dino{
-      .architecture = &FindArchitecture(name.find("patch") == std::string::npos
-                                            ? absl::StrReplaceAll(name, {{"deit_", "vit_"}})
-                                            : name),
+      .architecture = &FindArchitecture(
+          NamesPatchSize(name) ? name : absl::StrReplaceAll(name, {{"deit_", "vit_"}})),
       .patch_size = FlagInRange(FLAGS_patch_size, 1, 256),
       .head = {FlagInRange(FLAGS_out_dim, 1), FlagInRange(FLAGS_hidden_dim, 1),
                FlagInRange(FLAGS_bottleneck_dim, 1), ScriptSwitch(FLAGS_use_bn_in_head),

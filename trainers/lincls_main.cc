@@ -98,7 +98,7 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
         {"blur_prob", "jitter", "grey_prob", "crop_min", "vertical_flip", "quarter_turns"},
         "with --cache_features, which does not augment");
   ImageOptions image = ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout);
-  image.freeze_bn = false;
+  image.freeze_bn = {false, /*given=*/true};
   image.head_only_steps = 0;
   ApplyDinoFlags(command_line,
                  absl::GetFlag(FLAGS_recipe) == "dino" ? std::optional(128) : std::nullopt, options,

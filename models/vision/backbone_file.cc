@@ -118,7 +118,7 @@ Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
     Architecture architecture = described ? *described : family->detect(tensors, named);
     if (!described &&
         (prefix.ends_with("base_encoder.") || prefix.ends_with("momentum_encoder.")) &&
-        (named == nullptr || named->name.find("patch") == std::string::npos)) {
+        (named == nullptr || !NamesPatchSize(named->name))) {
       architecture = ChangeVit(architecture, [](VitConfig& config) {
         config.heads = 12;
       });  // MoCo v3's ViT-S has as many as its ViT-B.

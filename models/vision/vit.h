@@ -40,6 +40,12 @@ struct VitConfig {
       1;  // The features are the class tokens of so many, each through the last norm.
 };
 
+// timm's names, such as vit_small_patch16_224, fix the patch size and the heads. The scripts'
+// names, such as vit_small, leave them to the script.
+inline bool NamesPatchSize(std::string_view name) {
+  return name.find("patch") != std::string_view::npos;
+}
+
 // Returns the architecture with `change` made to its config. Another family's stays as it is.
 Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change);
 

@@ -81,8 +81,8 @@ Architecture Describe(const Value& settings) {
   };
   std::string name = "vit";
   for (const auto& [known, other] : Configs()) {
-    if (known.starts_with("vit_") && known.find("patch") != known.npos &&
-        sizes(other) == sizes(config) && (name == "vit" || other.grid == config.grid))
+    if (known.starts_with("vit_") && NamesPatchSize(known) && sizes(other) == sizes(config) &&
+        (name == "vit" || other.grid == config.grid))
       name = known;
   }
   return ArchitectureOf(name, config, &VitFamily());
@@ -180,7 +180,7 @@ VitConfig ShapeOf(const Value& tensors) {
 
 bool Matches(const Architecture& architecture, const Value& tensors) {
   // The scripts' names, such as vit_small, leave the patch size open.
-  const bool names_patch = architecture.name.find("patch") != std::string::npos;
+  const bool names_patch = NamesPatchSize(architecture.name);
   const auto sizes = [&](const VitConfig& c) {
     return std::tuple(c.hidden_size, c.depth, names_patch ? c.patch_size : 0);
   };

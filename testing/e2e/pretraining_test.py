@@ -151,12 +151,10 @@ def test_frozen_statistics_and_a_waiting_backbone(weights, photos, tmp_path):
             "--kernels=own",
         ),
     )
-    run(
-        "trainers/adapt",
-        *small(
-            "adapt", photos, tmp_path / "cpu", "--pretrained", weights / "resnet", "--max_steps=12"
-        ),
-    )
+    # The statistics stay frozen in a resumed run that no longer names the weights.
+    on_cpu = small("adapt", photos, tmp_path / "cpu", "--resume=auto")
+    run("trainers/adapt", *on_cpu, "--pretrained", weights / "resnet", "--max_steps=4")
+    assert "freeze_bn" not in run("trainers/adapt", *on_cpu, "--max_steps=12").stderr
     assert_same_losses(losses(tmp_path / "gpu"), losses(tmp_path / "cpu"))
 
 

@@ -83,6 +83,17 @@ def test_nlis_stored_models_open(nli_run):
         assert " of 1)" in out and "as the scripts did" not in out
 
 
+def test_a_stored_task_names_the_classes_and_the_column(nli_run, tmp_path):
+    config, task = nli_run[0] / "best/config.json", json.loads(read(STORED / "text_task_1.json"))
+    entries = {"lockstep_task": task, "id2label": dict(enumerate(task["classes"]))}
+    write(config, json.dumps(json.loads(read(config)) | entries))
+    line = ["trainers/nli", "--model", nli_run[0], "--predict=-"]
+    assert "p_billing" in json.loads(run(*line, input='{"body": "a dog"}').stdout)
+    task["format_version"] = 1000
+    write(config, json.dumps(json.loads(read(config)) | entries))
+    assert "version is 1000" in refusal(*line, input="")
+
+
 @pytest.mark.parametrize(("version", "second"), [(1, "bee"), (2, r"\xea\xee\xf2")])
 def test_stored_shards_keep_their_names_order_and_classes(version, second, tmp_path):
     write(tmp_path / "data/train/shards.json", read(STORED / f"shards_{version}.json"))

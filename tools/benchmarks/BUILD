@@ -38,3 +38,10 @@ python_program(
     data = ["//trainers:moco"],
     module = "tools.benchmarks.scale",
 )
+
+python_program(
+    name = "text_answers",
+    srcs = ["text_answers.py"],
+    data = ["//trainers:nli"],
+    module = "tools.benchmarks.text_answers",
+)

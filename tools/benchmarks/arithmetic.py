@@ -47,5 +47,6 @@ def nli_flops(model: str, rows: Path) -> float:
     tokens = sum(map(len, tokenizer(pairs, truncation=True, max_length=160)["input_ids"])) / len(
         pairs
     )
-    weights = config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
+    matrices = 3 if config.model_type == "modernbert" else 2  # Its feed-forward network is gated.
+    weights = config.hidden_size * (4 * config.hidden_size + matrices * config.intermediate_size)
     return float(6 * weights * config.num_hidden_layers * tokens)

@@ -74,8 +74,9 @@ void Attention(benchmark::State& state) {
   for (int64_t length = 10; length <= 70; length += 4) lengths.push_back(length);
   const PackedLayout batch(lengths, c10::kCPU);
   const at::Tensor x = Random({kTokens, 12, 64});
-  Time(state, {x},
-       [&] { return (state.range() != 0 ? Attend : AttendPadded)(x, x, x, batch, 0.1); });
+  Time(state, {x}, [&] {
+    return (state.range() != 0 ? Attend : AttendPadded)(x, x, x, batch, {.dropout = 0.1});
+  });
 }
 
 void ClippedAdamW(benchmark::State& state) {

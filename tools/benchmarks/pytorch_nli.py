@@ -33,6 +33,9 @@ def main() -> None:
     parser.add_argument("--test")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--style", choices=["plain", "tuned", "compiled"], default="tuned")
+    parser.add_argument(
+        "--order", help="a line of row numbers for each epoch, from `text_probe order`"
+    )
     arguments = parser.parse_args()
     torch.manual_seed(1)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
@@ -56,8 +59,11 @@ def main() -> None:
     train = read(arguments.train)
     total = arguments.epochs * math.ceil(len(train) / BATCH)
     recipe = Recipe(model, 5e-5, total, total // 10, fused=arguments.style != "plain")
-    batches = [b for _ in range(arguments.epochs) for b in torch.randperm(len(train)).split(BATCH)]
-    for batch in batches:
+    orders = [torch.randperm(len(train)) for _ in range(arguments.epochs)]
+    if arguments.order:
+        with open(arguments.order) as file:
+            orders = [torch.tensor([int(word) for word in line.split()]) for line in file]
+    for batch in (batch for order in orders for batch in order.split(BATCH)):
         loss = model(**inputs([train[i] for i in batch])).loss
         loss.backward()
         recipe.update()

@@ -11,7 +11,7 @@ namespace lockstep {
 namespace {
 
 TEST(TextModelsTest, EachTypeGetsAModelFolderAndRowsThatItsFlagsName) {
-  for (const std::string type : {"bart", "xlnet", "lstm-resencoder"}) {
+  for (const std::string type : {"bart", "xlnet", "deberta-v2", "modernbert", "lstm-resencoder"}) {
     const std::filesystem::path folder = TestFolder() / type;
     EXPECT_THAT(WriteTextModel(type, TestFolder()),
                 testing::IsSupersetOf({"--model=" + folder.string(),

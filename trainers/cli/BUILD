@@ -121,6 +121,7 @@ lockstep_library(
         ":command_line",
         ":flag_group",
         ":model_flags",
+        ":quick_exit",
         "//distributed:device",
         "//distributed:launch",
         "//distributed:launch_plan",
@@ -273,4 +274,16 @@ lockstep_test(
         ":answer_flags",
         ":nli_flags",
     ],
+)
+
+lockstep_library(
+    name = "quick_exit",
+    hdrs = [],
+    visibility = ["//tools:__pkg__"],
+    alwayslink = True,
+)
+
+lockstep_test(
+    name = "quick_exit_test",
+    deps = [":quick_exit"],
 )

@@ -190,7 +190,7 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
                      command_line.Given("image_size")},
-      .freeze_bn = absl::GetFlag(FLAGS_freeze_bn),
+      .freeze_bn = {absl::GetFlag(FLAGS_freeze_bn), command_line.Given("freeze_bn")},
       .head_only_steps = FlagInRange(FLAGS_head_only_steps, 0),
       .views = ViewOverridesFromFlags(),
       .workers = FlagInRange(FLAGS_workers, 0, 4096),

@@ -74,6 +74,7 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/meeting:shared_config",
         "//models/io:atomic_file",
+        "//models/io:json",
         "//models/kernels:choice",
         "//models/vision:families",
         "//third_party/abseil:strings",

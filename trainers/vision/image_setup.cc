@@ -4,6 +4,7 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "models/io/json.h"
 #include "models/vision/families.h"
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/subsets.h"
@@ -64,11 +65,11 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
         "there is no labelled val/ or --val_data, so nothing is scored; --val_fraction holds some "
         "images out");
   }
-  if (setup.options.freeze_bn && setup.pretrained &&
+  if (setup.options.freeze_bn.value && setup.pretrained &&
       !setup.architecture.family->has_transformer_blocks && !setup.pretrained->HasBatchNorm()) {
     warnings.emplace_back("--freeze_bn has no effect without batch norm");
   }
-  if (setup.options.freeze_bn && !setup.pretrained && !resumes)
+  if (setup.options.freeze_bn.value && !setup.pretrained && !resumes)
     warnings.emplace_back(
         "--freeze_bn without --pretrained keeps statistics that have seen no image");
   if (!setup.architecture.family->has_transformer_blocks &&
@@ -117,7 +118,7 @@ Architecture ChooseArchitecture(const ImageSetup& setup, const Checkpoint* resum
   }
   architecture.drop_path = options.drop_path;
   architecture.recompute = options.gradient_checkpointing;
-  architecture.freezes_norms = options.freeze_bn;
+  architecture.freezes_norms = options.freeze_bn.value;
   if (setup.method.customize) {
     architecture.input = architecture.input.AtSize(side);
     architecture = setup.method.customize(std::move(architecture),
@@ -257,6 +258,10 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
     return saved.task.Find("start_score") != nullptr;
   });
   if (resume != nullptr && method.supervised) resumed.emplace(resume->file());
+  if (resume != nullptr && resume->state() && !options.freeze_bn.given) {
+    const Value flags = ParseJson(resume->state()->options).value_or(Value());
+    options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
+  }
   architecture = ChooseArchitecture(*this, resume);
   image_size = architecture.input.image_size;
   if (method.name.empty()) method.name = architecture.name;
@@ -269,7 +274,7 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
     if (method.supervised && architecture.input.bicubic)
       view.interpolation = Interpolation::kBicubic;
   }
-  if (method.supervised && (architecture.family->has_transformer_blocks || options.freeze_bn))
+  if (method.supervised && (architecture.family->has_transformer_blocks || options.freeze_bn.value))
     method.trains_batch_norm = false;
 
   OpenData(files, *this);

@@ -40,7 +40,7 @@ struct ImageOptions {
   double drop_path = 0;
   bool gradient_checkpointing = false;
   Option<int> image_size = {224};
-  bool freeze_bn = false;
+  Option<bool> freeze_bn;
   int64_t head_only_steps = 0;
   ViewOverrides views;
   int workers = 0;

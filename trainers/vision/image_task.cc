@@ -40,7 +40,8 @@ NormOptions PlanNorms(const ImageSetup& setup) {
                   .backward = trains,
                   .synchronized = trains && setup.layout.bn_groups < ranks};
     NormCall in_backbone = like;
-    if (setup.options.freeze_bn) in_backbone = {.relu = true, .training = false, .backward = false};
+    if (setup.options.freeze_bn.value)
+      in_backbone = {.relu = true, .training = false, .backward = false};
     workload.norms = setup.architecture.family->norm_calls(setup.architecture, images,
                                                            setup.image_size, in_backbone);
     for (const NormCall& norm : method.head_norms) {
@@ -298,7 +299,8 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
           .order_of_use = method->model().parameters(),
           .resolved_options = {{"global_batch_size", setup->layout.global_batch_size},
                                {"bn_groups", setup->layout.bn_groups}},
-          .adopted_options = {{"image_size", setup->image_size}},
+          .adopted_options = {{"image_size", setup->image_size},
+                              {"freeze_bn", options.freeze_bn.value}},
           .data_summary = Value::Dict{{"train_images", data.train->size()},
                                       {"val_images", data.val ? data.val->size() : 0},
                                       {"classes", Value::List(classes.begin(), classes.end())},

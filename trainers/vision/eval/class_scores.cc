@@ -28,11 +28,12 @@ Html Thumbnail(const ImageSource& source, int64_t sample, const std::string& cap
                   InOrder({sample}, 1))
           .Next()
           .value();
-  return Html::Element("figure",
-                       Html::Png(EncodePng(batch.pixels.get(), {kThumbnailSide, kThumbnailSide}),
-                                 source.name(sample)) +
-                           Html::Element("figcaption", caption),
-                       {{"class", kind}});
+  return Html::Element(
+      "figure",
+      Html::Png(EncodePng(batch.pixels.get(), {kThumbnailSide, kThumbnailSide}, /*hasty=*/true),
+                source.name(sample)) +
+          Html::Element("figcaption", caption),
+      {{"class", kind}});
 }
 
 void ClassScores::Add(const Prediction& prediction) {

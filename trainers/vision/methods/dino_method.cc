@@ -181,7 +181,7 @@ MethodSpec DinoSpec(const DinoOptions& options) {
     if (!is_new) return architecture;
     architecture.input.bicubic = true;
     return ChangeVit(architecture, [&](VitConfig& config) {
-      if (architecture.name.find("patch") == std::string::npos) config.patch_size = patch_size;
+      if (!NamesPatchSize(architecture.name)) config.patch_size = patch_size;
       config.grid = std::max<int64_t>(1, architecture.input.image_size / config.patch_size);
     });
   };

@@ -170,7 +170,7 @@ class MocoV3Method final : public ImageMethod {
 Architecture Customize(const Architecture& architecture, bool is_new) {
   if (!is_new) return architecture;
   return ChangeVit(architecture, [&](VitConfig& config) {
-    if (architecture.name.find("patch") == std::string::npos) config.heads = 12;
+    if (!NamesPatchSize(architecture.name)) config.heads = 12;
     config.grid = std::max<int64_t>(1, architecture.input.image_size / config.patch_size);
   });
 }

@@ -126,8 +126,7 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
   MethodSpec spec = ProbeSpec(options);
   spec.customize = [request](const Architecture& architecture, bool is_new) {
     return ChangeVit(architecture, [&](VitConfig& config) {
-      if (is_new && architecture.name.find("patch") == std::string::npos)
-        config.patch_size = request.patch_size;
+      if (is_new && !NamesPatchSize(architecture.name)) config.patch_size = request.patch_size;
       config.last_blocks = request.last_blocks.value_or(config.last_blocks);
       config.pools_patches |= request.pools_patches;
     });

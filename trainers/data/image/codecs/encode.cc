@@ -7,11 +7,12 @@
 #include <stdexcept>
 namespace lockstep {
 
-std::string EncodePng(const uint8_t* rgb, Size size) {
+std::string EncodePng(const uint8_t* rgb, Size size, bool hasty) {
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(size.width),
                   .height = static_cast<png_uint_32>(size.height),
-                  .format = PNG_FORMAT_RGB};
+                  .format = PNG_FORMAT_RGB,
+                  .flags = hasty ? PNG_IMAGE_FLAG_FAST : 0U};
   std::string bytes(size.area() * 4 + size.height + 1024,
                     '\0');  // More than incompressible pixels need.
   png_alloc_size_t length = bytes.size();

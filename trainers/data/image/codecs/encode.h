@@ -9,7 +9,8 @@
 #include "trainers/data/image/image.h"
 namespace lockstep {
 
-std::string EncodePng(const uint8_t* rgb, Size size);
+// A `hasty` file is somewhat larger, and takes a fraction of the time.
+std::string EncodePng(const uint8_t* rgb, Size size, bool hasty = false);
 std::string EncodeJpeg(const uint8_t* rgb, Size size, int quality);
 
 }  // namespace lockstep
