@@ -110,6 +110,8 @@ def test_a_saved_model_knows_its_task(tagger, tmp_path):
     out = run(NLI, "--evaluate", "--model", folder, "--eval_data", flags[3], "--debug_mode").stdout
     assert "Acc: 1.0000 (90 of 90)" in out
     assert answer("--model", folder, "--text", TICKETS[0][1])["prediction"] == "=pets"
+    untrained = ["--model", flags[1], "--model_checkpoint_path", folder / "checkpoint.pth.tar"]
+    assert answer(*untrained, "--text", TICKETS[1][1])["prediction"] == "food, drink"
     (tmp_path / "lines.txt").write_text('a singer , hiding\n"a horse\n')
     out = run(NLI, "--model", folder, "--predict", tmp_path / "lines.txt", "--text_column=0").stdout
     assert [json.loads(line)["0"] for line in out.splitlines()] == ["a singer , hiding", '"a horse']
@@ -204,6 +206,8 @@ def test_bad_input_is_refused_and_overwrites_nothing(checker, tagger, tmp_path):
         ([*tag, "--predict", out], "would replace the input"),
         ([*tag, "--predict", late], "line 3001"),
         ([*tag, "--predict", good, "--text_column=bdy"], "among 'body'"),
+        ([*tag, "--predict", late, "--text_column=1"], "among 'body'"),
+        ([*tag, "--predict=-", "--encoding=latin1"], "iconv"),
         ([*tag, "--predict", late, "--out", good], "something other than predictions"),
         ([*tag, "--predict", good, "-g=2"], "one process"),
     ]:

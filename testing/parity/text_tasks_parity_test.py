@@ -74,6 +74,11 @@ def test_the_saved_folder_answers_and_scores_as_in_the_pipeline(trained):
     answers = [json.loads(line) for line in run("trainers/nli", *flags).stdout.splitlines()]
     assert [{key: answer[key] for key in ROWS[0]} for answer in answers] == ROWS
     score = metrics(home / "run", "eval")[-1]
+    (weights,) = home.glob("run/checkpoints/*i(10)*/model.pt")
+    again = run(
+        "trainers/nli", *flags, "--model", home / "start", "--model_checkpoint_path", weights
+    )
+    assert [json.loads(line) for line in again.stdout.splitlines()] == answers
 
     if task == "regression":
         values, gold = [each[0]["score"] for each in expected], [row["stars"] for row in ROWS]

@@ -17,7 +17,7 @@ import transformers
 from testing.support.programs import command, run
 
 CANDIDATES = ["politics", "travel", "money", "family", "science"]
-TEXTS_A_TURN = 40
+TEXTS_A_TURN = 16
 
 
 def compare_zero_shot(model: str, texts: list[str], multi_label: bool, rounds: int) -> None:

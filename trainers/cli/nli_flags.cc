@@ -221,7 +221,8 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .eval_data = ParseSources(absl::GetFlag(FLAGS_eval_data), root),
       .format = {ColumnsFromFlags(), LabelsFlag(FLAGS_label_order), absl::GetFlag(FLAGS_encoding),
                  scheme},
-      .task_was_given = scheme.kind != TaskKind::kNli || !scheme.words.empty(),
+      .task_was_given = scheme.kind != TaskKind::kNli || !scheme.words.empty() ||
+                        command_line.Given("model_labels"),
       .val_fraction = FlagInRange(FLAGS_val_fraction, 0, 0.99),
       .split_seed = FlagInRange(FLAGS_split_seed, 0, 1e18),
       .epochs = FlagInRange(FLAGS_epochs, 1, 1e6),

@@ -55,6 +55,7 @@ lockstep_test(
 lockstep_library(
     name = "script_checkpoint",
     deps = [
+        ":saved_task",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
@@ -188,6 +189,7 @@ lockstep_test(
     deps = [
         ":nli_options",
         "//testing/support:errors",
+        "//testing/support:files",
     ],
 )
 

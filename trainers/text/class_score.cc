@@ -23,7 +23,8 @@ class ClassScore final : public TextScore {
   explicit ClassScore(SetOutputs given)
       : TextScore(std::move(given)),
         is_nli_(!head().classes.empty()),
-        merges_(is_nli_ && (outputs().set.two_way || head().size() == 2)),
+        adds_up_(head().scheme.has_two_way_words()),
+        merges_(is_nli_ && (outputs().set.two_way || head().size() == 2 || adds_up_)),
         names_(is_nli_ ? TextHead::Nli(merges_, head().scheme.words).Names() : head().Names()),
         counts_(names_.size()) {
     for (size_t row = 0; row < rows().size(); ++row) {
@@ -40,7 +41,7 @@ class ClassScore final : public TextScore {
   double value() const override { return static_cast<double>(correct_) / count(); }
 
   std::string WarningAboutOrder() const override {
-    if (!is_nli_ || head().model_classes.empty()) return "";
+    if (!is_nli_ || adds_up_ || head().model_classes.empty()) return "";
     // Beyond what chance gives a model that guesses.
     int64_t most =
         correct_ + static_cast<int64_t>(std::max(0.15 * count(), 2.5 * std::sqrt(count())));
@@ -78,7 +79,8 @@ class ClassScore final : public TextScore {
 
   size_t Predicted(size_t row) const {
     const auto logits = outputs().LogitsOf(row);
-    return std::ranges::max_element(logits) - logits.begin();
+    const size_t top = std::ranges::max_element(logits) - logits.begin();
+    return adds_up_ && (top > 0 || Confidence(row) < 0.5) ? 1 : top;
   }
   // Entailment is class 0 of NLI, and a two-way comparison merges all the others.
   size_t Compared(size_t number) const { return merges_ ? std::min<size_t>(number, 1) : number; }
@@ -199,7 +201,7 @@ class ClassScore final : public TextScore {
     mistakes.resize(std::min(kMistakesShown, mistakes.size()));
     return html + Html::Element("h3", "The most confident mistakes") +
            TableOfRows(mistakes, {"gold", "predicted", "confidence"},
-                       [&, outputs = head().Names()](size_t row) {
+                       [&, outputs = adds_up_ ? names_ : head().Names()](size_t row) {
                          return std::vector{names_[Gold(row)], outputs[Predicted(row)],
                                             percent(100 * Confidence(row))};
                        });
@@ -207,7 +209,7 @@ class ClassScore final : public TextScore {
 
   // ANLI's scripts write a letter for each of NLI's three classes.
   Value PredictedLabel(size_t row) const override {
-    if (!is_nli_) return names_[Predicted(row)];
+    if (!is_nli_ || adds_up_) return names_[Predicted(row)];
     const Label label = head().classes[Predicted(row)];
     const std::string name = head().scheme.NameOf(label);
     return head().scheme.words.empty() && label != Label::kNotEntailment ? name.substr(0, 1) : name;
@@ -218,7 +220,8 @@ class ClassScore final : public TextScore {
   }
 
   bool is_nli_;
-  bool merges_;  // The set or the model is two-way.
+  bool adds_up_;  // Entailment must be likelier than all the rest together.
+  bool merges_;   // The set or the model is two-way.
   std::vector<std::string> names_;
   std::vector<Counts> counts_;
   std::map<std::pair<size_t, size_t>, int64_t> confusion_;  // By gold and predicted class.

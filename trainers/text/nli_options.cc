@@ -78,6 +78,11 @@ NliOptions Checked(NliOptions options, RunOptions& run) {
     if (!names.insert(source.name).second)
       throw InputError("--eval_data has two sets named ", source.name);
   }
+  for (const Source& source : options.train_data) {
+    if (options.val_fraction > 0 && !names.insert(options.HeldOutName(source.name)).second)
+      throw InputError("--val_fraction makes a set named ", options.HeldOutName(source.name),
+                       ", and there is one already; rename that one");
+  }
   if (const std::filesystem::path& folder = options.output_prediction_path; !folder.empty()) {
     RequireWritable(folder, "--output_prediction_path");
     for (const std::string& name : names) {

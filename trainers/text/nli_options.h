@@ -16,6 +16,11 @@ namespace lockstep {
 
 // The flags of the same names say what each means.
 struct NliOptions {
+  // Returns the name of the set that --val_fraction takes from a training set.
+  std::string HeldOutName(const std::string& name) const {
+    return train_data.size() == 1 ? "val" : name + "_val";
+  }
+
   std::string model;
   std::string baseline;  // If set, `model` gives only its tokenizer and word embeddings.
   std::filesystem::path model_checkpoint_path;
@@ -29,7 +34,8 @@ struct NliOptions {
   std::vector<double> train_weights;
   std::vector<Source> eval_data;
   PairFormat format;
-  bool task_was_given = false;        // The user set --labels, --label_map or --regression.
+  bool task_was_given =
+      false;  // The user set --labels, --label_map, --regression or --model_labels.
   bool text_column_is_saved = false;  // It came from the model's folder, and need not be in a file.
   double val_fraction = 0;
   int64_t split_seed = 0;

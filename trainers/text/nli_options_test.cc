@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "testing/support/errors.h"
+#include "testing/support/files.h"
 
 namespace lockstep {
 namespace {
@@ -44,6 +45,17 @@ TEST(NliLaunchTest, Refuses) {
   EXPECT_INPUT_ERROR(Plan({2, 1, 0}, {}), "MASTER_ADDR");
   EXPECT_INPUT_ERROR(Plan({2, 1, 2}, {}), "--node_rank=2");
   EXPECT_INPUT_ERROR(Plan({}, {}, {.world_size = 2}), "use one set");
+}
+
+TEST(NliOptionsTest, TheHeldOutSetsPredictionsReplaceNoInput) {
+  RunOptions run;
+  WriteTestFile(TestFolder() / "val.jsonl", "");
+  NliOptions options{.train_data = {{"a", TestFolder() / "val.jsonl"}},
+                     .val_fraction = 0.1,
+                     .output_prediction_path = TestFolder()};
+  EXPECT_INPUT_ERROR(Checked(options, run), "would replace");
+  options.eval_data = {{"val", "other.jsonl"}};
+  EXPECT_INPUT_ERROR(Checked(options, run), "there is one already");
 }
 
 }  // namespace

@@ -118,13 +118,10 @@ void HoldOutRows(NliSetup& setup) {
   for (PairSet& set : setup.train) {
     PairSet held = HoldOut(set, options.val_fraction, options.split_seed,
                            options.format.scheme.kind != TaskKind::kRegression);
-    held.name = setup.train.size() == 1 ? "val" : set.name + "_val";
+    held.name = options.HeldOutName(set.name);
     if (held.rows.empty())
       throw InputError("--val_fraction finds no row of ", set.path,
                        " to spare, as each class has one text; check --label_column");
-    if (std::ranges::count(setup.eval, held.name, &PairSet::name) > 0)
-      throw InputError("--val_fraction makes a set named ", held.name,
-                       ", and so does another flag; rename that one");
     setup.eval.push_back(std::move(held));
   }
 }

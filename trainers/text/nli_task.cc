@@ -123,6 +123,11 @@ struct NliRun final : Evaluator, Recorder {
     SaveModel(folder / "final", StateDict(method.model()));
   }
 
+  // Returns None for plain NLI.
+  Value TaskValue() const {
+    return Value(TaskEntries(setup.head, options.format.columns)).Or(kTextTaskKey, {});
+  }
+
   void SaveModel(const fs::path& folder, const Value::Dict& state) const {
     setup.model.Save(folder, state, setup.head.Names(),
                      TaskEntries(setup.head, options.format.columns));
@@ -134,8 +139,7 @@ struct NliRun final : Evaluator, Recorder {
                              {"classes", setup.head.size()},
                              {"eval_fingerprint", setup.eval_fingerprint},
                              {"best_total", best_total}};
-    const Value entries = TaskEntries(setup.head, options.format.columns);
-    if (const Value* const saved = entries.Find(kTextTaskKey)) task.Set(kTextTaskKey, *saved);
+    if (const Value saved = TaskValue(); !saved.IsNone()) task.Set(kTextTaskKey, saved);
     return {.model = StateDict(method.model()),
             .optimizer = std::move(optimizer_state),
             .task = std::move(task)};
@@ -196,7 +200,8 @@ struct NliRun final : Evaluator, Recorder {
                                   step,
                                   options.learning_rate.value,
                                   method.Schedule(step).lr,
-                                  setup.model.tokenizer_settings};
+                                  setup.model.tokenizer_settings,
+                                  TaskValue()};
     std::vector<std::string> prunable;
     for (const std::string& file : script.Write(folder / kept)) prunable.push_back(kept / file);
     return prunable;

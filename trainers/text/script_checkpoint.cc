@@ -17,6 +17,7 @@
 #include "models/weights/torch_writer.h"
 #include "models/weights/unwrap.h"
 #include "models/weights/weights_file.h"
+#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -47,6 +48,22 @@ std::vector<std::string> ParameterNames(const ModelFolder& model) {
   return names;
 }
 
+// The weights are now those of another run, so the config must say what that was for. `holder` has
+// its task, unless that was plain NLI.
+void TakeTask(const Value& holder, ModelFolder& model) {
+  const std::optional<SavedTask> task = SavedTask::In(holder);
+  const TaskKind kind = task ? task->scheme.kind : TaskKind::kNli;
+  model.has_script_classes = kind == TaskKind::kNli;
+  model.config.Set(kTextTaskKey, holder.Or(kTextTaskKey, {}));
+  model.config.Set("problem_type",
+                   kind == TaskKind::kRegression ? "regression" : "single_label_classification");
+  if (kind != TaskKind::kClasses) return;
+  Value::Dict names;
+  for (const std::string& name : task->scheme.classes)
+    names.emplace_back(std::to_string(names.size()), name);
+  model.config.Set("id2label", names);
+}
+
 }  // namespace
 
 bool ScriptsSpareFromDecay(std::string_view name) {
@@ -75,12 +92,15 @@ void UseScriptWeights(const fs::path& file, ModelFolder& model) {
     }
     return states.size() == 1;
   });
-  model.has_script_classes = is_bare || weights.content().Find(kRunStateKey) != nullptr;
+  if (const Value* const state = weights.content().Find(kRunStateKey); is_bare || state != nullptr)
+    WhileUsing(file.string(),
+               [&] { TakeTask(state != nullptr ? state->Or("task", {}) : Value(), model); });
   if (!is_bare) return;
   if (const fs::path ours = file.parent_path() / kSettingsFile; fs::exists(ours)) {
     WhileUsing(ours.string(), [&, json = ReadJsonObject(ours)] {
       kTextModelFormat.RefuseNewer(json);
       model.tokenizer_settings = json.At("settings").AsDict();
+      TakeTask(json, model);
     });
   } else {
     const bool electra = model.config.At("model_type").AsString() == "electra";
@@ -125,8 +145,9 @@ Value ScriptOptimizer(const fs::path& folder, const ModelFolder& theirs, const D
 
 std::vector<std::string> ScriptCheckpoint::Write(const fs::path& folder) const {
   fs::create_directories(folder);
-  const Value::Dict settings = {{kTextModelFormat.key, kTextModelFormat.version},
-                                {"settings", tokenizer_settings}};
+  Value::Dict settings = {{kTextModelFormat.key, kTextModelFormat.version},
+                          {"settings", tokenizer_settings}};
+  if (!task.IsNone()) settings.emplace_back(kTextTaskKey, task);
   WriteAtomically(folder / kSettingsFile, ToJson(settings, 2));
   WriteTorchFile(tensors, folder / "model.pt");
   WriteTorchFile(optimizer, folder / "optimizer.pt");

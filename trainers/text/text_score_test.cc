@@ -77,5 +77,11 @@ TEST(TextScoreTest, CorrelationsAverageTiesAndAConstantHasNone) {
   EXPECT_EQ(constant->value(), 0);
 }
 
+TEST(TextScoreTest, TwoWordsAddUpAThreeWayModelsOtherClassesAsAPredictionDoes) {
+  const TextHead head = TextHead::Nli(false, ParseLabelMap("yes:e,no:not_entailment"));
+  const PairSet set{.rows = {{"0", "", "", kNotEntailment}, {"1", "", "", kEntailment}}};
+  EXPECT_EQ(TextScore::Of({set, head, {0.1, 0, 0, 1, 0, 0}})->value(), 1);
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -177,6 +177,7 @@ bool TableReader::Next(std::vector<std::string>& fields) {
   const auto is_blank = [](const std::string& field) {
     return absl::StripAsciiWhitespace(field).empty();
   };
+  blank_rows_ = 0;
   for (std::string line; lines_.Next(line);) {
     line_ = lines_.number();
     CsvRow row = SplitRow(line, dialect_, [this](std::string& next) { return lines_.Next(next); });
@@ -187,7 +188,10 @@ bool TableReader::Next(std::vector<std::string>& fields) {
     }
     fields = std::move(row.fields);
     while (fields.size() > width_ && is_blank(fields.back())) fields.pop_back();
-    if (std::ranges::all_of(fields, is_blank)) continue;
+    if (std::ranges::all_of(fields, is_blank)) {
+      blank_rows_ += fields.size() > 1 || !is_blank(line) ? 1 : 0;
+      continue;
+    }
     // Files that were joined repeat their header, perhaps with its byte order mark.
     const auto plain = [](std::string_view field) {
       return absl::StripAsciiWhitespace(absl::StripPrefix(field, "\ufeff"));

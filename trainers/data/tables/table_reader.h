@@ -71,6 +71,9 @@ class TableReader {
   // Returns the line on which the last row began.
   int64_t line() const { return line_; }
 
+  // Returns how many rows of blank fields, such as `,,` or `""`, came just before the last row.
+  int64_t blank_rows() const { return blank_rows_; }
+
   // Counts the last row among the skipped lines.
   void Skip(const std::vector<std::string>& fields);
   SkippedLines& skipped() { return skipped_; }
@@ -85,6 +88,7 @@ class TableReader {
   std::vector<std::string> header_;
   SkippedLines skipped_;
   int64_t line_ = 0;
+  int64_t blank_rows_ = 0;
 };
 
 }  // namespace lockstep

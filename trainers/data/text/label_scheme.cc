@@ -59,6 +59,13 @@ std::string LabelScheme::NameOf(Label label) const {
   return found == words.end() ? lockstep::NameOf(label) : found->first;
 }
 
+bool LabelScheme::has_two_way_words() const {
+  const auto has = [&](Label label) {
+    return std::ranges::count(words, label, &Words::value_type::second) > 0;
+  };
+  return has(Label::kNotEntailment) && !has(Label::kNeutral) && !has(Label::kContradiction);
+}
+
 bool LabelScheme::Knows(std::string_view text) const {
   text = absl::StripAsciiWhitespace(text);
   if (kind == TaskKind::kRegression) return ParseTarget(text).has_value();

@@ -24,6 +24,9 @@ struct LabelScheme {
   std::string NameOf(Label label) const;
   // Returns true if a cell could be a label, or say that there is none.
   bool Knows(std::string_view text) const;
+  // Returns true if the user has words only for entailment and its absence. A three-way model's
+  // other two probabilities are then added up.
+  bool has_two_way_words() const;
   bool finds_classes() const { return kind == TaskKind::kClasses && classes.empty(); }
 
   TaskKind kind = TaskKind::kNli;

@@ -20,7 +20,7 @@ class PairCollector final : public RowSink {
   explicit PairCollector(const PairFormat& format) : format_(format) {}
 
   void NoteColumns(const std::vector<std::string>& names, const std::vector<std::string>& values,
-                   const PairColumns& columns) override;
+                   const std::optional<PairColumns>& found) override;
   void NoteClassNames(const std::vector<std::string>& names) override { class_names_ = names; }
   // A row with no text and no label, such as one of totals, is counted in `skipped`.
   void Add(TextRow& row, std::string_view place, SkippedLines& skipped) override;
@@ -43,8 +43,9 @@ class PairCollector final : public RowSink {
 
 void PairCollector::NoteColumns(const std::vector<std::string>& names,
                                 const std::vector<std::string>& values,
-                                const PairColumns& columns) {
+                                const std::optional<PairColumns>& found) {
   if (values.empty()) return;
+  const PairColumns& columns = found.value();
   if (set_.columns.empty()) set_.warnings = ColumnWarnings(names, values, columns, format_);
   for (const auto column : std::array<std::optional<size_t>, 4>{columns.premise, columns.hypothesis,
                                                                 columns.label, columns.id}) {

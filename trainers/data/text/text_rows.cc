@@ -183,6 +183,9 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
     }
     table.CheckWidth(row, needed);
     if (!std::exchange(noted, true)) sink.NoteColumns(start.fields, row, columns);
+    for (int64_t i = 0; sink.wants_cells() && i < table.blank_rows(); ++i)
+      Deliver({.line = table.line(), .cells = Value::List(width)}, "line ", format, sink,
+              table.skipped());
     const std::string id(columns.id ? absl::StripAsciiWhitespace(row[*columns.id]) : "");
     Value::List cells;
     if (sink.wants_cells()) {
@@ -203,13 +206,15 @@ bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesi
 std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
 
 SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
-  PairColumns columns;
-  while (rows.Next()) {
+  std::optional<PairColumns> columns;
+  for (bool is_first = true; rows.Next(); is_first = false) {
     if (rows.has_new_keys()) {
-      const std::optional<PairColumns> found = FindColumns(rows.keys(), format);
-      if (!found)
+      columns = FindColumns(rows.keys(), format);
+      if (columns) {
+        columns = UsedBy(sink, *columns);
+      } else if (is_first || !sink.wants_cells()) {
         throw InputError("line ", rows.line(), " has no ", TextsAmong(rows.keys(), format.columns));
-      columns = UsedBy(sink, *found);
+      }
       Row values;
       for (size_t i = 0; i < rows.keys().size(); ++i) values.push_back(TextOf(rows.At(i)));
       sink.NoteColumns(rows.keys(), values, columns);
@@ -217,9 +222,14 @@ SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
     Value::List cells;
     for (size_t i = 0; sink.wants_cells() && i < rows.keys().size(); ++i)
       cells.push_back(rows.At(i));
-    Deliver({rows.line(), columns.id ? rows.At(*columns.id) : Value(), rows.Text(columns.premise),
-             rows.Text(columns.hypothesis), columns.label ? rows.Text(*columns.label) : "",
-             std::move(cells)},
+    if (!columns) {
+      Deliver({.line = rows.line(), .cells = std::move(cells)}, "line ", format, sink,
+              rows.skipped());
+      continue;
+    }
+    Deliver({rows.line(), columns->id ? rows.At(*columns->id) : Value(),
+             rows.Text(columns->premise), rows.Text(columns->hypothesis),
+             columns->label ? rows.Text(*columns->label) : "", std::move(cells)},
             "line ", format, sink, rows.skipped());
   }
   return rows.skipped();

@@ -34,12 +34,14 @@ class RowSink {
  public:
   virtual ~RowSink() = default;
 
-  // Such a sink gets every cell, and no label or id.
+  // Such a sink gets every cell, and no label or id. It also gets the rows of blank fields between
+  // other rows, and as having no text, the JSON rows after the first that lack a text's key.
   virtual bool wants_cells() const { return false; }
   // Takes a header and the first row below it. In JSON the keys may change from row to row. A table
   // with no header has numbers for names, and no `values`.
   virtual void NoteColumns(const std::vector<std::string>& names,
-                           const std::vector<std::string>& values, const PairColumns& columns) = 0;
+                           const std::vector<std::string>& values,
+                           const std::optional<PairColumns>& columns) = 0;
   // Takes a Parquet file's names for the labels 0, 1 and so on, which may be none.
   virtual void NoteClassNames(const std::vector<std::string>& /*names*/) {}
   // `place` is "line " or "row ". The texts are UTF-8, and within the limit.

@@ -23,14 +23,6 @@ std::vector<double> Softmax(std::span<const double> logits) {
 // Float32 holds no more digits than these.
 Value Rounded(double x) { return std::strtod(absl::StrFormat("%.6g", x).c_str(), nullptr); }
 
-// Returns true if the user has words only for entailment and its absence.
-bool IsTwoWay(const LabelScheme& scheme) {
-  const auto has = [&](Label label) {
-    return std::ranges::count(scheme.words, label, &LabelScheme::Words::value_type::second) > 0;
-  };
-  return has(Label::kNotEntailment) && !has(Label::kNeutral) && !has(Label::kContradiction);
-}
-
 }  // namespace
 
 AnswerRule::AnswerRule(const TextHead& head, const PredictOptions& options,
@@ -46,7 +38,7 @@ AnswerRule::AnswerRule(const TextHead& head, const PredictOptions& options,
       is_bounded_(problem_type != "regression"),
       lists_all_(kind_ == Kind::kAnyClasses || kind_ == Kind::kAnyCandidates),
       names_(!options.zero_shot.empty() ? options.zero_shot
-             : kind_ == Kind::kOneClass && IsTwoWay(head.scheme)
+             : kind_ == Kind::kOneClass && head.scheme.has_two_way_words()
                  ? TextHead::Nli(true, head.scheme.words).Names()
                  : head.Names()) {}
 

@@ -24,8 +24,14 @@ namespace fs = std::filesystem;
 bool HoldsAnswers(const fs::path& file) {
   std::ifstream stream(file);
   std::string line;
-  return !std::getline(stream, line) ||
-         (absl::StrContains(line, "prediction") && absl::StrContains(line, "truncated"));
+  if (!std::getline(stream, line)) return stream.is_open();
+  // A quote inside a JSON string has a backslash before it.
+  const auto has = [&](const char* column) {
+    return file.extension() == ".csv" ? absl::StrContains("," + line, absl::StrCat(",", column))
+                                      : absl::StrContains(line, absl::StrCat(",\"", column)) ||
+                                            line.starts_with(absl::StrCat("{\"", column));
+  };
+  return has("prediction") && has("truncated");
 }
 
 std::string CellOf(const Value& value) {

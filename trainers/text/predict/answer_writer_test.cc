@@ -36,6 +36,8 @@ TEST(AnswerWriterTest, ReplacesOnlyEarlierAnswers) {
                      "would replace the input");
   WriteTestFile(TestFolder() / "train.csv", "text,label\n");
   EXPECT_INPUT_ERROR(Written("train.csv"), "something other than predictions");
+  WriteTestFile(TestFolder() / "train.jsonl", R"({"text":"a prediction was truncated"})");
+  EXPECT_INPUT_ERROR(Written("train.jsonl"), "something other than predictions");
   EXPECT_INPUT_ERROR(Written("a.xlsx"), ".csv or .jsonl");
 }
 

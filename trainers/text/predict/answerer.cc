@@ -34,7 +34,7 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
   PairFormat& format = nli.format;
   const auto saved =
       WhileUsing("the config.json of " + model.name, [&] { return SavedTask::In(model.config); });
-  if (saved && nli.model_checkpoint_path.empty()) {
+  if (saved) {
     const bool was_single = format.columns.single_text;
     nli.text_column_is_saved = saved->Complete(format, nli.task_was_given);
     const bool is_single = options.predict.empty() ? was_single : format.columns.single_text;
@@ -44,7 +44,7 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
                        is_single ? "pairs; give a premise and a hypothesis"
                                  : "single texts; use --text or --text_column");
     }
-  } else if (!nli.task_was_given && nli.model_labels.empty()) {
+  } else if (!nli.task_was_given) {
     format.scheme.kind = KindOf(model);
   }
 
@@ -79,7 +79,10 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, Precision precision, 
       config_(ReadTextConfig(folder_.config)),
       head_(Settle(nli_, options_, folder_, config_)),
       tokenizer_(OpenTokenizer(nli_, folder_, config_)),
-      rule_(head_, options_, folder_.config.Or("problem_type", "").AsString()),
+      rule_(head_, options_,
+            nli_.task_was_given && head_.size() == 1
+                ? "regression"
+                : folder_.config.Or("problem_type", "").AsString()),
       model_(config_, head_.size()),
       pool_(at::get_num_threads()) {
   const int64_t room = nli_.max_length - tokenizer_.special_tokens();

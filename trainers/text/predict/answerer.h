@@ -29,7 +29,7 @@ class Answerer {
   Answerer(NliOptions nli, PredictOptions options, Precision precision, c10::Device device);
 
   const PairFormat& format() const { return nli_.format; }
-  // Returns the names of the texts' columns that the user gave.
+  // Returns the premise's and the hypothesis's column, each empty unless the user gave it.
   std::vector<std::string> NamedColumns() const;
   std::vector<std::string> Columns() const;
 

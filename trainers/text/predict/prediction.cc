@@ -28,6 +28,15 @@ constexpr size_t kMostRowsWaiting = 2048;
 constexpr size_t kMostBytesWaiting = 1 << 18;
 constexpr size_t kMostColumns = 16384;  // A spreadsheet has no more.
 
+// The readers fall back on the usual names, which would hide a mistake in the one that was `given`.
+void RequireColumn(const std::string& given, const Names& names, size_t found) {
+  if (given.empty() || PlainName(given) == PlainName(names[found]) ||
+      given == std::to_string(found))
+    return;
+  throw InputError("it has no column named ", given, " among ", ColumnList(names),
+                   "; in a file with a header, give the name");
+}
+
 // Counts the rows, and gathers their columns.
 class Survey : public RowSink {
  public:
@@ -36,11 +45,10 @@ class Survey : public RowSink {
   bool wants_cells() const override { return true; }
 
   void NoteColumns(const Names& names, const Names& /*values*/,
-                   const PairColumns& /*columns*/) override {
-    for (const std::string& name : named_) {
-      if (name.find_first_not_of("0123456789") != std::string::npos &&
-          std::ranges::count(names, PlainName(name), PlainName) == 0)
-        throw InputError("it has no column named ", name, " among ", ColumnList(names));
+                   const std::optional<PairColumns>& found) override {
+    if (found) {
+      RequireColumn(named_[0], names, found->premise);
+      RequireColumn(named_[1], names, found->hypothesis);
     }
     for (const std::string& name : Unique(names)) {
       if (seen_.insert(name).second) columns.push_back(name);
@@ -51,12 +59,15 @@ class Survey : public RowSink {
 
   void Add(TextRow& row, std::string_view /*place*/, SkippedLines& /*skipped*/) override {
     ++rows;
+    const auto is_blank = [](std::string_view text) { return OrBlankText(text) != text; };
     blank_rows += row.has_no_text() ? 1 : 0;
+    half_blank_rows += row.hypothesis && is_blank(row.premise) != is_blank(*row.hypothesis) ? 1 : 0;
   }
 
   Names columns;
   int64_t rows = 0;
   int64_t blank_rows = 0;
+  int64_t half_blank_rows = 0;
 
  private:
   Names named_;
@@ -78,7 +89,8 @@ class RowAnswerer final : public Survey {
       bar_.emplace("predicting", whole != nullptr ? whole->rows : 0);
   }
 
-  void NoteColumns(const Names& names, const Names& values, const PairColumns& found) override {
+  void NoteColumns(const Names& names, const Names& values,
+                   const std::optional<PairColumns>& found) override {
     Survey::NoteColumns(names, values, found);
     if (names_ == nullptr) {
       const Names wanted = answerer_.Columns();
@@ -129,6 +141,8 @@ class RowAnswerer final : public Survey {
 
 // Whoever writes to the pipe may be waiting for an answer, so no row waits while it is empty.
 SkippedLines ReadPipe(const fs::path& path, const PairFormat& format, RowAnswerer& sink) {
+  if (!format.encoding.empty())
+    throw InputError("a pipe carries UTF-8; drop --encoding, and pass the rows through iconv");
   const FileDescriptor pipe(path == kStandardStream ? dup(STDIN_FILENO)
                                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string chunk(1 << 16, '\0');
@@ -164,6 +178,11 @@ void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& 
     if (sink.blank_rows > 0)
       LogWarning(absl::StrCat(name, " has no text in ", sink.blank_rows,
                               " of its rows, which get no answer"));
+    if (sink.half_blank_rows > 0) {
+      LogWarning(absl::StrCat(name, " has one blank text in ", sink.half_blank_rows,
+                              " of its rows, which is read as the word '", kBlankText,
+                              "', as in training"));
+    }
   };
   if (!is_pipe) read(whole, [&] { return ReadRows(path, answerer.format(), whole); });
   int64_t rows = 0;

@@ -40,6 +40,13 @@ TEST(PredictionTest, EveryKeyOfAnyRowGetsAColumnAndABlankRowStays) {
             " ,,,123456789012345678901,,,,,\n");
 }
 
+TEST(PredictionTest, ARowWithNothingKeepsItsPlaceUnlessItEndsTheTable) {
+  EXPECT_THAT(Answers("premise,hypothesis\n,\n\na,b\n,\n", {"yes", "no"}),
+              testing::EndsWith("truncated\n,,,,,,\na,b,yes,0.75,0.75,0.25,false\n"));
+  EXPECT_THAT(Answers(R"({"premise": "a", "hypothesis": "b"} {"id": 2})", {"yes", "no"}),
+              testing::EndsWith("false\n,,2,,,,,\n"));
+}
+
 TEST(PredictionTest, ZeroShotNeedsEntailmentAndWindowsReadAllOfAText) {
   const PredictOptions options{
       .zero_shot = {"dog"}, .hypothesis_template = "{}", .windows = true, .max_length = 6};
