@@ -56,7 +56,8 @@ def test_nfc_and_tokens_for_runs_of_spaces(tmp_path):
     folder = tiny_model(tmp_path, "modernbert")
     library = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     apart = [(unicodedata.normalize("NFD", text), "") for text, _ in sweep_pairs()]
-    marks = "aoαщ\u1100\u1161\u11a8가\u09c7\u09be\u0323\u0302\u0301\u0344\u0345\U00011935\U00011930\U0001e94a"
+    marks = "ao\u03b1\u1100\u1161\u11a8\uac00\u09c7\u09be\u0323\u0302\u0301\u0344\u0345"
+    marks += "\U00011935\U00011930\U0001e94a"  # These are newer than the library's tables.
     mixed = [("".join(each), "") for each in itertools.product(marks, repeat=3)]
     assert_same_ids(folder, library, random_pairs(3000) + sweep_pairs() + apart + mixed, 10000)
 

@@ -20,7 +20,7 @@ def is_spared(model: Any, name: str, spares_norms: bool = False) -> bool:
 
 @contextmanager
 def wholly_in_float64() -> Iterator[None]:
-    """Has transformers compute DeBERTa's scale and ModernBERT's rotation in float64, not float32."""
+    """Has transformers compute DeBERTa's scale and ModernBERT's rotation in float64 too."""
     from transformers.models.deberta_v2 import modeling_deberta_v2 as deberta
     from transformers.models.modernbert import modeling_modernbert as modernbert
 

@@ -52,9 +52,8 @@ def compare_zero_shot(model: str, texts: list[str], multi_label: bool, rounds: i
     )
     for name, values in rates.items():
         leads = [a / b for a, b in zip(rates["Lockstep"][1:], values[1:], strict=True)]
-        print(
-            f"  {name:16}{median(values[1:]):7.2f}  {median(leads):.2f}x ({min(leads):.2f} to {max(leads):.2f})"
-        )
+        spread = f"{median(leads):.2f}x ({min(leads):.2f} to {max(leads):.2f})"
+        print(f"  {name:16}{median(values[1:]):7.2f}  {spread}")
 
 
 def measure_memory(rows: list[dict[str, str]], folder: Path) -> None:

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/text/tokenizer/unicode.h"
@@ -163,9 +164,9 @@ std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes) 
   for (const std::string& name : classes) {
     const std::optional<double> number = NumberIn(name);
     const std::string plain =
-        number
-            ? absl::StrFormat("%.17g", *number)
-            : PlainName(EncodeUtf8(Lowercase(Compose(DecodeUtf8(name), /*compatibility=*/true))));
+        number ? absl::StrFormat("%.17g", *number)
+               : PlainName(EncodeUtf8(Lowercase(
+                     Compose(DecodeUtf8(absl::StripSuffix(name, ".")), /*compatibility=*/true))));
     if (const auto [first, is_new] = spellings.emplace(plain, name); !is_new) {
       warnings.push_back(absl::StrCat(Excerpt(first->second), " and ", Excerpt(name),
                                       " are two classes; if they are one, spell them alike"));

@@ -50,7 +50,7 @@ TEST(LabelSchemeTest, RenumbersByNameOrByPosition) {
 
 TEST(LabelSchemeTest, SortsTheClassesFoundAndNeverMergesTwo) {
   EXPECT_THAT(ClassesOf({SetOf({"10", "-1"}), SetOf({"2", "10"})}), ElementsAre("-1", "2", "10"));
-  EXPECT_EQ(ClassWarnings({"Café", "cafe\u0301", "1", "1.0", "N/A", "other"}).size(), 3);
+  EXPECT_EQ(ClassWarnings({"Café", "cafe\u0301", "1", "1.0", "N/A", "other", "other."}).size(), 4);
 }
 
 TEST(LabelSchemeTest, ATargetIsFiniteOrMissing) {
