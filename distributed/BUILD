@@ -211,6 +211,7 @@ lockstep_library(
         ":ddp",
         ":device",
         ":launch",
+        ":optimizer_shards",
         ":stop_signal",
         ":sync_batch_norm",
         "//distributed/base:activity",
@@ -232,4 +233,22 @@ lockstep_library(
     name = "batch_norm_state",
     srcs = [],
     deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "optimizer_shards",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":collectives",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "optimizer_shards_test",
+    deps = [
+        ":optimizer_shards",
+        "//testing/support:ranks",
+        "//third_party/libtorch",
+    ],
 )

@@ -8,6 +8,7 @@
 #include "distributed/ddp.h"               // IWYU pragma: export
 #include "distributed/device.h"            // IWYU pragma: export
 #include "distributed/launch.h"            // IWYU pragma: export
+#include "distributed/optimizer_shards.h"  // IWYU pragma: export
 #include "distributed/stop_signal.h"       // IWYU pragma: export
 #include "distributed/sync_batch_norm.h"   // IWYU pragma: export
 

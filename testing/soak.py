@@ -6,6 +6,7 @@ import random
 import signal
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,9 @@ def kill_at_random(job: Job, draw: random.Random) -> None:
     assert job.wait() != 0
 
 
-def soak(trainer: str, photos: Path, folder: Path, kills: int, seed: int) -> list[int]:
+def soak(
+    trainer: str, photos: Path, folder: Path, kills: int, seed: int, more_flags: Sequence[str] = ()
+) -> list[int]:
     """Returns the saved step after each kill."""
     updates = 2 * MOST_UPDATES_A_LIFE * kills + 30
     length = f"--total_step={updates}" if trainer == "nli" else f"--epochs={updates // 3}"
@@ -54,6 +57,7 @@ def soak(trainer: str, photos: Path, folder: Path, kills: int, seed: int) -> lis
         "--keep_checkpoints=1",
         length,
         "--resume=auto",
+        *more_flags,
     ]
     if trainer in ("adapt", "dino", "distill", "moco_v3"):
         flags.append("--bn_groups=3")  # Synchronised batch norm is slow, and SimCLR covers it.
@@ -85,11 +89,15 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--trainers", nargs="+", choices=SMALL, default=list(SMALL))
+    parser.add_argument("--shard_optimizer", action="store_true")
     arguments = parser.parse_args()
+    flags = ["--shard_optimizer"] * arguments.shard_optimizer
     with tempfile.TemporaryDirectory() as folder:
         photos = write_photos(Path(folder, "photos"))
         for trainer in arguments.trainers:
-            steps = soak(trainer, photos, Path(folder, trainer), arguments.kills, arguments.seed)
+            steps = soak(
+                trainer, photos, Path(folder, trainer), arguments.kills, arguments.seed, flags
+            )
             print(
                 f"{trainer}: equal after {len(steps)} kills, at {len(set(steps))} saved steps",
                 flush=True,

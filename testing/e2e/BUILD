@@ -203,3 +203,11 @@ python_test(
     name = "text_answers_test",
     data = ["//trainers:nli"],
 )
+
+python_test(
+    name = "shard_optimizer_test",
+    data = TRAINERS + [
+        "//testing:simulated_byol",
+        "//testing:simulated_nli",
+    ],
+)

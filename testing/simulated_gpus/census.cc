@@ -31,7 +31,7 @@ Census& TheCensus() {
   return *census;
 }
 
-[[gnu::destructor]] void WriteCensus() {
+void WriteCensus() {
   const char* const folder = std::getenv("SIMULATED_CENSUS");
   const std::lock_guard lock(TheCensus().mutex);
   if (folder == nullptr || TheCensus().counts.empty()) return;
@@ -41,6 +41,8 @@ Census& TheCensus() {
                          "\n");
   }
 }
+
+[[maybe_unused]] const int kWritesAtExit = std::atexit(WriteCensus);
 
 }  // namespace
 

@@ -42,6 +42,10 @@ LOCKSTEP_FLAG(precision_flags, std::optional<bool>, tf32, std::nullopt,
               "Whether a GPU may round the inputs of float32 products to TF32. By default, as in "
               "PyTorch, convolutions may and matrix products may not.",
               kFreeOnResume);
+LOCKSTEP_FLAG(
+    run_flags, bool, shard_optimizer, false,
+    "Each rank keeps only its share of the optimizer's state. The checkpoint is the ordinary one.",
+    kTrains);
 LOCKSTEP_FLAG(run_flags, bool, deterministic, false,
               "Use only GPU kernels that repeat bit for bit, and no cuDNN autotuning.");
 LOCKSTEP_FLAG(
@@ -113,6 +117,7 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
       .gradient_compression = FlagChoice<std::optional<Precision>>(
           FLAGS_gradient_compression,
           {{"none", std::nullopt}, {"bf16", Precision::kBFloat16}, {"fp16", Precision::kFloat16}}),
+      .shard_optimizer = absl::GetFlag(FLAGS_shard_optimizer),
       .tf32 = absl::GetFlag(FLAGS_tf32),
       .deterministic = absl::GetFlag(FLAGS_deterministic),
       .profile = absl::GetFlag(FLAGS_profile),

@@ -58,8 +58,10 @@ void NoteIdleFlags(CommandLine& command_line, const RunOptions& run, const Launc
     std::vector<std::string> names;
     for (const auto* flag : command_line.Flags(kTrains)) names.emplace_back(flag->Name());
     command_line.NoteNoEffect(names, "with --evaluate, which does not train");
-  } else if (launch.world_size == 1 && run.gradient_compression) {
-    command_line.NoteNoEffect({"gradient_compression"}, "on one rank, which sends no gradients");
+  } else if (launch.world_size == 1) {
+    if (run.gradient_compression)
+      command_line.NoteNoEffect({"gradient_compression"}, "on one rank, which sends no gradients");
+    if (run.shard_optimizer) command_line.NoteNoEffect({"shard_optimizer"}, "on one rank");
   }
   if (launch.gpus == 0) command_line.NoteNoEffect({"tf32", "kernels"}, "without a GPU");
 }

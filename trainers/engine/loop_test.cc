@@ -99,7 +99,7 @@ TEST(LoopTest, EveryRankEntersEachSaveOfTheOptimizer) {
   struct Sharded final : Optimizer {
     void Step(const OptimizerStep& /*step*/) override {}
     void Load(const Value& /*state*/) override {}
-    Value State(double /*lr*/, Collectives& collectives) const override {
+    Value State(double /*lr*/, Collectives& collectives) override {
       return Store(collectives.AllGather(torch::full({1}, collectives.rank() + 1), 2));
     }
   };

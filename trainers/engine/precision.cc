@@ -25,6 +25,11 @@ c10::ScalarType WeightType(Precision precision) {
   return c10::promoteTypes(TypeOf(precision), at::kFloat);
 }
 
+bool CpuEmulates(Precision precision) {
+  return (precision == Precision::kBFloat16 && !__builtin_cpu_supports("avx512bf16")) ||
+         (precision == Precision::kFloat16 && !__builtin_cpu_supports("avx512fp16"));
+}
+
 Autocast::Autocast(c10::DeviceType device, Precision precision)
     : device_(device),
       was_enabled_(at::autocast::is_autocast_enabled(device)),

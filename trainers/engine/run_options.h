@@ -47,6 +47,7 @@ struct RunOptions {
   Precision eval_precision = Precision::kFloat32;
   KernelMode kernels = KernelMode::kAuto;
   std::optional<Precision> gradient_compression;
+  bool shard_optimizer = false;
   std::optional<bool> tf32;
   bool deterministic = false;
   bool deterministic_cudnn = false;  // Only cuDNN is held to repeatable algorithms.

@@ -155,6 +155,11 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
       rank.device.is_cpu()
           ? absl::StrCat("the CPU, with --threads=", at::get_num_threads())
           : absl::StrCat(rank.device.str(), ", ", rank.gpus.Name(rank.device.index()))));
+  if (rank.device.is_cpu() &&
+      (CpuEmulates(options.precision) || CpuEmulates(options.eval_precision)))
+    LogProgress(
+        "=> this CPU has no instructions for that 16-bit type, so fp32 would be many times as "
+        "fast");
   RunPlan plan = SharePlan(options, rank.group);
   const int64_t seed = ChooseSeed(options, plan, rank.group);
   torch::manual_seed(seed);
@@ -163,6 +168,11 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
   const std::optional<Task> task = make_task(context, plan.resume ? &*plan.resume : nullptr);
   if (!task) return 0;
   rank.group.RequireAgreement(ModelConfig(*task));
+  if (context.shards_optimizer() && !options.evaluate) {
+    const int64_t most = rank.group.AllReduceMax({task->optimizer->HeldBytes()})[0];
+    LogProgress(absl::StrFormat("=> each rank keeps at most %.1f%% of the optimizer's state",
+                                100.0 * most / task->optimizer->StateBytes()));
+  }
   if (!options.evaluate) AllowForEpochLength(plan, task->length.steps_per_epoch);
   RunState state = StartingState(options, plan, *task, seed);
   if (plan.resume && !options.evaluate && task->evaluator &&

@@ -119,6 +119,9 @@ struct Task {
 
 // What a task is made in. What it refers to outlives the task.
 struct TaskContext {
+  // If so, the task calls Optimizer::Shard before it loads any state.
+  bool shards_optimizer() const { return run.shard_optimizer && rank.group.size() > 1; }
+
   const Rank& rank;
   const RunOptions& run;
   // An earlier start of this run may have left files here. It is empty on all ranks but 0.

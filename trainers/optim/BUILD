@@ -50,6 +50,7 @@ lockstep_library(
     ],
     deps = [
         "//distributed:collectives",
+        "//distributed:optimizer_shards",
         "//distributed/base:input_error",
         "//models/io:value",
         "//models/weights:state_dict",

@@ -9,6 +9,15 @@
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
+namespace {
+
+int64_t BytesOf(at::TensorList tensors) {
+  int64_t bytes = 0;
+  for (const at::Tensor& tensor : tensors) bytes += static_cast<int64_t>(tensor.nbytes());
+  return bytes;
+}
+
+}  // namespace
 
 std::vector<ParameterGroup> ExemptVectors(const std::vector<at::Tensor>& parameters,
                                           double weight_decay) {
@@ -22,14 +31,26 @@ GroupedOptimizer::GroupedOptimizer(std::vector<ParameterGroup> groups,
                                    std::vector<std::string> buffer_names)
     : groups_(std::move(groups)), buffer_names_(std::move(buffer_names)) {
   for (const ParameterGroup& group : groups_) {
-    auto& of_group = buffers_.emplace_back();
     for (const at::Tensor& parameter : group.parameters) {
-      for (at::Tensor& buffer :
-           of_group.emplace_back(parameter.requires_grad() ? buffer_names_.size() : 0)) {
-        buffer = at::zeros_like(parameter);
-      }
+      if (!parameter.requires_grad()) continue;
+      numbers_[parameter.unsafeGetTensorImpl()] = trained_.size();
+      trained_.push_back(parameter);
     }
   }
+}
+
+void GroupedOptimizer::Shard(Collectives& collectives) {
+  TORCH_CHECK(buffers_.empty(), "an optimizer cannot be sharded once it has state");
+  shards_.emplace(trained_, collectives);
+}
+
+std::vector<std::vector<at::Tensor>>& GroupedOptimizer::buffers() {
+  while (buffers_.size() < buffer_names_.size()) {
+    std::vector<at::Tensor>& of_name = buffers_.emplace_back();
+    for (size_t i = 0; i < trained_.size(); ++i)
+      of_name.push_back(at::zeros_like(PartOf(i, trained_[i])));
+  }
+  return buffers_;
 }
 
 void GroupedOptimizer::AddDecay(const ParameterGroup& group, const Tensors& tensors,
@@ -52,54 +73,64 @@ int64_t GroupedOptimizer::DelayOf(const at::Tensor& parameter) const {
 
 void GroupedOptimizer::Step(const OptimizerStep& step) {
   const torch::NoGradGuard no_grad;
-  for (size_t g = 0; g < groups_.size(); ++g) {
-    const ParameterGroup& group = groups_[g];
+  for (const ParameterGroup& group : groups_) {
     std::map<int64_t, Tensors> by_delay;
-    for (size_t i = 0; i < group.parameters.size(); ++i) {
-      if (!group.parameters[i].grad().defined()) continue;
-      Tensors& tensors = by_delay[DelayOf(group.parameters[i])];
-      tensors.parameters.push_back(group.parameters[i]);
-      tensors.gradients.push_back(group.parameters[i].grad());
+    for (const at::Tensor& parameter : group.parameters) {
+      if (!parameter.grad().defined()) continue;
+      const size_t number = numbers_.at(parameter.unsafeGetTensorImpl());
+      Tensors& tensors = by_delay[DelayOf(parameter)];
+      tensors.whole_parameters.push_back(parameter);
+      tensors.whole_gradients.push_back(parameter.grad());
+      tensors.parameters.push_back(PartOf(number, parameter));
+      tensors.gradients.push_back(PartOf(number, parameter.grad()));
       tensors.buffers.resize(buffer_names_.size());
       for (size_t b = 0; b < buffer_names_.size(); ++b)
-        tensors.buffers[b].push_back(buffers_[g][i][b]);
+        tensors.buffers[b].push_back(buffers()[b][number]);
     }
     for (auto& [delay, tensors] : by_delay) {
       tensors.delay = delay;
-      if (step.number < delay) {
-        if (clears_gradients()) at::_foreach_zero_(tensors.gradients);
-        continue;
+      if (step.number >= delay) {
+        if (step.gradient_divisor.defined())
+          at::_foreach_mul_(tensors.whole_gradients, step.gradient_divisor.reciprocal());
+        StepGroup(group, tensors,
+                  {group.lr_scale == 1 ? step.lr : step.lr * group.lr_scale, step.blocked,
+                   step.decay_scale});
       }
-      if (step.gradient_divisor.defined())
-        at::_foreach_mul_(tensors.gradients, step.gradient_divisor.reciprocal());
-      StepGroup(group, tensors,
-                {group.lr_scale == 1 ? step.lr : step.lr * group.lr_scale, step.blocked,
-                 step.decay_scale});
+      if (clears_gradients() && (step.number < delay || shards_))
+        at::_foreach_zero_(tensors.whole_gradients);
     }
   }
+  if (shards_) shards_->ExchangeParameters();
 }
 
-Value GroupedOptimizer::State(double lr, Collectives& collectives) const {
+Value GroupedOptimizer::State(double lr, Collectives& collectives) {
+  std::vector<std::vector<StoredTensor>> stored;  // [name][trained parameter]
+  for (const std::vector<at::Tensor>& held : buffers()) {
+    if (!shards_ && collectives.rank() != 0) break;
+    std::ranges::transform(shards_ ? shards_->GatherState(held) : held,
+                           std::back_inserter(stored.emplace_back()), Store);
+  }
   if (collectives.rank() != 0) return {};
   std::map<int64_t, Value::Dict> shared;  // Each is read from the device once.
   Value::Dict state;
   Value::List groups;
   int64_t number = 0;
-  for (size_t g = 0; g < groups_.size(); ++g) {
+  for (const ParameterGroup& group : groups_) {
     Value::List numbers;
-    for (size_t i = 0; i < buffers_[g].size(); ++i) {
-      const std::vector<at::Tensor>& buffers = buffers_[g][i];
-      const int64_t delay = DelayOf(groups_[g].parameters[i]);
-      if (!shared.contains(delay)) shared[delay] = SharedState(delay);
-      Value::Dict entry = shared[delay];
-      for (size_t b = 0; b < buffers.size(); ++b)
-        entry.emplace_back(buffer_names_[b], Store(buffers[b]));
-      if (!buffers.empty()) state.emplace_back(number, std::move(entry));
+    for (const at::Tensor& parameter : group.parameters) {
+      if (const auto trained = numbers_.find(parameter.unsafeGetTensorImpl());
+          trained != numbers_.end()) {
+        const int64_t delay = DelayOf(parameter);
+        if (!shared.contains(delay)) shared[delay] = SharedState(delay);
+        Value::Dict entry = shared[delay];
+        for (size_t b = 0; b < stored.size(); ++b)
+          entry.emplace_back(buffer_names_[b], stored[b][trained->second]);
+        state.emplace_back(number, std::move(entry));
+      }
       numbers.emplace_back(number++);
     }
-    Value::Dict settings = {{"lr", lr * groups_[g].lr_scale},
-                            {"weight_decay", groups_[g].weight_decay}};
-    std::ranges::move(Settings(groups_[g]), std::back_inserter(settings));
+    Value::Dict settings = {{"lr", lr * group.lr_scale}, {"weight_decay", group.weight_decay}};
+    std::ranges::move(Settings(group), std::back_inserter(settings));
     settings.emplace_back("params", std::move(numbers));
     groups.emplace_back(std::move(settings));
   }
@@ -107,14 +138,10 @@ Value GroupedOptimizer::State(double lr, Collectives& collectives) const {
 }
 
 int64_t GroupedOptimizer::StateBytes() const {
-  int64_t bytes = 0;
-  for (const auto& group : buffers_) {
-    for (const std::vector<at::Tensor>& buffers : group) {
-      for (const at::Tensor& buffer : buffers) bytes += static_cast<int64_t>(buffer.nbytes());
-    }
-  }
-  return bytes;
+  return BytesOf(trained_) * std::ssize(buffer_names_);
 }
+
+int64_t GroupedOptimizer::HeldBytes() { return BytesOf(buffers()[0]) * std::ssize(buffer_names_); }
 
 void GroupedOptimizer::Load(const Value& state) {
   // Before PyTorch 1.6 the numbers were addresses, so only their position in a group counts.
@@ -127,17 +154,23 @@ void GroupedOptimizer::Load(const Value& state) {
   }
   for (size_t g = 0; g < groups.size(); ++g) {
     const Value::List& numbers = groups[g].At("params").AsList();
-    if (numbers.size() != buffers_[g].size()) {
+    if (numbers.size() != groups_[g].parameters.size()) {
       throw InputError("its optimizer has ", numbers.size(), " parameters in group ", g, ", not ",
-                       buffers_[g].size());
+                       groups_[g].parameters.size());
     }
     for (size_t i = 0; i < numbers.size(); ++i) {
       const auto found = saved.find(numbers[i].AsInt());
-      if (found != saved.end()) LoadSharedState(DelayOf(groups_[g].parameters[i]), *found->second);
-      for (size_t b = 0; found != saved.end() && b < buffers_[g][i].size(); ++b) {
+      if (found == saved.end()) continue;
+      const at::Tensor& parameter = groups_[g].parameters[i];
+      LoadSharedState(DelayOf(parameter), *found->second);
+      const auto trained = numbers_.find(parameter.unsafeGetTensorImpl());
+      for (size_t b = 0; trained != numbers_.end() && b < buffer_names_.size(); ++b) {
         const Value& buffer = found->second->At(buffer_names_[b]);
-        if (!buffer.IsNone())
-          RestoreInto(buffers_[g][i][b], buffer, absl::StrCat(buffer_names_[b], " ", found->first));
+        if (buffer.IsNone()) continue;
+        const at::Tensor& held = buffers()[b][trained->second];
+        const at::Tensor whole = shards_ ? at::empty_like(parameter, at::device(at::kCPU)) : held;
+        RestoreInto(whole, buffer, absl::StrCat(buffer_names_[b], " ", found->first));
+        if (shards_) held.copy_(PartOf(trained->second, whole));
       }
     }
   }

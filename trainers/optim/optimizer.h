@@ -4,11 +4,13 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "distributed/collectives.h"
+#include "distributed/optimizer_shards.h"
 #include "models/io/value.h"
 
 namespace lockstep {
@@ -35,16 +37,24 @@ class Optimizer {
     throw std::logic_error("this optimizer cannot delay parameters");
   }
 
+  // From now on this rank keeps only its share of the state, and Step communicates. All ranks call
+  // it, before anything else but Delay.
+  virtual void Shard(Collectives& /*collectives*/) {
+    throw std::logic_error("this optimizer cannot be sharded");
+  }
+
   // Returns whether Step sets the gradients to zero as it goes. They are then to be kept, so that
   // the next backward pass adds to them where they are.
   virtual bool clears_gradients() const { return false; }
 
   // Every rank calls this, so that an optimizer may gather sharded state. Rank 0 gets the PyTorch
   // optimizer's state_dict(), with `lr` in its groups, and the others get None.
-  virtual Value State(double lr, Collectives& collectives) const = 0;
+  virtual Value State(double lr, Collectives& collectives) = 0;
 
   // Returns about how much State adds to a checkpoint.
   virtual int64_t StateBytes() const { return 0; }
+  // Returns how much of that this rank keeps.
+  virtual int64_t HeldBytes() { return 0; }
 
   // Takes the per-parameter state, and leaves the settings as they are. Throws InputError.
   virtual void Load(const Value& state) = 0;
@@ -69,17 +79,22 @@ class GroupedOptimizer : public Optimizer {
  public:
   void Step(const OptimizerStep& step) override;
   void Delay(const std::vector<at::Tensor>& parameters, int64_t updates) final;
-  Value State(double lr, Collectives& collectives) const final;
+  void Shard(Collectives& collectives) final;
+  Value State(double lr, Collectives& collectives) final;
   int64_t StateBytes() const final;
+  int64_t HeldBytes() final;
   void Load(const Value& state) final;
 
  protected:
-  // The parameters of one group that have a gradient, and the same delay.
+  // The parameters of one group that have a gradient, and the same delay. In a sharded optimizer
+  // they are this rank's flat pieces, some of them empty, which are views of the whole tensors.
   struct Tensors {
     int64_t delay = 0;
     std::vector<at::Tensor> parameters;
     std::vector<at::Tensor> gradients;
     std::vector<std::vector<at::Tensor>> buffers;  // For each name.
+    std::vector<at::Tensor> whole_parameters;
+    std::vector<at::Tensor> whole_gradients;
   };
 
   // The parameters must already be on their device.
@@ -102,11 +117,20 @@ class GroupedOptimizer : public Optimizer {
   int64_t DelayOf(const at::Tensor& parameter) const;
 
  private:
+  // It allocates them at first use, so that a sharded optimizer never holds the whole state.
+  std::vector<std::vector<at::Tensor>>& buffers();
+  // Returns this rank's part of a tensor that is laid out as trained parameter `number` is.
+  at::Tensor PartOf(size_t number, const at::Tensor& whole) const {
+    return shards_ ? shards_->Piece(number, whole) : whole;
+  }
+
   std::vector<ParameterGroup> groups_;
   std::vector<std::string> buffer_names_;
   std::map<const void*, int64_t> delays_;  // By the parameters' TensorImpl.
-  // [group][parameter][name]. A frozen parameter has none.
-  std::vector<std::vector<std::vector<at::Tensor>>> buffers_;
+  std::vector<at::Tensor> trained_;        // These are the groups' parameters that are not frozen.
+  std::map<const void*, size_t> numbers_;  // Each one's place there, by its TensorImpl.
+  std::optional<OptimizerShards> shards_;
+  std::vector<std::vector<at::Tensor>> buffers_;  // [name][trained parameter]
 };
 
 }  // namespace lockstep

@@ -16,7 +16,7 @@ namespace {
 
 TEST(GroupedOptimizerTest, RankZeroAloneGetsTheStateWithVectorsExemptFromDecay) {
   RunOnRanks(2, [](ProcessGroup& group) {
-    const Sgd sgd(ExemptVectors({torch::ones({2, 2}), torch::ones({2}), torch::ones({3})}, 0.5), 0);
+    Sgd sgd(ExemptVectors({torch::ones({2, 2}), torch::ones({2}), torch::ones({3})}, 0.5), 0);
     const Value state = sgd.State(0.1, group);
     ASSERT_EQ(state.IsNone(), group.rank() != 0);
     if (state.IsNone()) return;

@@ -32,9 +32,19 @@ void LrSweep::Step(const OptimizerStep& step) {
   for (Sgd& optimizer : optimizers_) optimizer.Step(step);
 }
 
-Value LrSweep::State(double lr, Collectives& collectives) const {
+void LrSweep::Shard(Collectives& collectives) {
+  for (Sgd& optimizer : optimizers_) optimizer.Shard(collectives);
+}
+
+// The models are alike.
+int64_t LrSweep::StateBytes() const {
+  return optimizers_.at(0).StateBytes() * std::ssize(optimizers_);
+}
+int64_t LrSweep::HeldBytes() { return optimizers_.at(0).HeldBytes() * std::ssize(optimizers_); }
+
+Value LrSweep::State(double lr, Collectives& collectives) {
   Value::List states;
-  for (const Sgd& optimizer : optimizers_) states.push_back(optimizer.State(lr, collectives));
+  for (Sgd& optimizer : optimizers_) states.push_back(optimizer.State(lr, collectives));
   return collectives.rank() == 0 ? states : Value();
 }
 

@@ -34,7 +34,10 @@ class LrSweep final : public Optimizer {
   LrSweep(const std::vector<ParameterGroup>& models, double momentum);
 
   void Step(const OptimizerStep& step) override;
-  Value State(double lr, Collectives& collectives) const override;
+  void Shard(Collectives& collectives) override;
+  Value State(double lr, Collectives& collectives) override;
+  int64_t StateBytes() const override;
+  int64_t HeldBytes() override;
   void Load(const Value& state) override;
 
  private:

@@ -277,6 +277,7 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
     setup->pretrained->Announce(method->backbone().architecture());
   }
   const std::shared_ptr<Optimizer> optimizer = method->MakeOptimizer();
+  if (context.shards_optimizer()) optimizer->Shard(context.rank.group);
   if (options.head_only_steps > 0) {
     const Backbone& backbone = method->trained_backbone();
     optimizer->Delay(backbone.parameters(), options.head_only_steps);
