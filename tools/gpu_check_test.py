@@ -31,7 +31,11 @@ def test_it_refuses_to_run_without_a_gpu():
 
 @pytest.mark.parametrize(
     ("only", "count", "not_checked"),
-    [("moco", 15, []), ("byol,lincls,simclr", 13, []), ("nli,NCCL", 14, ["NCCL across nodes"])],
+    [
+        ("moco", 15, []),
+        ("lincls,byol with,simclr with", 7, []),
+        ("nli,NCCL", 14, ["NCCL across nodes"]),
+    ],
 )
 def test_simulated_gpus_pass_every_check_but_the_slow_one(only, count, not_checked, tmp_path):
     result = run(

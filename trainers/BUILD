@@ -54,6 +54,7 @@ lockstep_binary(
         "//distributed/base:log",
         "//distributed/gpus",
         "//third_party/libtorch",
+        "//trainers/cli:about",
         "//trainers/cli:answer_flags",
         "//trainers/cli:flag_group",
         "//trainers/cli:nli_flags",

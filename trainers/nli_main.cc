@@ -6,6 +6,7 @@
 #include "distributed/base/log.h"
 #include "distributed/device.h"
 #include "distributed/gpus/gpus.h"
+#include "trainers/cli/about.h"
 #include "trainers/cli/answer_flags.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/nli_flags.h"
@@ -176,6 +177,7 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
       "lower --per_gpu_train_batch_size and raise --gradient_accumulation_steps to match, lower "
       "--per_gpu_eval_batch_size, or use --gradient_checkpointing or --precision=bf16";
   NliOptions nli = NliOptionsFromFlags(command_line);
+  nli.build = BuildCommit();
   nli.download_only = absl::GetFlag(FLAGS_download_only);
   if (const auto predict = PredictOptionsFromFlags(command_line, nli);
       predict && !nli.download_only) {

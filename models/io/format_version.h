@@ -35,6 +35,8 @@ inline constexpr Format kArchitectureFormat{"format_version", 1};
 // one.
 inline constexpr Format kImageModelFormat{"lockstep_format_version", 1};
 
+// This version is in the header of a run folder's .tokens, which any other version makes again.
+inline constexpr Format kTokenFileFormat{"format_version", 1};
 // This version is in shards.json.
 inline constexpr Format kShardsFormat{"format_version", 2};
 

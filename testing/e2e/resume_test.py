@@ -153,6 +153,32 @@ def test_nli_prunes_its_checkpoint_folders(photos, tmp_path):
     assert "i(9)" in kept.name and len(list(kept.iterdir())) == 4
 
 
+def test_a_restart_reuses_the_tokens_until_the_data_changes(tmp_path):
+    run("trainers/nli", "--max_steps=0", "--output_dir", tmp_path / "start")
+    rows = "".join(f"a dog {'is ' * (i % 9)},the park,{'enc'[i % 3]}\n" for i in range(20_000))
+    (data := tmp_path / "rows.csv").write_text("premise,hypothesis,label\n" + rows)
+
+    def reuses(name, steps):
+        flags = [
+            "--model",
+            tmp_path / "start",
+            "--train_data",
+            data,
+            "--resume=auto",
+            "-g=2",
+            "-p1",
+        ]
+        result = run(
+            "trainers/nli", *flags, "--output_dir", tmp_path / name, f"--max_steps={steps}"
+        )
+        return "are reused" in result.stdout
+
+    assert [reuses("whole", 4), reuses("run", 2), reuses("run", 4)] == [False, False, True]
+    assert losses(tmp_path / "run") == losses(tmp_path / "whole")
+    data.write_text(data.read_text().replace("park", "barn"))
+    assert [reuses("run", 5), reuses("run", 6)] == [False, True]
+
+
 def test_a_restart_reuses_the_listing_until_the_data_changes(photos, tmp_path):
     data = shutil.copytree(photos, tmp_path / "data")
     for path in (data, *data.rglob("*")):

@@ -13,6 +13,7 @@ from testing.support.programs import assert_same_losses, losses, run
 from testing.support.text_fixtures import (
     LABELS,
     SIZES,
+    TRUNKS,
     batches_of,
     labels_of,
     load_model,
@@ -117,6 +118,7 @@ def test_another_epsilon_and_clipping_norm(tmp_path):
     assert_allclose(losses(folder), expected, rtol=1e-8)
 
 
+@pytest.mark.parametrize("start", TRUNKS, indirect=True)
 def test_ten_steps_in_bfloat16(start, tmp_path):
     expected, _ = both(start, tmp_path / "run", 10, torch.bfloat16, "--precision=bf16")
     assert_allclose(losses(tmp_path / "run"), expected, rtol=torch.finfo(torch.bfloat16).eps)
@@ -151,6 +153,7 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("start", TRUNKS, indirect=True)
 def test_gradient_checkpointing_changes_no_loss(precision, start, tmp_path):
     data = write_rows(tmp_path / "rows.jsonl", ROWS)
     flags = ["--model", start, f"--train_data=t:{data}", "--global_batch_size=8", "-g=2", "-p1"]

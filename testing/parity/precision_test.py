@@ -74,6 +74,7 @@ def test_a_bf16_gradient_is_as_near_the_exact_one_as_pytorchs(photos, tmp_path):
 @pytest.mark.parametrize("trainer", SMALL)
 def test_float16_with_compression_resumes_exactly(trainer, photos, tmp_path):
     flags = ["--precision=fp16", "--gradient_compression=fp16", "--world_size=2", "--resume=auto"]
+    flags += ["--image_size=8"] * (trainer != "nli")  # Most CPUs convolve slowly in float16.
     for name, ends in (("whole", [7]), ("broken", [4, 7])):
         for end in ends:
             run(

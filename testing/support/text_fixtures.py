@@ -67,6 +67,8 @@ SIZES: dict[str, dict[str, Any]] = {
         },
     },
 }
+# The other families have BERT's layers, and differ from it only in their embeddings and heads.
+TRUNKS = ["bert", "albert", "bart", "xlnet", "deberta-v2", "modernbert"]
 # Each family's tokenizer class, SentencePiece file, and special pieces in that.
 UNIGRAM: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "xlm-roberta": (transformers.XLMRobertaTokenizer, "sentencepiece.bpe.model", {}),

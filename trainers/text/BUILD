@@ -103,6 +103,7 @@ lockstep_library(
         ":text_head",
         ":text_model",
         ":text_score",
+        ":training_rows",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -123,7 +124,6 @@ lockstep_library(
         "//trainers/data:fingerprint",
         "//trainers/data:sampler",
         "//trainers/data/tables:table_reader",
-        "//trainers/data/text:hold_out",
         "//trainers/data/text:mixture",
         "//trainers/data/text:token_table",
         "//trainers/engine:precision",
@@ -257,5 +257,38 @@ lockstep_test(
         ":text_model",
         "//models/text/families",
         "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "training_rows",
+    deps = [
+        ":nli_demo",
+        ":nli_options",
+        ":saved_task",
+        "//distributed:launch",
+        "//distributed/base:activity",
+        "//distributed/base:cores",
+        "//distributed/base:input_error",
+        "//distributed/base:progress_bar",
+        "//models/io:json",
+        "//models/text/tokenizer",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:fingerprint",
+        "//trainers/data/text:hold_out",
+        "//trainers/data/text:pair_reader",
+        "//trainers/data/text:token_file",
+        "//trainers/data/text:token_table",
+    ],
+)
+
+lockstep_test(
+    name = "training_rows_test",
+    deps = [
+        ":nli_demo",
+        ":training_rows",
+        "//testing/support:files",
+        "//testing/support:ranks",
     ],
 )

@@ -12,39 +12,58 @@
 namespace lockstep {
 namespace {
 
-std::string LabelSummary(const PairSet& set, const LabelScheme& scheme) {
-  constexpr size_t kMostListed = 12;
-  std::map<double, int64_t> counts;
-  for (const Pair& row : set.rows) {
-    if (row.has_label()) ++counts[row.label_number()];
+// Counts a set's labels and long rows, for the log.
+class Summary {
+ public:
+  explicit Summary(const NliSetup& setup) : setup_(setup), scheme_(setup.head.scheme) {}
+
+  void Add(double label, int64_t whole_length) {
+    ++rows_;
+    cut_ += whole_length > setup_.options.max_length ? 1 : 0;
+    longest_ = std::max(longest_, whole_length);
+    ++(std::isnan(label) ? unlabelled_ : counts_[label]);
+    if (scheme_.kind == TaskKind::kRegression && counts_.size() > 2)
+      counts_.erase(std::next(counts_.begin()));
   }
-  std::string text;
-  if (scheme.kind == TaskKind::kRegression && !counts.empty()) {
-    text =
-        absl::StrCat(", with labels from ", counts.begin()->first, " to ", counts.rbegin()->first);
-  } else if (counts.size() > kMostListed) {
-    text = absl::StrCat(" in ", counts.size(), " classes");
-  } else {
-    for (const auto& [number, count] : counts) {
+
+  void Log(std::string_view role, const PairSet& set, int64_t blank,
+           const std::string& more = "") const {
+    LogProgress(absl::StrCat(
+        "=> ", role, " ", set.name, set.path.empty() ? "" : " (" + set.path + ")", ": ", rows_,
+        " rows", Labels(), unlabelled_ == 0 ? "" : absl::StrCat(", ", unlabelled_, " no label"),
+        blank == 0 ? "" : absl::StrCat(", ", blank, " with a blank text"), more));
+    if (cut_ == 0) return;
+    const int64_t limit = setup_.options.max_length, most = setup_.config.max_tokens();
+    LogJobWarning(absl::StrCat(
+        cut_, " of the ", rows_, " rows of ", set.name, cut_ == 1 ? " is" : " are",
+        " truncated to --max_length=", limit, " tokens, and the longest has ", longest_, "; ",
+        longest_ <= most ? absl::StrCat("--max_length=", longest_, " keeps all of them whole")
+        : limit < most   ? absl::StrCat("this model takes up to --max_length=", most)
+                         : "this model takes no more"));
+  }
+
+ private:
+  std::string Labels() const {
+    constexpr size_t kMostListed = 12;
+    if (scheme_.kind == TaskKind::kRegression && !counts_.empty())
+      return absl::StrCat(", with labels from ", counts_.begin()->first, " to ",
+                          counts_.rbegin()->first);
+    if (counts_.size() > kMostListed) return absl::StrCat(" in ", counts_.size(), " classes");
+    std::string text;
+    for (const auto& [number, count] : counts_) {
       const auto index = static_cast<int>(number);
       absl::StrAppend(&text, ", ", count, " ",
-                      scheme.kind == TaskKind::kNli ? scheme.NameOf(static_cast<Label>(index))
-                                                    : scheme.classes[index]);
+                      scheme_.kind == TaskKind::kNli ? scheme_.NameOf(static_cast<Label>(index))
+                                                     : scheme_.classes[index]);
     }
+    return text;
   }
-  const auto unlabelled = std::ssize(set.rows) - std::ranges::count_if(set.rows, &Pair::has_label);
-  return unlabelled == 0 ? text : absl::StrCat(text, ", ", unlabelled, " no label");
-}
 
-std::string Summary(std::string_view role, const PairSet& set, const LabelScheme& scheme) {
-  std::string text =
-      absl::StrCat("=> ", role, " ", set.name, set.path.empty() ? "" : " (" + set.path + ")", ": ",
-                   set.rows.size(), " rows", LabelSummary(set, scheme));
-  const auto blank = std::ranges::count_if(set.rows, [](const Pair& row) {
-    return row.premise() == kBlankText || row.hypothesis() == kBlankText;
-  });
-  return blank == 0 ? text : absl::StrCat(text, ", ", blank, " with a blank text");
-}
+  const NliSetup& setup_;
+  const LabelScheme& scheme_;
+  std::map<double, int64_t> counts_;  // For a regression it has only the lowest and the highest.
+  int64_t rows_ = 0, unlabelled_ = 0, cut_ = 0, longest_ = 0;
+};
 
 }  // namespace
 
@@ -52,7 +71,7 @@ NliData::NliData(const NliSetup& setup, int64_t seed, const Rank& rank)
     : setup_(setup),
       group_(rank.group),
       device_(rank.device),
-      tokens_(setup.tokenizer, setup.options.max_length, setup.config.vocab_size),
+      eval_tokens_(setup.tokenizer, setup.options.max_length, setup.config.vocab_size),
       epoch_size_(AddSets(rank)),
       sampler_(
           {.size = epoch_size_, .global_batch_size = setup.global_batch_size, .drop_last = false},
@@ -65,52 +84,47 @@ int64_t NliData::AddSets(const Rank& rank) {
   const Activity activity("tokenizing");
   WorkerPool pool(at::get_num_threads(), rank.on_thread_start);
   int64_t total = 0;
-  for (const PairSet& set : setup_.train) {
-    const int64_t first_row = tokens_.Add(set.rows, pool, group_);
+  for (const PairSet& set : setup_.train.sets) {
+    const auto [first, count, blank] = setup_.train.extents[weighted_sources_.size()];
     WeightedSource weighted{.weight = setup_.options.train_weights[weighted_sources_.size()]};
-    for (const Pair& row : set.rows) {
-      if (row.has_label()) weighted.rows.push_back(std::ssize(train_labels_));
-      train_labels_.push_back(row.label_number());
+    Summary summary(setup_);
+    for (int64_t row = first; row < first + count; ++row) {
+      const double label = LabelOf(row);
+      if (!std::isnan(label)) weighted.rows.push_back(row);
+      summary.Add(label, setup_.train.tokens().rows()[row].whole_length);
     }
     if (weighted.per_epoch() == 0) throw InputError("--train_weights leaves no row of ", set.name);
-    LogProgress(absl::StrCat(Summary("train", set, setup_.head.scheme), "; weight ",
-                             weighted.weight,
+    summary.Log("train", set, blank,
+                absl::StrCat("; weight ", weighted.weight,
                              weighted.weight < 1 ? " down-samples it to " : " gives ",
                              weighted.per_epoch(), " an epoch"));
-    WarnOfTruncation(set, first_row);
     total += weighted.per_epoch();
     weighted_sources_.push_back(std::move(weighted));
   }
   for (const PairSet& set : setup_.eval) {
-    eval_starts_.push_back(tokens_.Add(set.rows, pool, group_));
-    LogProgress(Summary("eval", set, setup_.head.scheme));
-    WarnOfTruncation(set, eval_starts_.back());
+    eval_starts_.push_back(eval_tokens_.Add(set.rows, pool, group_));
+    Summary summary(setup_);
+    for (int64_t row = eval_starts_.back(); const Pair& pair : set.rows)
+      summary.Add(pair.label_number(), eval_tokens_.WholeLength(row++));
+    summary.Log("eval", set, std::ranges::count_if(set.rows, &Pair::has_blank_text));
   }
   return total;
 }
 
-void NliData::WarnOfTruncation(const PairSet& set, int64_t first_row) const {
-  const int64_t limit = setup_.options.max_length;
-  int64_t cut = 0;
-  int64_t longest = 0;
-  for (int64_t row = first_row; row < first_row + std::ssize(set.rows); ++row) {
-    cut += tokens_.WholeLength(row) > limit ? 1 : 0;
-    longest = std::max(longest, tokens_.WholeLength(row));
-  }
-  if (cut == 0) return;
-  const int64_t most = setup_.config.max_tokens();
-  LogJobWarning(absl::StrCat(
-      cut, " of the ", set.rows.size(), " rows of ", set.name, cut == 1 ? " is" : " are",
-      " truncated to --max_length=", limit, " tokens, and the longest has ", longest, "; ",
-      longest <= most ? absl::StrCat("--max_length=", longest, " keeps all of them whole")
-      : limit < most  ? absl::StrCat("this model takes up to --max_length=", most)
-                      : "this model takes no more"));
+double NliData::LabelOf(int64_t row) const {
+  const double label = setup_.train.tokens().rows()[row].label;
+  if (setup_.class_numbers.empty() || std::isnan(label)) return label;
+  const auto& extents = setup_.train.extents;
+  const auto set = std::ranges::upper_bound(extents, row, {}, &TrainingRows::Extent::first) -
+                   extents.begin() - 1;
+  return static_cast<double>(setup_.class_numbers[set][static_cast<size_t>(label)]);
 }
 
 std::vector<bool> NliData::Truncated(size_t eval_set) const {
   std::vector<bool> truncated(setup_.eval[eval_set].rows.size());
   for (int64_t row = 0; row < std::ssize(truncated); ++row) {
-    truncated[row] = tokens_.WholeLength(eval_starts_[eval_set] + row) > setup_.options.max_length;
+    truncated[row] =
+        eval_tokens_.WholeLength(eval_starts_[eval_set] + row) > setup_.options.max_length;
   }
   return truncated;
 }
@@ -120,8 +134,8 @@ Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,
   Sequences sequences;
   std::vector<double> labels;
   for (const size_t item : items) {
-    sequences.push_back(tokens_[rows[item]]);
-    labels.push_back(train_labels_[rows[item]]);
+    sequences.push_back(setup_.train.tokens()[rows[item]]);
+    labels.push_back(LabelOf(rows[item]));
   }
   // With no examples, a stand-in without a label gives every parameter its gradient of zero.
   static constexpr Token kStandIn[] = {{0, 0}};
@@ -137,7 +151,7 @@ Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,
 Batch NliData::Next() {
   return {[this, rows = sampler_.At(step_++).samples] {
     std::vector<int64_t> lengths;
-    for (const int64_t row : rows) lengths.push_back(std::ssize(tokens_[row]));
+    for (const int64_t row : rows) lengths.push_back(std::ssize(setup_.train.tokens()[row]));
     const auto bins =
         BalanceByLength(lengths, group_.size() * setup_.options.gradient_accumulation_steps);
     std::vector<Inputs> micro_batches;
@@ -150,7 +164,7 @@ Batch NliData::Next() {
 Sequences NliData::Rows(size_t eval_set, Share rows) const {
   Sequences sequences;
   for (int64_t row = rows.begin; row < rows.end; ++row)
-    sequences.push_back(tokens_[eval_starts_[eval_set] + row]);
+    sequences.push_back(eval_tokens_[eval_starts_[eval_set] + row]);
   return sequences;
 }
 

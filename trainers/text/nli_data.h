@@ -15,7 +15,8 @@ namespace lockstep {
 // The rows of a run as tokens, and this rank's batches of them.
 class NliData final : public BatchSource {
  public:
-  // Tokenizes, and logs each set's rows and labels. Communicates. `setup` must outlive it.
+  // Tokenizes the evaluation sets, and logs each set's rows and labels. Communicates. `setup` must
+  // outlive it.
   NliData(const NliSetup& setup, int64_t seed, const Rank& rank);
 
   int64_t epoch_size() const { return epoch_size_; }
@@ -34,7 +35,7 @@ class NliData final : public BatchSource {
   std::vector<bool> Truncated(size_t eval_set) const;
 
  private:
-  void WarnOfTruncation(const PairSet& set, int64_t first_row) const;
+  double LabelOf(int64_t row) const;
   int64_t AddSets(const Rank& rank);
   Inputs MicroBatch(const std::vector<int64_t>& rows, const std::vector<size_t>& items) const;
 
@@ -42,8 +43,7 @@ class NliData final : public BatchSource {
   ProcessGroup& group_;
   c10::Device device_;
   int64_t step_ = 0;
-  TokenTable tokens_;
-  std::vector<double> train_labels_;
+  TokenTable eval_tokens_;
   std::vector<WeightedSource> weighted_sources_;
   std::vector<int64_t> eval_starts_;
   int64_t epoch_size_;

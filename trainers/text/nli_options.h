@@ -27,6 +27,7 @@ struct NliOptions {
   std::filesystem::path resume_path;
   std::optional<int64_t> global_iteration;
   bool download_only = false;
+  std::string build;  // Another build of the program may read or tokenize otherwise.
   std::vector<Label> model_labels;
   std::optional<double> dropout;
   int64_t max_length = 160;

@@ -10,24 +10,16 @@
 #include "models/text/families/families.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/data/tables/table_reader.h"
-#include "trainers/data/text/hold_out.h"
 #include "trainers/text/nli_demo.h"
 #include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
 
-std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairFormat& format,
-                              bool needs_labels) {
+std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairFormat& format) {
   std::vector<PairSet> sets;
-  for (const Source& source : sources) {
-    PairSet& set = sets.emplace_back(ReadPairs(source.path, format));
-    set.name = source.name;
-    if (needs_labels && std::ranges::none_of(set.rows, &Pair::has_label)) {
-      throw InputError("no row of ", source.path.string(),
-                       " has a gold label; name their column with --label_column");
-    }
-  }
+  for (const Source& source : sources)
+    sets.emplace_back(ReadPairs(source.path, format)).name = source.name;
   return sets;
 }
 
@@ -38,7 +30,8 @@ void RequireNamedColumns(const NliSetup& setup) {
        {setup.options.text_column_is_saved ? "" : premise, hypothesis, label, id}) {
     const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
     if (name.find_first_not_of("0123456789") == std::string::npos) continue;
-    if (std::ranges::none_of(setup.train, has_it) && std::ranges::none_of(setup.eval, has_it)) {
+    if (std::ranges::none_of(setup.train.sets, has_it) &&
+        std::ranges::none_of(setup.eval, has_it)) {
       throw InputError("no data file has a column named ", name);
     }
   }
@@ -46,7 +39,7 @@ void RequireNamedColumns(const NliSetup& setup) {
 
 void WarnOfData(NliSetup& setup) {
   bool uses_order = false;
-  for (const std::vector<PairSet>* sets : {&setup.train, &setup.eval}) {
+  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval}) {
     for (const PairSet& set : *sets) {
       uses_order |= set.uses_label_order;
       for (const std::string& warning : set.warnings)
@@ -84,7 +77,8 @@ TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& 
         [&](const Snapshot& saved) { return ResumedHead(saved, setup.options.format.scheme); });
   std::optional<TrainingLabels> training;
   if (!context.run.evaluate || context.run.demo)
-    training = {std::ranges::all_of(setup.train, &PairSet::two_way), ClassesOf(setup.train)};
+    training = {std::ranges::all_of(setup.train.sets, &PairSet::two_way),
+                ClassesOf(setup.train.sets)};
   return ChooseHead(setup.options, setup.model, training, setup.warnings);
 }
 
@@ -96,34 +90,20 @@ void NumberClasses(NliSetup& setup) {
     throw InputError("every training row has the label ", Excerpt(classes.at(0)),
                      "; a classifier needs two classes, so check --label_column");
   }
-  for (std::vector<PairSet>* sets : {&setup.train, &setup.eval}) {
-    for (PairSet& set : *sets) Renumber(set, classes);
-  }
-  if (setup.train.empty()) return;
+  for (PairSet& set : setup.train.sets) setup.class_numbers.push_back(Renumber(set, classes));
+  for (PairSet& set : setup.eval) Renumber(set, classes);
+  for (PairSet& set : setup.train.held_out) Renumber(set, classes);
+  if (setup.train.sets.empty()) return;
   if (setup.options.format.scheme.finds_classes())
     std::ranges::copy(ClassWarnings(classes), std::back_inserter(setup.warnings));
   std::vector<std::string> absent;
   for (size_t i = 0; i < classes.size(); ++i) {
-    if (std::ranges::all_of(setup.train,
+    if (std::ranges::all_of(setup.train.sets,
                             [&](const PairSet& set) { return set.first_uses[i].empty(); }))
       absent.push_back(classes[i]);
   }
   if (!absent.empty())
     setup.warnings.push_back("no training row has the label " + ColumnList(absent));
-}
-
-void HoldOutRows(NliSetup& setup) {
-  const NliOptions& options = setup.options;
-  if (options.val_fraction == 0) return;
-  for (PairSet& set : setup.train) {
-    PairSet held = HoldOut(set, options.val_fraction, options.split_seed,
-                           options.format.scheme.kind != TaskKind::kRegression);
-    held.name = options.HeldOutName(set.name);
-    if (held.rows.empty())
-      throw InputError("--val_fraction finds no row of ", set.path,
-                       " to spare, as each class has one text; check --label_column");
-    setup.eval.push_back(std::move(held));
-  }
 }
 
 // One rank of each node asks the hub, and the others take what it has fetched.
@@ -138,10 +118,7 @@ ModelFolder OpenModelOnEachNode(const NliOptions& options, const Rank& rank) {
 std::string FingerprintOf(const std::vector<PairSet>& sets) {
   Fingerprinter fingerprint;
   for (const PairSet& set : sets) {
-    for (const Pair& row : set.rows) {
-      fingerprint.Add(absl::StrCat(row.premise(), "/", row.hypothesis(), "/", row.label, "/"));
-      if (!std::isnan(row.target)) fingerprint.Add(absl::StrCat(row.target, "/"));
-    }
+    for (const Pair& row : set.rows) AddToFingerprint(set, row, fingerprint);
   }
   return fingerprint.Text();
 }
@@ -150,22 +127,26 @@ std::string FingerprintOf(const std::vector<PairSet>& sets) {
 
 NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options)
     : options(std::move(nli_options)),
-      train(context.run.demo ? std::vector{DemoPairs("demo_train", 1500)}
-                             : ReadSets(options.train_data, options.format, true)),
+      train(
+          options, context.run.demo,
+          (context.run_folder.empty() ? context.run.output_dir : context.run_folder) / kTokensFile,
+          context.rank),
       eval(context.run.demo ? std::vector{DemoPairs("demo_dev", 300)}
-                            : ReadSets(options.eval_data, options.format, false)),
+                            : ReadSets(options.eval_data, options.format)),
       model(context.run.demo ? DemoModel() : OpenModelOnEachNode(options, context.rank)),
       config(ReadTextConfig(model.config)),
       tokenizer(OpenTokenizer(options, model, config)),
-      head(HeadOf(context, resume, *this)),
       global_batch_size(context.run.global_batch_size.value_or(
           context.rank.group.size() * options.per_gpu_train_batch_size *
           options.gradient_accumulation_steps)) {
+  Fingerprinter tokenization;
+  tokenization.Add(ToJson(model.tokenizer) + ToJson(model.tokenizer_settings));
+  train.Tokenize(tokenizer, tokenization.Text(), config.vocab_size);
+  head = HeadOf(context, resume, *this);
   RequireNamedColumns(*this);
   NumberClasses(*this);
   WarnOfData(*this);
-  HoldOutRows(*this);
-  fingerprint = FingerprintOf(train);
+  std::ranges::move(std::exchange(train.held_out, {}), std::back_inserter(eval));
   eval_fingerprint = FingerprintOf(eval);
   if (config.model_type == kResidualLstm && !options.learning_rate.given)
     options.learning_rate.value = 1e-3;  // ANLI's training.py takes Adam's default.
@@ -175,7 +156,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   Fingerprinter description;
   description.Add(ToJson(model.config) + ToJson(model.tokenizer));
   context.rank.group.RequireAgreement(
-      {{"the fingerprint of --train_data", fingerprint},
+      {{"the fingerprint of --train_data", train.fingerprint},
        {"the fingerprint of --eval_data", eval_fingerprint},
        {"the fingerprint of the model's config and tokenizer", description.Text()}});
   if (resume == nullptr || context.run.evaluate) return;
@@ -183,7 +164,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   const int64_t asked = global_batch_size;
   const bool same_rows = resume->Use([&](const Snapshot& saved) {
     global_batch_size = std::max<int64_t>(1, saved.task.At("global_batch_size").AsInt());
-    return saved.task.At("data_fingerprint").AsString() == fingerprint;
+    return saved.task.At("data_fingerprint").AsString() == train.fingerprint;
   });
   if (asked != global_batch_size && (options.batch_was_given || context.run.global_batch_size)) {
     warnings.push_back(absl::StrCat("the run keeps its global batch of ", global_batch_size,

@@ -12,6 +12,7 @@
 #include "trainers/text/nli_options.h"
 #include "trainers/text/text_head.h"
 #include "trainers/text/text_model.h"
+#include "trainers/text/training_rows.h"
 
 namespace lockstep {
 
@@ -22,14 +23,15 @@ struct NliSetup {
   NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options);
 
   NliOptions options;
-  std::vector<PairSet> train;
+  TrainingRows train;
   std::vector<PairSet> eval;
   ModelFolder model;
   TextConfig config;
   Tokenizer tokenizer;
   std::vector<std::string> warnings;
   TextHead head;
-  std::string fingerprint;
+  // For the user's own classes, it has the head's number for each of a training set's.
+  std::vector<std::vector<size_t>> class_numbers;
   std::string eval_fingerprint;
   int64_t global_batch_size;
 };

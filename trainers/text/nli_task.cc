@@ -21,6 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kFewestRowsKept = 20'000;  // Fewer are tokenized in about a second.
+
 void LogAttention(const TextConfig& config, const TaskContext& context) {
   const auto [device, dtype] = context.placement;
   if (device.is_cpu() || config.is_baseline()) return;
@@ -114,6 +116,14 @@ struct NliRun final : Evaluator, Recorder {
       LogJobWarning("the best model for the old sets is kept in " +
                     SetAside(folder, "best").string());
     }
+    const TokenFile& tokens = setup.train.tokens();
+    if (tokens.rows().size() >= kFewestRowsKept && !setup.train.is_reused()) {
+      try {
+        WriteAtomically(folder / kTokensFile, tokens.bytes());
+      } catch (const DiskFull&) {
+        LogJobWarning("there is no room to keep the tokens, so a restart will make them again");
+      }
+    }
     Value::Dict arguments = flags;
     arguments.emplace_back("actual_train_batch_size", setup.global_batch_size);
     WriteAtomically(folder / "args.json", ToJson(arguments, 2) + "\n");
@@ -135,7 +145,7 @@ struct NliRun final : Evaluator, Recorder {
 
   Snapshot Save(Value optimizer_state) override {
     Value task = Value::Dict{{"global_batch_size", setup.global_batch_size},
-                             {"data_fingerprint", setup.fingerprint},
+                             {"data_fingerprint", setup.train.fingerprint},
                              {"classes", setup.head.size()},
                              {"eval_fingerprint", setup.eval_fingerprint},
                              {"best_total", best_total}};
@@ -229,6 +239,7 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   const auto run = std::make_shared<NliRun>(options, context, resume);
   const NliSetup& setup = run->setup;
   for (const std::string& warning : setup.warnings) LogJobWarning(warning);
+  if (setup.train.is_reused()) LogProgress("=> the tokens in the run folder are reused");
   TextClassifier& model = run->method.model();
   if (context.run.demo) {
     model.Initialize();
@@ -255,7 +266,9 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
                                  {"total_step", run->length.total_steps},
                                  {"warmup_steps", run->method.warmup_steps()}},
             .data_summary = Value::Dict{{"rows_per_epoch", run->data.epoch_size()},
-                                        {"fingerprint", setup.fingerprint}}};
+                                        {"fingerprint", setup.train.fingerprint}}};
+  if (task.optimizer != nullptr && context.shards_optimizer())
+    task.optimizer->Shard(context.rank.group);
   if (resume != nullptr)
     resume->Use([&](const Snapshot& saved) { run->Restore(saved, task.optimizer.get()); });
   if (context.run.evaluate) {

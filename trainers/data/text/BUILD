@@ -148,3 +148,26 @@ lockstep_test(
     name = "hold_out_test",
     deps = [":hold_out"],
 )
+
+lockstep_library(
+    name = "token_file",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:file_descriptor",
+        "//models/io:atomic_file",
+        "//models/io:format_version",
+        "//models/io:json",
+        "//models/io:value",
+        "//models/text/tokenizer",
+        "//third_party/abseil:strings",
+        "//third_party/zlib",
+    ],
+)
+
+lockstep_test(
+    name = "token_file_test",
+    deps = [
+        ":token_file",
+        "//testing/support:files",
+    ],
+)

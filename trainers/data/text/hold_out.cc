@@ -8,7 +8,6 @@
 #include "trainers/data/keyed_random.h"
 
 namespace lockstep {
-namespace {
 
 uint64_t TurnOf(const Pair& row, int64_t seed) {
   Fingerprinter texts;
@@ -19,30 +18,24 @@ uint64_t TurnOf(const Pair& row, int64_t seed) {
       .Bits();
 }
 
-}  // namespace
-
-PairSet HoldOut(PairSet& set, double fraction, int64_t seed, bool by_class) {
+std::vector<bool> HoldOut(std::span<const uint64_t> turns, std::span<const double> labels,
+                          double fraction, bool by_class) {
   std::map<double, std::vector<uint64_t>> turns_by_class;
-  for (const Pair& row : set.rows) {
-    if (!row.has_label()) continue;
-    turns_by_class[by_class ? row.label_number() : 0].push_back(TurnOf(row, seed));
+  for (size_t row = 0; row < turns.size(); ++row) {
+    if (!std::isnan(labels[row])) turns_by_class[by_class ? labels[row] : 0].push_back(turns[row]);
   }
   std::set<uint64_t> held_turns, kept_turns;
-  for (auto& [key, turns] : turns_by_class) {
-    std::ranges::sort(turns);
+  for (auto& [label, some] : turns_by_class) {
+    std::ranges::sort(some);
     const int64_t count =
-        std::clamp<int64_t>(std::lround(fraction * std::ssize(turns)), 1, std::ssize(turns));
-    held_turns.insert(turns.begin(), turns.begin() + count);
-    kept_turns.insert(turns.back());
+        std::clamp<int64_t>(std::lround(fraction * std::ssize(some)), 1, std::ssize(some));
+    held_turns.insert(some.begin(), some.begin() + count);
+    kept_turns.insert(some.back());
   }
-  std::vector<Pair> all = std::exchange(set.rows, {});
-  PairSet held = set;
-  held.warnings.clear();
-  for (Pair& row : all) {
-    const uint64_t turn = TurnOf(row, seed);
-    const bool is_held = row.has_label() && held_turns.contains(turn) && !kept_turns.contains(turn);
-    (is_held ? held : set).rows.push_back(std::move(row));
-  }
+  std::vector<bool> held;
+  for (size_t row = 0; row < turns.size(); ++row)
+    held.push_back(!std::isnan(labels[row]) && held_turns.contains(turns[row]) &&
+                   !kept_turns.contains(turns[row]));
   return held;
 }
 

@@ -3,45 +3,49 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace lockstep {
 namespace {
 
-// Has 90 rows of entailment, 10 of neutral, one of contradiction and one with no label.
-PairSet Rows() {
-  PairSet set;
-  for (int i = 0; i < 102; ++i) {
-    set.rows.emplace_back("0", std::to_string(i), "",
-                          i < 90     ? Label::kEntailment
-                          : i < 100  ? Label::kNeutral
-                          : i == 100 ? Label::kContradiction
-                                     : Label::kNone);
+// Texts 0 to 89 are of one class and 90 to 99 of another. 100 is alone in its class, and 101 has
+// none.
+std::multiset<int> Held(const std::vector<int>& texts, int64_t seed) {
+  std::vector<uint64_t> turns;
+  std::vector<double> labels;
+  for (const int text : texts) {
+    turns.push_back(TurnOf({"0", std::to_string(text), "", Label::kNone}, seed));
+    labels.push_back(text < 90 ? 0 : text < 100 ? 1 : text == 100 ? 2 : NAN);
   }
-  return set;
+  const std::vector<bool> is_held = HoldOut(turns, labels, 0.2, true);
+  std::multiset<int> held;
+  for (size_t row = 0; row < texts.size(); ++row) {
+    if (is_held[row]) held.insert(texts[row]);
+  }
+  return held;
 }
 
-std::set<std::string> Held(PairSet set, int64_t seed) {
-  std::set<std::string> texts;
-  for (const Pair& row : HoldOut(set, 0.2, seed, true).rows) texts.emplace(row.premise());
-  for (const Pair& row : set.rows) EXPECT_FALSE(texts.contains(std::string(row.premise())));
+std::vector<int> Texts() {
+  std::vector<int> texts(102);
+  std::iota(texts.begin(), texts.end(), 0);
   return texts;
 }
 
 TEST(HoldOutTest, TakesItsShareOfEachClassAndLeavesALoneRow) {
-  PairSet set = Rows();
-  const PairSet held = HoldOut(set, 0.2, 0, true);
-  EXPECT_EQ(std::ranges::count(held.rows, Label::kEntailment, &Pair::label), 18);
-  EXPECT_EQ(std::ranges::count(held.rows, Label::kNeutral, &Pair::label), 2);
-  EXPECT_EQ(set.rows.size(), 82);
+  const std::multiset<int> held = Held(Texts(), 0);
+  EXPECT_EQ(std::distance(held.begin(), held.lower_bound(90)), 18);
+  EXPECT_EQ(held.size(), 20);
+  EXPECT_LT(*held.rbegin(), 100);
 }
 
 TEST(HoldOutTest, TheSeedDecidesAndNoTextIsOnBothSides) {
-  PairSet twice = Rows();
-  std::ranges::reverse(twice.rows);
-  for (const Pair& row : Rows().rows) twice.rows.push_back(row);
-  EXPECT_EQ(Held(twice, 0), Held(Rows(), 0));
-  EXPECT_NE(Held(Rows(), 1), Held(Rows(), 0));
+  std::vector<int> twice = Texts();
+  std::ranges::reverse_copy(Texts(), std::back_inserter(twice));
+  std::multiset<int> expected = Held(Texts(), 0);
+  EXPECT_NE(Held(Texts(), 1), expected);
+  expected.merge(Held(Texts(), 0));
+  EXPECT_EQ(Held(twice, 0), expected);
 }
 
 }  // namespace

@@ -122,14 +122,14 @@ LabelScheme::Words ParseLabelMap(const std::string& list) {
   return words;
 }
 
-void Renumber(PairSet& set, const std::vector<std::string>& classes) {
-  if (set.classes == classes) return;
+std::vector<size_t> Renumber(PairSet& set, const std::vector<std::string>& classes) {
   const bool by_position = !set.classes.empty() && std::ranges::all_of(set.classes, IsNumber) &&
                            std::ranges::none_of(classes, IsNumber);
   std::vector<size_t> numbers;
   for (const std::string& name : set.classes) {
-    const std::optional<size_t> number =
-        by_position ? PositionIn(classes, name) : FindClass(classes, name);
+    const std::optional<size_t> number = set.classes == classes ? numbers.size()
+                                         : by_position          ? PositionIn(classes, name)
+                                                                : FindClass(classes, name);
     if (!number) {
       throw InputError("cannot use ", set.path, ": ", set.first_uses[numbers.size()],
                        " has the label ", Excerpt(name), ", which is none of ", ColumnList(classes),
@@ -148,6 +148,7 @@ void Renumber(PairSet& set, const std::vector<std::string>& classes) {
   }
   set.classes = classes;
   set.first_uses = first_uses;
+  return numbers;
 }
 
 std::vector<std::string> ClassesOf(const std::vector<PairSet>& sets) {

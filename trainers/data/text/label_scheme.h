@@ -41,8 +41,8 @@ std::vector<std::string> ParseNames(std::string_view flag, const std::string& li
 // Parses "supported:e,refuted:c".
 LabelScheme::Words ParseLabelMap(const std::string& list);
 // Gives the set's own classes their numbers in `classes`. Labels that are all numbers, where no
-// class is one, count from 0.
-void Renumber(PairSet& set, const std::vector<std::string>& classes);
+// class is one, count from 0. Returns the new number for each old one.
+std::vector<size_t> Renumber(PairSet& set, const std::vector<std::string>& classes);
 
 // Returns the classes of all the sets, sorted, and by value if all are numbers.
 std::vector<std::string> ClassesOf(const std::vector<PairSet>& sets);

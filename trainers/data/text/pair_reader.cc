@@ -17,14 +17,15 @@ namespace {
 
 class PairCollector final : public RowSink {
  public:
-  explicit PairCollector(const PairFormat& format) : format_(format) {}
+  PairCollector(const PairFormat& format, const std::function<void(Pair)>& on_row)
+      : format_(format), on_row_(on_row) {}
 
   void NoteColumns(const std::vector<std::string>& names, const std::vector<std::string>& values,
                    const std::optional<PairColumns>& found) override;
   void NoteClassNames(const std::vector<std::string>& names) override { class_names_ = names; }
   // A row with no text and no label, such as one of totals, is counted in `skipped`.
   void Add(TextRow& row, std::string_view place, SkippedLines& skipped) override;
-  PairSet Finish(const SkippedLines& skipped);
+  ScannedSet Finish(const SkippedLines& skipped);
 
  private:
   // These throw an InputError that continues the row's place.
@@ -35,7 +36,9 @@ class PairCollector final : public RowSink {
   void ResolveTwoWay();
 
   const PairFormat& format_;
+  const std::function<void(Pair)>& on_row_;
   PairSet set_;
+  std::vector<double> labels_;
   std::vector<std::string> class_names_;
   std::array<std::vector<size_t>, 3> numbered_;  // The rows labelled 0, 1 and 2.
   std::map<std::string, size_t, std::less<>> class_numbers_;
@@ -57,7 +60,7 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
   const std::string_view label = absl::StripAsciiWhitespace(row.label);
   if (row.has_no_text() && label.empty())
     return skipped.Add(row.line, row.id.If<std::string>() != nullptr ? row.id.AsString() : "");
-  Pair pair(ToJson(row.id.IsNone() ? std::ssize(set_.rows) : row.id), OrBlankText(row.premise),
+  Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
   try {
     if (format_.scheme.kind == TaskKind::kNli) {
@@ -74,16 +77,18 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
   } catch (const InputError& error) {
     throw InputError(place, row.line, " has the label ", Excerpt(row.label), "; ", error.what());
   }
-  set_.rows.push_back(std::move(pair));
+  labels_.push_back(pair.label_number());
+  pair.set_label_number(NAN, /*is_nli=*/false);
+  on_row_(std::move(pair));
 }
 
-PairSet PairCollector::Finish(const SkippedLines& skipped) {
-  if (set_.rows.empty()) throw InputError("it has no rows");
+ScannedSet PairCollector::Finish(const SkippedLines& skipped) {
+  if (labels_.empty()) throw InputError("it has no rows");
   ResolveNumbers();
-  ResolveTwoWay();
+  if (format_.scheme.kind == TaskKind::kNli) ResolveTwoWay();
   set_.skipped_lines = skipped.count();
   if (skipped.count() > 0) set_.warnings.push_back(skipped.Warning());
-  return std::move(set_);
+  return {std::move(set_), std::move(labels_)};
 }
 
 Label PairCollector::ParseNli(std::string_view text) {
@@ -99,7 +104,7 @@ Label PairCollector::ParseNli(std::string_view text) {
         "use entailment, neutral, contradiction, not_entailment, 0, 1, 2, or - for none; or give "
         "your words for those in --label_map, your own classes in --labels, or --regression");
   }
-  numbered_[static_cast<size_t>(number)].push_back(set_.rows.size());
+  numbered_[static_cast<size_t>(number)].push_back(labels_.size());
   return Label::kNone;
 }
 
@@ -149,14 +154,14 @@ void PairCollector::ResolveNumbers() {
   if (order.empty()) order = {Label::kEntailment, Label::kNeutral, Label::kContradiction};
   set_.two_way |= order.size() == 2;
   for (size_t number = 0; number < needed; ++number) {
-    for (const size_t row : numbered_[number]) set_.rows[row].label = order[number];
+    for (const size_t row : numbered_[number]) labels_[row] = static_cast<double>(order[number]);
   }
 }
 
 // Some two-way sets call their other class "neutral".
 void PairCollector::ResolveTwoWay() {
   const auto has = [&](Label label) {
-    return std::ranges::count(set_.rows, label, &Pair::label) > 0;
+    return std::ranges::count(labels_, static_cast<double>(label)) > 0;
   };
   if (!set_.two_way && has(Label::kNeutral) && !has(Label::kContradiction)) {
     set_.two_way = format_.label_order.size() == 2;
@@ -167,18 +172,35 @@ void PairCollector::ResolveTwoWay() {
           "give --label_order=entailment,not_entailment");
     }
   }
-  for (Pair& row : set_.rows) row.label = set_.two_way ? Merged(row.label) : row.label;
+  for (double& label : labels_) {
+    if (set_.two_way && !std::isnan(label))
+      label = static_cast<double>(Merged(static_cast<Label>(label)));
+  }
 }
 
 }  // namespace
 
+ScannedSet ScanPairs(const std::filesystem::path& path, const PairFormat& format,
+                     const std::function<void(Pair)>& on_row) {
+  PairCollector collector(format, on_row);
+  ScannedSet scanned = WhileUsing(
+      path.string(), [&] { return collector.Finish(ReadRows(path, format, collector)); });
+  scanned.set.path = path;
+  if (format.scheme.classes.empty()) return scanned;
+  const std::vector<size_t> numbers = Renumber(scanned.set, format.scheme.classes);
+  for (double& label : scanned.labels) {
+    if (!std::isnan(label)) label = static_cast<double>(numbers[static_cast<size_t>(label)]);
+  }
+  return scanned;
+}
+
 PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format) {
-  PairCollector collector(format);
-  PairSet set = WhileUsing(path.string(),
-                           [&] { return collector.Finish(ReadRows(path, format, collector)); });
-  set.path = path;
-  if (!format.scheme.classes.empty()) Renumber(set, format.scheme.classes);
-  return set;
+  std::vector<Pair> rows;
+  auto [set, labels] = ScanPairs(path, format, [&](Pair row) { rows.push_back(std::move(row)); });
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i].set_label_number(labels[i], format.scheme.kind == TaskKind::kNli);
+  set.rows = std::move(rows);
+  return std::move(set);
 }
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 #define LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_READER_H_
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "trainers/data/text/pair_columns.h"
@@ -13,6 +14,17 @@ namespace lockstep {
 // number, from 0, and a blank text becomes the word "empty", as in ANLI's training.py. Throws an
 // InputError that names the file and line.
 PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format);
+
+// A set without its rows, and each row's Pair::label_number.
+struct ScannedSet {
+  PairSet set;
+  std::vector<double> labels;
+};
+
+// Reads a file in the same way, but only passes each row on. A row has no label yet, since what
+// that means may depend on the rows after it.
+ScannedSet ScanPairs(const std::filesystem::path& path, const PairFormat& format,
+                     const std::function<void(Pair)>& on_row);
 
 }  // namespace lockstep
 

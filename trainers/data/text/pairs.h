@@ -58,7 +58,15 @@ class Pair {
   }
   std::string_view hypothesis() const { return std::string_view(text_).substr(premise_end_); }
 
-  double label_number() const { return std::isnan(target) ? static_cast<double>(label) : target; }
+  // These give either kind of label as one number, which is NaN if there is none.
+  double label_number() const {
+    return label == Label::kNone ? target : static_cast<double>(label);
+  }
+  void set_label_number(double number, bool is_nli) {
+    label = is_nli && !std::isnan(number) ? static_cast<Label>(number) : Label::kNone;
+    target = is_nli ? NAN : number;
+  }
+  bool has_blank_text() const { return premise() == kBlankText || hypothesis() == kBlankText; }
   bool has_label() const { return label != Label::kNone || !std::isnan(target); }
 
   // The number of the user's own class, or the value to regress on. NLI's classes are in `label`.

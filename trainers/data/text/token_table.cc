@@ -12,6 +12,16 @@ constexpr int64_t kLongestRow = 1 << 27;  // A token holds no larger number.
 
 }  // namespace
 
+std::vector<Token> EncodeRow(const Tokenizer& tokenizer, const Pair& row, int64_t max_length,
+                             int64_t vocab_size, int64_t& whole_length) {
+  std::vector<Token> tokens =
+      row.hypothesis().empty()
+          ? tokenizer.EncodeSingle(row.premise(), max_length, &whole_length)
+          : tokenizer.EncodePair(row.premise(), row.hypothesis(), max_length, &whole_length);
+  for (const Token& token : tokens) RequireKnownToken(token.id, vocab_size);
+  return tokens;
+}
+
 int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, ProcessGroup& group) {
   const int64_t first = std::ssize(rows_);
 
@@ -24,10 +34,8 @@ int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, Proces
     pool.Wait(pool.Submit(mine.size(), [&](int64_t i, int) {
       const Pair& pair = round[mine.begin + i];
       int64_t whole = 0;
-      encoded[i] =
-          pair.hypothesis().empty()
-              ? tokenizer_.EncodeSingle(pair.premise(), max_length_, &whole)
-              : tokenizer_.EncodePair(pair.premise(), pair.hypothesis(), max_length_, &whole);
+      // The ids are checked after the exchange, so that every rank throws.
+      encoded[i] = EncodeRow(tokenizer_, pair, max_length_, kLongestRow, whole);
       // A negative id ends the row, and gives its whole length.
       encoded[i].push_back({static_cast<int32_t>(-std::clamp<int64_t>(whole, 1, kLongestRow)), 0});
     }));

@@ -13,6 +13,11 @@
 
 namespace lockstep {
 
+// Tokenizes a pair or a single text, and gives its length before truncation. Throws InputError for
+// a token id beyond the vocabulary.
+std::vector<Token> EncodeRow(const Tokenizer& tokenizer, const Pair& row, int64_t max_length,
+                             int64_t vocab_size, int64_t& whole_length);
+
 // Holds the tokens of every row of several data sets. Row numbers continue from set to set.
 class TokenTable {
  public:
