@@ -76,7 +76,7 @@ def test_debertas_convolution_regression_and_prediction_follow_the_cpu(nli, tmp_
     tiny_model(tmp_path / "model", "deberta-v2", heads=2, settings={"conv_kernel_size": 3})
     for name in ("train", "dev"):
         write_rows(
-            tmp_path / f"{name}.jsonl", [{**row, "label": i % 5} for i, row in enumerate(rows(40))]
+            tmp_path / f"{name}.jsonl", [{**row, "label": i % 5} for i, row in enumerate(rows(96))]
         )
     run("trainers/nli", *nli("cpu", "--regression"))
     simulation = simulate("nli", nli("gpu", "--regression"))
@@ -88,7 +88,7 @@ def test_debertas_convolution_regression_and_prediction_follow_the_cpu(nli, tmp_
         [json.loads(line)["prediction"] for line in run(program, *flags, *more).stdout.splitlines()]
         for program, more in (("trainers/nli", []), ("testing/simulated_nli", ["--device=cuda"]))
     )
-    assert gpu == pytest.approx(cpu, abs=1e-4) and len(cpu) == 40
+    assert gpu == pytest.approx(cpu, abs=1e-4) and len(cpu) == 96
 
 
 def test_gloo_and_compressed_gradients_follow_the_cpu(nli, tmp_path):

@@ -42,7 +42,7 @@ std::vector<std::string_view> SplitIntoWindows(
   if (count_tokens(text) <= room) return {text};
   const std::vector<std::string_view> pieces = Pieces(text);
   const auto span = [&](int64_t first, int64_t last) {
-    return std::string_view(pieces[first].data(), pieces[last].data() + pieces[last].size());
+    return std::string_view(pieces[first].begin(), pieces[last].end());
   };
   std::vector<std::string_view> windows;
   for (int64_t first = 0; first < std::ssize(pieces);) {
