@@ -176,6 +176,7 @@ lockstep_library(
         "//models/io:json",
         "//models/io:value",
         "//models/kernels:pixels",
+        "//third_party/libtorch",
     ],
 )
 
@@ -186,6 +187,7 @@ lockstep_test(
         "//models/io:json",
         "//testing/support:errors",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
     ],
 )
 
@@ -265,6 +267,7 @@ lockstep_library(
         "//models/io:format_version",
         "//models/io:hub",
         "//models/io:json",
+        "//third_party/libtorch",
     ],
 )
 
@@ -274,5 +277,6 @@ lockstep_test(
         ":model_source",
         "//testing/support:errors",
         "//testing/support:files",
+        "//third_party/libtorch",
     ],
 )

@@ -244,6 +244,7 @@ lockstep_library(
         "//distributed:device",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
         "//trainers/vision:image_task",
     ],
 )
@@ -255,6 +256,7 @@ lockstep_test(
         ":script_flags",
         "//testing/support:errors",
         "//third_party/abseil:flags",
+        "//third_party/libtorch",
     ],
 )
 

@@ -261,5 +261,6 @@ lockstep_test(
         "//testing/support:files",
         "//testing/support:line_task",
         "//testing/support:lone_rank",
+        "//third_party/libtorch",
     ],
 )

@@ -290,5 +290,6 @@ lockstep_test(
         ":training_rows",
         "//testing/support:files",
         "//testing/support:ranks",
+        "//third_party/libtorch",
     ],
 )

@@ -196,6 +196,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
         "//trainers/vision/eval:collapse",
         "//trainers/vision/eval:knn",
     ],
@@ -207,6 +208,7 @@ lockstep_test(
         ":pretraining",
         "//models/vision:families",
         "//testing/support:ranks",
+        "//third_party/libtorch",
         "//trainers/vision/methods:simclr_method",
     ],
 )

@@ -225,6 +225,7 @@ lockstep_test(
         ":moco_v3_method",
         "//models/vision:vit",
         "//testing/support:method_run",
+        "//third_party/libtorch",
     ],
 )
 
@@ -252,6 +253,7 @@ lockstep_test(
     deps = [
         ":dino_method",
         "//testing/support:method_run",
+        "//third_party/libtorch",
     ],
 )
 
@@ -276,5 +278,6 @@ lockstep_test(
     deps = [
         ":distill_method",
         "//testing/support:method_run",
+        "//third_party/libtorch",
     ],
 )
