@@ -1,5 +1,6 @@
 """Changed data, replaced folders and interrupted tools lose no result."""
 
+import os
 import shutil
 import signal
 
@@ -47,6 +48,7 @@ def test_a_job_whose_folder_is_replaced_leaves_the_new_run_alone(photos, tmp_pat
     try:
         wait_until((folder / "checkpoint.pth.tar").exists)
         old.send_signal(signal.SIGSTOP)
+        os.waitpid(old.pid, os.WUNTRACED)  # A thread that is saving first ends its system call.
         shutil.rmtree(folder)
         run("trainers/moco", *small("moco", photos, folder, "--seed=6", "--epochs=1"))
         before = {path: path.read_bytes() for path in folder.iterdir()}

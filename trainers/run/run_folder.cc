@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
@@ -108,14 +109,32 @@ void RunFolder::WriteCheckpoint(const Value& content, const Extras& extras, fs::
     copies.insert(copies.end(), extras.numbered.begin(), extras.numbered.end());
     prunable.insert(prunable.end(), extras.numbered.begin(), extras.numbered.end());
   }
-  for (const std::string& name : copies) {
+  for (const std::string& name : copies)
+    InOpenFolder(folder, [&](const fs::path& own) { WriteTorchFile(content, own / name); });
+  InOpenFolder(folder, [&](const fs::path& own) {
+    if (!extras.amends || !AmendLatest(own, content)) ReplaceLatest(own, content, keeps_previous_);
+    if (!prunable.empty()) Prune(own, prunable, keep_checkpoints_);
+  });
+}
+
+void RunFolder::InOpenFolder(fs::path& folder, const std::function<void(const fs::path&)>& write) {
+  FileDescriptor directory;
+  do {
     folder = path();
-    WriteTorchFile(content, folder / name);
+    directory = FileDescriptor(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  } while (path() != folder);
+  if (!directory.valid()) FailToWrite(folder);
+  const std::string own = absl::StrCat("/proc/self/fd/", directory.get(), "/");
+  const auto renamed = [&](const std::exception& error) {
+    return absl::StrReplaceAll(error.what(), {{own, (folder / "").string()}});
+  };
+  try {
+    write(own);
+  } catch (const DiskFull& error) {
+    throw DiskFull(renamed(error));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(renamed(error));
   }
-  folder = path();
-  if (!extras.amends || !AmendLatest(folder, content))
-    ReplaceLatest(folder, content, keeps_previous_);
-  if (!prunable.empty()) Prune(folder, prunable, keep_checkpoints_);
 }
 
 void RunFolder::FollowFolder() {

@@ -57,6 +57,10 @@ class RunFolder {
   void SaveCheckpoint(const Value& content, const Extras& extras);
 
  private:
+  // Sets `folder` to the run's present one, and gives `write` a path that leads into it even if
+  // another folder takes its name meanwhile.
+  void InOpenFolder(std::filesystem::path& folder,
+                    const std::function<void(const std::filesystem::path&)>& write);
   void WriteCheckpoint(const Value& content, const Extras& extras, std::filesystem::path& folder);
 
   // The caller of these holds the mutex. The first is called before every use of `path_`.
