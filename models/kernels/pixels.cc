@@ -9,8 +9,8 @@ namespace lockstep {
 namespace {
 
 // pixel = byte * scale + shift, for each colour.
-struct Affine {
-  explicit Affine(const Normalization& normalization) {
+struct ColorMap {
+  explicit ColorMap(const Normalization& normalization) {
     for (size_t color = 0; color < 3; ++color) {
       scale[color] = 1 / (255 * normalization.std[color]);
       shift[color] = -normalization.mean[color] / normalization.std[color];
@@ -25,22 +25,22 @@ struct Affine {
 
 at::Tensor NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
                            const Normalization& normalization) {
-  const Affine affine(normalization);
+  const ColorMap map(normalization);
   // The values are repeated along a row, as broadcasting over three channels defeats vectorisation.
   const auto along_row = [&](at::ArrayRef<double> values) {
     return Upload(at::tensor(values, at::kDouble).to(dtype).expand({bytes.size(2), 3}).contiguous(),
                   bytes.device());
   };
   at::Tensor pixels = bytes.to(dtype, /*non_blocking=*/false, /*copy=*/true);
-  at::addcmul_out(pixels, along_row(affine.shift), pixels, along_row(affine.scale));
+  at::addcmul_out(pixels, along_row(map.shift), pixels, along_row(map.scale));
   return pixels.permute({0, 3, 1, 2});
 }
 
 at::Tensor gpu::NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
                                 const Normalization& normalization) {
-  const Affine affine(normalization);
+  const ColorMap map(normalization);
   return OwnOperators()
-      .normalize_pixels.call(bytes.contiguous(), affine.scale, affine.shift, dtype)
+      .normalize_pixels.call(bytes.contiguous(), map.scale, map.shift, dtype)
       .permute({0, 3, 1, 2});
 }
 

@@ -61,6 +61,7 @@ lockstep_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//models/kernels/cpu:patch_convolution",
         "//models/kernels/cpu:plain_float",
         "//models/kernels/cpu:primitives",
         "//models/kernels/cpu:winograd",
@@ -148,6 +149,7 @@ lockstep_library(
     name = "heads",
     visibility = ["//models:__subpackages__"],
     deps = [
+        ":linear",
         ":norm",
         "//third_party/libtorch",
     ],

@@ -3,6 +3,7 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/kernels/cpu/patch_convolution.h"
 #include "models/kernels/cpu/plain_float.h"
 #include "models/kernels/cpu/primitives.h"
 #include "models/kernels/cpu/winograd.h"
@@ -19,6 +20,19 @@ ConvolutionShape ShapeOf(const at::Tensor& x, const at::Tensor& weight, int64_t 
           weight.size(0), weight.size(2), stride,    x.size(1) / weight.size(1)};
 }
 
+struct Passes {
+  using Pass = void (*)(const ConvolutionShape&, const float*, const float*, float*);
+
+  static Passes FastestFor(const ConvolutionShape& shape) {
+    if (SuitsWinograd(shape))
+      return {WinogradForward, WinogradInputGradient, WinogradWeightGradient};
+    if (SuitsPatches(shape)) return {PatchForward, PatchInputGradient, PatchWeightGradient};
+    return {ConvolutionForward, ConvolutionInputGradient, ConvolutionWeightGradient};
+  }
+
+  Pass forward, input_gradient, weight_gradient;
+};
+
 struct Function : torch::autograd::Function<Function> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             int64_t stride) {
@@ -26,8 +40,8 @@ struct Function : torch::autograd::Function<Function> {
     at::Tensor y =
         at::empty({shape.batch, shape.out, shape.Scaled(shape.height), shape.Scaled(shape.width)},
                   x.options(), kChannelsLast);
-    (SuitsWinograd(shape) ? WinogradForward : ConvolutionForward)(
-        shape, x.const_data_ptr<float>(), weight.const_data_ptr<float>(), y.data_ptr<float>());
+    Passes::FastestFor(shape).forward(shape, x.const_data_ptr<float>(),
+                                      weight.const_data_ptr<float>(), y.data_ptr<float>());
     context->save_for_backward({x, weight});
     context->saved_data["stride"] = stride;
     return y;
@@ -42,15 +56,15 @@ struct Function : torch::autograd::Function<Function> {
     variable_list results(3);
     if (context->needs_input_grad(0)) {
       results[0] = at::empty_like(x);
-      (SuitsWinograd(shape) ? WinogradInputGradient : ConvolutionInputGradient)(
-          shape, dy.const_data_ptr<float>(), weight.const_data_ptr<float>(),
-          results[0].data_ptr<float>());
+      Passes::FastestFor(shape).input_gradient(shape, dy.const_data_ptr<float>(),
+                                               weight.const_data_ptr<float>(),
+                                               results[0].data_ptr<float>());
     }
     if (context->needs_input_grad(1)) {
       results[1] = at::empty_like(weight);
-      (SuitsWinograd(shape) ? WinogradWeightGradient : ConvolutionWeightGradient)(
-          shape, dy.const_data_ptr<float>(), x.const_data_ptr<float>(),
-          results[1].data_ptr<float>());
+      Passes::FastestFor(shape).weight_gradient(shape, dy.const_data_ptr<float>(),
+                                                x.const_data_ptr<float>(),
+                                                results[1].data_ptr<float>());
     }
     return results;
   }

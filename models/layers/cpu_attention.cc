@@ -52,7 +52,7 @@ struct Tile {
 };
 
 void MultiplyInto(const Matrix& out, const Matrix& a, const Matrix& b, bool adds = false) {
-  Gemm(a, b, adds ? 1 : 0, const_cast<float*>(out.data), out.stride);
+  Gemm(a, b, adds, const_cast<float*>(out.data), out.stride);
 }
 
 // The operands of one call, which both passes use.
@@ -83,12 +83,12 @@ struct Problem {
   }
 
   void ComputeWeights(const Tile& tile, float* p) const {
-    Gemm(tile.Queries(q), tile.Keys(k).t(), 0, p, tile.keys);
+    Gemm(tile.Queries(q), tile.Keys(k).t(), /*adds=*/false, p, tile.keys);
     for (const bool of_keys : {false, true}) {
       const at::Tensor& table = of_keys ? options.relative_queries : options.relative_keys;
       if (!table.defined()) continue;
       std::vector<float> terms(tile.keys * (2 * tile.keys - 1));
-      Gemm(tile.Keys(of_keys ? k : q), tile.Distances(table).t(), 0, terms.data(),
+      Gemm(tile.Keys(of_keys ? k : q), tile.Distances(table).t(), /*adds=*/false, terms.data(),
            2 * tile.keys - 1);
       tile.ForEachTerm(of_keys, [&](int64_t cell, int64_t term) { p[cell] += terms[term]; });
     }

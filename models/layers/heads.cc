@@ -4,6 +4,8 @@
 
 #include <numbers>
 
+#include "models/layers/linear.h"
+
 namespace lockstep {
 namespace {
 
@@ -35,7 +37,7 @@ LinearHead::LinearHead(int64_t inputs, int64_t outputs, LinearInit init, bool bi
 }
 
 at::Tensor LinearHead::forward(const at::Tensor& features) {
-  return at::linear(features, weight_, bias_);
+  return Affine(features, weight_, bias_);
 }
 
 MlpHead::MlpHead(const MlpOptions& options) : gelu_(options.gelu) {

@@ -11,7 +11,11 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-Matrix MatrixOf(const at::Tensor& x) { return {x.const_data_ptr<float>(), x.size(0), x.size(1)}; }
+// `x` is contiguous, or its transpose is.
+Matrix MatrixOf(const at::Tensor& x) {
+  return x.is_contiguous() ? Matrix{x.const_data_ptr<float>(), x.size(0), x.size(1)}
+                           : MatrixOf(x.t()).t();
+}
 
 const at::Tensor& GradientOf(const at::Tensor& parameter) {
   if (!parameter.grad().defined()) parameter.mutable_grad() = at::zeros_like(parameter);
@@ -20,10 +24,11 @@ const at::Tensor& GradientOf(const at::Tensor& parameter) {
 
 struct LinearFunction : torch::autograd::Function<LinearFunction> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
-                            const std::optional<at::Tensor>& bias) {
+                            const std::optional<at::Tensor>& bias, bool accumulates) {
     at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
-    if (bias) y.copy_(*bias);
-    Gemm(MatrixOf(x), MatrixOf(weight).t(), bias ? 1 : 0, y.data_ptr<float>(), y.size(1));
+    GemmWithBias(MatrixOf(x), MatrixOf(weight).t(), bias ? bias->const_data_ptr<float>() : nullptr,
+                 y.data_ptr<float>());
+    context->saved_data["accumulates"] = accumulates;
     context->save_for_backward({x, weight});
     context->saved_data["bias"] = bias.has_value();
     return y;
@@ -37,12 +42,18 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
     at::Tensor dx;
     if (context->needs_input_grad(0)) {
       dx = at::empty_like(x);
-      Gemm(MatrixOf(dy), MatrixOf(weight), 0, dx.data_ptr<float>(), dx.size(1));
+      Gemm(MatrixOf(dy), MatrixOf(weight), /*adds=*/false, dx.data_ptr<float>(), dx.size(1));
     }
+    const bool accumulates = context->saved_data["accumulates"].toBool();
+    at::Tensor d_weight;
     if (context->needs_input_grad(1)) {
-      Gemm(MatrixOf(dy).t(), MatrixOf(x), 1, GradientOf(weight).data_ptr<float>(), weight.size(1));
+      d_weight = accumulates ? GradientOf(weight) : weight.new_empty(weight.sizes());
+      Gemm(MatrixOf(dy).t(), MatrixOf(x), accumulates, d_weight.data_ptr<float>(), weight.size(1));
     }
-    return {dx, {}, context->saved_data["bias"].toBool() ? dy.sum(0) : at::Tensor()};
+    return {dx,
+            accumulates ? at::Tensor() : d_weight,
+            context->saved_data["bias"].toBool() ? dy.sum(0) : at::Tensor(),
+            {}};
   }
 };
 
@@ -74,14 +85,24 @@ bool IsParameter(const at::Tensor& weight) {
   return IsPlainCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
 }
 
+at::Tensor Apply(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+                 bool accumulates) {
+  if (!IsPlainCpuFloat(x) || !IsPlainCpuFloat(weight)) return at::linear(x, weight, bias);
+  TORCH_CHECK(x.dim() == 2 && x.size(1) == weight.size(1), "cannot multiply ", x.sizes(), " by ",
+              weight.sizes());
+  return LinearFunction::apply(
+      x.contiguous(), weight.t().is_contiguous() ? weight : weight.contiguous(),
+      bias.defined() ? std::optional(bias.contiguous()) : std::nullopt, accumulates);
+}
+
 }  // namespace
 
 at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  if (!IsPlainCpuFloat(x) || !IsParameter(weight)) return at::linear(x, weight, bias);
-  TORCH_CHECK(x.dim() == 2 && x.size(1) == weight.size(1), "cannot multiply ", x.sizes(), " by ",
-              weight.sizes());
-  return LinearFunction::apply(x.contiguous(), weight,
-                               bias.defined() ? std::optional(bias) : std::nullopt);
+  return Apply(x, weight, bias, /*accumulates=*/IsParameter(weight));
+}
+
+at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  return Apply(x, weight, bias, /*accumulates=*/false);
 }
 
 at::Tensor Embed(const at::Tensor& table, const at::Tensor& ids, int64_t padding) {

@@ -12,6 +12,9 @@ namespace lockstep {
 // Computes at::linear, for `x` of two dimensions. `bias` may be undefined.
 at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
 
+// Does the same, and leaves the weight's gradient to autograd.
+at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
+
 // Computes at::embedding, for `ids` of one dimension. The row `padding` gets no gradient.
 at::Tensor Embed(const at::Tensor& table, const at::Tensor& ids, int64_t padding = -1);
 

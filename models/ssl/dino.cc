@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include "models/layers/at_least_float.h"
+#include "models/layers/linear.h"
 #include "models/ssl/l2_normalize.h"
 
 namespace lockstep {
@@ -50,7 +51,7 @@ at::Tensor DinoNetwork::forward(at::TensorList views) {
   const at::Tensor z = L2Normalize(mlp_->forward(all.flatten(0, 1)));
   const at::Tensor prototypes =
       directions_ * (lengths_ / directions_.norm(2, {1}, /*keepdim=*/true));
-  return at::linear(z, prototypes).unflatten(0, all.sizes().slice(0, 2));
+  return Affine(z, prototypes).unflatten(0, all.sizes().slice(0, 2));
 }
 
 DinoLoss::DinoLoss(int64_t out_dim) : center_(register_buffer("center", at::zeros({1, out_dim}))) {}

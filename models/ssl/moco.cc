@@ -3,6 +3,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include "models/layers/linear.h"
 #include "models/ssl/l2_normalize.h"
 
 namespace lockstep {
@@ -48,7 +49,7 @@ Moco::Output Moco::forward(const at::Tensor& im_q, const at::Tensor& im_k,
   // Dividing the queries by the temperature spares a pass over the logits.
   const at::Tensor scaled = q / options_.t;
   const at::Tensor l_pos = (scaled * k).sum(1, /*keepdim=*/true);  // [N, 1]
-  const at::Tensor l_neg = scaled.mm(queue_);                      // [N, K]
+  const at::Tensor l_neg = Affine(scaled, queue_.t());             // [N, K]
   return {at::cat({l_pos, l_neg}, 1), keys};
 }
 

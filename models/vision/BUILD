@@ -220,6 +220,7 @@ lockstep_library(
         ":config_checks",
         "//distributed/base:input_error",
         "//distributed/gpus:upload",
+        "//models/layers:linear",
         "//models/layers:recompute",
         "//models/layers:transformer_block",
         "//third_party/abseil:strings",

@@ -6,6 +6,7 @@
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/gpus/upload.h"
+#include "models/layers/linear.h"
 #include "models/layers/recompute.h"
 #include "models/vision/config_checks.h"
 
@@ -145,7 +146,7 @@ at::Tensor Vit::Embed(const at::Tensor& images) {
                                                      architecture().input.normalization);
   const at::Tensor patches = pixels.view({count, 3, grid, patch, grid, patch})
                                  .permute({0, 2, 4, 1, 3, 5})
-                                 .reshape({count, grid * grid, -1});
+                                 .reshape({count * grid * grid, -1});
   at::Tensor table = positions_;
   if (grid != config_.grid) {
     at::Tensor& resizer = resizers_[grid];
@@ -157,7 +158,7 @@ at::Tensor Vit::Embed(const at::Tensor& images) {
       (config_.class_position ? class_token_ + table.slice(1, 0, 1) : class_token_)
           .expand({count, -1, -1})};
   if (registers_.defined()) parts.push_back(registers_.expand({count, -1, -1}));
-  parts.push_back(at::linear(patches, patch_weight_.flatten(1), patch_bias_) +
+  parts.push_back(Affine(patches, patch_weight_.flatten(1), patch_bias_).unflatten(0, {count, -1}) +
                   table.slice(1, config_.class_position ? 1 : 0));
   return at::cat(parts, 1);
 }

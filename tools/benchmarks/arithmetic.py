@@ -35,6 +35,15 @@ def image_flops(arch: str, side: int, views_with_gradient: int) -> float:
     return views_with_gradient * counter.get_total_flops() / 2
 
 
+def dino_flops(width: int) -> float:
+    """Of the twelve blocks, for each image's ten crops and the teacher's two."""
+
+    def forward(tokens: int) -> int:
+        return 12 * tokens * width * (24 * width + 4 * tokens)
+
+    return 3 * (2 * forward(197) + 8 * forward(37)) + 2 * forward(197)
+
+
 def nli_flops(model: str, rows: Path) -> float:
     """Of every encoder layer's products with its weights, for the real tokens of a mean row."""
     from transformers import AutoConfig, AutoTokenizer

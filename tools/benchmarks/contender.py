@@ -1,4 +1,4 @@
-"""A program that prints a line for each batch, and that runs only during its turns."""
+"""Programs that run only during their turns."""
 
 import os
 import signal
@@ -12,6 +12,8 @@ MARK = "Epoch:"
 
 
 class Contender:
+    """It prints a line for each batch."""
+
     def __init__(self, command: list[object], cores: set[int] | None = None) -> None:
         self.peak_bytes = 0
         self.started = time.perf_counter()
@@ -94,3 +96,28 @@ class Contender:
                 rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
                 total += 1024 * int(rollup.split("\nPss:")[1].split()[0])
         return total
+
+
+class Tool:
+    """It works through a folder and ends. Its time for one image is taken as its start-up."""
+
+    def __init__(self, command: list[object], for_one_image: list[object]) -> None:
+        self._command, self._for_one_image = command, for_one_image
+        self._start_up = 0.0
+        self.peak_bytes = 0
+
+    def warm_up(self, batches: int) -> None:
+        self._start_up = min(self._seconds(self._for_one_image) for _ in range(batches + 1))
+
+    def turn(self, batches: int) -> float:
+        """The folder holds that many batches, and one image more."""
+        return batches / (self._seconds(self._command) - self._start_up)
+
+    def close(self) -> None:
+        """No process outlives a turn."""
+
+    @staticmethod
+    def _seconds(command: list[object]) -> float:
+        began = time.perf_counter()
+        subprocess.run([*map(str, command)], check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - began

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,13 @@ def repeated(photos: Path, root: Path, count: int) -> Path:
     (root / "train").mkdir(parents=True)
     for number in range(math.ceil(count / len(list(photos.glob("train/*/*"))))):
         (root / f"train/{number}").symlink_to(photos / "train")
+    return root
+
+
+def first_photos(photos: Path, root: Path, count: int) -> Path:
+    (root / "all").mkdir(parents=True, exist_ok=True)
+    for number, path in enumerate(sorted(photos.glob("train/*/*"))[:count]):
+        shutil.copyfile(path, root / f"all/{number}.jpg")
     return root
 
 

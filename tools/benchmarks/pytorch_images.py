@@ -1,4 +1,4 @@
-"""Trains MoCo v2 or BYOL in PyTorch until it is killed, and prints a line every few updates."""
+"""Trains MoCo v2, BYOL or DINO in PyTorch until it is killed, printing a line every few updates."""
 
 import argparse
 import itertools
@@ -13,12 +13,32 @@ from torch.utils.data import DataLoader, DistributedSampler
 from torchvision.datasets import ImageFolder
 
 from testing.reference.byol import Byol
+from testing.reference.dino import Dino, Recipe
 from testing.reference.method import Batch, Method, Settings
 from testing.reference.moco import Moco
-from testing.reference.transforms import TwoViews, moco_v2
+from testing.reference.transforms import TwoViews, moco_v2, multi_crop
 from testing.support.programs import free_port
+from tools.benchmarks.transformer_peers import Vit
 
 OnDevice = tuple[list[torch.Tensor], torch.Tensor]  # A batch's views and labels.
+
+
+VIT_WIDTHS = {"vit_tiny": 192, "vit_small": 384}
+
+
+class TunedDino(Dino):
+    """It clips, and moves the teacher, with a few multi-tensor calls."""
+
+    def before_update(self, optimizer: torch.optim.Optimizer) -> None:
+        self.student.head["last_layer"].zero_grad()  # It is frozen in the first epoch.
+        gradients = [each.grad for each in self.student.parameters() if each.grad is not None]
+        factors = self.recipe.clip_grad / (torch.stack(torch._foreach_norm(gradients)) + 1e-6)
+        torch._foreach_mul_(gradients, factors.clamp_max(1).unbind())
+
+    @torch.no_grad()
+    def after_update(self, progress: float) -> None:
+        teacher, student = list(self.teacher.parameters()), list(self.student.parameters())
+        torch._foreach_lerp_([*teacher], [*student], 1 - self.recipe.momentum_teacher)
 
 
 def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
@@ -35,6 +55,13 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
     if options.method == "moco":
         method = Moco(options.arch, options.moco_k, m=0.999, t=0.2, mlp=True)
         networks = [method.encoder_q, method.encoder_k]
+    elif options.method == "dino":
+        recipe = Recipe(out_dim=options.out_dim)
+        method = (TunedDino if tuned else Dino)(
+            lambda: Vit(VIT_WIDTHS[options.arch], options.image_size), recipe
+        )
+        method.teacher.eval()
+        networks = [method.student.backbone, method.teacher.backbone]
     else:
         method = Byol(options.arch, m=0.996, dim=256, hidden=4096)
         networks = [method.online_net, method.target_net]
@@ -42,21 +69,31 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
     for network in networks if options.style == "compiled" else []:
         network.compile()
     model: torch.nn.Module = method
-    if ranks > 1 or not options.preloaded:
+    if ranks > 1 or (options.method != "dino" and not options.preloaded):
         model = DistributedDataParallel(
             method, gradient_as_bucket_view=tuned, broadcast_buffers=not tuned
         )
-    optimizer = method.optimizer(Settings(lr=0.001, epochs=1, wd=1e-4))
+    settings = Settings(lr=0.001, epochs=1, wd=1e-4)
+    optimizer = method.optimizer(settings)
+    method.begin(settings, step=0, steps_per_epoch=1)
+    if tuned and options.method == "dino":
+        groups = [{"params": group["params"]} for group in optimizer.param_groups]
+        optimizer = torch.optim.AdamW(groups, fused=True)
     if tuned and options.method == "moco":
         optimizer = torch.optim.SGD(method.parameters(), 0.001, 0.9, weight_decay=1e-4, fused=True)
         method.queue_ptr = method.queue_ptr.cpu()  # Reading it would wait for the GPU.
 
-    def on_device(pairs: torch.Tensor, labels: torch.Tensor) -> OnDevice:
-        views = pairs.to(device, non_blocking=True).unbind(1)
+    def on_device(crops: torch.Tensor | list[torch.Tensor], labels: torch.Tensor) -> OnDevice:
+        if isinstance(crops, list):
+            views = [crop.to(device, non_blocking=True) for crop in crops]
+        else:
+            views = list(crops.to(device, non_blocking=True).unbind(1))
         return [view.contiguous(memory_format=layout) for view in views], labels
 
+    two_views = TwoViews(moco_v2(options.image_size, options.blur_prob))
     images = ImageFolder(
-        f"{options.data}/train", TwoViews(moco_v2(options.image_size, options.blur_prob))
+        f"{options.data}/train",
+        multi_crop(options.image_size) if options.method == "dino" else two_views,
     )
     batch_size = options.batch_size // ranks
     batches: Iterator[OnDevice]
@@ -80,6 +117,7 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
             loss = model(Batch(views, labels, shuffle))
         optimizer.zero_grad()
         loss.backward()
+        method.before_update(optimizer)
         optimizer.step()
         method.after_update(0)
         if rank == 0 and step % options.print_freq == 0:
@@ -89,9 +127,10 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("style", choices=["plain", "tuned", "compiled"])
-    parser.add_argument("method", choices=["moco", "byol"])
+    parser.add_argument("method", choices=["moco", "byol", "dino"])
     parser.add_argument("data", help="the folder that holds train/")
-    parser.add_argument("--backbone", dest="arch")
+    parser.add_argument("--backbone", "--arch", dest="arch")
+    parser.add_argument("--out_dim", type=int, default=Recipe.out_dim)
     parser.add_argument("--blur_prob", type=float, default=0.5)
     parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     parser.add_argument(

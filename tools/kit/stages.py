@@ -21,7 +21,10 @@ from pathlib import Path
 KIT = Path(__file__).absolute().parent
 LIMIT_SECONDS = 450
 GRACE_SECONDS = 15  # For an interrupted command to end the programs that it started.
-STAGES = ["check_moco", "check_others", "memcheck", "initcheck", "races", "plain", "compiled"]
+STAGES = ["check_moco", "check_others", "memcheck", "initcheck", "races"]
+# Each of the benchmark's rows has two stages, whose names end in this.
+ROWS = {"": "one_gpu", "_dino": "gpu_dino", "_nli": "gpu_nli"}
+STAGES += [f"{peers}{ending}" for ending in ROWS for peers in ("plain", "compiled")]
 
 
 @dataclass
@@ -48,8 +51,8 @@ def plan(stage: str, rehearse: bool, photos: Path | None) -> list[Step]:
         variables = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
         return Step([*command, *flags, program, f"--gtest_filter={tests}"], variables)
 
-    def benchmark(*flags: str) -> Step:
-        command = [sys.executable, "-m", "tools.benchmarks.benchmark", "--rows=one_gpu", *flags]
+    def benchmark(row: str, *flags: str) -> Step:
+        command = [sys.executable, "-m", "tools.benchmarks.benchmark", f"--rows={row}", *flags]
         return Step([*command, f"--photos={photos}"] if photos else command)
 
     others = sorted(
@@ -63,8 +66,14 @@ def plan(stage: str, rehearse: bool, photos: Path | None) -> list[Step]:
         "memcheck": [sanitize("memcheck", "*", *ours, "--padding=128", "--report-api-errors=no")],
         "initcheck": [sanitize("initcheck", small)],  # It must see ATen's kernels write our inputs.
         "races": [sanitize("synccheck", small, *ours), sanitize("racecheck", small, *ours)],
-        "plain": [benchmark("--aten", "--styles", "plain")],
-        "compiled": [benchmark("--styles", "tuned", "compiled")],
+        **{
+            f"plain{ending}": [benchmark(row, "--aten", "--styles", "plain")]
+            for ending, row in ROWS.items()
+        },
+        **{
+            f"compiled{ending}": [benchmark(row, "--styles", "tuned", "compiled")]
+            for ending, row in ROWS.items()
+        },
     }[stage]
 
 

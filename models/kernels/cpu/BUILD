@@ -102,6 +102,9 @@ lockstep_library(
     ],
     visibility = ["//models:__subpackages__"],
     deps = [
+        ":matrix",
+        ":parallel",
+        ":product",
         "//third_party/highway",
         "//third_party/onednn",
     ],
@@ -111,6 +114,57 @@ lockstep_test(
     name = "primitives_test",
     deps = [
         ":primitives",
+        "//testing/support:instruction_sets",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "matrix",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+)
+
+lockstep_library(
+    name = "product",
+    srcs = [
+        "product.cc",
+        "product_kernels.cc",
+        "product_kernels.h",
+    ],
+    deps = [
+        ":matrix",
+        ":parallel",
+        "//distributed/base:share",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_test(
+    name = "product_test",
+    deps = [
+        ":product",
+        "//testing/support:instruction_sets",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "patch_convolution",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":matrix",
+        ":parallel",
+        ":product",
+    ],
+)
+
+lockstep_test(
+    name = "patch_convolution_test",
+    deps = [
+        ":patch_convolution",
         "//testing/support:instruction_sets",
         "//testing/support:tensors",
         "//third_party/libtorch",

@@ -19,8 +19,9 @@ constexpr int64_t kTileRows = 16;
 template <typename Tag>
 HWY_INLINE auto LoadGradient(Tag floats, Upstream upstream, int64_t i) {
   const auto dy = hn::LoadU(floats, upstream.dy + i);
-  if (upstream.y == nullptr) return dy;
-  return hn::IfThenZeroElse(hn::LoadU(floats, upstream.y + i) <= hn::Zero(floats), dy);
+  if (upstream.mask == nullptr) return dy;
+  return hn::IfThenZeroElse(
+      hn::LoadMaskBits(floats, upstream.mask + static_cast<size_t>(i) / kElementsPerMaskByte), dy);
 }
 
 // Each tile is summed in float32, and the tiles in float64. With no upstream gradient, g is d.
@@ -45,7 +46,7 @@ void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, cons
         first += g;
         second = hn::MulAdd(g, d, second);
         // A tile is not read in address order, which defeats the hardware prefetcher.
-        for (const float* stream : {x, upstream.dy, upstream.y}) {
+        for (const float* stream : {x, upstream.dy}) {
           if (stream != nullptr) hwy::Prefetch(stream + i + kTileRows * channels);
         }
       }
@@ -56,7 +57,7 @@ void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, cons
 }
 
 void Normalize(RowsShape shape, const float* x, const float* coefficients, const float* residual,
-               bool relu, float* y) {
+               bool relu, float* y, uint8_t* mask) {
   const hn::CappedTag<float, kKernelChannels> floats;
   const auto [rows, channels] = shape;
   for (int64_t row = 0; row < rows; ++row) {
@@ -65,8 +66,12 @@ void Normalize(RowsShape shape, const float* x, const float* coefficients, const
       auto value = hn::MulAdd(hn::LoadU(floats, x + i), hn::LoadU(floats, coefficients + channel),
                               hn::LoadU(floats, coefficients + channels + channel));
       if (residual != nullptr) value += hn::LoadU(floats, residual + i);
-      // Max would swallow a NaN.
-      if (relu) value = hn::IfThenZeroElse(value < hn::Zero(floats), value);
+      if (relu) {
+        const auto cut = value <= hn::Zero(floats);  // Max would swallow a NaN.
+        value = hn::IfThenZeroElse(cut, value);
+        if (mask != nullptr)
+          hn::StoreMaskBits(floats, cut, mask + static_cast<size_t>(i) / kElementsPerMaskByte);
+      }
       hn::StoreU(value, floats, y + i);
     }
   }
@@ -110,8 +115,8 @@ void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, cons
 }
 
 void Normalize(RowsShape shape, const float* x, const float* coefficients, const float* residual,
-               bool relu, float* y) {
-  HWY_DYNAMIC_DISPATCH(Normalize)(shape, x, coefficients, residual, relu, y);
+               bool relu, float* y, uint8_t* mask) {
+  HWY_DYNAMIC_DISPATCH(Normalize)(shape, x, coefficients, residual, relu, y, mask);
 }
 
 void NormalizeBackward(RowsShape shape, Upstream upstream, const float* x,

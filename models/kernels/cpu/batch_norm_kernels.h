@@ -17,10 +17,15 @@ struct RowsShape {
   int64_t channels;
 };
 
-// The norm's upstream gradient is dy, masked by y > 0 unless y is null.
+// The ReLU's mask takes a byte for this many elements, which is enough for the narrowest vectors.
+inline constexpr int64_t kElementsPerMaskByte = 4;
+// Highway may read this far past a vector's bits.
+inline constexpr int64_t kSpareMaskBytes = 8;
+
+// The norm's upstream gradient is dy, but zero where the optional mask has a bit set.
 struct Upstream {
   const float* dy;
-  const float* y;
+  const uint8_t* mask;
 };
 
 // With d = x - centre, adds each channel's sum of d to sums[0, channels), and of d * d to
@@ -32,9 +37,9 @@ void AddGradientMoments(RowsShape shape, Upstream upstream, const float* x, cons
                         double* sums);
 
 // y = x * scale + shift, plus `residual` unless null, and then a ReLU if asked. `coefficients` is
-// [2, channels]: scale and shift.
+// [2, channels]: scale and shift. The mask is optional.
 void Normalize(RowsShape shape, const float* x, const float* coefficients, const float* residual,
-               bool relu, float* y);
+               bool relu, float* y, uint8_t* mask);
 
 // dx = g * a + (x - mean) * b + c, and d_residual = g unless null. `coefficients` is [4, channels]:
 // a, mean, b and c.

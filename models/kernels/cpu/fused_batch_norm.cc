@@ -20,6 +20,10 @@ float* DataAt(const at::Tensor& tensor, int64_t offset) {
   return tensor.defined() ? tensor.data_ptr<float>() + offset : nullptr;
 }
 
+uint8_t* MaskAt(const at::Tensor& mask, int64_t offset) {
+  return mask.defined() ? mask.data_ptr<uint8_t>() + offset / kElementsPerMaskByte : nullptr;
+}
+
 // Cuts each group's rows into chunks for the threads. The cut depends on the shape alone.
 class Chunks {
  public:
@@ -66,7 +70,8 @@ class Chunks {
 
 // `mean` and `inverse_std` are [groups, channels].
 at::Tensor Apply(const at::Tensor& x, const BatchNormState& state, const at::Tensor& mean,
-                 const at::Tensor& inverse_std, const at::Tensor& residual, bool relu) {
+                 const at::Tensor& inverse_std, const at::Tensor& residual, bool relu,
+                 const at::Tensor& mask = {}) {
   const at::Tensor scale = inverse_std * state.weight;
   const at::Tensor coefficients = at::stack({scale, state.bias - mean * scale}, 1).to(at::kFloat);
   const at::Tensor added = residual.defined() ? residual.contiguous(RowsFormat(x)) : residual;
@@ -74,7 +79,8 @@ at::Tensor Apply(const at::Tensor& x, const BatchNormState& state, const at::Ten
   Chunks(x, mean.size(0)).ForEach([&](const Chunks::Chunk& chunk) {
     Normalize(chunk.shape, DataAt(x, chunk.offset),
               DataAt(coefficients, chunk.group * coefficients.stride(0)),
-              DataAt(added, chunk.offset), relu, DataAt(y, chunk.offset));
+              DataAt(added, chunk.offset), relu, DataAt(y, chunk.offset),
+              MaskAt(mask, chunk.offset));
   });
   return y;
 }
@@ -83,7 +89,8 @@ struct Training : torch::autograd::Function<Training> {
   // The weight and bias are also in `state`. Autograd needs them as arguments.
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& /*bias*/, const std::optional<at::Tensor>& residual,
-                            const BatchNormState& state, int64_t groups, bool relu) {
+                            const BatchNormState& state, int64_t groups, bool relu,
+                            bool for_backward) {
     const Chunks chunks(x, groups);
     const auto count = static_cast<double>(chunks.rows_per_group());
     // The centre estimates each group's mean from a few evenly spaced rows.
@@ -103,8 +110,12 @@ struct Training : torch::autograd::Function<Training> {
     state.running_var.lerp_((variance[0] * (count / (count - 1))).to(at::kFloat), state.momentum);
 
     const at::Tensor inverse_std = (variance + state.epsilon).rsqrt_();
-    at::Tensor y = Apply(x, state, mean, inverse_std, residual.value_or(at::Tensor()), relu);
-    context->save_for_backward({x, weight, mean, inverse_std, relu ? y : at::Tensor()});
+    const at::Tensor mask =
+        relu && for_backward
+            ? at::empty({x.numel() / kElementsPerMaskByte + kSpareMaskBytes}, at::kByte)
+            : at::Tensor();
+    at::Tensor y = Apply(x, state, mean, inverse_std, residual.value_or(at::Tensor()), relu, mask);
+    context->save_for_backward({x, weight, mean, inverse_std, mask});
     context->saved_data["residual"] = residual.has_value();
     return y;
   }
@@ -116,7 +127,7 @@ struct Training : torch::autograd::Function<Training> {
     const at::Tensor& inverse_std = saved[3];
     const at::Tensor dy = gradients[0].contiguous(RowsFormat(x));
     const auto upstream = [&](const Chunks::Chunk& chunk) {
-      return Upstream{DataAt(dy, chunk.offset), DataAt(saved[4], chunk.offset)};
+      return Upstream{DataAt(dy, chunk.offset), MaskAt(saved[4], chunk.offset)};
     };
 
     const Chunks chunks(x, mean.size(0));
@@ -139,8 +150,9 @@ struct Training : torch::autograd::Function<Training> {
                         DataAt(coefficients, chunk.group * coefficients.stride(0)),
                         DataAt(dx, chunk.offset), DataAt(d_residual, chunk.offset));
     });
-    return {dx, d_weight.sum(0).to(at::kFloat), d_bias.sum(0).to(at::kFloat), d_residual, {}, {},
-            {}};
+    return {
+        dx, d_weight.sum(0).to(at::kFloat), d_bias.sum(0).to(at::kFloat), d_residual, {}, {}, {},
+        {}};
   }
 };
 
@@ -164,7 +176,7 @@ at::Tensor FusedBatchNorm(const at::Tensor& input, const BatchNormState& state, 
   if (state.num_batches_tracked.defined()) state.num_batches_tracked.add_(1);
   return Training::apply(input, state.weight, state.bias,
                          residual.defined() ? std::optional(residual) : std::nullopt, state, groups,
-                         relu);
+                         relu, at::GradMode::is_enabled());
 }
 
 }  // namespace lockstep

@@ -1,16 +1,29 @@
 #include <oneapi/dnnl/dnnl.h>
 
+#include <algorithm>
 #include <new>
 
+#include "models/kernels/cpu/parallel.h"
 #include "models/kernels/cpu/primitives.h"
+#include "models/kernels/cpu/product.h"
+
 namespace lockstep {
 
-void Gemm(const Matrix& a, const Matrix& b, float keep, float* out, int64_t stride) {
-  const dnnl_status_t status = dnnl_sgemm(
-      a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', a.transposed ? a.columns : a.rows,
-      b.transposed ? b.rows : b.columns, a.transposed ? a.rows : a.columns, 1, a.data, a.stride,
-      b.data, b.stride, keep, out, stride);
+void Gemm(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride) {
+  if (MultiplySuitsProcessor()) return Multiply(a, b, {out, stride, adds});
+  const dnnl_status_t status =
+      dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', a.height(), b.width(),
+                 a.width(), 1, a.data, a.stride, b.data, b.stride, adds ? 1 : 0, out, stride);
   if (status != dnnl_success) throw std::bad_alloc();  // Valid arguments leave no other cause.
+}
+
+void GemmWithBias(const Matrix& a, const Matrix& b, const float* bias, float* out) {
+  if (MultiplySuitsProcessor())
+    return Multiply(a, b, {.data = out, .stride = b.width(), .bias = bias});
+  if (bias != nullptr)
+    ParallelFor(a.height(),
+                [&](int64_t row) { std::copy_n(bias, b.width(), out + row * b.width()); });
+  Gemm(a, b, /*adds=*/bias != nullptr, out, b.width());
 }
 
 }  // namespace lockstep

@@ -31,10 +31,12 @@ void TakeTurns(void* data) {
 
 }  // namespace
 
+int FreeThreads() { return at::in_parallel_region() ? 1 : at::get_num_threads(); }
+
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& work) {
   Loop loop{count, work};
-  const int threads = at::get_num_threads();
-  if (count < 2 || threads < 2 || at::in_parallel_region()) {
+  const int threads = FreeThreads();
+  if (count < 2 || threads < 2) {
     TakeTurns(&loop);
   } else {
     GOMP_parallel(TakeTurns, &loop, threads, 0);

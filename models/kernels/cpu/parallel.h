@@ -10,6 +10,9 @@ namespace lockstep {
 // at::parallel_for is inline OpenMP, and would need a second runtime beside a wheel's own.
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& work);
 
+// Returns how many threads ParallelFor would use here.
+int FreeThreads();
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_MODELS_KERNELS_CPU_PARALLEL_H_

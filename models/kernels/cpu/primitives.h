@@ -1,37 +1,22 @@
-// Float32 building blocks of the CPU kernels. Products and convolutions go through oneDNN, which,
-// unlike LibTorch's MKL, picks its kernels by the processor's instruction sets and not its vendor.
+// Float32 building blocks of the CPU kernels. Products and convolutions go through product.h or
+// oneDNN, which, unlike LibTorch's MKL, pick their kernels by the instruction set and not the
+// vendor.
 
 #ifndef LOCKSTEP_MODELS_KERNELS_CPU_PRIMITIVES_H_
 #define LOCKSTEP_MODELS_KERNELS_CPU_PRIMITIVES_H_
 
-#include <compare>
 #include <cstdint>
+
+#include "models/kernels/cpu/matrix.h"
 
 namespace lockstep {
 
-// The matrix is row-major, with `stride` elements from one row to the next.
-struct Matrix {
-  const float* data;
-  int64_t rows;
-  int64_t columns;
-  int64_t stride = columns;
-  bool transposed = false;
+// Computes out = a b, or adds that to `out`, which has `stride` elements from row to row.
+void Gemm(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride);
+// Computes out = a b + bias, where `out` has no gaps and `bias` is one row, or null.
+void GemmWithBias(const Matrix& a, const Matrix& b, const float* bias, float* out);
 
-  Matrix t() const { return {data, rows, columns, stride, !transposed}; }
-};
-
-// out = a b + keep * out, where `out` has `stride` elements from row to row.
-void Gemm(const Matrix& a, const Matrix& b, float keep, float* out, int64_t stride);
-
-// Activations and weights are channels-last, the filter is square, and the padding is kernel / 2.
 // oneDNN's kernels for a shape are made once on each thread, and kept.
-struct ConvolutionShape {
-  int64_t batch, height, width, in, out, kernel, stride, groups;
-
-  int64_t Scaled(int64_t side) const { return (side + kernel / 2 * 2 - kernel) / stride + 1; }
-  auto operator<=>(const ConvolutionShape&) const = default;
-};
-
 void ConvolutionForward(const ConvolutionShape& shape, const float* x, const float* weight,
                         float* y);
 void ConvolutionInputGradient(const ConvolutionShape& shape, const float* dy, const float* weight,

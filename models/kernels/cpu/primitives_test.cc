@@ -19,8 +19,8 @@ TEST(GemmTest, TransposesFollowsStridesAndAccumulates) {
   const at::Tensor a = at::randn({5, 3});
   const at::Tensor b = at::randn({5, 9});
   const at::Tensor out = at::randn({3, 4});
-  const at::Tensor expected = a.t().mm(b.slice(1, 0, 4)) + 0.5 * out;
-  Gemm(Matrix{Data(a), 5, 3}.t(), {Data(b), 5, 4, /*stride=*/9}, 0.5, Data(out), 4);
+  const at::Tensor expected = a.t().mm(b.slice(1, 0, 4)) + out;
+  Gemm(Matrix{Data(a), 5, 3}.t(), {Data(b), 5, 4, /*stride=*/9}, /*adds=*/true, Data(out), 4);
   EXPECT_TRUE(Close(out, expected, 1e-6));
 }
 

@@ -45,7 +45,7 @@ void Convolve(const ConvolutionShape& shape, bool backward, const float* from, c
       }
       ParallelFor(kPlanes, [&](int64_t plane) {
         const Matrix factors = weights.Top(plane, filters);
-        Gemm(inputs.Top(plane, run.count), backward ? factors : factors.t(), 0,
+        Gemm(inputs.Top(plane, run.count), backward ? factors : factors.t(), /*adds=*/false,
              products.data(plane), kBlock);
       });
       tiles.Write(products, run, to + block, made);
@@ -84,7 +84,7 @@ void WinogradWeightGradient(const ConvolutionShape& shape, const float* dy, cons
     for (int64_t block = 0; block < shape.out; block += kBlock) {
       tiles.Read(WinogradMap::kOutputGradient, dy + block, shape.out, run, upstream);
       ParallelFor(kPlanes, [&](int64_t plane) {
-        Gemm(upstream.Top(plane, run.count).t(), inputs.Top(plane, run.count), 0,
+        Gemm(upstream.Top(plane, run.count).t(), inputs.Top(plane, run.count), /*adds=*/false,
              products.data(plane), shape.in);
       });
       ParallelFor(kBlock, [&](int64_t i) {

@@ -59,19 +59,63 @@ constexpr Table<kColumns, kRows> Transposed(const Table<kRows, kColumns>& table)
 using Floats = hn::CappedTag<float, kWinogradChannels>;
 using Vector = hn::Vec<Floats>;
 
-// Once this is unrolled, the zeros and ones of `row` cost nothing.
+// Returns true if the second line is the first with the sign of every other entry changed. Opposite
+// points give such lines, and the kernels then need only half the multiplications.
+template <size_t kSize>
+constexpr bool AreTwins(const std::array<double, kSize>& first,
+                        const std::array<double, kSize>& second, size_t changed) {
+  for (size_t i = 0; i < kSize; ++i) {
+    if (second[i] != (i % 2 == changed ? -first[i] : first[i])) return false;
+  }
+  return true;
+}
+
+// Sums every `step`th term from `first` on. Once this is unrolled, zeros and ones cost nothing.
 template <size_t kTerms>
-HWY_INLINE Vector Dot(const std::array<double, kTerms>& row, const Vector* values) {
-  Vector sum = hn::Zero(Floats());
-  bool empty = true;
+HWY_INLINE Vector Dot(const std::array<double, kTerms>& row, const Vector* values, size_t first = 0,
+                      size_t step = 1) {
+  const auto factor = [&](size_t i)
+                          HWY_ATTR { return hn::Set(Floats(), static_cast<float>(row[i])); };
+  size_t start = kTerms;  // A term whose factor is 1 is the cheapest start.
 #pragma unroll
   for (size_t i = 0; i < kTerms; ++i) {
-    if (row[i] == 0) continue;
-    const Vector factor = hn::Set(Floats(), static_cast<float>(row[i]));
-    sum = empty ? values[i] * factor : hn::MulAdd(values[i], factor, sum);
-    empty = false;
+    if (i % step == first && row[i] != 0 && (start == kTerms || row[i] == 1)) start = i;
+  }
+  Vector sum = values[start] * factor(start);
+#pragma unroll
+  for (size_t i = 0; i < kTerms; ++i) {
+    if (i % step == first && row[i] != 0 && i != start) sum = hn::MulAdd(values[i], factor(i), sum);
   }
   return sum;
+}
+
+// Computes out = table * in. The lines of the points 1 and 2, and of 3 and 4, are twins.
+template <auto kTable>
+HWY_INLINE void Transform(const Vector* in, Vector* out) {
+  constexpr size_t kOut = kTable.size();
+  if constexpr (kOut == 6) {
+    constexpr size_t kChanged = AreTwins(kTable[1], kTable[2], 0) ? 0 : 1;
+    static_assert(AreTwins(kTable[1], kTable[2], kChanged) &&
+                  AreTwins(kTable[3], kTable[4], kChanged));
+#pragma unroll
+    for (size_t i = 1; i < 5; i += 2) {
+      const Vector kept = Dot(kTable[i], in, 1 - kChanged, 2),
+                   changed = Dot(kTable[i], in, kChanged, 2);
+      out[i] = kept + changed;
+      out[i + 1] = kept - changed;
+    }
+    out[0] = Dot(kTable[0], in);
+    out[5] = Dot(kTable[5], in);
+  } else {
+    constexpr auto kColumns = Transposed(kTable);
+    static_assert(AreTwins(kColumns[1], kColumns[2], 1) && AreTwins(kColumns[3], kColumns[4], 1));
+    const Vector folded[2][4] = {{in[0], in[1] + in[2], in[3] + in[4], in[5]},
+                                 {in[0], in[1] - in[2], in[3] - in[4], in[5]}};
+#pragma unroll
+    for (size_t i = 0; i < kOut; ++i)
+      out[i] =
+          Dot(std::array{kTable[i][0], kTable[i][1], kTable[i][3], kTable[i][5]}, folded[i % 2]);
+  }
 }
 
 // Computes to = table * from * transpose(table) for each channel.
@@ -83,17 +127,17 @@ void Sandwich(const float* const* from, float* const* to, int64_t channels) {
   for (int64_t channel = 0; channel < channels; channel += hn::Lanes(floats)) {
     Vector half[kOut][kIn];
     for (size_t column = 0; column < kIn; ++column) {
-      Vector values[kIn];
+      Vector values[kIn], results[kOut];
 #pragma unroll
       for (size_t i = 0; i < kIn; ++i)
         values[i] = hn::LoadU(floats, from[i * kIn + column] + channel);
+      Transform<kTable>(values, results);
 #pragma unroll
-      for (size_t i = 0; i < kOut; ++i) half[i][column] = Dot(kTable[i], values);
+      for (size_t i = 0; i < kOut; ++i) half[i][column] = results[i];
     }
     for (size_t row = 0; row < kOut; ++row) {
       Vector values[kOut];
-#pragma unroll
-      for (size_t i = 0; i < kOut; ++i) values[i] = Dot(kTable[i], half[row]);
+      Transform<kTable>(half[row], values);
 #pragma unroll
       for (size_t i = 0; i < kOut; ++i) {
         float* const place = to[row * kOut + i] + channel;

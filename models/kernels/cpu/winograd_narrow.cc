@@ -53,9 +53,14 @@ void ConvolveNarrow(const ConvolutionShape& shape, bool backward, const float* f
     for (int64_t number = mine.begin; number < mine.end; ++number) {
       const Tiles::Run run = tiles.At(number);
       tiles.Read(WinogradMap::kInput, from, summed, run, inputs);
-      for (int plane = 0; plane < kPlanes; ++plane)
+      Prefetcher reads = tiles.Ahead(from, summed, tiles.At(number + 1), /*margin=*/1);
+      Prefetcher writes = tiles.Ahead(to, weights.columns(), run);
+      for (int plane = 0; plane < kPlanes; ++plane) {
+        reads.Step();
+        writes.Step();
         MultiplySmall(inputs.Top(plane, run.count), weights.Top(plane, summed), /*add=*/false,
                       products.data(plane));
+      }
       tiles.Write(products, run, to, weights.columns());
     }
   });
@@ -76,9 +81,14 @@ void NarrowWeightGradient(const ConvolutionShape& shape, const float* dy, const 
       const Tiles::Run run = tiles.At(number);
       tiles.Read(WinogradMap::kInput, x, shape.in, run, inputs);
       tiles.Read(WinogradMap::kOutputGradient, dy, shape.out, run, upstream);
-      for (int plane = 0; plane < kPlanes; ++plane)
+      Prefetcher next_x = tiles.Ahead(x, shape.in, tiles.At(number + 1), /*margin=*/1);
+      Prefetcher next_dy = tiles.Ahead(dy, shape.out, tiles.At(number + 1));
+      for (int plane = 0; plane < kPlanes; ++plane) {
+        next_x.Step();
+        next_dy.Step();
         MultiplySmall(upstream.Top(plane, run.count).t(), inputs.Top(plane, run.count),
                       /*add=*/number > mine.begin, products.data(plane));
+      }
     }
     for (int64_t i = 0; i < shape.out; ++i)
       ApplyWinogradMap(WinogradMap::kWeightGradient, products.Row(i).data(),

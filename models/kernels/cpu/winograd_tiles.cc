@@ -33,24 +33,38 @@ Tiles::Run Tiles::At(int64_t run) const {
   return {run * longest_run_, std::min(longest_run_, count_ - run * longest_run_)};
 }
 
+Tiles::Corner Tiles::CornerOf(int64_t tile) const {
+  const int64_t line = tile / across_;
+  return {line / down_, line % down_ * kTileSide, tile % across_ * kTileSide};
+}
+
+Prefetcher Tiles::Ahead(const float* images, int64_t channels, Run run, int64_t margin) const {
+  const auto start = [&](int64_t line) {
+    const auto [image, top, left] = CornerOf(line * across_);
+    const int64_t row =
+        std::min(image * shape_.height + top + margin, shape_.batch * shape_.height);
+    return images + row * shape_.width * channels;
+  };
+  return {start(run.first / across_), start(hwy::DivCeil(run.first + run.count, across_))};
+}
+
 template <int kMargin, typename Float>
 std::array<Float*, kPlanes> Tiles::Pixels(Float* images, int64_t channels, int64_t tile,
                                           Float* outside) const {
   constexpr int kSide = kTileSide + 2 * kMargin;
-  const int64_t image = tile / across_ / down_;
-  const int64_t top = tile / across_ % down_ * kTileSide - kMargin;
-  const int64_t left = tile % across_ * kTileSide - kMargin;
+  const auto [image, top, left] = CornerOf(tile);
+  Float* const corner = images + ((image * shape_.height + top) * shape_.width + left) * channels;
   std::array<Float*, kPlanes> pixels;
 #pragma unroll
-  for (int row = 0; row < kSide; ++row) {
+  for (int i = 0; i < kSide * kSide; ++i)
+    pixels[i] = corner + ((i / kSide - kMargin) * shape_.width + i % kSide - kMargin) * channels;
 #pragma unroll
-    for (int column = 0; column < kSide; ++column) {
-      const int64_t y = top + row;
-      const int64_t x = left + column;
-      const bool inside = y >= 0 && y < shape_.height && x >= 0 && x < shape_.width;
-      pixels[row * kSide + column] =
-          inside ? images + ((image * shape_.height + y) * shape_.width + x) * channels : outside;
-    }
+  for (int line = 0; line < kSide; ++line) {
+    const int64_t y = top + line - kMargin, x = left + line - kMargin;
+    for (int i = 0; i < kSide && (y < 0 || y >= shape_.height); ++i)
+      pixels[line * kSide + i] = outside;
+    for (int i = 0; i < kSide && (x < 0 || x >= shape_.width); ++i)
+      pixels[i * kSide + line] = outside;
   }
   return pixels;
 }

@@ -34,6 +34,22 @@ class Planes {
   hwy::AlignedFreeUniquePtr<float[]> values_;
 };
 
+// Brings memory into the cache in kPlanes steps, so that it arrives while the products are
+// computed.
+class Prefetcher {
+ public:
+  Prefetcher(const float* begin, const float* end) : next_(begin), step_((end - begin) / kPlanes) {}
+
+  void Step() {
+    for (int64_t i = 0; i < step_; i += kWinogradChannels) __builtin_prefetch(next_ + i, 0, 2);
+    next_ += step_;
+  }
+
+ private:
+  const float* next_;
+  int64_t step_;
+};
+
 // Cuts a batch of images into 4x4 tiles, and the tiles into runs of about equal length.
 class Tiles {
  public:
@@ -54,7 +70,15 @@ class Tiles {
             const Planes& factors) const;
   void Write(const Planes& products, Run run, float* images, int64_t channels) const;
 
+  // Fetches the rows of pixels that lie `margin` below those of the run's tiles.
+  Prefetcher Ahead(const float* images, int64_t channels, Run run, int64_t margin = 0) const;
+
  private:
+  struct Corner {
+    int64_t image, top, left;
+  };
+
+  Corner CornerOf(int64_t tile) const;
   template <int kMargin, typename Float>
   std::array<Float*, kPlanes> Pixels(Float* images, int64_t channels, int64_t tile,
                                      Float* outside) const;
