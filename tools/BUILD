@@ -311,6 +311,7 @@ lockstep_library(
         "//models/kernels:choice",
         "//models/layers:placement",
         "//models/vision:backbone_file",
+        "//models/vision:vit",
         "//third_party/libtorch",
         "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",

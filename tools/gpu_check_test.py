@@ -34,7 +34,7 @@ def test_it_refuses_to_run_without_a_gpu():
     [
         ("moco", 15, []),
         ("lincls,byol with,simclr with", 7, []),
-        ("nli,NCCL", 14, ["NCCL across nodes"]),
+        ("nli,NCCL", 15, ["NCCL across nodes"]),
     ],
 )
 def test_simulated_gpus_pass_every_check_but_the_slow_one(only, count, not_checked, tmp_path):

@@ -7,6 +7,7 @@
 #include "distributed/gpus/gpus.h"
 #include "models/kernels/choice.h"
 #include "models/layers/placement.h"
+#include "models/vision/vit.h"
 #include "tools/backbone_flags.h"
 #include "trainers/cli/data_flags.h"
 #include "trainers/cli/model_flags.h"
@@ -43,6 +44,7 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
     workload.norms = architecture.family->norm_calls(architecture, batch_size, side,
                                                      {.training = false, .backward = false});
   }
+  workload.blocks = BlockCallsOf(architecture, batch_size, side);
   norm.kernels = ChooseKernels(workload, KernelModeFromFlags(), /*deterministic=*/false, nullptr);
   auto backbone = LoadBackbone(file, norm);
   Place(*backbone, {device});

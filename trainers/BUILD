@@ -53,6 +53,7 @@ lockstep_binary(
         "//distributed/base:cores",
         "//distributed/base:log",
         "//distributed/gpus",
+        "//models/kernels:kernel_mode",
         "//third_party/libtorch",
         "//trainers/cli:about",
         "//trainers/cli:answer_flags",

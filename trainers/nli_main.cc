@@ -6,6 +6,7 @@
 #include "distributed/base/log.h"
 #include "distributed/device.h"
 #include "distributed/gpus/gpus.h"
+#include "models/kernels/kernel_mode.h"
 #include "trainers/cli/about.h"
 #include "trainers/cli/answer_flags.h"
 #include "trainers/cli/flag_group.h"
@@ -170,9 +171,7 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   if (run.global_batch_size && command_line.Given("per_gpu_train_batch_size")) {
     throw InputError("--per_gpu_train_batch_size and --global_batch_size are both given; keep one");
   }
-  if (run.kernels == KernelMode::kOwn) {
-    run.warnings.emplace_back("--kernels=own has no effect: nli runs only ATen's GPU kernels");
-  }
+  if (run.kernels != KernelMode::kAten) options.rank.cuda_error_advice = kKernelFaultAdvice;
   options.rank.memory_advice =
       "lower --per_gpu_train_batch_size and raise --gradient_accumulation_steps to match, lower "
       "--per_gpu_eval_batch_size, or use --gradient_checkpointing or --precision=bf16";

@@ -2,12 +2,22 @@
 #define LOCKSTEP_DISTRIBUTED_GPUS_GPUS_H_
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
 #include "distributed/topology.h"
 namespace lockstep {
+
+// Recorded launches. A replay repeats their addresses, shapes and host scalars, runs no host code,
+// and draws random numbers from the device's generator as it then stands.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void Replay() = 0;
+};
 
 // The CUDA calls that Lockstep makes directly. Everything else goes through LibTorch's
 // device-agnostic interfaces. Devices are numbered as CUDA_VISIBLE_DEVICES shows them, and only
@@ -30,6 +40,11 @@ class Gpus {
   // Returns the peak memory of this process's tensors, as torch.cuda.max_memory_allocated does.
   virtual int64_t PeakBytes(int /*index*/) { Missing(); }
   virtual void ResetPeakBytes(int /*index*/) { Missing(); }
+
+  // Only the simulated GPUs have graphs, until there is a GPU on which to test real ones.
+  virtual bool has_graphs() const { return false; }
+  // Does the work once, and returns its launches. It must not wait, upload, reseed or communicate.
+  virtual std::unique_ptr<Graph> Record(const std::function<void()>& /*work*/) { Missing(); }
 
   // The back end that this returns is not yet connected.
   virtual c10::intrusive_ptr<c10d::Backend> MakeNccl(

@@ -10,13 +10,19 @@ lockstep_library(
     name = "choice",
     srcs = [
         "choice.cc",
+        "measures.cc",
+        "transformer_trials.cc",
         "trials.cc",
     ],
     hdrs = [
         "choice.h",
+        "measures.h",
+        "transformer_trials.h",
         "trials.h",
     ],
     deps = [
+        ":adamw_form",
+        ":dino_loss",
         ":kernel_mode",
         ":kernels",
         ":pixels",
@@ -26,6 +32,9 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/gpus:stopwatch",
         "//models/kernels/cuda:kernels",
+        "//models/layers:activation",
+        "//models/layers:activation_kind",
+        "//models/layers:add_norm",
         "//models/layers:batch_norm",
         "//third_party/libtorch",
     ],
@@ -50,6 +59,7 @@ lockstep_library(
 lockstep_library(
     name = "kernels",
     deps = [
+        ":dino_loss",
         ":pixels",
         "//distributed:collectives",
         "//distributed:sync_batch_norm",
@@ -75,7 +85,6 @@ lockstep_test(
 lockstep_library(
     name = "pixels",
     deps = [
-        "//distributed/gpus:upload",
         "//models/kernels/cuda:kernels",
         "//third_party/libtorch",
     ],
@@ -86,6 +95,27 @@ lockstep_test(
     deps = [
         ":pixels",
         "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "adamw_form",
+    srcs = [],
+)
+
+lockstep_library(
+    name = "dino_loss",
+    deps = [
+        "//models/layers:at_least_float",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "dino_loss_test",
+    deps = [
+        ":dino_loss",
         "//third_party/libtorch",
     ],
 )

@@ -7,6 +7,7 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
 #include "models/kernels/cuda/operators.h"
+#include "models/kernels/cuda/transformer.h"
 
 namespace lockstep {
 namespace {
@@ -59,6 +60,42 @@ Findings TryPixels(const Workload& workload, bool timed) {
           timed ? TimePixels(workload.pixels, options) : Timing()};
 }
 
+// Checks `small` in these types, and times `whole` in the first.
+template <typename Call>
+Findings Try(const Call& small, const Call& whole, c10::Device device,
+             std::array<at::ScalarType, 2> types, bool timed) {
+  const auto disagrees = [&](at::ScalarType type) {
+    return !ErrorsOf(small, at::device(device).dtype(type)).WithinRounding();
+  };
+  return {disagrees(types[0]) || (types[1] != types[0] && disagrees(types[1])),
+          timed ? TimingOf(whole, at::device(device).dtype(types[0])) : Timing()};
+}
+
+bool FitsTheKernels(const BlockCalls& calls) {
+  return gpu::CanRunAddNorm(at::empty({1, calls.add_norm.columns})) &&
+         gpu::CanRunActivate(at::empty({1, calls.activate.columns}), /*gated=*/false);
+}
+
+Findings TryBlocks(const Workload& workload, bool timed) {
+  const BlockCalls& whole = *workload.blocks;
+  BlockCalls small = whole;
+  small.add_norm.sequences = 4;
+  small.add_norm.length = 9;
+  small.activate.rows = 36;
+  const std::array types = {workload.dtype, workload.eval_dtype};
+  const Findings norm = Try(small.add_norm, whole.add_norm, workload.device, types, timed);
+  const Findings activation = Try(small.activate, whole.activate, workload.device, types, timed);
+  return {norm.disagrees || activation.disagrees,
+          {2 * norm.timing.own_seconds + activation.timing.own_seconds,
+           2 * norm.timing.aten_seconds + activation.timing.aten_seconds}};
+}
+
+Findings TryDinoLoss(const Workload& workload, bool timed) {
+  DinoCall small = *workload.dino_loss;
+  small.images = 2;
+  return Try(small, *workload.dino_loss, workload.device, {workload.dtype, workload.dtype}, timed);
+}
+
 // All ranks decide from the same sums, and so decide alike.
 Findings OverAllRanks(const Findings& mine, Collectives& collectives) {
   const at::Tensor sums = at::tensor(
@@ -67,6 +104,29 @@ Findings OverAllRanks(const Findings& mine, Collectives& collectives) {
   const double* const sum = sums.const_data_ptr<double>();
   return {sum[0] > 0, {sum[1] / collectives.size(), sum[2] / collectives.size()}};
 }
+
+struct Judge {
+  bool TakesOurs(const char* name, const Findings& mine) const {
+    const auto [disagrees, timing] = collectives ? OverAllRanks(mine, *collectives) : mine;
+    if (disagrees) {
+      const std::string problem =
+          absl::StrCat("Lockstep's kernel for ", name, " disagrees with ATen's on this GPU");
+      if (mode == KernelMode::kOwn) throw std::runtime_error(problem + "; use --kernels=aten");
+      LogJobWarning(problem + ", and is not used");
+    }
+    const bool ours = !disagrees && timing.own_seconds <= timing.aten_seconds;
+    LogProgress(
+        absl::StrCat("=> ", name, " runs ", ours ? "Lockstep's" : "ATen's", " kernel",
+                     timed ? absl::StrFormat(" (a pass takes %.2f ms in ours, %.2f ms in ATen's)",
+                                             1e3 * timing.own_seconds, 1e3 * timing.aten_seconds)
+                           : ""));
+    return ours;
+  }
+
+  KernelMode mode;
+  bool timed;
+  Collectives* collectives;
+};
 
 }  // namespace
 
@@ -84,25 +144,25 @@ Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool determinis
 
   const Activity activity("choosing kernels");
   const bool timed = mode == KernelMode::kAuto && !deterministic;
-  const auto takes_ours = [&](const char* name, const Findings& mine) {
-    const auto [disagrees, timing] = collectives ? OverAllRanks(mine, *collectives) : mine;
-    if (disagrees) {
-      const std::string problem =
-          absl::StrCat("Lockstep's kernel for ", name, " disagrees with ATen's on this GPU");
-      if (mode == KernelMode::kOwn) throw std::runtime_error(problem + "; use --kernels=aten");
-      LogJobWarning(problem + ", and is not used");
-    }
-    const bool ours = !disagrees && timing.own_seconds <= timing.aten_seconds;
-    LogProgress(
-        absl::StrCat("=> ", name, " runs ", ours ? "Lockstep's" : "ATen's", " kernel",
-                     timed ? absl::StrFormat(" (a pass takes %.2f ms in ours, %.2f ms in ATen's)",
-                                             1e3 * timing.own_seconds, 1e3 * timing.aten_seconds)
-                           : ""));
-    return ours;
-  };
-  return {.own_batch_norm =
-              !workload.norms.empty() && takes_ours("batch norm", TryBatchNorm(workload, timed)),
-          .own_pixels = takes_ours("pixel normalisation", TryPixels(workload, timed))};
+  const Judge judge{mode, timed, collectives};
+  return {.own_batch_norm = !workload.norms.empty() &&
+                            judge.TakesOurs("batch norm", TryBatchNorm(workload, timed)),
+          .own_pixels = !workload.pixels.empty() &&
+                        judge.TakesOurs("pixel normalisation", TryPixels(workload, timed)),
+          .own_blocks = workload.blocks && FitsTheKernels(*workload.blocks) &&
+                        judge.TakesOurs("the transformer block", TryBlocks(workload, timed)),
+          .own_dino_loss =
+              workload.dino_loss && judge.TakesOurs("DINO's loss", TryDinoLoss(workload, timed))};
+}
+
+bool ChooseAdamWKernel(c10::Device device, KernelMode mode, bool deterministic,
+                       Collectives* collectives) {
+  if (mode == KernelMode::kAten) return false;
+  const Activity activity("choosing kernels");
+  const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
+  const AdamWCall call{.sizes = {768, 768 * 768, 5, 9001}, .steps = 3};
+  return judge.TakesOurs("AdamW", Try(AdamWCall{.sizes = {5, 9001}, .steps = 3}, call, device,
+                                      {at::kBFloat16, at::kHalf}, judge.timed));
 }
 
 }  // namespace lockstep

@@ -6,11 +6,13 @@
 #include <c10/core/Device.h>
 #include <c10/core/ScalarType.h>
 
+#include <optional>
 #include <vector>
 
 #include "distributed/collectives.h"
 #include "models/kernels/kernel_mode.h"
 #include "models/kernels/kernels.h"
+#include "models/kernels/transformer_trials.h"
 #include "models/kernels/trials.h"
 
 namespace lockstep {
@@ -20,8 +22,10 @@ struct Workload {
   c10::Device device = c10::kCPU;
   at::ScalarType dtype = at::kFloat;  // This is the activations' type.
   at::ScalarType eval_dtype = at::kFloat;
-  std::vector<int64_t> pixels;  // [N, H, W, 3]
+  std::vector<int64_t> pixels;  // [N, H, W, 3], or empty for a text model.
   std::vector<NormCall> norms;  // There is one for each layer.
+  std::optional<BlockCalls> blocks;
+  std::optional<DinoCall> dino_loss;
 };
 
 // Checks each kernel against ATen on the device, at the workload's shapes but with fewer images,
@@ -32,6 +36,10 @@ struct Workload {
 // disagrees. On a GPU it communicates, unless `collectives` is null.
 Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool deterministic,
                       Collectives* collectives);
+
+// Decides in the same way whether AdamW takes Lockstep's kernel on a GPU.
+bool ChooseAdamWKernel(c10::Device device, KernelMode mode, bool deterministic,
+                       Collectives* collectives);
 
 }  // namespace lockstep
 

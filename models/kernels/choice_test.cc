@@ -72,5 +72,30 @@ TEST(ChoiceTest, AKernelThatIsSlowOnOneRankRunsOnNoneUnlessNothingIsTimed) {
   });
 }
 
+TEST(ChoiceTest, ATransformerTakesOurKernelsIfTheyFitItsWidth) {
+  Workload workload{.device = c10::Device(c10::kCUDA, 0),
+                    .dtype = at::kBFloat16,
+                    .blocks = BlockCalls{{2, 3, 8}, {6, 16}},
+                    .dino_loss = DinoCall{2, 3, 16}};
+  const Kernels kernels = ChooseKernels(workload, KernelMode::kAuto, false, nullptr);
+  EXPECT_TRUE(kernels.own_blocks && kernels.own_dino_loss && !kernels.own_pixels);
+  for (const int64_t width : {6, 4096}) {
+    workload.blocks->add_norm.columns = width;
+    EXPECT_FALSE(ChooseKernels(workload, KernelMode::kOwn, false, nullptr).own_blocks);
+  }
+}
+
+TEST(ChoiceTest, AnAdamWKernelThatUpdatesNothingIsNotUsed) {
+  const c10::Device device(c10::kCUDA, 0);
+  EXPECT_TRUE(ChooseAdamWKernel(device, KernelMode::kAuto, false, nullptr));
+  EXPECT_FALSE(ChooseAdamWKernel(device, KernelMode::kAten, false, nullptr));
+  torch::Library library(torch::Library::IMPL, "lockstep", c10::DispatchKey::CUDA, __FILE__,
+                         __LINE__);
+  static constexpr auto kIdle =
+      +[](const c10::OperatorHandle& /*op*/, c10::Stack* stack) { stack->clear(); };
+  library.impl("adamw", torch::CppFunction::makeFromBoxedFunction<kIdle>());
+  EXPECT_FALSE(ChooseAdamWKernel(device, KernelMode::kAuto, true, nullptr));
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include "distributed/sync_batch_norm.h"
 #include "models/kernels/cpu/fused_batch_norm.h"
 #include "models/kernels/cuda/batch_norm.h"
+#include "models/kernels/cuda/transformer.h"
 #include "models/kernels/pixels.h"
 
 namespace lockstep {
@@ -33,6 +34,14 @@ at::Tensor Kernels::NormalizePixels(const at::Tensor& bytes, at::ScalarType dtyp
   const bool mixed = at::autocast::is_autocast_enabled(at::kCUDA);
   return gpu::NormalizePixels(bytes, mixed ? at::autocast::get_autocast_dtype(at::kCUDA) : dtype,
                               normalization);
+}
+
+DinoSums Kernels::DinoCrossEntropy(const at::Tensor& student, const at::Tensor& teacher,
+                                   const at::Tensor& center,
+                                   const at::Tensor& teacher_temperature) const {
+  const bool own = own_dino_loss && gpu::CanRunDinoCrossEntropy(student);
+  return (own ? gpu::DinoCrossEntropy : lockstep::DinoCrossEntropy)(student, teacher, center,
+                                                                    teacher_temperature);
 }
 
 }  // namespace lockstep

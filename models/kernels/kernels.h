@@ -7,6 +7,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "distributed/collectives.h"
+#include "models/kernels/dino_loss.h"
 #include "models/kernels/pixels.h"
 #include "models/layers/batch_norm.h"
 
@@ -24,9 +25,15 @@ struct Kernels {
   at::Tensor NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
                              const Normalization& normalization = {}) const;
 
+  // See dino_loss.h.
+  DinoSums DinoCrossEntropy(const at::Tensor& student, const at::Tensor& teacher,
+                            const at::Tensor& center, const at::Tensor& teacher_temperature) const;
+
   // These allow Lockstep's GPU kernels. ChooseKernels sets them to the same values on all ranks.
   bool own_batch_norm = false;
   bool own_pixels = false;
+  bool own_blocks = false;  // Those of a transformer block. See models/layers/residual.h.
+  bool own_dino_loss = false;
 };
 
 }  // namespace lockstep

@@ -2,7 +2,6 @@
 
 #include <torch/types.h>
 
-#include "distributed/gpus/upload.h"
 #include "models/kernels/cuda/operators.h"
 
 namespace lockstep {
@@ -28,8 +27,10 @@ at::Tensor NormalizePixels(const at::Tensor& bytes, at::ScalarType dtype,
   const ColorMap map(normalization);
   // The values are repeated along a row, as broadcasting over three channels defeats vectorisation.
   const auto along_row = [&](at::ArrayRef<double> values) {
-    return Upload(at::tensor(values, at::kDouble).to(dtype).expand({bytes.size(2), 3}).contiguous(),
-                  bytes.device());
+    // They are filled in on the device, as a step that uploaded them could not be replayed.
+    at::Tensor row = bytes.new_empty({bytes.size(2), 3}, dtype);
+    for (int color = 0; color < 3; ++color) row.select(1, color).fill_(values[color]);
+    return row;
   };
   at::Tensor pixels = bytes.to(dtype, /*non_blocking=*/false, /*copy=*/true);
   at::addcmul_out(pixels, along_row(map.shift), pixels, along_row(map.scale));

@@ -3,7 +3,6 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
-#include "distributed/gpus/stopwatch.h"
 #include "distributed/sync_batch_norm.h"
 #include "models/kernels/cuda/batch_norm.h"
 #include "models/kernels/pixels.h"
@@ -11,37 +10,6 @@
 
 namespace lockstep {
 namespace {
-
-constexpr int kTimedRuns = 3;
-
-at::Generator OwnGenerator(c10::Device device) {
-  at::Generator generator = at::globalContext().defaultGenerator(device).clone();
-  generator.set_current_seed(0);
-  return generator;
-}
-
-Errors Compare(const std::vector<at::Tensor>& actual, const std::vector<at::Tensor>& exact) {
-  Errors errors;
-  for (size_t i = 0; i < exact.size(); ++i) {
-    const at::ScalarType type = actual[i].scalar_type();
-    const double epsilon = type == at::kBFloat16 ? 0x1p-7 : type == at::kHalf ? 0x1p-10 : 0x1p-23;
-    const at::Tensor largest = exact[i].abs().max().clamp_min(1e-30);
-    const auto error = ((actual[i] - exact[i]).abs().max() / largest).item<double>();
-    double& worst = type == at::kFloat ? errors.in_float32 : errors.in_16_bits;
-    worst = std::isnan(error) ? INFINITY : std::max(worst, error / epsilon);
-  }
-  return errors;
-}
-
-template <typename Work>
-double Seconds(c10::Device device, const Work& work) {
-  work();
-  Stopwatch stopwatch(device);
-  stopwatch.Start();
-  for (int run = 0; run < kTimedRuns; ++run) work();
-  stopwatch.Stop();
-  return stopwatch.TakeSeconds() / kTimedRuns;
-}
 
 class NoPeers final : public Collectives {
  public:
@@ -79,12 +47,11 @@ struct NormInputs {
   }
 
   NormInputs Exact() const {
-    const auto copy = [](const at::Tensor& t) { return t.defined() ? t.to(at::kDouble) : t; };
-    return {
-        copy(x),
-        copy(residual),
-        copy(dy),
-        {copy(state.weight), copy(state.bias), copy(state.running_mean), copy(state.running_var)}};
+    return {Exactly(x),
+            Exactly(residual),
+            Exactly(dy),
+            {Exactly(state.weight), Exactly(state.bias), Exactly(state.running_mean),
+             Exactly(state.running_var)}};
   }
 
   // Returns the output, the running statistics and the gradients.

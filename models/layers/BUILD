@@ -21,7 +21,6 @@ lockstep_library(
         ":attend_options",
         ":cpu_attention",
         "//distributed/gpus:upload",
-        "//models/kernels/cpu:plain_float",
         "//third_party/libtorch",
     ],
 )
@@ -107,6 +106,7 @@ lockstep_library(
     visibility = ["//models:__subpackages__"],
     deps = [
         ":linear",
+        ":weight_copies",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
@@ -159,6 +159,7 @@ lockstep_test(
     name = "heads_test",
     deps = [
         ":heads",
+        ":linear",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],
@@ -253,7 +254,9 @@ lockstep_library(
         ":attention",
         ":block_names",
         ":dense",
-        ":dropout",
+        ":residual",
+        ":weight_copies",
+        "//models/kernels/cuda:kernels",
         "//third_party/libtorch",
     ],
 )
@@ -269,7 +272,10 @@ lockstep_test(
 lockstep_library(
     name = "activation",
     visibility = ["//models:__subpackages__"],
-    deps = ["//third_party/libtorch"],
+    deps = [
+        ":activation_kind",
+        "//third_party/libtorch",
+    ],
 )
 
 lockstep_test(
@@ -290,4 +296,87 @@ lockstep_library(
     name = "attend_options",
     srcs = [],
     deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "activation_kind",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+)
+
+lockstep_library(
+    name = "add_norm",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":dropout",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "add_norm_test",
+    deps = [
+        ":add_norm",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "weight_copies",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_test(
+    name = "weight_copies_test",
+    deps = [
+        ":weight_copies",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "kept_paths",
+    deps = [
+        "//models/kernels/cpu:parallel",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "kept_paths_test",
+    deps = [
+        ":kept_paths",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "residual",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":add_norm",
+        ":dense",
+        ":kept_paths",
+        "//models/kernels/cpu:plain_float",
+        "//models/kernels/cuda:kernels",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "residual_test",
+    deps = [
+        ":residual",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
 )

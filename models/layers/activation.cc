@@ -20,4 +20,12 @@ at::Tensor Activate(Activation activation, const at::Tensor& x) {
   return {};
 }
 
+at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias,
+                    bool gated) {
+  const at::Tensor biased = bias.defined() ? x + bias : x;
+  if (!gated) return Activate(activation, biased);
+  const std::vector<at::Tensor> halves = biased.chunk(2, 1);
+  return Activate(activation, halves[0]) * halves[1];
+}
+
 }  // namespace lockstep

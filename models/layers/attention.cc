@@ -5,7 +5,6 @@
 #include <torch/types.h>
 
 #include "distributed/gpus/upload.h"
-#include "models/kernels/cpu/plain_float.h"
 #include "models/layers/cpu_attention.h"
 namespace lockstep {
 namespace {
@@ -88,8 +87,9 @@ at::Tensor AttendInWindows(const at::Tensor& q, const at::Tensor& k, const at::T
 
 }  // namespace
 
-PackedLayout::PackedLayout(const std::vector<int64_t>& lengths, c10::Device device) {
-  const int64_t longest = lengths.empty() ? 0 : std::ranges::max(lengths);
+PackedLayout::PackedLayout(const std::vector<int64_t>& lengths, c10::Device device,
+                           int64_t columns) {
+  const int64_t longest = std::max(columns, lengths.empty() ? 0 : std::ranges::max(lengths));
   std::vector<int64_t> starts = {0}, token_of_cell, cell_of_token;
   for (const int64_t length : lengths) {
     for (int64_t i = 0; i < longest; ++i) {
@@ -136,8 +136,15 @@ bool CanUseFlash(const at::Tensor& keys, double dropout) {
 
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedLayout& batch, const AttendOptions& options) {
-  if (IsPlainCpuFloat(keys))
-    return AttendOnCpu(queries, keys, values, batch.bounds, batch.causal, options);
+  if (keys.is_cpu() && keys.scalar_type() != at::kDouble && keys.numel() > 0) {
+    // Attention has few of a block's products, so it runs in float32 under autocast too, and spares
+    // the padding and a stored dropout mask.
+    const auto wide = [](const at::Tensor& x) { return x.defined() ? x.to(at::kFloat) : x; };
+    return AttendOnCpu(wide(queries), wide(keys), wide(values), batch.bounds, batch.causal,
+                       {options.dropout, options.window, wide(options.relative_keys),
+                        wide(options.relative_queries)})
+        .to(keys.dtype());
+  }
   const bool flash = !options.is_relative() && CanUseFlash(keys, options.dropout);
   return (flash ? AttendByFlash : AttendPadded)(queries, keys, values, batch, options);
 }

@@ -14,7 +14,8 @@ namespace lockstep {
 // B sequences are packed end to end as T tokens, with no padding. The indexes here convert between
 // that form and a padded grid of B rows and L columns, where L is the longest sequence's length.
 struct PackedLayout {
-  PackedLayout(const std::vector<int64_t>& lengths, c10::Device device);
+  // The grid has at least so many columns.
+  PackedLayout(const std::vector<int64_t>& lengths, c10::Device device, int64_t columns = 0);
 
   // The sequences are all of one length, so the tokens are the grid already.
   static PackedLayout Uniform(int64_t count, int64_t length, c10::Device device);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <torch/autograd.h>
 #include <torch/types.h>
+#include <torch/utils.h>
 
 #include "testing/support/tensors.h"
 namespace lockstep {
@@ -136,6 +137,16 @@ TEST(AttentionTest, TheGridIsPaddedWithZeros) {
   const at::Tensor tokens = torch::tensor({1.0, 2.0, 3.0}).view({3, 1});
   EXPECT_TRUE(batch.ToGrid(tokens).flatten().equal(torch::tensor({1.0, 0.0, 2.0, 3.0})));
   EXPECT_TRUE(batch.FromGrid(batch.ToGrid(tokens)).equal(tokens));
+}
+
+TEST(AttendTest, OnTheCpu16BitsRunTheFloat32Kernel) {
+  const PackedLayout batch({2, 5}, c10::kCPU);
+  const auto attend = [&](const at::Tensor& x) {
+    torch::manual_seed(0);
+    return Attend(x, x, x, batch, {.dropout = 0.5});
+  };
+  const at::Tensor x = at::randn({7, 2, 4}, at::kBFloat16);
+  EXPECT_TRUE(attend(x).equal(attend(x.to(at::kFloat)).to(at::kBFloat16)));
 }
 
 }  // namespace

@@ -125,10 +125,12 @@ void Backward(const Problem& problem, const Tile& tile, const float* p, const at
     p = again.data();
   }
   const Matrix scores{cells.data(), tile.queries, tile.keys};
-  ApplyDropout(mask, tile.offset, tile.cells(), p, nullptr, cells.data());
-  MultiplyInto(tile.Keys(d.v), scores.t(), tile.Queries(dy), !tile.is_whole);
+  const bool drops = mask.probability > 0;
+  if (drops) ApplyDropout(mask, tile.offset, tile.cells(), p, nullptr, cells.data());
+  MultiplyInto(tile.Keys(d.v), (drops ? scores : Matrix{p, tile.queries, tile.keys}).t(),
+               tile.Queries(dy), !tile.is_whole);
   MultiplyInto(scores, tile.Queries(dy), tile.Keys(v).t());
-  ApplyDropout(mask, tile.offset, tile.cells(), cells.data(), nullptr, cells.data());
+  if (drops) ApplyDropout(mask, tile.offset, tile.cells(), cells.data(), nullptr, cells.data());
   SoftmaxRowsBackward(tile.queries, tile.keys, problem.scale(), p, cells.data());
   MultiplyInto(tile.Queries(d.q), scores, tile.Keys(k));
   MultiplyInto(tile.Keys(d.k), scores.t(), tile.Queries(q), !tile.is_whole);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "models/layers/linear.h"
+#include "models/layers/weight_copies.h"
 
 namespace lockstep {
 
@@ -29,7 +30,13 @@ Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, 
     : weight(AddParameter(model, path + ".weight", {outputs, inputs})),
       bias(has_bias ? AddParameter(model, path + ".bias", {outputs}) : at::Tensor()) {}
 
-at::Tensor Dense::operator()(const at::Tensor& x) const { return Linear(x, weight, bias); }
+at::Tensor Dense::operator()(const at::Tensor& x) const {
+  return Linear(x, ProductOperand(weight), ProductOperand(bias));
+}
+
+at::Tensor Dense::WithoutBias(const at::Tensor& x) const {
+  return Linear(x, ProductOperand(weight), {});
+}
 
 LayerNorm::LayerNorm(torch::nn::Module& model, const std::string& path, int64_t hidden_size,
                      double epsilon, bool has_bias)

@@ -19,6 +19,7 @@ struct Dense {
   Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs,
         bool has_bias = true);
   at::Tensor operator()(const at::Tensor& x) const;
+  at::Tensor WithoutBias(const at::Tensor& x) const;
 
   at::Tensor weight;
   at::Tensor bias;

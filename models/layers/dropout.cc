@@ -44,11 +44,12 @@ struct Function : torch::autograd::Function<Function> {
 }  // namespace
 
 at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tensor& residual) {
-  if (probability <= 0 || probability >= 1 || !IsPlainCpuFloat(x) || !IsPlainCpuFloat(residual) ||
-      x.sizes() != residual.sizes()) {
+  if (probability <= 0 || probability >= 1 || !IsCpuFloat(residual) ||
+      x.scalar_type() == at::kDouble || x.sizes() != residual.sizes()) {
     return at::dropout(x, probability, /*train=*/true) + residual;
   }
-  return Function::apply(x.contiguous(), residual.contiguous(), DrawDropoutMask(probability));
+  return Function::apply(x.to(at::kFloat).contiguous(), residual.contiguous(),
+                         DrawDropoutMask(probability));
 }
 
 DropoutMask DrawDropoutMask(double probability) {

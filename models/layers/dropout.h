@@ -6,7 +6,8 @@
 #include "models/kernels/cpu/primitives.h"
 namespace lockstep {
 
-// Returns at::dropout(x) + residual. On the CPU in float32 it is one pass that stores no mask.
+// Returns at::dropout(x) + residual. With a float32 residual on the CPU it is one pass that stores
+// no mask.
 at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tensor& residual);
 
 // Takes its key from LibTorch's CPU generator.

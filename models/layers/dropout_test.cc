@@ -42,5 +42,14 @@ TEST(DropoutTest, ElementsAndCallsAreIndependent) {
     EXPECT_NEAR(Share(dropped & dropped.roll(shift)), 0.0625, 0.001);
 }
 
+TEST(DropoutTest, A16BitBranchGetsTheSameMask) {
+  const at::Tensor x = at::randn({100}, at::kBFloat16), residual = at::randn({100});
+  const auto sum = [&](const at::Tensor& branch) {
+    torch::manual_seed(0);
+    return DropoutAndAdd(branch, 0.5, residual);
+  };
+  EXPECT_TRUE(sum(x).equal(sum(x.to(at::kFloat))));
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include "models/layers/linear.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {
@@ -17,8 +18,8 @@ TEST(HeadsTest, AnMlpIsNumberedLikeASequential) {
   const auto p = plain.named_parameters();
   EXPECT_THAT(p.keys(), ElementsAre("0.weight", "0.bias", "2.weight", "2.bias"));
   const at::Tensor x = torch::randn({3, 4});
-  const at::Tensor hidden = at::linear(x, p["0.weight"], p["0.bias"]).relu();
-  EXPECT_TRUE(Equal(plain.forward(x), at::linear(hidden, p["2.weight"], p["2.bias"])));
+  const at::Tensor hidden = Affine(x, p["0.weight"], p["0.bias"]).relu();
+  EXPECT_TRUE(Equal(plain.forward(x), Affine(hidden, p["2.weight"], p["2.bias"])));
 
   const MlpHead normed(
       {.widths = {4, 8, 2}, .hidden_bias = false, .output_bias = false, .norm = NormOptions()});

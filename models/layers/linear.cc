@@ -82,7 +82,7 @@ struct EmbedFunction : torch::autograd::Function<EmbedFunction> {
 };
 
 bool IsParameter(const at::Tensor& weight) {
-  return IsPlainCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
+  return IsCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
 }
 
 at::Tensor Apply(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,

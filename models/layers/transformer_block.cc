@@ -4,13 +4,14 @@
 
 #include <span>
 
-#include "models/layers/dropout.h"
+#include "models/kernels/cuda/transformer.h"
+#include "models/layers/weight_copies.h"
 
 namespace lockstep {
 namespace {
 
-// Applies layers of one shape to one input in a single matrix product. On a GPU, where kernel
-// launches cost more than concatenating the weights does, this halves the number of launches.
+// Applies layers of one shape to one input in a single matrix product. On a GPU, where
+// launches cost more than joining the weights does, this halves the number of launches.
 std::vector<at::Tensor> FusedProjections(const at::Tensor& x, std::span<const Dense> layers) {
   std::vector<at::Tensor> weights;
   std::vector<at::Tensor> biases;
@@ -18,7 +19,7 @@ std::vector<at::Tensor> FusedProjections(const at::Tensor& x, std::span<const De
     weights.push_back(layer.weight);
     biases.push_back(layer.bias);
   }
-  return at::linear(x, at::cat(weights), biases[0].defined() ? at::cat(biases) : at::Tensor())
+  return at::linear(x, ProductOperand(weights), ProductOperand(biases))
       .chunk(std::ssize(layers), 1);
 }
 
@@ -48,6 +49,19 @@ std::optional<Dense> PositionProjection(torch::nn::Module& block, bool wanted,
   return name.empty() ? projections.at(shared) : Dense(block, name, size, size);
 }
 
+// Registers the norm and the scale, either of which may have no name and is then left out.
+Residual ResidualOf(torch::nn::Module& block, const std::string& norm, const std::string& scale,
+                    const BlockOptions& options) {
+  NormWeights weights;
+  if (!norm.empty()) {
+    const LayerNorm layer(block, norm, options.hidden_size, options.norm_epsilon,
+                          options.norm_bias);
+    weights = {layer.weight, layer.bias, layer.epsilon};
+  }
+  return {weights, options.pre_norm,
+          scale.empty() ? at::Tensor() : AddParameter(block, scale, {options.hidden_size})};
+}
+
 }  // namespace
 
 Positions Positions::Rotary(const at::Tensor& places, int64_t head_dim, double theta,
@@ -59,27 +73,6 @@ Positions Positions::Rotary(const at::Tensor& places, int64_t head_dim, double t
   return {at::cat({cos, cos}, 2), at::cat({-sin, sin}, 2)};
 }
 
-Residual::Residual(torch::nn::Module& block, const std::string& norm, const std::string& scale,
-                   const BlockOptions& options)
-    : pre_norm_(options.pre_norm),
-      norm_(norm.empty() ? std::nullopt
-                         : std::optional(LayerNorm(block, norm, options.hidden_size,
-                                                   options.norm_epsilon, options.norm_bias))),
-      scale_(scale.empty() ? at::Tensor() : AddParameter(block, scale, {options.hidden_size})) {}
-
-at::Tensor Residual::After(const at::Tensor& x, at::Tensor branch, double dropout, double drop_path,
-                           int64_t sequences) const {
-  if (scale_.defined()) branch = branch * scale_;
-  if (drop_path > 0) {
-    const at::Tensor kept = at::empty({sequences, 1, 1}, branch.options())
-                                .bernoulli_(1 - drop_path)
-                                .div_(1 - drop_path);
-    branch = (branch.unflatten(0, {sequences, -1}) * kept).flatten(0, 1);
-  }
-  const at::Tensor sum = DropoutAndAdd(branch, dropout, x);
-  return pre_norm_ || !norm_ ? sum : (*norm_)(sum);
-}
-
 Attention::Attention(torch::nn::Module& block, const AttentionNames& names,
                      const BlockOptions& options)
     : options_(options),
@@ -89,33 +82,41 @@ Attention::Attention(torch::nn::Module& block, const AttentionNames& names,
       position_query_(PositionProjection(block, options.relative_queries, names.position_query,
                                          projections_, 0)),
       output_(block, names.output, options.hidden_size, options.hidden_size, options.output_bias),
-      residual_(block, names.norm, names.scale, options) {}
+      residual_(ResidualOf(block, names.norm, names.scale, options)) {}
 
-at::Tensor Attention::operator()(const at::Tensor& x, const PackedLayout& batch, bool training,
-                                 const at::Tensor& wanted, const Positions& positions) const {
+Hidden Attention::operator()(const Hidden& x, const PackedLayout& batch, bool training,
+                             const at::Tensor& wanted, const Positions& positions) const {
   const auto pick = [&](const at::Tensor& rows) {
     return wanted.defined() ? rows.index_select(0, wanted) : rows;
   };
-  const at::Tensor picked = pick(x);
-  const at::Tensor all = residual_.Before(x);
   // Positions and windows need every query.
   const bool picks_queries =
       !positions.cos.defined() && !positions.table.defined() && options_.window == 0;
-  std::vector<at::Tensor> qkv;
-  if (projections_.size() > 1) {
-    qkv = Project(!picks_queries ? all : options_.pre_norm ? pick(all) : picked, all);
-  } else {
-    qkv = projections_[0](all).chunk(3, 1);
-    if (picks_queries) qkv[0] = pick(qkv[0]);
-  }
-  const at::Tensor context = Context(qkv, batch, training, positions);
-  return Finish(picked, picks_queries ? context : pick(context), batch, training);
+  const auto body = [&](const at::Tensor& all, int64_t sequences) {
+    std::vector<at::Tensor> qkv;
+    if (projections_.size() > 1) {
+      qkv = Project(picks_queries ? pick(all) : all, all);
+    } else {
+      qkv = projections_[0](all).chunk(3, 1);
+      if (picks_queries) qkv[0] = pick(qkv[0]);
+    }
+    const at::Tensor context =
+        Context(qkv,
+                sequences == batch.firsts.size(0)
+                    ? batch
+                    : PackedLayout::Uniform(sequences, batch.mask.size(-1), all.device()),
+                training, positions);
+    return picks_queries ? context : pick(context);
+  };
+  return residual_(x, PassOver(batch, training, wanted), body, output_);
 }
 
-at::Tensor Attention::Across(const at::Tensor& x, const at::Tensor& memory,
-                             const PackedLayout& batch, bool training) const {
-  return Finish(x, Context(Project(residual_.Before(x), memory), batch, training, {}), batch,
-                training);
+Hidden Attention::Across(const Hidden& x, const at::Tensor& memory, const PackedLayout& batch,
+                         bool training) const {
+  const auto body = [&](const at::Tensor& queries, int64_t /*sequences*/) {
+    return Context(Project(queries, memory), batch, training, {});
+  };
+  return residual_(x, PassOver(batch, training), body, output_);
 }
 
 std::vector<at::Tensor> Attention::Project(const at::Tensor& x, const at::Tensor& memory) const {
@@ -147,10 +148,10 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
       .flatten(1);
 }
 
-at::Tensor Attention::Finish(const at::Tensor& x, const at::Tensor& context,
-                             const PackedLayout& batch, bool training) const {
-  return residual_.After(x, output_(context), training ? options_.attention_output_dropout : 0,
-                         training ? options_.drop_path : 0, batch.firsts.size(0));
+BranchPass Attention::PassOver(const PackedLayout& batch, bool training,
+                               const at::Tensor& wanted) const {
+  return {training ? options_.attention_output_dropout : 0, training ? options_.drop_path : 0,
+          batch.firsts.size(0), wanted};
 }
 
 FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names,
@@ -160,19 +161,20 @@ FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names
               (options.gated ? 2 : 1) * options.intermediate_size, options.feed_forward_bias),
       contract_(block, names.contract, options.intermediate_size, options.hidden_size,
                 options.feed_forward_bias),
-      residual_(block, names.norm, names.scale, options) {}
+      residual_(ResidualOf(block, names.norm, names.scale, options)) {}
 
-at::Tensor FeedForward::operator()(const at::Tensor& x, bool training, int64_t sequences) const {
-  at::Tensor inner = expand_(residual_.Before(x));
-  if (options_.gated) {
-    const std::vector<at::Tensor> halves = inner.chunk(2, 1);
-    inner = Activate(options_.activation, halves[0]) * halves[1];
-  } else {
-    inner = Activate(options_.activation, inner);
-  }
-  return residual_.After(x, contract_(at::dropout(inner, options_.activation_dropout, training)),
-                         training ? options_.output_dropout : 0, training ? options_.drop_path : 0,
-                         sequences);
+Hidden FeedForward::operator()(const Hidden& x, bool training, int64_t sequences) const {
+  const auto body = [&](const at::Tensor& input, int64_t /*sequences*/) {
+    const bool fuses = x.fuses() && gpu::CanRunActivate(expand_.weight.t(), options_.gated);
+    const at::Tensor inner =
+        fuses ? gpu::Activate(options_.activation, expand_.WithoutBias(input), expand_.bias,
+                              options_.gated)
+              : Activate(options_.activation, expand_(input), {}, options_.gated);
+    return at::dropout(inner, options_.activation_dropout, training);
+  };
+  return residual_(
+      x, {training ? options_.output_dropout : 0, training ? options_.drop_path : 0, sequences},
+      body, contract_);
 }
 
 }  // namespace lockstep

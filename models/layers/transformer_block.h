@@ -10,6 +10,7 @@
 #include "models/layers/attention.h"
 #include "models/layers/block_names.h"
 #include "models/layers/dense.h"
+#include "models/layers/residual.h"
 
 namespace lockstep {
 
@@ -50,41 +51,25 @@ struct Positions {
   at::Tensor rows;      // [2L - 1], the table's row for each distance from 1 - L up.
 };
 
-// What surrounds a branch: its norm, its scale, dropout and the residual sum.
-class Residual {
- public:
-  Residual(torch::nn::Module& block, const std::string& norm, const std::string& scale,
-           const BlockOptions& options);
-
-  at::Tensor Before(const at::Tensor& x) const { return pre_norm_ && norm_ ? (*norm_)(x) : x; }
-  at::Tensor After(const at::Tensor& x, at::Tensor branch, double dropout, double drop_path,
-                   int64_t sequences) const;
-
- private:
-  bool pre_norm_;
-  std::optional<LayerNorm> norm_;
-  at::Tensor scale_;
-};
-
 class Attention {
  public:
   Attention(torch::nn::Module& block, const AttentionNames& names, const BlockOptions& options);
 
   // Maps [T, hidden_size] to the same shape or, if `wanted` picks one token of each sequence, to
   // [B, hidden_size].
-  at::Tensor operator()(const at::Tensor& x, const PackedLayout& batch, bool training,
-                        const at::Tensor& wanted = {}, const Positions& positions = {}) const;
+  Hidden operator()(const Hidden& x, const PackedLayout& batch, bool training,
+                    const at::Tensor& wanted = {}, const Positions& positions = {}) const;
 
   // Attends to `memory`, which is [T, hidden_size]. So is `x`, or it has one row for each sequence.
-  at::Tensor Across(const at::Tensor& x, const at::Tensor& memory, const PackedLayout& batch,
-                    bool training) const;
+  Hidden Across(const Hidden& x, const at::Tensor& memory, const PackedLayout& batch,
+                bool training) const;
 
  private:
   std::vector<at::Tensor> Project(const at::Tensor& x, const at::Tensor& memory) const;
   at::Tensor Context(const std::vector<at::Tensor>& qkv, const PackedLayout& batch, bool training,
                      const Positions& positions) const;
-  at::Tensor Finish(const at::Tensor& x, const at::Tensor& context, const PackedLayout& batch,
-                    bool training) const;
+  BranchPass PassOver(const PackedLayout& batch, bool training,
+                      const at::Tensor& wanted = {}) const;
 
   BlockOptions options_;
   std::vector<Dense> projections_;  // There are three, or one for all.
@@ -98,7 +83,7 @@ class FeedForward {
   FeedForward(torch::nn::Module& block, const FeedForwardNames& names, const BlockOptions& options);
 
   // `x` has the rows of this many sequences, which only drop path must know.
-  at::Tensor operator()(const at::Tensor& x, bool training, int64_t sequences = 1) const;
+  Hidden operator()(const Hidden& x, bool training, int64_t sequences = 1) const;
 
  private:
   BlockOptions options_;

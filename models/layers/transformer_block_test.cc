@@ -38,8 +38,9 @@ TEST(TransformerBlockTest, APreNormBranchWithOneProjectionEqualsThePlainFormula)
   const at::Tensor expected =
       x + p["ls.gamma"] * at::linear(context, p["proj.weight"], p["proj.bias"]);
   const PackedLayout batch = PackedLayout::Uniform(3, 5, c10::kCPU);
-  EXPECT_TRUE(attention(x, batch, false).allclose(expected, 1e-5, 1e-6));
-  EXPECT_TRUE(attention(x, batch, false, batch.firsts)
+  EXPECT_TRUE(attention(Hidden(x), batch, false).Sum().allclose(expected, 1e-5, 1e-6));
+  EXPECT_TRUE(attention(Hidden(x), batch, false, batch.firsts)
+                  .Sum()
                   .allclose(expected.index_select(0, batch.firsts), 1e-5, 1e-6));
 }
 
@@ -48,11 +49,25 @@ TEST(TransformerBlockTest, DropPathSkipsWholeSequencesAndScalesTheRest) {
   const FeedForward feed_forward(block, {"fc1", "fc2", "norm"}, kVit);
   Randomize(block);
   const at::Tensor x = torch::randn({400 * 3, 8}, at::kFloat);
-  const at::Tensor whole = (feed_forward(x, false) - x).view({400, -1});
-  const at::Tensor dropped = (feed_forward(x, true, 400) - x).view({400, -1});
+  const at::Tensor whole = (feed_forward(Hidden(x), false).Sum() - x).view({400, -1});
+  const at::Tensor dropped = (feed_forward(Hidden(x), true, 400).Sum() - x).view({400, -1});
   const at::Tensor kept = dropped.ne(0).any(1, true);
   EXPECT_TRUE(dropped.allclose(2 * whole * kept, 1e-4, 1e-5));
   EXPECT_NEAR(kept.sum().item<double>(), 200, 40);
+}
+
+TEST(TransformerBlockTest, AttentionUnderDropPathKeepsEachSequenceToItself) {
+  torch::nn::Module block;
+  const Attention attention(block, {"qkv", "", "", "proj", "norm", "ls.gamma"}, kVit);
+  Randomize(block);
+  const at::Tensor x = torch::randn({40 * 3, 8});
+  const auto branch = [&](bool training) {
+    return (attention(Hidden(x), PackedLayout::Uniform(40, 3, c10::kCPU), training).Sum() - x)
+        .view({40, -1});
+  };
+  const at::Tensor dropped = branch(true), kept = dropped.ne(0).any(1, true);
+  EXPECT_TRUE(dropped.allclose(2 * branch(false) * kept, 1e-4, 1e-5));
+  EXPECT_NEAR(kept.sum().item<double>(), 20, 12);
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ lockstep_library(
     deps = [
         ":l2_normalize",
         "//distributed:collectives",
-        "//models/layers:at_least_float",
+        "//models/kernels",
         "//models/layers:heads",
         "//models/layers:linear",
         "//models/vision:backbone",

@@ -26,6 +26,8 @@ class BatchShuffle {
   // Turns this rank's share of the shuffled batch into the whole batch in its original order.
   at::Tensor GatherUnshuffled(const at::Tensor& rows) const;
 
+  std::vector<at::Tensor*> Tensors() { return {&sent_, &received_, &unshuffle_}; }
+
  private:
   Collectives& collectives_;
   at::Tensor sent_;      // This rank's rows, by receiver.

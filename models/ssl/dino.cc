@@ -2,14 +2,12 @@
 
 #include <torch/types.h>
 
-#include "models/layers/at_least_float.h"
 #include "models/layers/linear.h"
 #include "models/ssl/l2_normalize.h"
 
 namespace lockstep {
 namespace {
 
-constexpr double kStudentTemperature = 0.1;
 constexpr double kCenterMomentum = 0.9;
 
 }  // namespace
@@ -49,24 +47,17 @@ at::Tensor DinoNetwork::forward(at::TensorList views) {
   }
   const at::Tensor all = at::cat(features, 1);
   const at::Tensor z = L2Normalize(mlp_->forward(all.flatten(0, 1)));
-  const at::Tensor prototypes =
-      directions_ * (lengths_ / directions_.norm(2, {1}, /*keepdim=*/true));
-  return Affine(z, prototypes).unflatten(0, all.sizes().slice(0, 2));
+  return Affine(z, at::_weight_norm(directions_, lengths_)).unflatten(0, all.sizes().slice(0, 2));
 }
 
-DinoLoss::DinoLoss(int64_t out_dim) : center_(register_buffer("center", at::zeros({1, out_dim}))) {}
+DinoLoss::DinoLoss(int64_t out_dim, Kernels kernels)
+    : kernels_(kernels), center_(register_buffer("center", at::zeros({1, out_dim}))) {}
 
-DinoLoss::Result DinoLoss::forward(const at::Tensor& student, const at::Tensor& teacher,
-                                   const at::Tensor& teacher_temperature,
-                                   int64_t global_batch_size) {
-  const at::Tensor raw = AtLeastFloat(teacher);
-  batch_mean_ = raw.flatten(0, 1).sum(0) / (2 * global_batch_size);
-  const at::Tensor targets = ((raw - center_) / teacher_temperature).softmax(2);  // [N, 2, K]
-  const at::Tensor log_probabilities = (AtLeastFloat(student) / kStudentTemperature).log_softmax(2);
-  // It is the sum over all pairs, less those of a view with itself.
-  const at::Tensor sum = (targets.sum(1) * log_probabilities.sum(1)).sum() -
-                         (targets * log_probabilities.slice(1, 0, 2)).sum();
-  return {-sum / (2 * (student.size(1) - 1)), at::special_entr(targets).sum() / 2};
+DinoSums DinoLoss::forward(const at::Tensor& student, const at::Tensor& teacher,
+                           const at::Tensor& teacher_temperature, int64_t global_batch_size) {
+  const at::ScalarType type = c10::promoteTypes(teacher.scalar_type(), at::kFloat);
+  batch_mean_ = teacher.flatten(0, 1).sum(0, /*keepdim=*/false, type) / (2 * global_batch_size);
+  return kernels_.DinoCrossEntropy(student, teacher, center_, teacher_temperature);
 }
 
 void DinoLoss::UpdateCenter(Collectives& collectives) {

@@ -5,6 +5,7 @@
 #include <torch/nn/module.h>
 
 #include "distributed/collectives.h"
+#include "models/kernels/kernels.h"
 #include "models/layers/heads.h"
 #include "models/vision/backbone.h"
 
@@ -39,21 +40,17 @@ class DinoNetwork final : public torch::nn::Module {
 
 class DinoLoss final : public torch::nn::Module {
  public:
-  explicit DinoLoss(int64_t out_dim);
+  explicit DinoLoss(int64_t out_dim, Kernels kernels = {});
 
-  // Both are sums over this rank's images.
-  struct Result {
-    at::Tensor loss;     // The mean cross-entropy over an image's pairs of different views.
-    at::Tensor entropy;  // That of the teacher's distribution: ln K if it is uniform.
-  };
   // Takes the student's logits [N, V, K], and the teacher's [N, 2, K] for the first two views.
-  Result forward(const at::Tensor& student, const at::Tensor& teacher,
-                 const at::Tensor& teacher_temperature, int64_t global_batch_size);
+  DinoSums forward(const at::Tensor& student, const at::Tensor& teacher,
+                   const at::Tensor& teacher_temperature, int64_t global_batch_size);
 
   // Moves the centre towards the mean of the teacher's last logits on all ranks. Communicates.
   void UpdateCenter(Collectives& collectives);
 
  private:
+  Kernels kernels_;
   at::Tensor center_;      // [1, K]
   at::Tensor batch_mean_;  // It is this rank's part.
 };

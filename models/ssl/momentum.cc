@@ -5,6 +5,16 @@
 
 namespace lockstep {
 
+void MoveAverages(at::TensorList averages, at::TensorList values, const at::Tensor& m) {
+  if (m.is_cpu()) return at::_foreach_lerp_(averages, values, 1 - *m.const_data_ptr<double>());
+  // WeightCopies goes by the versions, which not every implementation of _foreach_add_ raises.
+  for (const at::Tensor& average : averages) average.unsafeGetTensorImpl()->bump_version();
+  // The fused lerp takes its weight only from the host.
+  const std::vector<at::Tensor> moves = at::_foreach_sub(values, averages);
+  at::_foreach_mul_(moves, 1 - m);
+  at::_foreach_add_(averages, moves);
+}
+
 MomentumTarget::MomentumTarget(const torch::nn::Module& online, const torch::nn::Module& target,
                                bool eman)
     : online_(online.parameters()), target_(target.parameters()) {
@@ -25,11 +35,7 @@ void MomentumTarget::Update(const at::Tensor& m, Collectives& collectives) const
     collectives.Broadcast(online_statistics_);
     at::_foreach_copy_(target_counters_, online_counters_);
   }
-  if (m.is_cpu()) return at::_foreach_lerp_(target_, online_, 1 - *m.const_data_ptr<double>());
-  // The fused lerp takes its weight only from the host.
-  const std::vector<at::Tensor> moves = at::_foreach_sub(online_, target_);
-  at::_foreach_mul_(moves, 1 - m);
-  at::_foreach_add_(target_, moves);
+  MoveAverages(target_, online_, m);
 }
 
 void MomentumTarget::CopyParameters() const {

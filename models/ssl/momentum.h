@@ -9,6 +9,10 @@
 
 namespace lockstep {
 
+// average = m * average + (1 - m) * value, where `m` is a scalar in float64 on the CPU, or in
+// float32 on the device.
+void MoveAverages(at::TensorList averages, at::TensorList values, const at::Tensor& m);
+
 // Keeps a target network at the moving average of an online network of the same shape.
 class MomentumTarget {
  public:
@@ -16,9 +20,8 @@ class MomentumTarget {
   // statistics are averaged too, and the target should be run in evaluation mode.
   MomentumTarget(const torch::nn::Module& online, const torch::nn::Module& target, bool eman);
 
-  // target = m * target + (1 - m) * online. With `eman` it communicates: every rank averages
-  // rank 0's statistics, so that all keep the same target.
-  // `m` is a scalar, in float64 on the CPU or in float32 on the device.
+  // Moves the target by MoveAverages. With `eman` it communicates: every rank averages rank 0's
+  // statistics, so that all keep the same target.
   void Update(const at::Tensor& m, Collectives& collectives) const;
 
   void CopyParameters() const;

@@ -1,5 +1,9 @@
 #include "models/text/packed_batch.h"
 
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
 #include "distributed/gpus/upload.h"
 
 namespace lockstep {
@@ -13,8 +17,9 @@ std::vector<int64_t> Lengths(const Sequences& sequences) {
 
 }  // namespace
 
-PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c10::Device device)
-    : PackedLayout(Lengths(sequences), device), lengths(Lengths(sequences)) {
+PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c10::Device device,
+                         int64_t columns)
+    : PackedLayout(Lengths(sequences), device, columns), lengths(Lengths(sequences)) {
   std::vector<int64_t> id_list, type_list, position_list;
   for (const auto& sequence : sequences) {
     int64_t position = config.first_position;
@@ -28,6 +33,16 @@ PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c
   ids = Upload(id_list, device);
   token_types = Upload(type_list, device);
   positions = Upload(position_list, device);
+}
+
+PackedBatch PackedBatch::Rounded(Sequences sequences, const TextConfig& config,
+                                 c10::Device device) {
+  const std::vector<int64_t> lengths = Lengths(sequences);
+  const int64_t columns =
+      std::min<int64_t>(std::bit_ceil<uint64_t>(std::ranges::max(lengths)), config.max_tokens());
+  const std::vector<Token> filler(columns - std::reduce(lengths.begin(), lengths.end()) % columns);
+  sequences.emplace_back(filler);
+  return {sequences, config, device, columns};
 }
 
 }  // namespace lockstep

@@ -14,7 +14,16 @@ using Sequences = std::vector<std::span<const Token>>;
 
 // A text model's inputs, with one element for each of the T packed tokens.
 struct PackedBatch : PackedLayout {
-  PackedBatch(const Sequences& sequences, const TextConfig& config, c10::Device device);
+  PackedBatch(const Sequences& sequences, const TextConfig& config, c10::Device device,
+              int64_t columns = 0);
+
+  // Adds one sequence of filler, and widens the grid, so that batches have few different shapes and
+  // can share graphs. The grid's columns are a power of two, of which the tokens are a multiple.
+  static PackedBatch Rounded(Sequences sequences, const TextConfig& config, c10::Device device);
+
+  std::vector<at::Tensor*> Tensors() {
+    return {&firsts, &lasts, &bounds, &to_grid, &from_grid, &mask, &ids, &token_types, &positions};
+  }
 
   std::vector<int64_t> lengths;  // The host has these, one for each sequence.
   at::Tensor ids;

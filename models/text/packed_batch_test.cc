@@ -21,5 +21,15 @@ TEST(PackedBatchTest, IndexesLeadToTheGridAndBack) {
   EXPECT_TRUE(Equal(grid.take(batch.from_grid), batch.ids));
 }
 
+TEST(PackedBatchTest, RoundingAddsOneFillerAndStaysWithinTheModelsPositions) {
+  const std::vector<Token> three(3), five(5), six(6);
+  const PackedBatch batch = PackedBatch::Rounded({three, six}, {.max_positions = 64}, c10::kCPU);
+  EXPECT_EQ(batch.lengths, (std::vector<int64_t>{3, 6, 7}));
+  EXPECT_EQ(batch.mask.size(-1), 8);
+  EXPECT_EQ(PackedBatch::Rounded({three, five}, {.max_positions = 64}, c10::kCPU).lengths.back(),
+            8);
+  EXPECT_EQ(PackedBatch::Rounded({six}, {.max_positions = 6}, c10::kCPU).lengths.back(), 6);
+}
+
 }  // namespace
 }  // namespace lockstep

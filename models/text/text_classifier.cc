@@ -98,7 +98,7 @@ std::vector<at::Tensor> TextClassifier::ParametersInOrderOfUse() const {
 
 at::Tensor TextClassifier::forward(const PackedBatch& batch) {
   const bool training = is_training();
-  at::Tensor x = trunk_->Features(batch, {training, recompute_});
+  at::Tensor x = trunk_->Features(batch, {training, recompute_, fuses_});
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout.value_or(0), training)));
   if (pooler_norm_) x = (*pooler_norm_)(x);

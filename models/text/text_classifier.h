@@ -31,6 +31,9 @@ class TextClassifier : public torch::nn::Module {
 
   std::vector<at::Tensor> ParametersInOrderOfUse() const;
 
+  // Lets the blocks run Lockstep's GPU kernels, which ChooseKernels must have allowed.
+  void Fuse() { fuses_ = true; }
+
   // Returns the logits, [sequences, classes].
   at::Tensor forward(const PackedBatch& batch);
   at::Tensor forward(const Sequences& sequences) {
@@ -42,6 +45,7 @@ class TextClassifier : public torch::nn::Module {
 
   TextConfig config_;
   bool recompute_;
+  bool fuses_ = false;
   std::unique_ptr<Trunk> trunk_;
   std::optional<Dense> pooler_;
   std::optional<LayerNorm> pooler_norm_;

@@ -54,22 +54,26 @@ TransformerLayer::TransformerLayer(torch::nn::Module& model, const std::string& 
       self_(module_, names, options),
       feed_forward_(module_, config.feed_forward, options) {}
 
-at::Tensor TransformerLayer::operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
-                                        const at::Tensor& wanted, const at::Tensor& encoded,
-                                        const Positions& positions) const {
+Hidden TransformerLayer::operator()(Hidden x, const PackedBatch& batch, Pass pass,
+                                    const at::Tensor& wanted, const at::Tensor& encoded,
+                                    const Positions& positions) const {
   PackedBatch own = batch;
   own.causal = cross_ && !wanted.defined();  // A last token needs no causal mask.
-  const TensorFunction run = [=, this](const std::vector<at::Tensor>& inputs) {
-    Positions used = positions;
-    if (used.table.defined()) used.table = inputs.back();
-    at::Tensor y = self_(inputs[0], own, pass.training, wanted, used);
-    if (cross_) y = cross_->Across(y, inputs[1], batch, pass.training);
+  const auto run = [=, this](const Hidden& input, const at::Tensor& memory, const Positions& used) {
+    Hidden y = self_(input, own, pass.training, wanted, used);
+    if (cross_) y = cross_->Across(y, memory, batch, pass.training);
     return feed_forward_(y, pass.training);
   };
-  std::vector inputs = {x};
+  if (!pass.recompute) return run(x, encoded, positions);
+  std::vector inputs = {x.Sum()};
   if (cross_) inputs.push_back(encoded);
   if (positions.table.defined()) inputs.push_back(positions.table);
-  return pass.recompute ? Recompute(run, inputs, module_.parameters()) : run(inputs);
+  const TensorFunction again = [=, this](const std::vector<at::Tensor>& given) {
+    Positions used = positions;
+    if (used.table.defined()) used.table = given.back();
+    return run(Hidden(given[0], pass.fuses), cross_ ? given[1] : at::Tensor(), used).Sum();
+  };
+  return Hidden(Recompute(again, inputs, module_.parameters()), pass.fuses);
 }
 
 }  // namespace lockstep

@@ -19,6 +19,7 @@ BlockOptions BlockOptionsOf(const TextConfig& config, const Stack& stack);
 struct Pass {
   bool training = false;
   bool recompute = false;  // If set, gradient checkpointing is on.
+  bool fuses = false;      // If set, the blocks run Lockstep's GPU kernels.
 };
 
 // Returns the module of the layer at `path`, with its children registered in PyTorch's order.
@@ -36,9 +37,8 @@ class TransformerLayer {
 
   // Maps [T, hidden_size] to the same shape or, if `wanted` picks one token of each sequence, to
   // [B, hidden_size]. In a decoder, `wanted` must pick the last tokens.
-  at::Tensor operator()(const at::Tensor& x, const PackedBatch& batch, Pass pass,
-                        const at::Tensor& wanted, const at::Tensor& encoded = {},
-                        const Positions& positions = {}) const;
+  Hidden operator()(Hidden x, const PackedBatch& batch, Pass pass, const at::Tensor& wanted,
+                    const at::Tensor& encoded = {}, const Positions& positions = {}) const;
 
  private:
   torch::nn::Module& module_;

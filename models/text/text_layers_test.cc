@@ -39,9 +39,9 @@ TEST(TransformerLayerTest, EqualsAPostNormBlockOfAtenOperators) {
   const PackedBatch batch({two, three}, config, c10::kCPU);
   const at::Tensor x = at::randn({5, 8});
   const at::Tensor expected = at::cat({block(x.slice(0, 0, 2)), block(x.slice(0, 2))});
-  EXPECT_TRUE(Close(layer(x, batch, {}, {}), expected, 1e-4));
-  EXPECT_TRUE(
-      Close(layer(x, batch, {}, batch.firsts), expected.index_select(0, batch.firsts), 1e-4));
+  EXPECT_TRUE(Close(layer(Hidden(x), batch, {}, {}).Sum(), expected, 1e-4));
+  EXPECT_TRUE(Close(layer(Hidden(x), batch, {}, batch.firsts).Sum(),
+                    expected.index_select(0, batch.firsts), 1e-4));
 }
 
 }  // namespace

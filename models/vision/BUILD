@@ -213,6 +213,7 @@ lockstep_library(
     name = "vit",
     visibility = [
         "//models:__subpackages__",
+        "//tools:__pkg__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -220,6 +221,7 @@ lockstep_library(
         ":config_checks",
         "//distributed/base:input_error",
         "//distributed/gpus:upload",
+        "//models/kernels:choice",
         "//models/layers:linear",
         "//models/layers:recompute",
         "//models/layers:transformer_block",

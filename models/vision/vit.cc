@@ -168,29 +168,32 @@ at::Tensor Vit::Run(const at::Tensor& images, bool only_class, std::vector<at::T
   if (images.size(0) == 0)
     return Run(images.new_zeros({1, images.size(1), images.size(2), 3}), only_class, earlier)
         .slice(0, 0, 0);
-  at::Tensor x = Embed(images);
+  const at::Tensor x = Embed(images);
   const std::pair shape(x.size(0), x.size(1));
   if (!layouts_.contains(shape))
     layouts_.emplace(shape, PackedLayout::Uniform(shape.first, shape.second, x.device()));
   const PackedLayout& batch = layouts_.at(shape);
   // A moving-average network runs in training mode without gradients, and drops no paths.
   const bool training = is_training() && at::GradMode::is_enabled();
-  x = x.flatten(0, 1);
+  const bool fuses = kernels_.own_blocks;
+  Hidden hidden(x.flatten(0, 1), fuses);
   for (const Block& block : blocks_) {
     const at::Tensor wanted = only_class && &block == &blocks_.back() ? batch.firsts : at::Tensor();
-    const TensorFunction run = [&block, &batch, training,
-                                wanted](const std::vector<at::Tensor>& inputs) {
-      return block.feed_forward(block.attention(inputs[0], batch, training, wanted), training,
+    const auto run = [&block, &batch, training, wanted](const Hidden& input) {
+      return block.feed_forward(block.attention(input, batch, training, wanted), training,
                                 batch.firsts.size(0));
     };
-    x = architecture().recompute && x.requires_grad()
-            ? Recompute(run, {x}, block.module->parameters())
-            : run({x});
+    const TensorFunction again = [=](const std::vector<at::Tensor>& inputs) {
+      return run(Hidden(inputs[0], fuses)).Sum();
+    };
+    hidden = architecture().recompute && x.requires_grad()
+                 ? Hidden(Recompute(again, {hidden.Sum()}, block.module->parameters()), fuses)
+                 : run(hidden);
     if (earlier != nullptr && &block != &blocks_.back() &&
         &blocks_.back() - &block < config_.last_blocks)
-      earlier->push_back((*norm_)(x.index_select(0, batch.firsts)));
+      earlier->push_back((*norm_)(hidden.Sum().index_select(0, batch.firsts)));
   }
-  return (*norm_)(x).unflatten(0, {shape.first, -1});
+  return (*norm_)(hidden.Sum()).unflatten(0, {shape.first, -1});
 }
 
 at::Tensor Vit::Features(const at::Tensor& images) {

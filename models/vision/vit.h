@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "models/kernels/transformer_trials.h"
 #include "models/layers/transformer_block.h"
 #include "models/vision/backbone.h"
 
@@ -48,6 +49,11 @@ inline bool NamesPatchSize(std::string_view name) {
 
 // Returns the architecture with `change` made to its config. Another family's stays as it is.
 Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change);
+
+// Returns the calls of one block on square images, for the choice of kernels. Another family has
+// none.
+std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
+                                       int64_t side);
 
 // Returns the position table [1, rows, hidden_size] for a grid of `grid` patches a side.
 at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid);

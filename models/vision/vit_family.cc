@@ -210,6 +210,20 @@ Architecture ChangeVit(Architecture architecture, const std::function<void(VitCo
   return architecture;
 }
 
+std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
+                                       int64_t side) {
+  if (architecture.family != &VitFamily()) return std::nullopt;
+  const VitConfig config = VitConfig::Of(architecture.settings);
+  const int64_t grid = side / config.patch_size, length = 1 + config.registers + grid * grid;
+  return BlockCalls{{.sequences = images,
+                     .length = length,
+                     .columns = config.hidden_size,
+                     .scale = config.layer_scale,
+                     .drop_path = architecture.drop_path > 0},
+                    {images * length, config.intermediate_size,
+                     config.swiglu ? Activation::kSilu : Activation::kGelu, config.swiglu}};
+}
+
 const BackboneFamily& VitFamily() {
   static const BackboneFamily kFamily{
       .name = "ViT",

@@ -121,6 +121,11 @@ python_test(
 )
 
 python_test(
+    name = "simulated_graphs_test",
+    data = [trainer.replace("//trainers:", "//testing:simulated_") for trainer in TRAINERS],
+)
+
+python_test(
     name = "simulated_steps_test",
     data = [trainer.replace("//trainers:", "//testing:simulated_") for trainer in TRAINERS] + ["//docs:manual"],
 )

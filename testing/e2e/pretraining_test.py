@@ -63,6 +63,35 @@ def test_ranks_and_simulated_gpus_give_the_same_losses(trainer, photos, tmp_path
     assert_no_read_back(half, 4)
 
 
+@pytest.mark.parametrize("trainer", ["dino", "moco_v3"])
+def test_a_vit_on_our_gpu_kernels_follows_the_cpu(trainer, weights, photos, tmp_path):
+    def flags(name, *more):
+        brisk = ["--optimizer=adamw", "--lr=0.01", "--warmup_epochs=0", "--drop_path=0"]
+        return on_vit(
+            trainer,
+            weights,
+            photos,
+            tmp_path / name,
+            *brisk,
+            "--max_steps=6",
+            "--precision=fp32",
+            *more,
+        )
+
+    run(f"trainers/{trainer}", *flags("cpu"))
+    expected = losses(tmp_path / "cpu")
+    exact = simulate(trainer, flags("fp32", "--kernels=own"))
+    assert_same_losses(exact.losses, expected)
+    assert {"lockstep::add_norm_backward", "lockstep::activate_backward", "lockstep::adamw"} <= set(
+        exact.in_step(4, "call")
+    )
+    assert ("lockstep::dino_loss_backward" in exact.in_step(4, "call")) == (trainer == "dino")
+    for name, more in {"whole": [], "sharded": ["--shard_optimizer"]}.items():
+        half = simulate(trainer, flags(name, "--kernels=own", "--precision=bf16", *more), gpus=2)
+        assert half.losses == pytest.approx(expected, rel=2**-6)
+        assert_no_read_back(half, 4)
+
+
 @pytest.mark.parametrize("trainer", METHODS)
 def test_a_vit_resumes_bit_for_bit_with_drop_path(trainer, weights, photos, tmp_path):
     flags = ["--drop_path=0.3", "--quarter_turns", "--world_size=2", "--resume=auto"]

@@ -69,6 +69,8 @@ def test_a_step_makes_the_documented_calls_and_no_read_back(trainer, tmp_path):
         counted[column] = simulation.in_step(1, "call").total()
     if trainer == "moco":
         assert "--bn_groups=8" in simulation.out and max(counted["fp32"], counted["bf16"]) <= 900
+    if trainer == "nli":
+        assert counted["bf16"] <= 500
     assert {column: f"{count:,}" for column, count in counted.items()} == documented_calls()[
         trainer
     ]

@@ -16,6 +16,7 @@ namespace lockstep::simulated {
 inline constexpr char kCall[] = "call";  // An ATen operator that launches, or one of our launches.
 inline constexpr char kWait[] = "wait";  // The host waits for the device, as in a read-back.
 inline constexpr char kNccl[] = "nccl";  // A collective of NCCL.
+inline constexpr char kGraph[] = "graph";      // A replay, whose calls are counted too.
 inline constexpr char kContext[] = "context";  // It is named by the GPU's number.
 
 void Count(std::string_view kind, std::string_view name, int64_t count = 1);

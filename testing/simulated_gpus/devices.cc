@@ -5,6 +5,7 @@
 
 #include "distributed/base/environment.h"
 #include "testing/simulated_gpus/census.h"
+#include "testing/simulated_gpus/graphs.h"
 
 namespace lockstep::simulated {
 namespace {
@@ -62,6 +63,7 @@ Streams& AllStreams() {
 
 void Synchronize(const c10::Stream& stream, std::string_view cause) {
   UseDevice(stream.device());
+  RefuseInGraph(cause);
   Count(kWait, cause);
   AllStreams().WaitOnHost(AllStreams().Record(IdOf(stream)));
 }

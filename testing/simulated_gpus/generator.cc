@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "testing/simulated_gpus/devices.h"
+#include "testing/simulated_gpus/graphs.h"
 
 namespace lockstep::simulated {
 namespace {
@@ -19,12 +20,16 @@ class GpuGenerator final : public c10::GeneratorImpl {
 
   const at::Generator& host() const { return host_; }
 
-  void set_current_seed(uint64_t seed) override { host_.set_current_seed(seed ^ kSeedMask); }
+  void set_current_seed(uint64_t seed) override {
+    RefuseInGraph("seeding a generator");
+    host_.set_current_seed(seed ^ kSeedMask);
+  }
   uint64_t current_seed() const override { return host_.current_seed() ^ kSeedMask; }
   uint64_t seed() override { return host_.seed() ^ kSeedMask; }
   void set_offset(uint64_t offset) override { host_.set_offset(offset); }
   uint64_t get_offset() const override { return host_.get_offset(); }
   void set_state(const c10::TensorImpl& state) override {
+    RefuseInGraph("setting a generator's state");
     host_.unsafeGetGeneratorImpl()->set_state(state);
   }
   c10::intrusive_ptr<c10::TensorImpl> get_state() const override {

@@ -14,6 +14,8 @@
 #include "testing/simulated_gpus/census.h"
 #include "testing/simulated_gpus/devices.h"
 #include "testing/simulated_gpus/generator.h"
+#include "testing/simulated_gpus/graphs.h"
+#include "testing/simulated_gpus/map_tensors.h"
 #include "testing/simulated_gpus/memory.h"
 #include "testing/simulated_gpus/stand_in.h"
 
@@ -39,27 +41,6 @@ bool IsNondeterministic(std::string_view name) {
 // A GPU adds up 16-bit products in float32. Most CPUs are also far faster that way.
 bool IsProduct(std::string_view name) {
   return IsOneOf(name, {"mm", "addmm", "bmm", "mv", "convolution", "convolution_backward"});
-}
-
-template <typename Map>
-c10::IValue MapTensors(const c10::IValue& value, const Map& map) {
-  const auto each = [&](const at::Tensor& tensor) {
-    return tensor.defined() ? map(tensor) : tensor;
-  };
-  if (value.isTensor()) return each(value.toTensor());
-  if (value.isTensorList()) {
-    std::vector<at::Tensor> mapped;
-    for (const at::Tensor& tensor : value.toTensorVector()) mapped.push_back(each(tensor));
-    return mapped;
-  }
-  if (value.isOptionalTensorList()) {
-    c10::List<std::optional<at::Tensor>> mapped;
-    for (const auto& tensor : value.toOptionalTensorVector()) {
-      mapped.push_back(tensor ? std::optional(each(*tensor)) : std::nullopt);
-    }
-    return mapped;
-  }
-  return value;
 }
 
 // One call of an operator. Its arguments, and then its results, are at the top of the stack.
@@ -221,7 +202,11 @@ class Call {
 
 void RunCall(const c10::OperatorHandle& op, c10::Stack* stack) { Call(op, *stack).Run(); }
 
-torch::CppFunction OnTheHost() { return torch::CppFunction::makeFromBoxedFunction<RunCall>(); }
+void Dispatch(const c10::OperatorHandle& op, c10::Stack* stack) {
+  RunAndRecord(RunCall, op, *stack);
+}
+
+torch::CppFunction OnTheHost() { return torch::CppFunction::makeFromBoxedFunction<Dispatch>(); }
 
 at::Tensor Empty(at::IntArrayRef sizes, std::optional<at::ScalarType> type,
                  std::optional<at::Layout> /*layout*/, std::optional<at::Device> device,

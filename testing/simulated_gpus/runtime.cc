@@ -5,11 +5,13 @@
 
 #include <deque>
 
+#include "distributed/base/environment.h"
 #include "distributed/gpus/gpus.h"
 #include "testing/simulated_gpus/census.h"
 #include "testing/simulated_gpus/collectives.h"
 #include "testing/simulated_gpus/devices.h"
 #include "testing/simulated_gpus/generator.h"
+#include "testing/simulated_gpus/graphs.h"
 #include "testing/simulated_gpus/memory.h"
 
 namespace lockstep::simulated {
@@ -34,6 +36,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     return previous;
   }
   void synchronizeDevice(c10::DeviceIndex index) const override {
+    RefuseInGraph("synchronizing a device");
     Count(kWait, "synchronizing a device");
     AllStreams().WaitOnHostForDevice(index);
   }
@@ -79,6 +82,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     return event == nullptr || AllStreams().IsDone(EventAt(event).moment);
   }
   void synchronizeEvent(void* event) const override {
+    RefuseInGraph("synchronizing an event");
     Count(kWait, "synchronizing an event");
     if (event != nullptr) AllStreams().WaitOnHost(EventAt(event).moment);
   }
@@ -108,6 +112,12 @@ class SimulatedGpus final : public Gpus {
   int ComputeCapability(int /*index*/) override { return 9; }
   int64_t PeakBytes(int index) override { return simulated::PeakBytes(index); }
   void ResetPeakBytes(int index) override { simulated::ResetPeakBytes(index); }
+  bool has_graphs() const override {
+    return IntegerVariable(CurrentEnvironment(), "SIMULATED_GRAPHS").value_or(0) != 0;
+  }
+  std::unique_ptr<Graph> Record(const std::function<void()>& work) override {
+    return RecordGraph(work);
+  }
   c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store,
                                              const Topology& topology,
                                              std::chrono::milliseconds timeout) override {

@@ -39,6 +39,7 @@ struct MethodRun {
     OptimizerStep update = StepAt(lr);
     update.number = step;
     const StepValues values{update.lr, at::scalar_tensor(momentum.value_or(0), at::kDouble)};
+    update.momentum = values.momentum;
     inputs.indices = method->Indices(step, inputs.global_size);
     method->model().zero_grad();
     Loss loss = method->Forward(inputs, values);

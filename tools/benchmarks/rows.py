@@ -132,7 +132,7 @@ def dino_row(photos: Path, styles: list[str], scratch: Path) -> Row:
     commands |= {
         f"PyTorch, {style}": peer("pytorch_images", style, "dino", *flags) for style in styles
     }
-    return Row("DINO, ViT-S/16, ten crops, batch 8", commands, 8, 1, 2, arithmetic.dino_flops(384))
+    return Row("DINO, ViT-S/16, ten crops, batch 8", commands, 8, 1, 3, arithmetic.dino_flops(384))
 
 
 def inference_row(tool: str, model: str, photos: Path, scratch: Path) -> Row:

@@ -80,9 +80,7 @@ class CheckList {
  private:
   Flags OneDevice() const { return {gpus_ > 0 ? "--gpu=0" : "--device=cpu"}; }
   // Under --kernels=own, a kernel that disagrees with ATen's ends the run.
-  static Flags Own(const std::string& trainer) {
-    return trainer == "nli" ? Flags() : Flags{"--kernels=own"};
-  }
+  Flags OwnKernels() const { return OneDevice() + Flags{"--kernels=own"}; }
   std::string IfFlash(const char* text) const { return ampere_ ? text : ""; }
   std::string NeedsBf16() const { return gpus_ > 0 && !ampere_ ? "the GPU has no bf16" : ""; }
 
@@ -109,7 +107,7 @@ class CheckList {
   }
 
   void AddPrecisions(const std::string& trainer) {
-    const Flags one = OneDevice() + Own(trainer);
+    const Flags one = OwnKernels();
     Add(trainer, "in fp32, evaluating and training",
         {.flags = one + Flags{"--precision=fp32", "--eval_first"}});
     Add(trainer, "in bf16, evaluating and training",
@@ -129,7 +127,7 @@ class CheckList {
   }
 
   void AddImageCases() {
-    const Flags own = OneDevice() + Own("moco");
+    const Flags own = OwnKernels();
     const Flags aten = OneDevice() + Flags{"--kernels=aten"};
     Add("moco", "with ATen's kernels in fp32", {.flags = aten});
     Add("moco", "with ATen's kernels in bf16",
@@ -145,12 +143,23 @@ class CheckList {
         {.flags = own + Flags{"--profile"},
          .traces = gpus_ > 0 ? "lockstep::batch_norm_backward" : "Backward"});
     Add("byol", "with group norm", {.flags = own, .model = {"--norm=GN"}});
+    const Flags vit = {"--arch=vit_tiny", "--image_size=32", "--batch_size=4", "--drop_path=0"};
+    Add("dino", "with a ViT in fp32", {.flags = own + Flags{"--precision=fp32"}, .model = vit});
+    Add("dino", "with a ViT in bf16",
+        {.flags = own + Flags{"--precision=bf16"},
+         .model = vit,
+         .bounds = kMixed,
+         .obstacle = NeedsBf16()});
     Add("lincls", "with --cache_features", {.flags = own, .model = {"--cache_features"}});
   }
 
   void AddTextCases() {
-    const Flags one = OneDevice();
+    const Flags one = OwnKernels();
     const Flags bf16 = {"--precision=bf16"};
+    Add("nli", "with ATen's kernels in bf16",
+        {.flags = OneDevice() + bf16 + Flags{"--kernels=aten"},
+         .bounds = kMixed,
+         .obstacle = NeedsBf16()});
     Add("nli", "with dropout, --deterministic and a resume",
         {.flags = one,
          .model = {"--deterministic", "--dropout=0.1"},

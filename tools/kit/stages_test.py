@@ -53,4 +53,4 @@ def test_every_stage_fits_in_eight_minutes_and_a_gpu_runs_all_four_sanitizers():
     tools = {command[1] for command in commands if command[0] == "compute-sanitizer"}
     assert tools == {f"--tool={name}check" for name in ("mem", "init", "sync", "race")}
     assert not any("--rehearse" in command for command in commands)
-    assert sum(command[0] == sys.executable for command in commands) == 2
+    assert sum(command[0] == sys.executable for command in commands) == 6

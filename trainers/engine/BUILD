@@ -183,11 +183,14 @@ lockstep_library(
     name = "updater",
     deps = [
         ":precision",
+        ":replayer",
         ":run_options",
         ":task",
         "//distributed:ddp",
         "//distributed:launch",
         "//distributed/base:activity",
+        "//models/kernels:choice",
+        "//models/layers:weight_copies",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/optim:clip",
@@ -261,6 +264,36 @@ lockstep_test(
         "//testing/support:files",
         "//testing/support:line_task",
         "//testing/support:lone_rank",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "workload",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":precision",
+        ":task",
+        "//models/kernels:choice",
+    ],
+)
+
+lockstep_library(
+    name = "replayer",
+    deps = [
+        ":objective",
+        "//distributed/gpus",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "replayer_test",
+    deps = [
+        ":replayer",
+        "//distributed/gpus:upload",
+        "//testing/simulated_gpus",
         "//third_party/libtorch",
     ],
 )

@@ -9,6 +9,7 @@
 #include <any>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,11 @@ class Objective {
   virtual ScheduledValues Schedule(int64_t step) const = 0;
   // LibTorch's generator has just been keyed by the seed, the step, the rank and the micro-batch.
   virtual Loss Forward(const Inputs& inputs, const StepValues& values) = 0;
+  // Returns the tensors in Inputs::indices, if there are any indices. Nothing else in those may
+  // change what Forward does, as a graph would not see it.
+  virtual std::vector<at::Tensor*> TensorsOf(std::any& /*indices*/) const {
+    throw std::logic_error("this objective does not list the tensors of its indices");
+  }
   virtual void AfterUpdate(const StepValues& /*values*/) {}
   // Only rank 0 calls this.
   virtual Report Describe(const Progress& progress) = 0;

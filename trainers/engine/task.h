@@ -109,6 +109,9 @@ struct Task {
   bool clips_each_tensor = false;  // Otherwise their joint norm is clipped.
   // A step may leave some trained parameters without a gradient. Allowing that costs a read-back.
   bool has_unused_parameters = false;
+  // Updates are recorded as graphs and replayed. That needs TaskContext::may_replay, one
+  // micro-batch, and no gradient checkpointing, which sets the generator's state.
+  bool is_replayed = false;
   std::vector<at::Tensor> order_of_use;  // See DdpOptions.
 
   // These go into config.json.
@@ -121,6 +124,11 @@ struct Task {
 struct TaskContext {
   // If so, the task calls Optimizer::Shard before it loads any state.
   bool shards_optimizer() const { return run.shard_optimizer && rank.group.size() > 1; }
+  // In float64 the schedules' values stay on the host.
+  bool may_replay() const {
+    return rank.device.is_cuda() && rank.gpus.has_graphs() && rank.group.size() == 1 &&
+           run.precision != Precision::kFloat64;
+  }
 
   const Rank& rank;
   const RunOptions& run;

@@ -4,6 +4,7 @@
 #include <torch/utils.h>
 
 #include "distributed/base/activity.h"
+#include "models/kernels/choice.h"
 #include "trainers/data/keyed_random.h"
 #include "trainers/engine/precision.h"
 #include "trainers/optim/clip.h"
@@ -29,6 +30,12 @@ Updater::Updater(const Task& task, const Rank& rank, const RunOptions& options, 
             .order_of_use = task.order_of_use}),
       blocked_updates_(at::zeros({}, at::dtype(at::kLong).device(rank.device))) {
   if (precision_ == Precision::kFloat16) scaler_.emplace(rank.device);
+  if (rank.device.is_cuda() && TypeOf(precision_) != WeightType(precision_))
+    copies_.emplace(TypeOf(precision_));
+  if (task.is_replayed) replayer_.emplace(rank.gpus, *task.objective);
+  task.optimizer->ChooseKernel([&] {
+    return ChooseAdamWKernel(rank.device, options.kernels, options.deterministic, &group_);
+  });
 }
 
 void Updater::LoadScalerState(const Value& state) {
@@ -55,8 +62,23 @@ std::vector<at::Tensor> Updater::Gradients() const {
   return gradients;
 }
 
+void Updater::Seed(int64_t step, int micro_batch) const {
+  torch::manual_seed(
+      KeyedRandom(RandomUse::kDropout, {seed_, step, group_.rank(), micro_batch}).Bits());
+}
+
 at::Tensor Updater::Update(int64_t step, const std::vector<Inputs>& micro_batches) {
-  const StepValues step_values = ValuesAt(step);
+  Seed(step, 0);
+  if (!replayer_) return Launch(step, micro_batches, ValuesAt(step));
+  TORCH_CHECK(micro_batches.size() == 1, "only an update of one micro-batch can be replayed");
+  return replayer_->Run(task_.optimizer->PhaseOf(step), micro_batches[0], ValuesAt(step),
+                        [&](const Inputs& inputs, const StepValues& values) {
+                          return Launch(step, {inputs}, values);
+                        });
+}
+
+at::Tensor Updater::Launch(int64_t step, const std::vector<Inputs>& micro_batches,
+                           const StepValues& step_values) {
   if (!task_.optimizer->clears_gradients()) {
     for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
   }
@@ -67,13 +89,13 @@ at::Tensor Updater::Update(int64_t step, const std::vector<Inputs>& micro_batche
     std::optional<DistributedDataParallel::NoSync> no_sync;
     if (!last) no_sync.emplace(ddp_);
 
-    // Dropout and drop path then differ between ranks, and a resumed run draws the same masks.
-    torch::manual_seed(
-        KeyedRandom(RandomUse::kDropout, {seed_, step, group_.rank(), micro_batch}).Bits());
+    if (micro_batch > 0) Seed(step, micro_batch);
     Loss loss;
     const at::Tensor scaled = ddp_.Forward([&] {
       const Activity activity("forward");
       const Autocast autocast(blocked_updates_.device().type(), precision_);
+      std::optional<WeightCopies::Use> use;
+      if (copies_) use.emplace(*copies_);
       loss = task_.objective->Forward(micro_batches[micro_batch], step_values);
       // The ranks' parts add up. But float16 has no range to spare, so there each gets the size
       // that it has in PyTorch, and they are averaged.
@@ -92,10 +114,15 @@ at::Tensor Updater::Update(int64_t step, const std::vector<Inputs>& micro_batche
   const at::Tensor blocked =
       blocked_updates_.gt(0).logical_or_(totals[0].isfinite().logical_not_());
   blocked_updates_.add_(blocked);
-  OptimizerStep update{step_values.lr, blocked.to(at::kFloat), step_values.decay_scale, {}, step};
+  OptimizerStep update{.lr = step_values.lr,
+                       .blocked = blocked.to(at::kFloat),
+                       .decay_scale = step_values.decay_scale,
+                       .number = step,
+                       .momentum = step_values.momentum,
+                       .copies = copies_ ? &*copies_ : nullptr};
   if (scaler_) update.blocked = update.blocked.maximum(scaler_->Unscale(Gradients()));
   if (task_.max_grad_norm > 0 && task_.clips_each_tensor) {
-    ClipEach(Gradients(), task_.max_grad_norm);
+    update.max_tensor_norm = task_.max_grad_norm;
   } else if (task_.max_grad_norm > 0) {
     update.gradient_divisor = ClipDivisor(Gradients(), task_.max_grad_norm);
   }

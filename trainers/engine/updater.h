@@ -6,6 +6,8 @@
 
 #include "distributed/ddp.h"
 #include "distributed/launch.h"
+#include "models/layers/weight_copies.h"
+#include "trainers/engine/replayer.h"
 #include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/loss_scaler.h"
@@ -32,6 +34,11 @@ class Updater {
   void LoadScalerState(const Value& state);
 
  private:
+  // Dropout and drop path then differ between ranks, and a resumed run draws the same masks.
+  void Seed(int64_t step, int micro_batch) const;
+  // Launches the update, once the first micro-batch has been seeded.
+  at::Tensor Launch(int64_t step, const std::vector<Inputs>& micro_batches,
+                    const StepValues& step_values);
   StepValues ValuesAt(int64_t step) const;
   std::vector<at::Tensor> Gradients() const;
 
@@ -42,6 +49,8 @@ class Updater {
   std::vector<at::Tensor> parameters_;
   DistributedDataParallel ddp_;
   std::optional<LossScaler> scaler_;
+  std::optional<WeightCopies> copies_;
+  std::optional<Replayer> replayer_;
   at::Tensor blocked_updates_;
 };
 

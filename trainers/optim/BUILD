@@ -9,9 +9,11 @@ lockstep_library(
     deps = [
         ":adamw_kernels",
         ":chunks",
+        ":clip",
         ":optimizer",
+        "//models/kernels:adamw_form",
         "//models/kernels/cpu:parallel",
-        "//models/kernels/cpu:plain_float",
+        "//models/kernels/cuda:kernels",
         "//third_party/libtorch",
     ],
 )
@@ -49,10 +51,13 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":clip",
         "//distributed:collectives",
         "//distributed:optimizer_shards",
         "//distributed/base:input_error",
         "//models/io:value",
+        "//models/layers:weight_copies",
+        "//models/ssl:momentum",
         "//models/weights:state_dict",
         "//third_party/libtorch",
     ],
@@ -170,6 +175,18 @@ lockstep_test(
         ":clip",
         ":sgd",
         "//testing/support:optimizer_step",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "adamw_gpu_test",
+    deps = [
+        ":adamw",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
+        "//testing/support:ranks",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],

@@ -3,20 +3,19 @@
 #include <torch/types.h>
 
 #include "models/kernels/cpu/parallel.h"
-#include "models/kernels/cpu/plain_float.h"
+#include "models/kernels/cuda/adamw.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"
+#include "trainers/optim/clip.h"
 
 namespace lockstep {
 namespace {
 
-constexpr double kBeta1 = 0.9;
-constexpr double kBeta2 = 0.999;
-
-bool FitsTheKernels(const std::vector<ParameterGroup>& groups) {
-  return std::ranges::all_of(groups, [](const ParameterGroup& group) {
-    return std::ranges::all_of(group.parameters, [](const at::Tensor& parameter) {
-      return IsPlainCpuFloat(parameter) && parameter.is_non_overlapping_and_dense();
+bool AllAreDenseFloats(const std::vector<ParameterGroup>& groups, c10::DeviceType device) {
+  return std::ranges::all_of(groups, [&](const ParameterGroup& group) {
+    return std::ranges::all_of(group.parameters, [&](const at::Tensor& parameter) {
+      return parameter.device().type() == device && parameter.scalar_type() == at::kFloat &&
+             parameter.is_non_overlapping_and_dense();
     });
   });
 }
@@ -27,7 +26,11 @@ AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form)
     : GroupedOptimizer(std::move(groups), {"exp_avg", "exp_avg_sq"}),
       epsilon_(epsilon),
       form_(form),
-      on_cpu_(form != Form::kAdam && FitsTheKernels(this->groups())) {}
+      on_cpu_(form != Form::kAdam && AllAreDenseFloats(this->groups(), c10::kCPU)) {}
+
+void AdamW::ChooseKernel(const std::function<bool()>& takes_ours) {
+  own_gpu_kernel_ = AllAreDenseFloats(groups(), c10::kCUDA) && takes_ours();
+}
 
 void AdamW::Step(const OptimizerStep& step) {
   counted_.clear();
@@ -36,16 +39,38 @@ void AdamW::Step(const OptimizerStep& step) {
   const bool fuses = divisor.defined() && !(form_ == Form::kAdam && step.decay_scale.defined()) &&
                      (on_cpu_ || divisor.scalar_type() == at::kFloat);
   divisor_ = fuses ? divisor : at::Tensor();
-  GroupedOptimizer::Step(
-      fuses ? OptimizerStep{step.lr, step.blocked, step.decay_scale, {}, step.number} : step);
+  OptimizerStep rest = step;
+  if (fuses && !own_gpu_kernel_) rest.gradient_divisor.reset();
+  GroupedOptimizer::Step(rest);
 }
 
 void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
                       const OptimizerStep& step) {
   at::Tensor& count = steps_[tensors.delay];
   if (!count.defined()) count = at::zeros({}, step.blocked.options().dtype(at::kDouble));
-  if (counted_.insert(tensors.delay).second)
-    count = count.to(step.blocked.device()) + (1 - step.blocked);
+  count = count.to(step.blocked.device());
+  if (counted_.insert(tensors.delay).second) count.add_(1 - step.blocked);
+  if (own_gpu_kernel_) {
+    return gpu::AdamWUpdate{tensors.parameters,
+                            tensors.gradients,
+                            tensors.buffers[0],
+                            tensors.buffers[1],
+                            tensors.copies,
+                            tensors.averages,
+                            tensors.average_copies,
+                            step.max_tensor_norm > 0
+                                ? ClipDivisors(tensors.whole_gradients, step.max_tensor_norm)
+                                : step.gradient_divisor,
+                            step.lr,
+                            step.decay_scale,
+                            step.blocked,
+                            count,
+                            step.momentum,
+                            form_,
+                            group.weight_decay,
+                            epsilon_}
+        .Apply();
+  }
   if (on_cpu_) return StepGroupOnCpu(group, tensors, step);
   const at::Tensor& lr = step.lr;
   const at::Tensor& blocked = step.blocked;
@@ -61,7 +86,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
     if (scheduled) decay();
     return at::_fused_adamw_(
         tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
-        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kBeta1, kBeta2,
+        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kAdamBeta1, kAdamBeta2,
         scheduled ? 0 : group.weight_decay, epsilon_, /*amsgrad=*/false,
         /*maximize=*/false, /*grad_scale=*/divisor, /*found_inf=*/blocked);
   }
@@ -69,7 +94,7 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
     if (scheduled) AddDecay(group, tensors, step);
     return at::_fused_adam_(
         tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1], {},
-        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kBeta1, kBeta2,
+        std::vector(tensors.parameters.size(), count.to(at::kFloat)), lr, kAdamBeta1, kAdamBeta2,
         scheduled ? 0 : group.weight_decay, epsilon_, /*amsgrad=*/false,
         /*maximize=*/false, /*grad_scale=*/divisor, /*found_inf=*/blocked);
   }
@@ -77,10 +102,10 @@ void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,
   // turns it off, and ours goes into the learning rate.
   const std::vector<at::Tensor> steps(tensors.parameters.size(), at::full_like(blocked, 1e9));
   const at::Tensor corrected =
-      lr * (1 - at::pow(kBeta2, count)).sqrt_() / (1 - at::pow(kBeta1, count));
+      lr * (1 - at::pow(kAdamBeta2, count)).sqrt_() / (1 - at::pow(kAdamBeta1, count));
   at::_fused_adamw_(tensors.parameters, tensors.gradients, tensors.buffers[0], tensors.buffers[1],
-                    {}, steps, corrected.is_cpu() ? corrected : corrected.to(at::kFloat), kBeta1,
-                    kBeta2, /*weight_decay=*/0, epsilon_,
+                    {}, steps, corrected.is_cpu() ? corrected : corrected.to(at::kFloat),
+                    kAdamBeta1, kAdamBeta2, /*weight_decay=*/0, epsilon_,
                     /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/divisor,
                     /*found_inf=*/blocked);
   decay();
@@ -92,14 +117,14 @@ void AdamW::StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
   const double lr = *step.lr.const_data_ptr<double>();
   const double scale = step.decay_scale.defined() ? *step.decay_scale.const_data_ptr<double>() : 1;
   const double steps = *steps_.at(tensors.delay).const_data_ptr<double>();
-  const double correction = std::sqrt(1 - std::pow(kBeta2, steps));
+  const double correction = std::sqrt(1 - std::pow(kAdamBeta2, steps));
   const AdamWStep scalars{
       divisor_.defined()
           ? static_cast<float>(1 / *divisor_.to(at::kDouble).const_data_ptr<double>())
           : 1,
-      kBeta1,
-      kBeta2,
-      static_cast<float>(lr * correction / (1 - std::pow(kBeta1, steps))),
+      kAdamBeta1,
+      kAdamBeta2,
+      static_cast<float>(lr * correction / (1 - std::pow(kAdamBeta1, steps))),
       static_cast<float>(form_ == Form::kTorch ? epsilon_ * correction : epsilon_),
       static_cast<float>(1 - lr * scale * group.weight_decay),
       /*decays_first=*/form_ == Form::kTorch};
@@ -129,7 +154,7 @@ void AdamW::LoadSharedState(int64_t delay, const Value& entry) {
 
 Value::Dict AdamW::Settings(const ParameterGroup& /*group*/) const {
   return {
-      {"betas", Value::List{kBeta1, kBeta2}},
+      {"betas", Value::List{kAdamBeta1, kAdamBeta2}},
       {"eps", epsilon_},
       {form_ == Form::kTransformers ? "correct_bias" : "amsgrad", form_ == Form::kTransformers}};
 }

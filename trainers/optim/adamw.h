@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "models/kernels/adamw_form.h"
 #include "trainers/optim/optimizer.h"
 
 namespace lockstep {
@@ -12,18 +13,16 @@ namespace lockstep {
 // Adam, with betas of 0.9 and 0.999, and one of three kinds of weight decay.
 class AdamW final : public GroupedOptimizer {
  public:
-  enum class Form {
-    kTransformers,  // Its old AdamW: epsilon comes before the bias correction, and the decay last.
-    kAdam,          // torch.optim.Adam, whose decay joins the gradient.
-    kTorch          // torch.optim.AdamW.
-  };
+  using Form = AdamWForm;
 
   AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form = Form::kTransformers);
 
   void Step(const OptimizerStep& step) override;
   bool clears_gradients() const override { return on_cpu_; }
+  void ChooseKernel(const std::function<bool()>& takes_ours) override;
 
  private:
+  bool is_one_pass() const override { return own_gpu_kernel_; }
   void StepGroup(const ParameterGroup& group, const Tensors& tensors,
                  const OptimizerStep& step) override;
   void StepGroupOnCpu(const ParameterGroup& group, const Tensors& tensors,
@@ -34,7 +33,8 @@ class AdamW final : public GroupedOptimizer {
 
   double epsilon_;
   Form form_;
-  bool on_cpu_;         // The parameters are float32 on the CPU, so Lockstep's own kernels apply.
+  bool on_cpu_;  // The parameters are float32 on the CPU, so Lockstep's own kernels apply.
+  bool own_gpu_kernel_ = false;
   at::Tensor divisor_;  // This step's gradient divisor, if the kernel applies it on the way.
   // The counts of steps, by delay. They are on the device, since a blocked step does not count.
   std::map<int64_t, at::Tensor> steps_;

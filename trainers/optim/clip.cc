@@ -28,6 +28,10 @@ void ClipEach(at::TensorList gradients, double max_norm) {
       (max_norm / (at::stack(at::_foreach_norm(gradients)) + 1e-6)).clamp_max_(1).unbind());
 }
 
+at::Tensor ClipDivisors(at::TensorList gradients, double max_norm) {
+  return ((at::stack(at::_foreach_norm(gradients)) + 1e-6) / max_norm).clamp_min_(1);
+}
+
 at::Tensor ClipDivisor(at::TensorList gradients, double max_norm) {
   const bool on_cpu = std::ranges::all_of(gradients, [](const at::Tensor& gradient) {
     return IsPlainCpuFloat(gradient) && gradient.is_contiguous();

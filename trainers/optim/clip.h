@@ -12,6 +12,9 @@ at::Tensor ClipDivisor(at::TensorList gradients, double max_norm);
 // Scales each gradient whose own norm is above `max_norm` down to it, as DINO does.
 void ClipEach(at::TensorList gradients, double max_norm);
 
+// Returns the vector by which ClipEach would divide them.
+at::Tensor ClipDivisors(at::TensorList gradients, double max_norm);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_OPTIM_CLIP_H_

@@ -4,9 +4,12 @@
 #include <torch/utils.h>
 
 #include <map>
+#include <set>
 
 #include "distributed/base/input_error.h"
+#include "models/ssl/momentum.h"
 #include "models/weights/state_dict.h"
+#include "trainers/optim/clip.h"
 
 namespace lockstep {
 namespace {
@@ -71,36 +74,77 @@ int64_t GroupedOptimizer::DelayOf(const at::Tensor& parameter) const {
   return found == delays_.end() ? 0 : found->second;
 }
 
+int64_t GroupedOptimizer::PhaseOf(int64_t number) const {
+  return std::ranges::count_if(delays_, [&](const auto& entry) { return number >= entry.second; });
+}
+
+void GroupedOptimizer::KeepAverages(const std::vector<at::Tensor>& parameters,
+                                    const std::vector<at::Tensor>& averages) {
+  averaged_ = parameters;
+  for (size_t i = 0; i < parameters.size(); ++i)
+    averages_[parameters[i].unsafeGetTensorImpl()] = averages.at(i);
+}
+
+std::map<int64_t, GroupedOptimizer::Tensors> GroupedOptimizer::TensorsOf(
+    const ParameterGroup& group, const WeightCopies* copies) {
+  const auto copy_of = [&](const at::Tensor& tensor) {
+    return copies != nullptr && !shards_ ? copies->CopyOf(tensor) : at::Tensor();
+  };
+  std::map<int64_t, Tensors> by_delay;
+  for (const at::Tensor& parameter : group.parameters) {
+    if (!parameter.grad().defined()) continue;
+    const size_t number = numbers_.at(parameter.unsafeGetTensorImpl());
+    Tensors& tensors = by_delay[DelayOf(parameter)];
+    tensors.delay = DelayOf(parameter);
+    tensors.whole_parameters.push_back(parameter);
+    tensors.whole_gradients.push_back(parameter.grad());
+    tensors.parameters.push_back(PartOf(number, parameter));
+    tensors.gradients.push_back(PartOf(number, parameter.grad()));
+    tensors.buffers.resize(buffer_names_.size());
+    for (size_t b = 0; b < buffer_names_.size(); ++b)
+      tensors.buffers[b].push_back(buffers()[b][number]);
+    if (!is_one_pass()) continue;
+    const auto average = averages_.find(parameter.unsafeGetTensorImpl());
+    tensors.copies.push_back(copy_of(parameter));
+    tensors.averages.push_back(average != averages_.end() && !shards_ ? average->second
+                                                                      : at::Tensor());
+    tensors.average_copies.push_back(copy_of(tensors.averages.back()));
+  }
+  return by_delay;
+}
+
 void GroupedOptimizer::Step(const OptimizerStep& step) {
   const torch::NoGradGuard no_grad;
+  // A rank that updates only pieces cannot write whole copies or averages on the way.
+  const bool writes_all = is_one_pass() && !shards_;
+  std::set<const void*> moved;
   for (const ParameterGroup& group : groups_) {
-    std::map<int64_t, Tensors> by_delay;
-    for (const at::Tensor& parameter : group.parameters) {
-      if (!parameter.grad().defined()) continue;
-      const size_t number = numbers_.at(parameter.unsafeGetTensorImpl());
-      Tensors& tensors = by_delay[DelayOf(parameter)];
-      tensors.whole_parameters.push_back(parameter);
-      tensors.whole_gradients.push_back(parameter.grad());
-      tensors.parameters.push_back(PartOf(number, parameter));
-      tensors.gradients.push_back(PartOf(number, parameter.grad()));
-      tensors.buffers.resize(buffer_names_.size());
-      for (size_t b = 0; b < buffer_names_.size(); ++b)
-        tensors.buffers[b].push_back(buffers()[b][number]);
-    }
-    for (auto& [delay, tensors] : by_delay) {
-      tensors.delay = delay;
+    OptimizerStep scaled = step;
+    for (const auto& [delay, tensors] : TensorsOf(group, step.copies)) {
       if (step.number >= delay) {
-        if (step.gradient_divisor.defined())
+        if (step.max_tensor_norm > 0 && !is_one_pass())
+          ClipEach(tensors.whole_gradients, step.max_tensor_norm);
+        if (step.gradient_divisor.defined() && !is_one_pass())
           at::_foreach_mul_(tensors.whole_gradients, step.gradient_divisor.reciprocal());
-        StepGroup(group, tensors,
-                  {group.lr_scale == 1 ? step.lr : step.lr * group.lr_scale, step.blocked,
-                   step.decay_scale});
+        if (group.lr_scale != 1) scaled.lr = step.lr * group.lr_scale;
+        StepGroup(group, tensors, scaled);
+        for (const at::Tensor& average : tensors.averages)
+          moved.insert(average.unsafeGetTensorImpl());
       }
       if (clears_gradients() && (step.number < delay || shards_))
         at::_foreach_zero_(tensors.whole_gradients);
     }
   }
   if (shards_) shards_->ExchangeParameters();
+  std::vector<at::Tensor> averages, values;
+  for (const at::Tensor& parameter : averaged_) {
+    const at::Tensor& average = averages_.at(parameter.unsafeGetTensorImpl());
+    if (moved.contains(average.unsafeGetTensorImpl())) continue;
+    averages.push_back(average);
+    values.push_back(parameter);
+  }
+  if (!averages.empty()) MoveAverages(averages, values, step.momentum);
+  if (step.copies != nullptr) step.copies->NoteUpdate(writes_all);
 }
 
 Value GroupedOptimizer::State(double lr, Collectives& collectives) {

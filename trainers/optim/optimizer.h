@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -12,6 +13,7 @@
 #include "distributed/collectives.h"
 #include "distributed/optimizer_shards.h"
 #include "models/io/value.h"
+#include "models/layers/weight_copies.h"
 
 namespace lockstep {
 
@@ -19,9 +21,12 @@ namespace lockstep {
 struct OptimizerStep {
   at::Tensor lr;       // It is in float64 on the CPU, or in float32 on the parameters' device.
   at::Tensor blocked;  // It is in float32 on the parameters' device. If it is 1, nothing changes.
-  at::Tensor decay_scale;       // If it is defined, it multiplies each group's weight decay.
-  at::Tensor gradient_divisor;  // If it is defined, the gradients are first divided by it.
-  int64_t number = 0;           // The count of updates before this one.
+  at::Tensor decay_scale;          // If it is defined, it multiplies each group's weight decay.
+  at::Tensor gradient_divisor;     // If it is defined, the gradients are first divided by it.
+  int64_t number = 0;              // The count of updates before this one.
+  double max_tensor_norm = 0;      // If it is positive, each gradient is first clipped to it.
+  at::Tensor momentum;             // That of KeepAverages, in the form of `lr`.
+  WeightCopies* copies = nullptr;  // If it is set, they are kept up to date.
 };
 
 class Optimizer {
@@ -36,6 +41,20 @@ class Optimizer {
   virtual void Delay(const std::vector<at::Tensor>& /*parameters*/, int64_t /*updates*/) {
     throw std::logic_error("this optimizer cannot delay parameters");
   }
+
+  // Steps with the same phase update the same parameters.
+  virtual int64_t PhaseOf(int64_t /*number*/) const { return 0; }
+
+  // From now on each step, even a blocked one, also moves each average towards its parameter, by
+  // MoveAverages.
+  virtual void KeepAverages(const std::vector<at::Tensor>& /*parameters*/,
+                            const std::vector<at::Tensor>& /*averages*/) {
+    throw std::logic_error("this optimizer cannot keep averages");
+  }
+
+  // If Lockstep has a GPU kernel for this optimizer and its parameters, asks `takes_ours` whether
+  // to run it.
+  virtual void ChooseKernel(const std::function<bool()>& /*takes_ours*/) {}
 
   // From now on this rank keeps only its share of the state, and Step communicates. All ranks call
   // it, before anything else but Delay.
@@ -79,6 +98,9 @@ class GroupedOptimizer : public Optimizer {
  public:
   void Step(const OptimizerStep& step) override;
   void Delay(const std::vector<at::Tensor>& parameters, int64_t updates) final;
+  int64_t PhaseOf(int64_t number) const final;
+  void KeepAverages(const std::vector<at::Tensor>& parameters,
+                    const std::vector<at::Tensor>& averages) final;
   void Shard(Collectives& collectives) final;
   Value State(double lr, Collectives& collectives) final;
   int64_t StateBytes() const final;
@@ -95,6 +117,8 @@ class GroupedOptimizer : public Optimizer {
     std::vector<std::vector<at::Tensor>> buffers;  // For each name.
     std::vector<at::Tensor> whole_parameters;
     std::vector<at::Tensor> whole_gradients;
+    // These are filled only if is_one_pass(), and are undefined where there is nothing to write.
+    std::vector<at::Tensor> copies, averages, average_copies;
   };
 
   // The parameters must already be on their device.
@@ -102,6 +126,9 @@ class GroupedOptimizer : public Optimizer {
 
   virtual void StepGroup(const ParameterGroup& group, const Tensors& tensors,
                          const OptimizerStep& step) = 0;
+
+  // If so, StepGroup itself clips, and writes the copies and the averages that it is given.
+  virtual bool is_one_pass() const { return false; }
 
   // Returns what the PyTorch optimizer keeps in a group, besides `lr` and `weight_decay`.
   virtual Value::Dict Settings(const ParameterGroup& group) const = 0;
@@ -117,6 +144,8 @@ class GroupedOptimizer : public Optimizer {
   int64_t DelayOf(const at::Tensor& parameter) const;
 
  private:
+  // Returns the group's parameters that have a gradient, by their delay.
+  std::map<int64_t, Tensors> TensorsOf(const ParameterGroup& group, const WeightCopies* copies);
   // It allocates them at first use, so that a sharded optimizer never holds the whole state.
   std::vector<std::vector<at::Tensor>>& buffers();
   // Returns this rank's part of a tensor that is laid out as trained parameter `number` is.
@@ -129,6 +158,8 @@ class GroupedOptimizer : public Optimizer {
   std::map<const void*, int64_t> delays_;  // By the parameters' TensorImpl.
   std::vector<at::Tensor> trained_;        // These are the groups' parameters that are not frozen.
   std::map<const void*, size_t> numbers_;  // Each one's place there, by its TensorImpl.
+  std::vector<at::Tensor> averaged_;
+  std::map<const void*, at::Tensor> averages_;  // By the TensorImpl of those.
   std::optional<OptimizerShards> shards_;
   std::vector<std::vector<at::Tensor>> buffers_;  // [name][trained parameter]
 };

@@ -113,6 +113,7 @@ lockstep_library(
         "//models/io:atomic_file",
         "//models/io:format_version",
         "//models/io:json",
+        "//models/kernels:choice",
         "//models/layers:attention",
         "//models/text:model_folder",
         "//models/text:packed_batch",
@@ -128,6 +129,7 @@ lockstep_library(
         "//trainers/data/text:token_table",
         "//trainers/engine:precision",
         "//trainers/engine:task",
+        "//trainers/engine:workload",
         "//trainers/run:run_folder",
     ],
 )

@@ -145,7 +145,8 @@ Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,
               at::tensor(labels).to(setup_.head.scheme.kind == TaskKind::kRegression ? at::kDouble
                                                                                      : at::kLong),
               device_),
-          .indices = PackedBatch(sequences, setup_.config, device_)};
+          .indices = rounds_shapes_ ? PackedBatch::Rounded(sequences, setup_.config, device_)
+                                    : PackedBatch(sequences, setup_.config, device_)};
 }
 
 Batch NliData::Next() {

@@ -22,6 +22,9 @@ class NliData final : public BatchSource {
   int64_t epoch_size() const { return epoch_size_; }
   int64_t steps_per_epoch() const { return std::max<int64_t>(1, sampler_.steps_per_epoch()); }
 
+  // From now on the batches are PackedBatch::Rounded.
+  void RoundShapes() { rounds_shapes_ = true; }
+
   void Start(int64_t begin, int64_t /*end*/) override { step_ = begin; }
   // The global batch is dealt out to all ranks' micro-batches so that they have equal tokens. Each
   // has a PackedBatch as its indices, and as its labels numbers of Label, of the user's classes, or
@@ -43,6 +46,7 @@ class NliData final : public BatchSource {
   ProcessGroup& group_;
   c10::Device device_;
   int64_t step_ = 0;
+  bool rounds_shapes_ = false;
   TokenTable eval_tokens_;
   std::vector<WeightedSource> weighted_sources_;
   std::vector<int64_t> eval_starts_;

@@ -65,7 +65,8 @@ ScheduledValues NliMethod::Schedule(int64_t step) const {
 
 Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
   at::Tensor logits = model_.forward(std::any_cast<const PackedBatch&>(inputs.indices));
-  if (inputs.labels.numel() == 0) logits = logits.slice(0, 0, 0);
+  // A filler sequence has no label.
+  if (inputs.labels.size(0) < logits.size(0)) logits = logits.slice(0, 0, inputs.labels.size(0));
   if (kind_ == TaskKind::kRegression)
     return {(logits.squeeze(1) - inputs.labels.to(logits.dtype())).square().sum() /
             inputs.global_size};

@@ -31,6 +31,9 @@ class NliMethod final : public Objective {
 
   ScheduledValues Schedule(int64_t step) const override;
   Loss Forward(const Inputs& inputs, const StepValues& values) override;
+  std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
+    return std::any_cast<PackedBatch&>(indices).Tensors();
+  }
   Report Describe(const Progress& progress) override;
 
  private:

@@ -7,9 +7,11 @@
 #include "distributed/base/progress_bar.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "models/kernels/choice.h"
 #include "models/layers/attention.h"
 #include "models/weights/state_dict.h"
 #include "trainers/engine/precision.h"
+#include "trainers/engine/workload.h"
 #include "trainers/run/history.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
@@ -36,6 +38,27 @@ void LogAttention(const TextConfig& config, const TaskContext& context) {
       config.supports_flash && CanUseFlash(keys, run.evaluate ? 0 : config.attention_dropout);
   LogProgress(flash ? "=> attention runs FlashAttention on the unpadded tokens"
                     : "=> attention runs on padded sequences");
+}
+
+// Communicates.
+bool ChoosesOwnBlocks(const NliSetup& setup, const TaskContext& context) {
+  constexpr int64_t kTypicalLength = 64;
+  const RunOptions& run = context.run;
+  const TextConfig& config = setup.config;
+  const int64_t sequences =
+      std::max<int64_t>(1, setup.global_batch_size / context.rank.group.size() /
+                               setup.options.gradient_accumulation_steps);
+  Workload workload = WorkloadOf(context);
+  if (!config.is_baseline()) {
+    workload.blocks = {
+        {.sequences = sequences,
+         .length = kTypicalLength,
+         .columns = config.hidden_size,
+         .post_norm = true,
+         .dropout = config.output_dropout.value_or(0)},
+        {sequences * kTypicalLength, config.encoder.intermediate_size, config.activation}};
+  }
+  return ChooseKernels(workload, run.kernels, run.deterministic, &context.rank.group).own_blocks;
 }
 
 // Gives the task the step and the optimizer state of --resume_path.
@@ -249,6 +272,10 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   }
   Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
   LogAttention(setup.config, context);
+  if (ChoosesOwnBlocks(setup, context)) model.Fuse();
+  const bool replays = context.may_replay() && !setup.config.is_baseline() &&
+                       !options.gradient_checkpointing && options.gradient_accumulation_steps == 1;
+  if (replays) run->data.RoundShapes();
 
   Task task{.length = run->length,
             .batches = {run, &run->data},
@@ -258,6 +285,7 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
             .recorder = run,
             .max_grad_norm = options.max_grad_norm,
             .has_unused_parameters = setup.config.is_baseline(),
+            .is_replayed = replays,
             .order_of_use = model.ParametersInOrderOfUse(),
             .resolved_options = {{"model", setup.model.name},
                                  {"global_batch_size", setup.global_batch_size},

@@ -98,6 +98,7 @@ struct MethodSpec {
   int64_t single_rank_groups = 1;    // See BatchOptions.
   std::vector<NormCall> head_norms;  // Each gives only its features, as `shape`, and its `relu`.
   int64_t views_per_pass = 1;
+  int64_t dino_classes = 0;  // If it is positive, the loss is DINO's, over so many.
 
   // The default --lr, if that is meant for a global batch of 256 and does not follow the batch.
   std::optional<double> lr_at_256;

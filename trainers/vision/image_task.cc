@@ -10,7 +10,8 @@
 #include "models/io/atomic_file.h"
 #include "models/kernels/choice.h"
 #include "models/vision/families.h"
-#include "trainers/engine/precision.h"
+#include "models/vision/vit.h"
+#include "trainers/engine/workload.h"
 #include "trainers/run/run_plan.h"
 #include "trainers/vision/image_setup.h"
 #include "trainers/vision/shared_listing.h"
@@ -26,12 +27,12 @@ NormOptions PlanNorms(const ImageSetup& setup) {
   const int64_t images =
       method.views_per_pass *
       std::max<int64_t>(1, setup.layout.global_batch_size / ranks / method.micro_batches);
-  const at::ScalarType eval_dtype =
-      run.precision == Precision::kFloat64 ? at::kDouble : TypeOf(run.eval_precision);
-  Workload workload{.device = setup.context.placement.device,
-                    .dtype = run.evaluate ? eval_dtype : TypeOf(run.precision),
-                    .eval_dtype = eval_dtype,
-                    .pixels = {images, setup.image_size, setup.image_size, 3}};
+  Workload workload = WorkloadOf(setup.context);
+  workload.pixels = {images, setup.image_size, setup.image_size, 3};
+  workload.blocks = BlockCallsOf(setup.architecture, images, setup.image_size);
+  if (method.dino_classes > 0)
+    workload.dino_loss = {images / method.views_per_pass, std::ssize(method.views),
+                          method.dino_classes};
   if (method.norm == NormKind::kBatch) {
     const bool trains = setup.trains_batch_norm();
     NormCall like{.groups = std::max<int64_t>(1, setup.layout.bn_groups / ranks),
@@ -297,6 +298,8 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
           .recorder = results,
           .max_grad_norm = setup->method.max_tensor_grad_norm,
           .clips_each_tensor = setup->method.max_tensor_grad_norm > 0,
+          .is_replayed = context.may_replay() && !setup->architecture.recompute &&
+                         setup->method.micro_batches == 1,
           .order_of_use = method->model().parameters(),
           .resolved_options = {{"global_batch_size", setup->layout.global_batch_size},
                                {"bn_groups", setup->layout.bn_groups}},

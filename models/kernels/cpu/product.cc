@@ -18,6 +18,7 @@ namespace {
 constexpr int64_t kMostDepth = 256;
 constexpr int64_t kBlockFloats = 40 << 10;
 constexpr int64_t kBlockRows = 192;
+constexpr int64_t kFewestBlockRows = 96;
 // The threads share this many columns of panels at a time.
 constexpr int64_t kSharedColumns = 2048;
 // A product of fewer multiplications is not worth waking a thread for.
@@ -119,7 +120,10 @@ void MultiplyPart(const Factor& left, const Factor& right, Range depth, const Pr
   };
   // The threads take several tasks each, so that none waits long for the last.
   const int64_t tasks = threads > 1 ? 8 * threads : 1, height = RowsOf(left);
-  const Pieces rows({0, height}, kBlockRows, kTileRows), depths(depth, kMostDepth, 1);
+  const int64_t block_rows = std::clamp(height / (2 * tasks), kFewestBlockRows, kBlockRows);
+  const Pieces rows({0, height}, height <= kBlockRows || threads == 1 ? kBlockRows : block_rows,
+                    kTileRows);
+  const Pieces depths(depth, kMostDepth, 1);
   const Pieces shared({0, ColumnsOf(right)}, kSharedColumns, PanelWidth());
   thread_local Buffer buffer;
   float* const panels = buffer.Reserve((shared[0].count + kWidestPanel) * depths[0].count);

@@ -1,4 +1,6 @@
 #include <cmath>
+#include <numbers>
+#include <type_traits>
 
 #include "models/kernels/cpu/primitives.h"
 
@@ -7,7 +9,6 @@
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-#include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -15,44 +16,82 @@ namespace lockstep::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Floats = hn::ScalableTag<float>;
+
+// Calls work(i, count) for each vector of a row. The count is a number only for a last, partial
+// one, so the others are read and written without a mask.
+template <typename Work>
+HWY_INLINE void ForEachVector(int64_t columns, const Work& work) {
+  const int64_t lanes = hn::Lanes(Floats());
+  int64_t i = 0;
+  for (; i + lanes <= columns; i += lanes) work(i, std::true_type());
+  if (i < columns) work(i, columns - i);
+}
+
+template <typename Count>
+HWY_INLINE hn::Vec<Floats> Read(const float* from, Count count,
+                                hn::Vec<Floats> otherwise = hn::Zero(Floats())) {
+  if constexpr (std::is_integral_v<Count>) return hn::LoadNOr(otherwise, Floats(), from, count);
+  return hn::LoadU(Floats(), from);
+}
+
+template <typename Count>
+HWY_INLINE void Write(hn::Vec<Floats> values, float* to, Count count) {
+  if constexpr (std::is_integral_v<Count>) return hn::StoreN(values, Floats(), to, count);
+  hn::StoreU(values, Floats(), to);
+}
+
+// Returns exp(x) for x <= 0, or NaN. It is 0 from -87 down. This needs fewer steps than a
+// general exp: x = n ln 2 + r, and exp(r) is its Taylor series, which is exact to 6e-9.
+HWY_INLINE hn::Vec<Floats> ExpOfNegative(hn::Vec<Floats> x) {
+  const auto constant = [](float value) HWY_ATTR { return hn::Set(Floats(), value); };
+  const hn::RebindToSigned<Floats> integers;
+  x = hn::IfThenElse(x < constant(-87), constant(-87), x);
+  // Adding this rounds n to an integer, and leaves it in the last bits with the exponent's bias.
+  const auto rounder = constant(0x1.8p23F + 127);
+  const auto rounded = hn::MulAdd(x, constant(std::numbers::log2e_v<float>), rounder);
+  const auto n = rounded - rounder;
+  const auto r = hn::MulAdd(n, constant(2.12194440e-4F), hn::MulAdd(n, constant(-0.693359375F), x));
+  auto series = constant(1.F / 5040);
+  for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F})
+    series = hn::MulAdd(series, r, constant(term));
+  const auto power =
+      series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
+  return hn::IfThenZeroElse(x == constant(-87), power);
+}
+
 void SoftmaxRows(int64_t rows, int64_t columns, float scale, float* x) {
-  const hn::ScalableTag<float> floats;
-  const int64_t lanes = hn::Lanes(floats);
+  const Floats floats;
+  const auto lowest = hn::Set(floats, -INFINITY), factor = hn::Set(floats, scale);
   for (float* row = x; row < x + rows * columns; row += columns) {
-    auto most = hn::Set(floats, -INFINITY);
-    for (int64_t i = 0; i < columns; i += lanes)
-      most = hn::Max(most, hn::LoadNOr(most, floats, row + i, columns - i));
+    auto most = lowest, total = hn::Zero(floats);
+    ForEachVector(columns, [&](int64_t i, auto count)
+                               HWY_ATTR { most = hn::Max(most, Read(row + i, count, lowest)); });
     most = hn::MaxOfLanes(floats, most);
-    auto total = hn::Zero(floats);
-    for (int64_t i = 0; i < columns; i += lanes) {
-      const auto exponent =
-          (hn::LoadNOr(most, floats, row + i, columns - i) - most) * hn::Set(floats, scale);
-      // Adding the exponent times zero keeps a NaN, which Exp would turn into 0.
-      const auto power = hn::MulAdd(exponent, hn::Zero(floats), hn::Exp(floats, exponent));
-      total += hn::IfThenElseZero(hn::FirstN(floats, HWY_MIN(lanes, columns - i)), power);
-      hn::StoreN(power, floats, row + i, columns - i);
-    }
+    ForEachVector(columns, [&](int64_t i, auto count) HWY_ATTR {
+      const auto power = ExpOfNegative((Read(row + i, count, lowest) - most) * factor);
+      total += power;
+      Write(power, row + i, count);
+    });
     const auto share = hn::Set(floats, 1 / hn::ReduceSum(floats, total));
-    for (int64_t i = 0; i < columns; i += lanes)
-      hn::StoreN(hn::LoadN(floats, row + i, columns - i) * share, floats, row + i, columns - i);
+    ForEachVector(columns, [&](int64_t i, auto count)
+                               HWY_ATTR { Write(Read(row + i, count) * share, row + i, count); });
   }
 }
 
 void SoftmaxRowsBackward(int64_t rows, int64_t columns, float scale, const float* p,
                          float* gradient) {
-  const hn::ScalableTag<float> floats;
-  const int64_t lanes = hn::Lanes(floats);
+  const Floats floats;
   for (int64_t row = 0; row < rows; ++row, p += columns, gradient += columns) {
-    const auto load = [&](const float* values, int64_t i)
-                          HWY_ATTR { return hn::LoadN(floats, values + i, columns - i); };
     auto mean = hn::Zero(floats);
-    for (int64_t i = 0; i < columns; i += lanes)
-      mean = hn::MulAdd(load(p, i), load(gradient, i), mean);
+    ForEachVector(columns, [&](int64_t i, auto count) HWY_ATTR {
+      mean = hn::MulAdd(Read(p + i, count), Read(gradient + i, count), mean);
+    });
     mean = hn::SumOfLanes(floats, mean);
-    for (int64_t i = 0; i < columns; i += lanes) {
-      hn::StoreN((load(gradient, i) - mean) * load(p, i) * hn::Set(floats, scale), floats,
-                 gradient + i, columns - i);
-    }
+    ForEachVector(columns, [&](int64_t i, auto count) HWY_ATTR {
+      Write((Read(gradient + i, count) - mean) * Read(p + i, count) * hn::Set(floats, scale),
+            gradient + i, count);
+    });
   }
 }
 

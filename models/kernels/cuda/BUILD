@@ -1,11 +1,18 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 load("//third_party/cuda:rules.bzl", "WITHOUT_CUDA", "cuda_library")
 
-package(default_visibility = ["//models/kernels:__subpackages__"])
+package(default_visibility = [
+    "//models:__subpackages__",
+    "//trainers/optim:__pkg__",
+])
 
 # Each has NAME.cu, and a header NAME.h that declares its launchers.
 KERNELS = [
+    "activation_kernels",
+    "adamw_kernels",
+    "add_norm_kernels",
     "batch_norm_kernels",
+    "dino_loss_kernels",
     "pixel_kernels",
 ]
 
@@ -20,6 +27,7 @@ cc_library(
     textual_hdrs = [
         "batch_norm_blocks.h",
         "device.h",
+        "row_blocks.h",
     ],
     visibility = ["//testing/cuda_emulator:__pkg__"],
     deps = [":launch"],
@@ -28,7 +36,11 @@ cc_library(
 cc_library(
     name = "launchers",
     hdrs = [name + ".h" for name in KERNELS],
-    deps = [":launch"],
+    deps = [
+        ":launch",
+        "//models/kernels:adamw_form",
+        "//models/layers:activation_kind",
+    ],
 )
 
 [cuda_library(
@@ -44,28 +56,38 @@ cc_library(
 lockstep_library(
     name = "kernels",
     srcs = [
+        "adamw.cc",
         "batch_norm.cc",
         "operators.cc",
+        "transformer.cc",
     ] + select({
         "//third_party/cuda:enabled": [
             "bind_for_cuda.cc",
             "bindings.cc",
             "bindings.h",
+            "transformer_bindings.cc",
         ],
         "//conditions:default": [],
     }),
     hdrs = [
+        "adamw.h",
         "batch_norm.h",
         "operators.h",
+        "transformer.h",
     ],
     extra_deps = select({
-        "//third_party/cuda:enabled": [":launchers"] + KERNELS,
+        "//third_party/cuda:enabled": KERNELS,
         "//conditions:default": [],
     }),
     deps = [
         ":launch",
+        ":launchers",
         "//distributed:collectives",
         "//distributed:rank_group",
+        "//models/kernels:adamw_form",
+        "//models/kernels:dino_loss",
+        "//models/layers:activation_kind",
+        "//models/layers:add_norm",
         "//models/layers:batch_norm",
         "//third_party/libtorch",
     ],
@@ -79,6 +101,7 @@ lockstep_library(
         "bind_for_emulator.cc",
         "bindings.cc",
         "bindings.h",
+        "transformer_bindings.cc",
     ],
     hdrs = [],
     target_compatible_with = WITHOUT_CUDA,

@@ -11,12 +11,6 @@ namespace {
 
 using In = Operators::In;
 
-ElementType TypeOf(at::ScalarType type) {
-  TORCH_CHECK(HasKernelsFor(type), "Lockstep has no GPU kernel for ", type);
-  if (type == at::kFloat) return ElementType::kFloat32;
-  return type == at::kHalf ? ElementType::kFloat16 : ElementType::kBFloat16;
-}
-
 // Checks the tensors of one batch norm call, as a kernel cannot, and turns them into pointers,
 // which are null for undefined tensors. It keeps the input's device current while it lives.
 class Call {
@@ -166,7 +160,14 @@ at::Tensor NormalizePixels(In bytes, at::ArrayRef<double> scale, at::ArrayRef<do
 
 }  // namespace
 
+ElementType TypeOf(at::ScalarType type) {
+  TORCH_CHECK(HasKernelsFor(type), "Lockstep has no GPU kernel for ", type);
+  if (type == at::kFloat) return ElementType::kFloat32;
+  return type == at::kHalf ? ElementType::kFloat16 : ElementType::kBFloat16;
+}
+
 void BindOperators(torch::Library& library) {
+  BindTransformerOperators(library);
   library.impl("batch_norm_moments", BatchNormMoments);
   library.impl("batch_norm_forward", Forward);
   library.impl("batch_norm_gradient_sums", BatchNormGradientSums);

@@ -4,6 +4,7 @@
 #define LOCKSTEP_MODELS_KERNELS_CUDA_BINDINGS_H_
 
 #include <c10/core/Device.h>
+#include <c10/core/ScalarType.h>
 #include <torch/library.h>
 
 #include "models/kernels/cuda/launch.h"
@@ -13,6 +14,11 @@ namespace lockstep::gpu {
 // A CUDA build binds them for GPU tensors. The tests bind them for CPU tensors, and link the
 // emulated kernels.
 void BindOperators(torch::Library& library);
+
+// BindOperators calls this.
+void BindTransformerOperators(torch::Library& library);
+
+ElementType TypeOf(at::ScalarType type);
 
 // The caller of BindOperators defines this.
 Target CurrentTarget(c10::Device device);

@@ -99,21 +99,26 @@ LOCKSTEP_DEVICE void Store(void* array, int64_t offset, const Vector<T, kWidth>&
   *RequireAligned(reinterpret_cast<Vector<T, kWidth>*>(static_cast<T*>(array) + offset)) = vector;
 }
 
+// Calls launch<T>() with the elements' type.
+template <typename Launcher>
+void ForType(ElementType type, const Launcher& launch) {
+  switch (type) {
+    case ElementType::kFloat32:
+      return launch.template operator()<float>();
+    case ElementType::kFloat16:
+      return launch.template operator()<Half>();
+    case ElementType::kBFloat16:
+      return launch.template operator()<BFloat16>();
+  }
+}
+
 // Calls launch<T, kWidth>() with the elements' type, and with a width of 16 bytes or one element.
 template <typename Launcher>
 void ForElements(ElementType type, bool wide, const Launcher& launch) {
-  const auto with_type = [&]<typename T>() {
+  ForType(type, [&]<typename T>() {
     if (wide) return launch.template operator()<T, kVectorBytes / sizeof(T)>();
     launch.template operator()<T, 1>();
-  };
-  switch (type) {
-    case ElementType::kFloat32:
-      return with_type.template operator()<float>();
-    case ElementType::kFloat16:
-      return with_type.template operator()<Half>();
-    case ElementType::kBFloat16:
-      return with_type.template operator()<BFloat16>();
-  }
+  });
 }
 
 }  // namespace lockstep::gpu

@@ -6,7 +6,9 @@
 #include <torch/types.h>
 
 #include "models/kernels/cuda/batch_norm.h"
+#include "models/kernels/cuda/transformer.h"
 #include "models/kernels/pixels.h"
+#include "models/kernels/transformer_trials.h"
 #include "models/kernels/trials.h"
 #include "models/vision/families.h"
 #include "testing/support/tensors.h"
@@ -103,6 +105,82 @@ TEST_P(KernelsTest, PixelsAtOddSizesAndAnyAlignment) {
   const at::Tensor second_view = at::randint(256, {2, 1, 37, 37, 3}, OnDevice(at::kByte))[1];
   EXPECT_TRUE(Equal(gpu::NormalizePixels(second_view, GetParam()),
                     gpu::NormalizePixels(second_view.clone(), GetParam())));
+}
+
+TEST_P(KernelsTest, AddNormWithEachTermAtOddSizes) {
+  // Columns that fill no warp, one warp exactly, several, and the most.
+  for (const int64_t columns : {12, 128, 388, 2048}) {
+    for (AddNormCall call :
+         std::vector<AddNormCall>{{.post_norm = true, .dropout = 0.1},
+                                  {.scale = true, .drop_path = true, .dropout = 0.3},
+                                  {.biases = false},
+                                  {.branch = false},
+                                  {.norm = false, .scale = true, .drop_path = true}}) {
+      call.sequences = 3;
+      call.length = 3;
+      call.columns = columns;
+      ExpectRounding(ErrorsOf(call, options()), c10::str(columns, " columns"));
+    }
+  }
+}
+
+TEST_P(KernelsTest, DropoutKeepsItsShareOfEveryRowAndColumnAndDrawsAfresh) {
+  const auto kept = [&](double dropout) {
+    const at::Tensor ones = at::ones({256, 256}, options());
+    return gpu::AddNorm(at::zeros_like(ones, at::kFloat), {.values = ones, .dropout = dropout}, {},
+                        false, GetParam())
+        .rows;
+  };
+  const at::Tensor first = kept(0.25), second = kept(0.25);
+  EXPECT_NEAR(first.mean().item<double>(), 1, 0.012);  // These bounds are five or six deviations.
+  for (const int axis : {0, 1}) EXPECT_LT((first.mean(axis) - 1).abs().max().item<double>(), 0.22);
+  EXPECT_NEAR((first * second).mean().item<double>(), 1, 0.02);
+  EXPECT_NEAR((first * first.roll(1, 1)).mean().item<double>(), 1, 0.03);
+  EXPECT_EQ(kept(1).count_nonzero().item<int64_t>(), 0);
+}
+
+TEST_P(KernelsTest, EachActivationWithAndWithoutAGate) {
+  for (const Activation activation : {Activation::kGelu, Activation::kTanhGelu, Activation::kRelu,
+                                      Activation::kTanh, Activation::kSilu}) {
+    for (const bool gated : {false, true}) {
+      const std::string what =
+          c10::str("activation ", static_cast<int>(activation), gated ? ", gated" : "");
+      ExpectRounding(ErrorsOf(ActivateCall{11, 516, activation, gated}, options()), what);
+      ExpectRounding(ErrorsOf(ActivateCall{3, 20, activation, gated, /*bias=*/false}, options()),
+                     what);
+    }
+  }
+}
+
+TEST_P(KernelsTest, DinoLossAtOddSizesAndAtItsOwn) {
+  for (const DinoCall& call : {DinoCall{1, 2, 7}, {3, 5, 1001}, {2, 3, 2056}, {1, 10, 65536}})
+    ExpectRounding(ErrorsOf(call, options()), c10::str(call.classes, " classes"));
+}
+
+TEST_P(KernelsTest, AdamWInEachFormOverManyTensors) {
+  std::vector<int64_t> sizes(50, 3);  // They take two launches.
+  sizes.insert(sizes.end(), {0, 4096, 9001, 0});
+  for (const AdamWForm form : {AdamWForm::kTransformers, AdamWForm::kAdam, AdamWForm::kTorch}) {
+    const std::string what = c10::str("form ", static_cast<int>(form));
+    ExpectRounding(ErrorsOf(AdamWCall{sizes, form, 1, /*clips_each=*/true}, options()), what);
+    ExpectRounding(ErrorsOf(AdamWCall{{777}, form, 500}, options()), what);
+  }
+  ExpectRounding(ErrorsOf(AdamWCall{.sizes = {777}, .steps = 0, .blocked = true}, options()),
+                 "blocked");
+}
+
+TEST_P(KernelsTest, ANanReachesTheResultsOfTheTransformersKernels) {
+  const at::Tensor x = at::zeros({2, 8}, options()), vector = at::ones({8}, OnDevice(at::kFloat));
+  x[0][0] = NAN;
+  const auto nans = [](const at::Tensor& y) { return y.isnan().sum().item<int64_t>(); };
+  EXPECT_EQ(
+      nans(gpu::AddNorm(at::zeros_like(x, at::kFloat), {x}, {vector, {}, 1e-5}, true, GetParam())
+               .input),
+      8);
+  EXPECT_EQ(nans(gpu::Activate(Activation::kRelu, x, vector, false)), 1);
+  const at::Tensor logits = x.unsqueeze(0), clean = at::zeros_like(logits);
+  EXPECT_EQ(nans(gpu::DinoCrossEntropy(logits, clean, vector, vector[0]).loss), 1);
+  EXPECT_EQ(nans(gpu::DinoCrossEntropy(clean, logits, vector, vector[0]).loss), 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Types, KernelsTest, testing::Values(at::kFloat, at::kBFloat16, at::kHalf),

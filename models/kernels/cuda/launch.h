@@ -21,6 +21,9 @@ constexpr int VectorWidth(ElementType type) {
   return kVectorBytes / (type == ElementType::kFloat32 ? 4 : 2);
 }
 
+// In the kernels of a transformer block, each thread works on this many neighbouring columns.
+inline constexpr int kColumnsPerThread = 4;
+
 constexpr int64_t CeilDiv(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 }  // namespace lockstep::gpu

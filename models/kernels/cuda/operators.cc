@@ -20,6 +20,29 @@ TORCH_LIBRARY(lockstep, library) {
       "-> (Tensor, Tensor, Tensor, Tensor)");
   library.def(
       "normalize_pixels(Tensor bytes, float[] scale, float[] shift, ScalarType dtype) -> Tensor");
+  library.def(
+      "add_norm_forward(Tensor residual, Tensor values, Tensor bias, Tensor scale, Tensor kept, "
+      "Tensor key, float dropout, Tensor weight, Tensor norm_bias, float epsilon, ScalarType "
+      "dtype, bool with_wide) -> (Tensor, Tensor, Tensor, Tensor)");
+  library.def(
+      "add_norm_backward(Tensor d_sum, Tensor d_normed, Tensor d_wide, Tensor sum, Tensor "
+      "statistics, Tensor weight, Tensor values, Tensor bias, Tensor scale, Tensor kept, Tensor "
+      "key, float dropout, ScalarType dtype, bool with_branch) -> (Tensor, Tensor, Tensor)");
+  library.def("activate_forward(Tensor x, Tensor bias, int activation, bool gated) -> Tensor");
+  library.def(
+      "activate_backward(Tensor dy, Tensor x, Tensor bias, int activation, bool gated) -> (Tensor, "
+      "Tensor)");
+  library.def(
+      "dino_loss_forward(Tensor student, Tensor teacher, Tensor center, Tensor "
+      "teacher_temperature, float student_temperature) -> (Tensor, Tensor)");
+  library.def(
+      "dino_loss_backward(Tensor d_loss, Tensor terms, Tensor student, Tensor teacher, Tensor "
+      "center, Tensor teacher_temperature, float student_temperature) -> Tensor");
+  library.def(
+      "adamw(Tensor(a!)[] parameters, Tensor[] gradients, Tensor(b!)[] first_moments, Tensor(c!)[] "
+      "second_moments, Tensor(d!)[] copies, Tensor(e!)[] averages, Tensor(f!)[] average_copies, "
+      "Tensor divisors, Tensor lr, Tensor decay_scale, Tensor blocked, Tensor steps, Tensor "
+      "momentum, int form, float weight_decay, float epsilon) -> ()");
 }
 
 template <typename Signature>
@@ -36,7 +59,14 @@ const Operators& OwnOperators() {
       Find("lockstep::batch_norm_forward", &Operators::batch_norm_forward),
       Find("lockstep::batch_norm_gradient_sums", &Operators::batch_norm_gradient_sums),
       Find("lockstep::batch_norm_backward", &Operators::batch_norm_backward),
-      Find("lockstep::normalize_pixels", &Operators::normalize_pixels)};
+      Find("lockstep::normalize_pixels", &Operators::normalize_pixels),
+      Find("lockstep::add_norm_forward", &Operators::add_norm_forward),
+      Find("lockstep::add_norm_backward", &Operators::add_norm_backward),
+      Find("lockstep::activate_forward", &Operators::activate_forward),
+      Find("lockstep::activate_backward", &Operators::activate_backward),
+      Find("lockstep::dino_loss_forward", &Operators::dino_loss_forward),
+      Find("lockstep::dino_loss_backward", &Operators::dino_loss_backward),
+      Find("lockstep::adamw", &Operators::adamw)};
   return operators;
 }
 

@@ -27,12 +27,13 @@ class Side {
 
   at::Tensor operator()(const at::Tensor& words, const PackedBatch& batch, Pass pass,
                         const at::Tensor& wanted = {}, const at::Tensor& encoded = {}) const {
-    at::Tensor x =
+    const at::Tensor x =
         words * config_.embedding_scale + Embed(positions_, batch.positions + kPositionOffset);
-    x = at::dropout((*norm_)(x), config_.embedding_dropout, pass.training);
+    Hidden hidden(at::dropout((*norm_)(x), config_.embedding_dropout, pass.training), pass.fuses);
     for (const TransformerLayer& layer : layers_)
-      x = layer(x, batch, pass, &layer == &layers_.back() ? wanted : at::Tensor(), encoded);
-    return x;
+      hidden =
+          layer(hidden, batch, pass, &layer == &layers_.back() ? wanted : at::Tensor(), encoded);
+    return hidden.Sum();
   }
 
   // layernorm_embedding is registered after the layers, as in transformers, but runs before them.

@@ -37,11 +37,13 @@ class Bert final : public Trunk {
     x = x + Embed(positions_, batch.positions, config_.first_position - 1);
     x = at::dropout(norm_(x), config_.embedding_dropout, pass.training);
     if (projection_) x = (*projection_)(x);
+    Hidden hidden(x, pass.fuses);
     for (const std::string& path : config_.encoder.layers) {
-      x = layers_.at(path)(x, batch, pass,
+      hidden =
+          layers_.at(path)(hidden, batch, pass,
                            &path == &config_.encoder.layers.back() ? batch.firsts : at::Tensor());
     }
-    return x;
+    return hidden.Sum();
   }
 
  private:

@@ -3,6 +3,8 @@
 
 #include <torch/types.h>
 
+#include <map>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
@@ -94,15 +96,17 @@ class Deberta final : public Trunk {
     if (projection_) x = (*projection_)(x);
     const at::Tensor embedded = at::dropout((*norm_)(x), config_.embedding_dropout, pass.training);
     const Positions positions = RelativePositions(batch);
-    x = embedded;
+    Hidden hidden(embedded, pass.fuses);
     for (const TransformerLayer& layer : layers_) {
       const at::Tensor wanted = &layer == &layers_.back() ? batch.firsts : at::Tensor();
-      x = layer(x, batch, pass, wanted, {}, positions);
+      hidden = layer(hidden, batch, pass, wanted, {}, positions);
       if (&layer != layers_.data() || !conv_norm_) continue;
       const at::Tensor local = Convolve(embedded, batch, pass.training);
-      x = (*conv_norm_)(x + (wanted.defined() ? local.index_select(0, wanted) : local));
+      hidden = Hidden(
+          (*conv_norm_)(hidden.Sum() + (wanted.defined() ? local.index_select(0, wanted) : local)),
+          pass.fuses);
     }
-    return x;
+    return hidden.Sum();
   }
 
   // The table and the convolution are registered after the layers, but run before most of them.
@@ -123,11 +127,15 @@ class Deberta final : public Trunk {
   // Takes only the rows of the table that this batch's distances reach.
   Positions RelativePositions(const PackedBatch& batch) const {
     if (!table_.defined()) return {};
-    const at::Tensor rows = RowsByDistance(settings_, std::ranges::max(batch.lengths));
-    const std::span all(rows.const_data_ptr<int64_t>(), rows.numel());
-    const at::Tensor table = table_.slice(0, all.front(), all.back() + 1);
-    return {.table = table_norm_ ? (*table_norm_)(table) : table,
-            .rows = Upload(rows - all.front(), table.device())};
+    const int64_t longest = batch.mask.size(-1);
+    Reach& reach = reaches_[longest];
+    if (!reach.rows.defined() || reach.rows.device() != table_.device()) {
+      const at::Tensor rows = RowsByDistance(settings_, longest);
+      const std::span all(rows.const_data_ptr<int64_t>(), rows.numel());
+      reach = {all.front(), all.back() + 1, Upload(rows - all.front(), table_.device())};
+    }
+    const at::Tensor table = table_.slice(0, reach.begin, reach.end);
+    return {.table = table_norm_ ? (*table_norm_)(table) : table, .rows = reach.rows};
   }
 
   // The zeros of the grid keep the sequences from reading each other.
@@ -138,6 +146,14 @@ class Deberta final : public Trunk {
                     at::dropout(batch.FromGrid(grid.mT()), *config_.output_dropout, training));
   }
 
+  // A range of the table, and the row within it for each distance.
+  struct Reach {
+    int64_t begin = 0, end = 0;
+    at::Tensor rows;
+  };
+
+  // These are made once for each longest length, so that a step uploads nothing.
+  mutable std::map<int64_t, Reach> reaches_;
   Settings settings_;
   const TextConfig& config_;
   at::Tensor words_, positions_, token_types_, table_, conv_weight_, conv_bias_;

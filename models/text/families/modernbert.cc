@@ -52,14 +52,15 @@ class ModernBert final : public Trunk {
                                words_.scalar_type());
     };
     const Positions global = rotary(settings_.global_theta), local = rotary(settings_.local_theta);
-    at::Tensor x = at::dropout(norm_(Embed(words_, batch.ids, config_.pad_token)),
-                               config_.embedding_dropout, pass.training);
+    Hidden hidden(at::dropout(norm_(Embed(words_, batch.ids, config_.pad_token)),
+                              config_.embedding_dropout, pass.training),
+                  pass.fuses);
     for (size_t i = 0; i < layers_.size(); ++i) {
       const bool only_firsts = i + 1 == layers_.size() && !settings_.pools_by_mean;
-      x = layers_[i](x, batch, pass, only_firsts ? batch.firsts : at::Tensor(), {},
-                     settings_.is_local[i] ? local : global);
+      hidden = layers_[i](hidden, batch, pass, only_firsts ? batch.firsts : at::Tensor(), {},
+                          settings_.is_local[i] ? local : global);
     }
-    x = (*final_norm_)(x);
+    const at::Tensor x = (*final_norm_)(hidden.Sum());
     return settings_.pools_by_mean ? batch.ToGrid(x).sum(1) / batch.bounds.diff().unsqueeze(1) : x;
   }
 

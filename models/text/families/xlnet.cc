@@ -128,8 +128,12 @@ class Xlnet final : public Trunk {
       const RelativePositions relative =
           &layer == &layers_.back() ? RelativePositions(batch, /*lasts_only=*/true) : of_all;
       const TensorFunction run = [=, &layer](const std::vector<at::Tensor>& inputs) {
-        return layer.feed_forward(
-            layer.attention(inputs[0], sinusoids, batch, relative, pass.training), pass.training);
+        return layer
+            .feed_forward(
+                Hidden(layer.attention(inputs[0], sinusoids, batch, relative, pass.training),
+                       pass.fuses),
+                pass.training)
+            .Sum();
       };
       x = pass.recompute ? Recompute(run, {x}, layer.module.parameters()) : run({x});
     }

@@ -73,9 +73,9 @@ class DinoMethod final : public ImageMethod {
     };
     student_ = network("student");
     teacher_ = network("teacher");
-    loss_ = model_.register_module("dino_loss", std::make_shared<DinoLoss>(options.head.out_dim));
-    target_.emplace(*student_, *teacher_, /*eman=*/false);
-    target_->CopyParameters();
+    loss_ = model_.register_module(
+        "dino_loss", std::make_shared<DinoLoss>(options.head.out_dim, context.norm.kernels));
+    MomentumTarget(*student_, *teacher_, /*eman=*/false).CopyParameters();
   }
 
   torch::nn::Module& model() override { return model_; }
@@ -96,6 +96,7 @@ class DinoMethod final : public ImageMethod {
     if (options_.optimizer == DinoOptimizer::kLars)
       optimizer = std::make_shared<Lars>(groups, context_.momentum, Lars::Form::kMocoV3);
     optimizer->Delay(student_->last_layer(), options_.freeze_last_layer * context_.steps_per_epoch);
+    optimizer->KeepAverages(student_->parameters(), teacher_->parameters());
     return optimizer;
   }
 
@@ -122,6 +123,10 @@ class DinoMethod final : public ImageMethod {
                     loss_->buffers()[0].options());
   }
 
+  std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
+    return {&std::any_cast<at::Tensor&>(indices)};
+  }
+
   Loss Forward(const Inputs& inputs, const StepValues& /*values*/) override {
     at::Tensor teacher;
     {
@@ -134,8 +139,7 @@ class DinoMethod final : public ImageMethod {
     return {loss / inputs.global_size, entropy.to(at::kDouble).view(1) / inputs.global_size};
   }
 
-  void AfterUpdate(const StepValues& values) override {
-    target_->Update(values.momentum, context_.collectives);
+  void AfterUpdate(const StepValues& /*values*/) override {
     loss_->UpdateCenter(context_.collectives);
   }
 
@@ -171,7 +175,6 @@ class DinoMethod final : public ImageMethod {
   torch::nn::Module model_;
   std::shared_ptr<DinoNetwork> student_, teacher_;
   std::shared_ptr<DinoLoss> loss_;
-  std::optional<MomentumTarget> target_;
 };
 
 }  // namespace
@@ -190,6 +193,7 @@ MethodSpec DinoSpec(const DinoOptions& options) {
                   .views = DinoViews(options.crops),
                   .default_bn_groups = 1,
                   .views_per_pass = 2,
+                  .dino_classes = options.head.out_dim,
                   .max_tensor_grad_norm = options.clip_grad,
                   .checkpoint_layout = &kLayout,
                   .make = [options](const MethodContext& context) {

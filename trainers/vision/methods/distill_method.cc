@@ -64,6 +64,10 @@ class DistillMethod final : public ImageMethod {
                   head_->parameters()[0].options());
   }
 
+  std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
+    return std::any_cast<Mixing&>(indices).Tensors();
+  }
+
   // Both see the same pixels. The loss is the squared distance of their L2-normalised features.
   Loss Forward(const Inputs& inputs, const StepValues& /*values*/) override {
     const auto* mixing = std::any_cast<Mixing>(&inputs.indices);

@@ -73,6 +73,10 @@ class FinetuneMethod final : public ImageMethod {
                   model_->head()->parameters()[0].options());
   }
 
+  std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
+    return std::any_cast<Mixing&>(indices).Tensors();
+  }
+
   Loss Forward(const Inputs& inputs, const StepValues& /*values*/) override {
     const auto* mixing = std::any_cast<Mixing>(&inputs.indices);
     const at::Tensor logits = AtLeastFloat(

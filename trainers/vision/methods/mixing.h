@@ -4,6 +4,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <vector>
+
 #include "trainers/data/keyed_random.h"
 
 namespace lockstep {
@@ -23,6 +25,8 @@ struct Mixing {
 
   // Takes bytes [N, side, side, 3], and returns floats.
   at::Tensor Mix(const at::Tensor& images) const;
+
+  std::vector<at::Tensor*> Tensors() { return {&weights, &share}; }
 
   at::Tensor weights;  // [side, side, 1], the image's own share of each pixel.
   at::Tensor share;    // Their mean, which is the own label's share of the loss.

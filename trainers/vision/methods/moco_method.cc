@@ -51,6 +51,10 @@ class MocoMethod final : public ImageMethod {
     return BatchShuffle(random.Permutation(global_size), context_.collectives, context_.device);
   }
 
+  std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
+    return std::any_cast<BatchShuffle&>(indices).Tensors();
+  }
+
   Loss Forward(const Inputs& inputs, const StepValues& /*values*/) override {
     const auto& shuffle = std::any_cast<const BatchShuffle&>(inputs.indices);
     const auto [logits, keys] =

@@ -1,0 +1,29 @@
+// AdamW through Lockstep's CUDA kernel. adamw_kernels.h says what each part means.
+
+#ifndef LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
+#define LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "models/kernels/adamw_form.h"
+
+namespace lockstep::gpu {
+
+struct AdamWUpdate {
+  void Apply() const;
+
+  std::vector<at::Tensor> parameters, gradients, first_moments, second_moments;
+  // These also have one tensor for each parameter, which may be undefined.
+  std::vector<at::Tensor> copies, averages, average_copies;
+  at::Tensor divisors;  // It is a scalar, a vector with one value for each parameter, or undefined.
+  at::Tensor lr, decay_scale, blocked, steps, momentum;
+  AdamWForm form = AdamWForm::kTorch;
+  double weight_decay = 0;
+  double epsilon = 0;
+};
+
+}  // namespace lockstep::gpu
+
+#endif  // LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
