@@ -39,4 +39,14 @@ at::Tensor Upload(const std::vector<int64_t>& values, c10::Device device) {
   return Upload(at::tensor(values), device);
 }
 
+std::vector<at::Tensor> UploadTogether(const std::vector<std::vector<int64_t>>& lists,
+                                       c10::Device device) {
+  std::vector<int64_t> values, sizes;
+  for (const std::vector<int64_t>& list : lists) {
+    values.insert(values.end(), list.begin(), list.end());
+    sizes.push_back(std::ssize(list));
+  }
+  return Upload(values, device).split_with_sizes(sizes);
+}
+
 }  // namespace lockstep

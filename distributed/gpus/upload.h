@@ -17,6 +17,10 @@ at::Tensor StagingBytes(int64_t count, c10::Device device);
 at::Tensor Upload(const at::Tensor& host, c10::Device device);
 at::Tensor Upload(const std::vector<int64_t>& values, c10::Device device);
 
+// Uploads several lists in one copy, and returns a tensor for each.
+std::vector<at::Tensor> UploadTogether(const std::vector<std::vector<int64_t>>& lists,
+                                       c10::Device device);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_DISTRIBUTED_GPUS_UPLOAD_H_

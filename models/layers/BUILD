@@ -256,6 +256,7 @@ lockstep_library(
         ":dense",
         ":residual",
         ":weight_copies",
+        "//models/kernels/cpu:plain_float",
         "//models/kernels/cuda:kernels",
         "//third_party/libtorch",
     ],
@@ -274,6 +275,9 @@ lockstep_library(
     visibility = ["//models:__subpackages__"],
     deps = [
         ":activation_kind",
+        "//models/kernels/cpu:parallel",
+        "//models/kernels/cpu:plain_float",
+        "//models/kernels/cpu:primitives",
         "//third_party/libtorch",
     ],
 )

@@ -17,5 +17,15 @@ TEST(ActivationTest, EachHasItsValueAtMinusOne) {
   EXPECT_NEAR(at_minus_one(Activation::kSilu), -0.268941, 1e-6);
 }
 
+TEST(ActivationTest, GeluOnTheCpuEqualsAtensOverSeveralChunks) {
+  const at::Tensor x = at::randn({7, 10001}).requires_grad_(),
+                   same = x.detach().clone().requires_grad_();
+  const at::Tensor ours = Activate(Activation::kGelu, x), atens = at::gelu(same);
+  ours.square().sum().backward();
+  atens.square().sum().backward();
+  EXPECT_TRUE(ours.allclose(atens, 1e-6, 2e-6));
+  EXPECT_TRUE(x.grad().allclose(same.grad(), 1e-5, 2e-6));
+}
+
 }  // namespace
 }  // namespace lockstep

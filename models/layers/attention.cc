@@ -98,13 +98,14 @@ PackedLayout::PackedLayout(const std::vector<int64_t>& lengths, c10::Device devi
     }
     starts.push_back(starts.back() + length);
   }
-  const at::Tensor all_bounds = Upload(starts, device);
-  firsts = all_bounds.slice(0, 0, -1);
-  lasts = all_bounds.slice(0, 1) - 1;
-  bounds = all_bounds.to(at::kInt);
-  to_grid = Upload(token_of_cell, device);
-  from_grid = Upload(cell_of_token, device);
-  mask = at::arange(longest, firsts.options()).lt(Upload(lengths, device).view({-1, 1, 1, 1}));
+  const std::vector<at::Tensor> lists =
+      UploadTogether({starts, token_of_cell, cell_of_token, lengths}, device);
+  firsts = lists[0].slice(0, 0, -1);
+  lasts = lists[0].slice(0, 1) - 1;
+  bounds = lists[0].to(at::kInt);
+  to_grid = lists[1];
+  from_grid = lists[2];
+  mask = at::arange(longest, firsts.options()).lt(lists[3].view({-1, 1, 1, 1}));
 }
 
 PackedLayout PackedLayout::Uniform(int64_t count, int64_t length, c10::Device device) {

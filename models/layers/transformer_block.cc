@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "models/kernels/cpu/plain_float.h"
 #include "models/kernels/cuda/transformer.h"
 #include "models/layers/weight_copies.h"
 
@@ -21,6 +22,26 @@ std::vector<at::Tensor> FusedProjections(const at::Tensor& x, std::span<const De
   }
   return at::linear(x, ProductOperand(weights), ProductOperand(biases))
       .chunk(std::ssize(layers), 1);
+}
+
+// Attends from one token of each sequence, whose rows are `asking`, to `all`, where the sequences
+// are of one length. The keys and values are never made: the queries go back through the keys'
+// weights, and the values' weights apply to the weighted mean of the tokens. The keys' bias
+// cancels.
+at::Tensor AttendFromOneToken(const at::Tensor& asking, const at::Tensor& all, const Dense& qkv,
+                              int64_t heads) {
+  const std::vector<at::Tensor> weights = qkv.weight.view({3, heads, -1, all.size(1)}).unbind();
+  const at::Tensor biases = qkv.bias.defined() ? qkv.bias.view({3, heads, 1, -1}) : at::Tensor();
+  const auto project = [&](const at::Tensor& x, int part) {  // The result is [heads, B, head_dim].
+    const at::Tensor y = x.matmul(weights[part].mT());
+    return biases.defined() ? y + biases[part] : y;
+  };
+  const at::Tensor tokens = all.unflatten(0, {asking.size(0), -1});  // [B, L, C]
+  const at::Tensor queries =
+      project(asking.expand({heads, -1, -1}), 0) / std::sqrt(weights[0].size(1));
+  const at::Tensor scores =
+      queries.bmm(weights[1]).transpose(0, 1).bmm(tokens.mT());  // [B, heads, L]
+  return project(scores.softmax(2).bmm(tokens).transpose(0, 1), 2).transpose(0, 1).flatten(1);
 }
 
 // Gives a pre-norm its place among the block's children before the layers that follow it.
@@ -93,6 +114,9 @@ Hidden Attention::operator()(const Hidden& x, const PackedLayout& batch, bool tr
   const bool picks_queries =
       !positions.cos.defined() && !positions.table.defined() && options_.window == 0;
   const auto body = [&](const at::Tensor& all, int64_t sequences) {
+    if (wanted.defined() && picks_queries && batch.uniform && projections_.size() == 1 &&
+        options_.attention_dropout == 0 && IsPlainCpuFloat(all))
+      return AttendFromOneToken(pick(all), all, projections_[0], options_.heads);
     std::vector<at::Tensor> qkv;
     if (projections_.size() > 1) {
       qkv = Project(picks_queries ? pick(all) : all, all);

@@ -30,9 +30,10 @@ PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c
       position_list.push_back(skipped ? config.pad_token : position++);
     }
   }
-  ids = Upload(id_list, device);
-  token_types = Upload(type_list, device);
-  positions = Upload(position_list, device);
+  const std::vector<at::Tensor> lists = UploadTogether({id_list, type_list, position_list}, device);
+  ids = lists[0];
+  token_types = lists[1];
+  positions = lists[2];
 }
 
 PackedBatch PackedBatch::Rounded(Sequences sequences, const TextConfig& config,

@@ -135,7 +135,8 @@ def test_ten_steps_in_float64(name, cases, photos, tmp_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_one_step_in_float32(name, cases, photos, tmp_path):
-    parity.check_one_step_in_float32(cases[name](False), photos, tmp_path)
+    before_norms = (31, 34) if name == "dino_resnet_sgd" else ()  # The head's first two biases.
+    parity.check_one_step_in_float32(cases[name](False), photos, tmp_path, zero=before_norms)
 
 
 @pytest.mark.parametrize("name", ["dino_vit", "dino_resnet_lars", "moco_v3_resnet"])

@@ -1,6 +1,6 @@
 """Runs a trainer and its PyTorch reference on the same batches, and compares them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -123,8 +123,13 @@ def check_ten_steps_in_float64(case: Case, data: Path, folder: Path) -> None:
     assert_tensors_agree(buffers(load(ours)), buffers(expected))
 
 
-def check_one_step_in_float32(case: Case, data: Path, folder: Path) -> None:
-    """With no decay, SGD's first momentum buffer is the gradient, and the others' are multiples."""
+def check_one_step_in_float32(
+    case: Case, data: Path, folder: Path, zero: Sequence[int] = ()
+) -> None:
+    """With no decay, SGD's first momentum buffer is the gradient, and the others' are multiples.
+
+    The parameters numbered in `zero` are held to their true gradient of 0, not to PyTorch's noise.
+    """
     case = replace(case, settings=replace(case.settings, wd=0))
     ours, expected_losses, expected = Comparison(case, data, folder, torch.float32).from_our_start(
         1
@@ -132,7 +137,11 @@ def check_one_step_in_float32(case: Case, data: Path, folder: Path) -> None:
     assert_allclose(losses(ours), expected_losses, rtol=1e-5)
     # Tensors agree to 1e-5, unless rounding moves an input across a ReLU's zero. That has changed
     # one of ResNet-18's by 4e-3, and can happen to any network on another processor.
-    assert_gradients_agree(buffers(load(ours)), buffers(expected), per_tensor=2e-2)
+    theirs = buffers(expected)
+    for number in zero:
+        assert theirs[number].norm() < 1e-5
+        theirs[number].zero_()
+    assert_gradients_agree(buffers(load(ours)), theirs, per_tensor=2e-2)
 
 
 def check_runs_cross_over(case: Case, data: Path, folder: Path, **extra_keys: object) -> None:

@@ -94,8 +94,8 @@ lockstep_library(
     srcs = [
         "convolution_kernels.cc",
         "dropout_kernels.cc",
+        "exponential_kernels.cc",
         "gemm.cc",
-        "softmax_kernels.cc",
     ],
     hdrs = [
         "primitives.h",

@@ -43,6 +43,9 @@ void SoftmaxRows(int64_t rows, int64_t columns, float scale, float* x);
 void SoftmaxRowsBackward(int64_t rows, int64_t columns, float scale, const float* p,
                          float* gradient);
 
+// Computes out = GELU(x) or, if `dy` is not null, the gradient of x.
+void Gelu(int64_t count, const float* x, const float* dy, float* out);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_MODELS_KERNELS_CPU_PRIMITIVES_H_

@@ -58,6 +58,31 @@ TEST(SoftmaxKernelsTest, EqualAtenOnRowsThatEndInAPartialVector) {
   });
 }
 
+TEST(SoftmaxKernelsTest, KeepANanAndGiveAHiddenScoreNoWeight) {
+  OnEachInstructionSet([&] {
+    const at::Tensor p = at::tensor({0.F, -1e30F, 0.F, 0.F, NAN, 0.F}).view({2, 3});
+    SoftmaxRows(2, 3, 1, Data(p));
+    EXPECT_TRUE(Equal(p[0], at::tensor({0.5F, 0.F, 0.5F})));
+    EXPECT_TRUE(p[1].isnan().all().item<bool>());
+  });
+}
+
+TEST(GeluKernelTest, EqualsFloat64InBothDirectionsAndKeepsANan) {
+  const at::Tensor x = at::cat({at::linspace(-20, 20, 4001), at::tensor({-1e20F, 1e20F})}),
+                   dy = at::full_like(x, 2);
+  const at::Tensor exact = x.to(at::kDouble);
+  OnEachInstructionSet([&] {
+    const at::Tensor y = at::empty_like(x), dx = at::empty_like(x), nan = at::full({1}, NAN);
+    Gelu(x.numel(), Data(x), nullptr, Data(y));
+    Gelu(x.numel(), Data(x), Data(dy), Data(dx));
+    // ATen's float32 GELU reaches 1.3e-7 on this scale.
+    EXPECT_LE(((y - at::gelu(exact)).abs() / exact.abs().clamp_min(1)).max().item<double>(), 2e-7);
+    EXPECT_TRUE(dx.to(at::kDouble).allclose(at::gelu_backward(dy.to(at::kDouble), exact), 0, 1e-6));
+    Gelu(1, Data(nan), nullptr, Data(nan));
+    EXPECT_TRUE(nan.isnan().item<bool>());
+  });
+}
+
 TEST(DropoutKernelsTest, TheMaskDependsOnlyOnTheKeyAndTheElementsNumber) {
   constexpr DropoutMask kMask{.key = 7, .probability = 0.5};
   const at::Tensor ones = at::ones({1000});

@@ -18,7 +18,7 @@ namespace {
 constexpr int64_t kMostDepth = 256;
 constexpr int64_t kBlockFloats = 40 << 10;
 constexpr int64_t kBlockRows = 192;
-constexpr int64_t kFewestBlockRows = 96;
+constexpr int64_t kFewestBlockRows = 48;
 // The threads share this many columns of panels at a time.
 constexpr int64_t kSharedColumns = 2048;
 // A product of fewer multiplications is not worth waking a thread for.
@@ -111,13 +111,15 @@ void MultiplyRows(const Factor& left, Range rows, Range depth, const float* pane
   }
 }
 
+template <typename Work>
+void ForEach(int64_t threads, int64_t count, const Work& work) {
+  if (threads > 1) return ParallelFor(count, work);
+  for (int64_t i = 0; i < count; ++i) work(i);
+}
+
 // Adds up the terms of `depth`, on at most this many threads.
 void MultiplyPart(const Factor& left, const Factor& right, Range depth, const ProductOutput& out,
                   int64_t threads) {
-  const auto for_each = [&](int64_t count, const auto& work) {
-    if (threads > 1) return ParallelFor(count, work);
-    for (int64_t i = 0; i < count; ++i) work(i);
-  };
   // The threads take several tasks each, so that none waits long for the last.
   const int64_t tasks = threads > 1 ? 8 * threads : 1, height = RowsOf(left);
   const int64_t block_rows = std::clamp(height / (2 * tasks), kFewestBlockRows, kBlockRows);
@@ -143,16 +145,16 @@ void MultiplyPart(const Factor& left, const Factor& right, Range depth, const Pr
     if (rows.count() == 1 && !std::holds_alternative<Patches>(left) &&
         !std::get<Matrix>(left).transposed) {
       // No other task needs these panels, so they are used while they are in the cache.
-      for_each(packed.count(), [&](int64_t piece) {
+      ForEach(threads, packed.count(), [&](int64_t piece) {
         pack(packed[piece]);
         MultiplyRows(left, rows[0], terms, panels_of(packed[piece]), packed[piece], target);
       });
       continue;
     }
-    for_each(packed.count(), [&](int64_t piece) { pack(packed[piece]); });
+    ForEach(threads, packed.count(), [&](int64_t piece) { pack(packed[piece]); });
     const Pieces parts(columns, std::max<int64_t>(128, columns.count * rows.count() / tasks),
                        PanelWidth());
-    for_each(rows.count() * parts.count(), [&](int64_t task) {
+    ForEach(threads, rows.count() * parts.count(), [&](int64_t task) {
       const Range some = parts[task % parts.count()];
       MultiplyRows(left, rows[task / parts.count()], terms, panels_of(some), some, target);
     });
@@ -172,17 +174,17 @@ void Multiply(const Factor& left, const Factor& right, const ProductOutput& out)
   // An even number of parts suits more numbers of threads.
   const int64_t parts =
       rows * columns > kSmallResult ? 0 : std::min(depth / kDepthOfAPart, kMostParts) / 2 * 2;
-  if (parts == 0 && depth > 0) {
-    const int64_t threads =
-        std::clamp<int64_t>(rows * depth * columns / kWorkOfAThread, 1, FreeThreads());
-    return MultiplyPart(left, right, {0, depth}, out, threads);
-  }
+  const int64_t threads =
+      std::clamp<int64_t>(rows * depth * columns / kWorkOfAThread, 1, FreeThreads());
+  if (parts == 0 && depth > 0) return MultiplyPart(left, right, {0, depth}, out, threads);
   thread_local Buffer buffer;
   float* const sums = buffer.Reserve(parts * rows * columns);
-  ParallelFor(parts, [&](int64_t part) {
+  // If there are too few parts for the threads, all of them share each part.
+  const bool shared = parts < threads;
+  ForEach(shared ? 1 : threads, parts, [&](int64_t part) {
     const Share terms = ShareOf(depth, part, parts);
     MultiplyPart(left, right, {terms.begin, terms.size()}, {sums + part * rows * columns, columns},
-                 /*threads=*/1);
+                 shared ? threads : 1);
   });
   ParallelFor(rows, [&](int64_t row) {
     float* const total = row_of(row);

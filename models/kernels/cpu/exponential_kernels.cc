@@ -1,3 +1,5 @@
+// Softmax and GELU, which share an exponential.
+
 #include <cmath>
 #include <numbers>
 #include <type_traits>
@@ -5,7 +7,7 @@
 #include "models/kernels/cpu/primitives.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/kernels/cpu/softmax_kernels.cc"
+#define HWY_TARGET_INCLUDE "models/kernels/cpu/exponential_kernels.cc"
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -95,12 +97,30 @@ void SoftmaxRowsBackward(int64_t rows, int64_t columns, float scale, const float
   }
 }
 
+// The normal distribution's tail is formula 26.2.17 of Abramowitz and Stegun, exact to 8e-8.
+void Gelu(int64_t count, const float* x, const float* dy, float* out) {
+  const auto constant = [](float value) HWY_ATTR { return hn::Set(Floats(), value); };
+  ForEachVector(count, [&](int64_t i, auto some) HWY_ATTR {
+    const auto value = Read(x + i, some);
+    const auto density = constant(0.39894228F) * ExpOfNegative(constant(-0.5F) * value * value);
+    const auto t = constant(1) / hn::MulAdd(hn::Abs(value), constant(0.2316419F), constant(1));
+    auto series = constant(1.330274429F);
+    for (const float term : {-1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F})
+      series = hn::MulAdd(series, t, constant(term));
+    const auto tail = series * t * density;
+    const auto share = hn::IfNegativeThenElse(value, tail, constant(1) - tail);
+    Write(dy == nullptr ? value * share : Read(dy + i, some) * hn::MulAdd(value, density, share),
+          out + i, some);
+  });
+}
+
 }  // namespace lockstep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace lockstep {
 
+HWY_EXPORT(Gelu);
 HWY_EXPORT(SoftmaxRows);
 HWY_EXPORT(SoftmaxRowsBackward);
 
@@ -111,6 +131,10 @@ void SoftmaxRows(int64_t rows, int64_t columns, float scale, float* x) {
 void SoftmaxRowsBackward(int64_t rows, int64_t columns, float scale, const float* p,
                          float* gradient) {
   HWY_DYNAMIC_DISPATCH(SoftmaxRowsBackward)(rows, columns, scale, p, gradient);
+}
+
+void Gelu(int64_t count, const float* x, const float* dy, float* out) {
+  HWY_DYNAMIC_DISPATCH(Gelu)(count, x, dy, out);
 }
 
 }  // namespace lockstep
