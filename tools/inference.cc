@@ -45,6 +45,7 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
                                                      {.training = false, .backward = false});
   }
   workload.blocks = BlockCallsOf(architecture, batch_size, side);
+  if (workload.blocks) workload.blocks->ForwardOnly();
   norm.kernels = ChooseKernels(workload, KernelModeFromFlags(), /*deterministic=*/false, nullptr);
   auto backbone = LoadBackbone(file, norm);
   Place(*backbone, {device});

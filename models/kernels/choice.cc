@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include <map>
+#include <set>
 
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
@@ -60,15 +61,11 @@ Findings TryPixels(const Workload& workload, bool timed) {
           timed ? TimePixels(workload.pixels, options) : Timing()};
 }
 
-// Checks `small` in these types, and times `whole` in the first.
 template <typename Call>
-Findings Try(const Call& small, const Call& whole, c10::Device device,
-             std::array<at::ScalarType, 2> types, bool timed) {
-  const auto disagrees = [&](at::ScalarType type) {
-    return !ErrorsOf(small, at::device(device).dtype(type)).WithinRounding();
-  };
-  return {disagrees(types[0]) || (types[1] != types[0] && disagrees(types[1])),
-          timed ? TimingOf(whole, at::device(device).dtype(types[0])) : Timing()};
+bool Disagrees(const Call& call, c10::Device device, const std::set<at::ScalarType>& types) {
+  return std::ranges::any_of(types, [&](at::ScalarType type) {
+    return !ErrorsOf(call, at::device(device).dtype(type)).WithinRounding();
+  });
 }
 
 bool FitsTheKernels(const BlockCalls& calls) {
@@ -77,23 +74,49 @@ bool FitsTheKernels(const BlockCalls& calls) {
 }
 
 Findings TryBlocks(const Workload& workload, bool timed) {
-  const BlockCalls& whole = *workload.blocks;
-  BlockCalls small = whole;
+  Findings findings;
+  BlockCalls small = *workload.blocks;
   small.add_norm.sequences = 4;
   small.add_norm.length = 9;
   small.activate.rows = 36;
-  const std::array types = {workload.dtype, workload.eval_dtype};
-  const Findings norm = Try(small.add_norm, whole.add_norm, workload.device, types, timed);
-  const Findings activation = Try(small.activate, whole.activate, workload.device, types, timed);
-  return {norm.disagrees || activation.disagrees,
-          {2 * norm.timing.own_seconds + activation.timing.own_seconds,
-           2 * norm.timing.aten_seconds + activation.timing.aten_seconds}};
+  const std::set types = {workload.dtype, workload.eval_dtype};
+  for (const bool form : {false, true}) {
+    small.add_norm.post_norm = small.activate.gated = form;
+    findings.disagrees |= Disagrees(small.add_norm, workload.device, types) ||
+                          Disagrees(small.activate, workload.device, types);
+  }
+  if (!timed) return findings;
+  const auto options = at::device(workload.device).dtype(workload.dtype);
+  const Timing norm = TimingOf(workload.blocks->add_norm, options),
+               activation = TimingOf(workload.blocks->activate, options);
+  findings.timing = {2 * norm.own_seconds + activation.own_seconds,
+                     2 * norm.aten_seconds + activation.aten_seconds};
+  return findings;
 }
 
 Findings TryDinoLoss(const Workload& workload, bool timed) {
   DinoCall small = *workload.dino_loss;
   small.images = 2;
-  return Try(small, *workload.dino_loss, workload.device, {workload.dtype, workload.dtype}, timed);
+  return {Disagrees(small, workload.device, {workload.dtype}),
+          timed ? TimingOf(*workload.dino_loss, at::device(workload.device).dtype(workload.dtype))
+                : Timing()};
+}
+
+Findings TryAdamW(const AdamWCall& whole, c10::Device device, bool timed) {
+  constexpr int64_t kTimedElements = int64_t{1} << 24;
+  constexpr size_t kTimedTensors = 48;
+  Findings findings;
+  for (const bool clips_each : {false, true})
+    findings.disagrees |= Disagrees(AdamWCall{{5, 9001}, whole.form, /*steps=*/3, clips_each},
+                                    device, {at::kBFloat16, at::kHalf});
+  if (!timed) return findings;
+  AdamWCall part{.form = whole.form};
+  for (int64_t left = kTimedElements; const int64_t size : whole.sizes) {
+    if (left > 0 && part.sizes.size() < kTimedTensors)
+      left -= part.sizes.emplace_back(std::min(size, left));
+  }
+  findings.timing = TimingOf(part, at::device(device).dtype(at::kBFloat16));
+  return findings;
 }
 
 // All ranks decide from the same sums, and so decide alike.
@@ -155,14 +178,12 @@ Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool determinis
               workload.dino_loss && judge.TakesOurs("DINO's loss", TryDinoLoss(workload, timed))};
 }
 
-bool ChooseAdamWKernel(c10::Device device, KernelMode mode, bool deterministic,
-                       Collectives* collectives) {
+bool ChooseAdamWKernel(const AdamWCall& call, c10::Device device, KernelMode mode,
+                       bool deterministic, Collectives* collectives) {
   if (mode == KernelMode::kAten) return false;
   const Activity activity("choosing kernels");
   const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
-  const AdamWCall call{.sizes = {768, 768 * 768, 5, 9001}, .steps = 3};
-  return judge.TakesOurs("AdamW", Try(AdamWCall{.sizes = {5, 9001}, .steps = 3}, call, device,
-                                      {at::kBFloat16, at::kHalf}, judge.timed));
+  return judge.TakesOurs("AdamW", TryAdamW(call, device, judge.timed));
 }
 
 }  // namespace lockstep

@@ -37,9 +37,10 @@ struct Workload {
 Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool deterministic,
                       Collectives* collectives);
 
-// Decides in the same way whether AdamW takes Lockstep's kernel on a GPU.
-bool ChooseAdamWKernel(c10::Device device, KernelMode mode, bool deterministic,
-                       Collectives* collectives);
+// Decides in the same way whether AdamW takes Lockstep's kernel on a GPU. It times only the first
+// of the model's tensors.
+bool ChooseAdamWKernel(const AdamWCall& call, c10::Device device, KernelMode mode,
+                       bool deterministic, Collectives* collectives);
 
 }  // namespace lockstep
 

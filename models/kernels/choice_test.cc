@@ -45,7 +45,9 @@ TEST(ChoiceTest, TheModeDecides) {
 TEST(ChoiceTest, TheTrialsDrawNoneOfTheRunsRandomNumbers) {
   const auto draws = [](KernelMode mode) {
     torch::manual_seed(1);
-    ChooseKernels(Small(), mode, false, nullptr);
+    Workload workload = Small();
+    workload.blocks = {{.columns = 8, .dropout = 0.1}, {1, 8}};
+    ChooseKernels(workload, mode, false, nullptr);
     return std::pair(at::rand({}).item<float>(), at::rand({}, at::kCUDA).item<float>());
   };
   EXPECT_EQ(draws(KernelMode::kAuto), draws(KernelMode::kAten));
@@ -79,6 +81,8 @@ TEST(ChoiceTest, ATransformerTakesOurKernelsIfTheyFitItsWidth) {
                     .dino_loss = DinoCall{2, 3, 16}};
   const Kernels kernels = ChooseKernels(workload, KernelMode::kAuto, false, nullptr);
   EXPECT_TRUE(kernels.own_blocks && kernels.own_dino_loss && !kernels.own_pixels);
+  workload.blocks->ForwardOnly();
+  EXPECT_TRUE(ChooseKernels(workload, KernelMode::kAuto, false, nullptr).own_blocks);
   for (const int64_t width : {6, 4096}) {
     workload.blocks->add_norm.columns = width;
     EXPECT_FALSE(ChooseKernels(workload, KernelMode::kOwn, false, nullptr).own_blocks);
@@ -87,14 +91,14 @@ TEST(ChoiceTest, ATransformerTakesOurKernelsIfTheyFitItsWidth) {
 
 TEST(ChoiceTest, AnAdamWKernelThatUpdatesNothingIsNotUsed) {
   const c10::Device device(c10::kCUDA, 0);
-  EXPECT_TRUE(ChooseAdamWKernel(device, KernelMode::kAuto, false, nullptr));
-  EXPECT_FALSE(ChooseAdamWKernel(device, KernelMode::kAten, false, nullptr));
+  EXPECT_TRUE(ChooseAdamWKernel({{5, 300}}, device, KernelMode::kAuto, false, nullptr));
+  EXPECT_FALSE(ChooseAdamWKernel({{5, 300}}, device, KernelMode::kAten, false, nullptr));
   torch::Library library(torch::Library::IMPL, "lockstep", c10::DispatchKey::CUDA, __FILE__,
                          __LINE__);
   static constexpr auto kIdle =
       +[](const c10::OperatorHandle& /*op*/, c10::Stack* stack) { stack->clear(); };
   library.impl("adamw", torch::CppFunction::makeFromBoxedFunction<kIdle>());
-  EXPECT_FALSE(ChooseAdamWKernel(device, KernelMode::kAuto, true, nullptr));
+  EXPECT_FALSE(ChooseAdamWKernel({{5, 300}}, device, KernelMode::kAuto, true, nullptr));
 }
 
 }  // namespace

@@ -25,6 +25,9 @@ class Draws {
   at::Tensor Wide(at::IntArrayRef shape, double mean = 0, double deviation = 1) const {
     return at::empty(shape, options_.dtype(at::kFloat)).normal_(mean, deviation, generator_);
   }
+  at::Tensor Gradient(at::IntArrayRef shape, bool wanted) const {
+    return wanted ? Narrow(shape, 1) : at::Tensor();
+  }
   at::Tensor Scalar(double value) const { return at::full({}, value, options_.dtype(at::kFloat)); }
 
  private:
@@ -45,7 +48,8 @@ struct Trial {
 
   // Returns the outputs, and the gradients of the leaves that are defined.
   Tensors Run(const Function& function, const Tensors& inputs) const {
-    const at::AutoGradMode with_gradients(true);
+    const at::AutoGradMode with_gradients(upstream[0].defined());
+    if (!upstream[0].defined()) return function(inputs);
     Tensors wanted = inputs;
     std::erase_if(wanted, std::not_fn(&at::Tensor::defined));
     for (const at::Tensor& leaf : wanted) leaf.requires_grad_();
@@ -66,7 +70,8 @@ struct Trial {
   }
 
   Tensors leaves;
-  Tensors upstream;  // The gradients of the first outputs.
+  Tensors upstream;  // The gradients of the first outputs, which are undefined if there is no
+                     // backward pass.
   Function own, aten;
 };
 
@@ -88,7 +93,7 @@ Trial TrialOf(const AddNormCall& call, const at::TensorOptions& options) {
   return {{draws.Wide(shape, 2), Only(call.branch, draws.Narrow(shape)),
            vector(call.branch && call.biases), vector(call.branch && call.scale), vector(call.norm),
            vector(call.norm && call.biases)},
-          {draws.Narrow(shape, 1), draws.Narrow(shape, 1)},
+          {draws.Gradient(shape, call.backward), draws.Gradient(shape, call.backward)},
           [=](const Tensors& x) {
             return outputs(add(x[0], {x[1], x[2], x[3], kept, call.dropout}, {x[4], x[5], 1e-5}));
           },
@@ -107,7 +112,7 @@ Trial TrialOf(const ActivateCall& call, const at::TensorOptions& options) {
   const int64_t width = (call.gated ? 2 : 1) * call.columns;
   return {
       {draws.Narrow({call.rows, width}, 0.5, 2), Only(call.bias, draws.Wide({width}))},
-      {draws.Narrow({call.rows, call.columns}, 1)},
+      {draws.Gradient({call.rows, call.columns}, call.backward)},
       [=](const Tensors& x) {
         return Tensors{gpu::Activate(call.activation, x[0], x[1], call.gated)};
       },
@@ -207,7 +212,21 @@ Errors ErrorsOf(const AdamWCall& call, const at::TensorOptions& options) {
 }
 
 Timing TimingOf(const AddNormCall& call, const at::TensorOptions& options) {
-  return TrialOf(call, options).Time();
+  Trial trial = TrialOf(call, options);
+  trial.leaves[2].reset();  // ATen adds the bias within the product.
+  const at::Tensor kept = Only(call.drop_path, at::ones({call.sequences}, options));
+  // This is what a block runs without our kernel. Its dropout draws from the run's generator, which
+  // is put back.
+  trial.aten = [&](const Tensors& x) {
+    const Stream stream =
+        AddNorm(x[0], {x[1], {}, x[3], kept, call.dropout}, {x[4], x[5], 1e-5}, call.post_norm);
+    return Tensors{stream.rows, stream.input.to(options)};
+  };
+  at::Generator generator = at::globalContext().defaultGenerator(options.device());
+  const at::Tensor state = generator.get_state();
+  const Timing timing = trial.Time();
+  generator.set_state(state);
+  return timing;
 }
 Timing TimingOf(const ActivateCall& call, const at::TensorOptions& options) {
   ActivateCall unbiased = call;
@@ -221,6 +240,7 @@ Timing TimingOf(const DinoCall& call, const at::TensorOptions& options) {
 Timing TimingOf(const AdamWCall& call, const at::TensorOptions& options) {
   gpu::AdamWUpdate update = UpdateOf(call, options);
   update.averages = update.average_copies = Tensors(call.sizes.size());
+  for (at::Tensor& gradient : update.gradients) gradient = gradient.clone();  // It is then aligned.
   const Tensors steps(call.sizes.size(), update.steps.to(at::kFloat));
   return {Seconds(options.device(), [&] { update.Apply(); }), Seconds(options.device(), [&] {
             at::_fused_adamw_(

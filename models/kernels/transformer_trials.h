@@ -26,6 +26,7 @@ struct AddNormCall {
   bool scale = false;
   bool drop_path = false;
   double dropout = 0;
+  bool backward = true;
 };
 
 struct ActivateCall {
@@ -34,9 +35,13 @@ struct ActivateCall {
   Activation activation = Activation::kGelu;
   bool gated = false;
   bool bias = true;
+  bool backward = true;
 };
 
 struct BlockCalls {
+  // Leaves out the backward pass, for a network that is not trained.
+  void ForwardOnly() { add_norm.backward = activate.backward = false; }
+
   AddNormCall add_norm;
   ActivateCall activate;
 };
@@ -55,7 +60,7 @@ struct AdamWCall {
   bool blocked = false;
 };
 
-// They cover both directions. `options` has the type of the activations, or of AdamW's copies.
+// `options` has the type of the activations, or of AdamW's copies.
 Errors ErrorsOf(const AddNormCall& call, const at::TensorOptions& options);
 Errors ErrorsOf(const ActivateCall& call, const at::TensorOptions& options);
 Errors ErrorsOf(const DinoCall& call, const at::TensorOptions& options);

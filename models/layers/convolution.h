@@ -5,8 +5,8 @@
 namespace lockstep {
 
 // Computes at::conv2d with a square kernel, padding of half its size and no bias. On the CPU in
-// float32 it uses winograd.h where that suits, and otherwise calls oneDNN directly, because on one
-// thread LibTorch sends 1x1 convolutions to a much slower path.
+// float32 it uses winograd.h or patch_convolution.h where they suit, and otherwise calls oneDNN
+// directly, because on one thread LibTorch sends 1x1 convolutions to a much slower path.
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups);
 
 }  // namespace lockstep

@@ -18,7 +18,8 @@ struct PackedBatch : PackedLayout {
               int64_t columns = 0);
 
   // Adds one sequence of filler, and widens the grid, so that batches have few different shapes and
-  // can share graphs. The grid's columns are a power of two, of which the tokens are a multiple.
+  // can share graphs. The grid's columns are a power of two or the model's limit, and the tokens
+  // are a multiple of them.
   static PackedBatch Rounded(Sequences sequences, const TextConfig& config, c10::Device device);
 
   std::vector<at::Tensor*> Tensors() {

@@ -182,7 +182,7 @@ def main() -> None:
                     rows.image_row("moco", True, cifar(), styles[:1], scratch), options.rounds
                 )
             for row in makers[name]() if name in makers else []:
-                gpus = min(1 if name == "nli" else 2, torch.cuda.device_count())
+                gpus = min(1 if name in ("nli", "dino") else 2, torch.cuda.device_count())
                 failed += race(row, options.rounds, peak * max(1, gpus))
     if failed:
         sys.exit(f"error: these were not timed: {'; '.join(failed)}")

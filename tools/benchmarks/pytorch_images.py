@@ -3,7 +3,8 @@
 import argparse
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -26,8 +27,26 @@ OnDevice = tuple[list[torch.Tensor], torch.Tensor]  # A batch's views and labels
 VIT_WIDTHS = {"vit_tiny": 192, "vit_small": 384}
 
 
+def dino_loss(
+    students: Sequence[torch.Tensor], teachers: torch.Tensor, center: torch.Tensor
+) -> torch.Tensor:
+    """The sum over all pairs of views, less those of a view with itself."""
+    targets = ((teachers - center) / Recipe.teacher_temp).softmax(2)
+    guesses = (torch.stack([*students]) / 0.1).log_softmax(2)
+    total = (targets.sum(0) * guesses.sum(0)).sum() - (targets * guesses[:2]).sum()
+    return -total / (2 * (len(students) - 1) * targets.size(1))
+
+
 class TunedDino(Dino):
-    """It clips, and moves the teacher, with a few multi-tensor calls."""
+    """Its loss has no loop, and it clips and moves the teacher with a few multi-tensor calls."""
+
+    loss: Any = staticmethod(dino_loss)
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        teachers = torch.stack(self.teacher(batch.views[:2]))
+        loss: torch.Tensor = self.loss(self.student(batch.views), teachers, self.dino_loss.center)
+        self.dino_loss.center = self.dino_loss.center.lerp(teachers.float().mean((0, 1)), 0.1)
+        return loss
 
     def before_update(self, optimizer: torch.optim.Optimizer) -> None:
         self.student.head["last_layer"].zero_grad()  # It is frozen in the first epoch.
@@ -61,13 +80,16 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
             lambda: Vit(VIT_WIDTHS[options.arch], options.image_size), recipe
         )
         method.teacher.eval()
-        networks = [method.student.backbone, method.teacher.backbone]
+        both = (method.student, method.teacher)
+        networks = [part for each in both for part in (each.backbone, each.head["mlp"])]
+        if options.style == "compiled":
+            TunedDino.loss = staticmethod(torch.compile(dino_loss))
     else:
         method = Byol(options.arch, m=0.996, dim=256, hidden=4096)
         networks = [method.online_net, method.target_net]
     method.to(device, memory_format=layout)  # type: ignore[call-overload]
     for network in networks if options.style == "compiled" else []:
-        network.compile()
+        network.compile(dynamic=False)  # DINO's two sizes of crop each get their own code.
     model: torch.nn.Module = method
     if ranks > 1 or (options.method != "dino" and not options.preloaded):
         model = DistributedDataParallel(

@@ -149,7 +149,8 @@ def inference_row(tool: str, model: str, photos: Path, scratch: Path) -> Row:
 
     def on(count: int) -> Command:
         folder = data.first_photos(photos, scratch / f"{count} photos", count)
-        return [RUNFILES / "tools" / tool, ours, folder, scratch / "out.csv"]
+        on_cpu = ["env", "CUDA_VISIBLE_DEVICES="]  # As the peers are.
+        return [*on_cpu, RUNFILES / "tools" / tool, ours, folder, scratch / "out.csv"]
 
     styles = {"PyTorch, plain": "plain", "ONNX Runtime": "onnxruntime"}
     styles |= {"PyTorch, tuned": "tuned"} if "resnet" in model else {}

@@ -33,8 +33,9 @@ Updater::Updater(const Task& task, const Rank& rank, const RunOptions& options, 
   if (rank.device.is_cuda() && TypeOf(precision_) != WeightType(precision_))
     copies_.emplace(TypeOf(precision_));
   if (task.is_replayed) replayer_.emplace(rank.gpus, *task.objective);
-  task.optimizer->ChooseKernel([&] {
-    return ChooseAdamWKernel(rank.device, options.kernels, options.deterministic, &group_);
+  task.optimizer->ChooseKernel([&](const std::vector<int64_t>& sizes, AdamWForm form) {
+    return ChooseAdamWKernel({sizes, form}, rank.device, options.kernels, options.deterministic,
+                             &group_);
   });
 }
 

@@ -20,7 +20,10 @@ lockstep_library(
 
 lockstep_library(
     name = "adamw_kernels",
-    deps = ["//third_party/highway"],
+    deps = [
+        "//models/kernels/cpu:vectors",
+        "//third_party/highway",
+    ],
 )
 
 lockstep_test(
@@ -56,6 +59,7 @@ lockstep_library(
         "//distributed:optimizer_shards",
         "//distributed/base:input_error",
         "//models/io:value",
+        "//models/kernels:adamw_form",
         "//models/layers:weight_copies",
         "//models/ssl:momentum",
         "//models/weights:state_dict",

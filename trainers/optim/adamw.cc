@@ -28,8 +28,12 @@ AdamW::AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form)
       form_(form),
       on_cpu_(form != Form::kAdam && AllAreDenseFloats(this->groups(), c10::kCPU)) {}
 
-void AdamW::ChooseKernel(const std::function<bool()>& takes_ours) {
-  own_gpu_kernel_ = AllAreDenseFloats(groups(), c10::kCUDA) && takes_ours();
+void AdamW::ChooseKernel(const TakesOurs& takes_ours) {
+  std::vector<int64_t> sizes;
+  for (const ParameterGroup& group : groups()) {
+    for (const at::Tensor& parameter : group.parameters) sizes.push_back(parameter.numel());
+  }
+  own_gpu_kernel_ = AllAreDenseFloats(groups(), c10::kCUDA) && takes_ours(sizes, form_);
 }
 
 void AdamW::Step(const OptimizerStep& step) {

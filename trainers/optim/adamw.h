@@ -19,7 +19,7 @@ class AdamW final : public GroupedOptimizer {
 
   void Step(const OptimizerStep& step) override;
   bool clears_gradients() const override { return on_cpu_; }
-  void ChooseKernel(const std::function<bool()>& takes_ours) override;
+  void ChooseKernel(const TakesOurs& takes_ours) override;
 
  private:
   bool is_one_pass() const override { return own_gpu_kernel_; }

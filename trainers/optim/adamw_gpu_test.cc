@@ -23,7 +23,7 @@ at::Tensor AfterFourSteps(bool own_kernel, Collectives* shards) {
   optimizer.Delay({weights[1]}, 1);
   if (shards != nullptr) optimizer.Shard(*shards);
   optimizer.KeepAverages(weights, averages);
-  optimizer.ChooseKernel([&] { return own_kernel; });
+  optimizer.ChooseKernel([&](const std::vector<int64_t>&, AdamWForm) { return own_kernel; });
   std::vector<at::Tensor> all = weights;
   all.insert(all.end(), averages.begin(), averages.end());
   WeightCopies copies(at::kBFloat16);

@@ -7,6 +7,8 @@
 #include <hwy/foreach_target.h>  // Compiles this file once for each instruction set.
 #include <hwy/highway.h>
 
+#include "models/kernels/cpu/vectors-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
@@ -15,12 +17,19 @@ namespace hn = hwy::HWY_NAMESPACE;
 double SumOfSquares(const float* values, int64_t count) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> floats;
-  auto sum = hn::Zero(doubles);
-  for (int64_t i = 0; i < count; i += hn::Lanes(doubles)) {
+  const int64_t lanes = hn::Lanes(doubles);
+  const auto add = [&](auto sum, int64_t i) HWY_ATTR {
     const auto value = hn::PromoteTo(doubles, hn::LoadN(floats, values + i, count - i));
-    sum = hn::MulAdd(value, value, sum);
+    return hn::MulAdd(value, value, sum);
+  };
+  // Two sums, so that an addition need not wait for the one before it.
+  auto even = hn::Zero(doubles), odd = even;
+  int64_t i = 0;
+  for (; i + lanes < count; i += 2 * lanes) {
+    even = add(even, i);
+    odd = add(odd, i + lanes);
   }
-  return hn::ReduceSum(doubles, sum);
+  return hn::ReduceSum(doubles, (i < count ? add(even, i) : even) + odd);
 }
 
 void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
@@ -33,24 +42,23 @@ void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {
   // The moments of a rare token's row decay into subnormal numbers, which are slow, and stay there.
   const auto flushed = [&](auto x)
                            HWY_ATTR { return hn::IfThenZeroElse(hn::Abs(x) < all(FLT_MIN), x); };
-  for (int64_t i = 0; i < span.count; i += hn::Lanes(floats)) {
-    const size_t left = span.count - i;
-    const auto g = hn::LoadN(floats, span.gradients + i, left) * all(step.gradient_factor);
-    auto m = hn::LoadN(floats, span.first_moments + i, left);
-    auto v = hn::LoadN(floats, span.second_moments + i, left);
+  ForEachVector(span.count, [&](int64_t i, auto left) HWY_ATTR {
+    const auto g = Read(span.gradients + i, left) * all(step.gradient_factor);
+    auto m = Read(span.first_moments + i, left);
+    auto v = Read(span.second_moments + i, left);
     const bool has_gradient = !hn::AllTrue(floats, g == zero);
     // Most of an embedding table has never had a gradient.
     if (!has_gradient && step.decay_factor == 1 && hn::AllTrue(floats, hn::Or(m, v) == zero))
-      continue;
+      return;
     m = flushed(hn::MulAdd(g - m, all(1 - step.beta1), m));
     v = flushed(hn::MulAdd(g * g, all(1 - step.beta2), v * all(step.beta2)));
     const auto weights = hn::NegMulAdd(all(step.rate), m / (hn::Sqrt(v) + all(step.epsilon)),
-                                       hn::LoadN(floats, span.weights + i, left) * before);
-    hn::StoreN(weights * after, floats, span.weights + i, left);
-    hn::StoreN(m, floats, span.first_moments + i, left);
-    hn::StoreN(v, floats, span.second_moments + i, left);
-    hn::StoreN(zero, floats, span.gradients + i, left);
-  }
+                                       Read(span.weights + i, left) * before);
+    Write(weights * after, span.weights + i, left);
+    Write(m, span.first_moments + i, left);
+    Write(v, span.second_moments + i, left);
+    Write(zero, span.gradients + i, left);
+  });
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

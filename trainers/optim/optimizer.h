@@ -13,6 +13,7 @@
 #include "distributed/collectives.h"
 #include "distributed/optimizer_shards.h"
 #include "models/io/value.h"
+#include "models/kernels/adamw_form.h"
 #include "models/layers/weight_copies.h"
 
 namespace lockstep {
@@ -54,7 +55,8 @@ class Optimizer {
 
   // If Lockstep has a GPU kernel for this optimizer and its parameters, asks `takes_ours` whether
   // to run it.
-  virtual void ChooseKernel(const std::function<bool()>& /*takes_ours*/) {}
+  using TakesOurs = std::function<bool(const std::vector<int64_t>& sizes, AdamWForm form)>;
+  virtual void ChooseKernel(const TakesOurs& /*takes_ours*/) {}
 
   // From now on this rank keeps only its share of the state, and Step communicates. All ranks call
   // it, before anything else but Delay.

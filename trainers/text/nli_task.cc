@@ -57,6 +57,7 @@ bool ChoosesOwnBlocks(const NliSetup& setup, const TaskContext& context) {
          .post_norm = true,
          .dropout = config.output_dropout.value_or(0)},
         {sequences * kTypicalLength, config.encoder.intermediate_size, config.activation}};
+    if (run.evaluate) workload.blocks->ForwardOnly();
   }
   return ChooseKernels(workload, run.kernels, run.deterministic, &context.rank.group).own_blocks;
 }

@@ -93,6 +93,7 @@ struct MethodSpec {
   bool drops_last = false;  // Even so, it does not get that batch.
   int micro_batches = 1;    // Each rank's share of a batch is split into so many.
   NormKind norm = NormKind::kBatch;
+  bool trains_backbone = true;
   bool trains_batch_norm = true;
   std::optional<int64_t> default_bn_groups;
   int64_t single_rank_groups = 1;    // See BatchOptions.

@@ -30,6 +30,7 @@ NormOptions PlanNorms(const ImageSetup& setup) {
   Workload workload = WorkloadOf(setup.context);
   workload.pixels = {images, setup.image_size, setup.image_size, 3};
   workload.blocks = BlockCallsOf(setup.architecture, images, setup.image_size);
+  if (workload.blocks && (run.evaluate || !method.trains_backbone)) workload.blocks->ForwardOnly();
   if (method.dino_classes > 0)
     workload.dino_loss = {images / method.views_per_pass, std::ssize(method.views),
                           method.dino_classes};

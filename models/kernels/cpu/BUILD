@@ -105,6 +105,7 @@ lockstep_library(
         ":matrix",
         ":parallel",
         ":product",
+        ":vectors",
         "//third_party/highway",
         "//third_party/onednn",
     ],
@@ -169,4 +170,11 @@ lockstep_test(
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],
+)
+
+cc_library(
+    name = "vectors",
+    textual_hdrs = ["vectors-inl.h"],
+    visibility = ["//trainers/optim:__pkg__"],
+    deps = ["//third_party/highway"],
 )

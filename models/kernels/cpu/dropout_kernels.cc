@@ -5,6 +5,8 @@
 #include <hwy/foreach_target.h>  // Compiles this file once for each instruction set.
 #include <hwy/highway.h>
 
+#include "models/kernels/cpu/vectors-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
@@ -22,15 +24,14 @@ void ApplyDropout(DropoutMask mask, int64_t first, int64_t count, const float* x
     bits = (bits ^ hn::ShiftRight<13>(bits)) * hn::Set(words, 0xc2b2ae35);
     return bits ^ hn::ShiftRight<16>(bits);
   };
-  for (int64_t i = 0; i < count; i += hn::Lanes(floats)) {
+  ForEachVector(count, [&](int64_t i, auto left) HWY_ATTR {
     const auto numbers = hn::Iota(words, static_cast<uint32_t>(mask.key + first + i));
     const auto bits = mix(mix(numbers) ^ hn::Set(words, static_cast<uint32_t>(mask.key >> 32)));
-    const size_t left = count - i;
-    auto value = hn::LoadN(floats, x + i, left) *
-                 hn::IfThenZeroElse(hn::RebindMask(floats, bits < threshold), scale);
-    if (residual != nullptr) value += hn::LoadN(floats, residual + i, left);
-    hn::StoreN(value, floats, out + i, left);
-  }
+    auto value =
+        Read(x + i, left) * hn::IfThenZeroElse(hn::RebindMask(floats, bits < threshold), scale);
+    if (residual != nullptr) value += Read(residual + i, left);
+    Write(value, out + i, left);
+  });
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <type_traits>
 
 #include "models/kernels/cpu/primitives.h"
 
@@ -11,37 +10,13 @@
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include "models/kernels/cpu/vectors-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-using Floats = hn::ScalableTag<float>;
-
-// Calls work(i, count) for each vector of a row. The count is a number only for a last, partial
-// one, so the others are read and written without a mask.
-template <typename Work>
-HWY_INLINE void ForEachVector(int64_t columns, const Work& work) {
-  const int64_t lanes = hn::Lanes(Floats());
-  int64_t i = 0;
-  for (; i + lanes <= columns; i += lanes) work(i, std::true_type());
-  if (i < columns) work(i, columns - i);
-}
-
-template <typename Count>
-HWY_INLINE hn::Vec<Floats> Read(const float* from, Count count,
-                                hn::Vec<Floats> otherwise = hn::Zero(Floats())) {
-  if constexpr (std::is_integral_v<Count>) return hn::LoadNOr(otherwise, Floats(), from, count);
-  return hn::LoadU(Floats(), from);
-}
-
-template <typename Count>
-HWY_INLINE void Write(hn::Vec<Floats> values, float* to, Count count) {
-  if constexpr (std::is_integral_v<Count>) return hn::StoreN(values, Floats(), to, count);
-  hn::StoreU(values, Floats(), to);
-}
 
 // Returns exp(x) for x <= 0, or NaN. It is 0 from -87 down. This needs fewer steps than a
 // general exp: x = n ln 2 + r, and exp(r) is its Taylor series, which is exact to 6e-9.

@@ -170,6 +170,7 @@ MethodSpec ProbeSpec(const ProbeOptions& options) {
       .views = ProbeViews(),
       .supervised = true,
       .norm = options.norm,
+      .trains_backbone = false,
       .trains_batch_norm = false,
       .lr_at_256 = options.lrs.size() > 1 || options.scales_lr ? std::nullopt : std::optional(30.0),
       .make = [options](const MethodContext& context) {
