@@ -19,6 +19,10 @@ constexpr int64_t kMostDepth = 256;
 constexpr int64_t kBlockFloats = 40 << 10;
 constexpr int64_t kBlockRows = 192;
 constexpr int64_t kFewestBlockRows = 48;
+// With so few rows, the right factor is most of the traffic. It is read faster in longer runs.
+constexpr int64_t kFewRows = 1024;
+constexpr int64_t kMostDepthOfFewRows = 768;
+constexpr int64_t kDeepBlockFloats = 64 << 10;
 // The threads share this many columns of panels at a time.
 constexpr int64_t kSharedColumns = 2048;
 // A product of fewer multiplications is not worth waking a thread for.
@@ -27,6 +31,10 @@ constexpr int64_t kWorkOfAThread = 1 << 19;
 constexpr int64_t kSmallResult = 1 << 18;
 constexpr int64_t kDepthOfAPart = 1536;
 constexpr int64_t kMostParts = 32;
+
+int64_t BlockColumns(int64_t depth) {
+  return (depth > kMostDepth ? kDeepBlockFloats : kBlockFloats) / depth;
+}
 
 class Buffer {
  public:
@@ -100,7 +108,7 @@ void MultiplyRows(const Factor& left, Range rows, Range depth, const float* pane
     PackStrips(block, depth.count, packed);
     product.left = packed;
   }
-  const Pieces blocks(columns, kBlockFloats / depth.count, PanelWidth());
+  const Pieces blocks(columns, BlockColumns(depth.count), PanelWidth());
   for (int64_t i = 0; i < blocks.count(); ++i) {
     const auto [first, count] = blocks[i];
     product.columns = count;
@@ -125,7 +133,8 @@ void MultiplyPart(const Factor& left, const Factor& right, Range depth, const Pr
   const int64_t block_rows = std::clamp(height / (2 * tasks), kFewestBlockRows, kBlockRows);
   const Pieces rows({0, height}, height <= kBlockRows || threads == 1 ? kBlockRows : block_rows,
                     kTileRows);
-  const Pieces depths(depth, kMostDepth, 1);
+  const bool in_place = std::holds_alternative<Matrix>(left) && !std::get<Matrix>(left).transposed;
+  const Pieces depths(depth, in_place && height <= kFewRows ? kMostDepthOfFewRows : kMostDepth, 1);
   const Pieces shared({0, ColumnsOf(right)}, kSharedColumns, PanelWidth());
   thread_local Buffer buffer;
   float* const panels = buffer.Reserve((shared[0].count + kWidestPanel) * depths[0].count);
@@ -140,10 +149,9 @@ void MultiplyPart(const Factor& left, const Factor& right, Range depth, const Pr
       PackPanels(BlockOf(right, terms, some), terms.count, panels_of(some));
     };
     const Pieces packed(columns,
-                        std::min(hwy::DivCeil(columns.count, threads), kBlockFloats / terms.count),
+                        std::min(hwy::DivCeil(columns.count, threads), BlockColumns(terms.count)),
                         PanelWidth());
-    if (rows.count() == 1 && !std::holds_alternative<Patches>(left) &&
-        !std::get<Matrix>(left).transposed) {
+    if (rows.count() == 1 && in_place) {
       // No other task needs these panels, so they are used while they are in the cache.
       ForEach(threads, packed.count(), [&](int64_t piece) {
         pack(packed[piece]);
