@@ -73,7 +73,7 @@ def test_a_vit_on_our_gpu_kernels_follows_the_cpu(trainer, weights, photos, tmp_
             photos,
             tmp_path / name,
             *brisk,
-            "--max_steps=6",
+            "--max_steps=12",
             "--precision=fp32",
             *more,
         )
@@ -87,8 +87,12 @@ def test_a_vit_on_our_gpu_kernels_follows_the_cpu(trainer, weights, photos, tmp_
     )
     assert ("lockstep::dino_loss_backward" in exact.in_step(4, "call")) == (trainer == "dino")
     for name, more in {"whole": [], "sharded": ["--shard_optimizer"]}.items():
-        half = simulate(trainer, flags(name, "--kernels=own", "--precision=bf16", *more), gpus=2)
-        assert half.losses == pytest.approx(expected, rel=2**-6)
+        half = simulate(
+            trainer,
+            flags(name, "--kernels=own", "--precision=bf16", "--max_steps=6", *more),
+            gpus=2,
+        )
+        assert half.losses == pytest.approx(expected[:6], rel=2**-6)
         assert_no_read_back(half, 4)
 
 

@@ -51,7 +51,7 @@ def scores(folder):
         # In a head of 32 channels, each group would hold one value.
         ("byol", "--norm=GN --hid_dim=256 --lr=0.003", TWO),
         ("byol", "--norm=IN --bn_groups=2 --lr=0.003", OWN),
-        ("simclr", "--bn_groups=1", f"{TWO} {OWN}"),
+        ("simclr", "--bn_groups=1 --lr=0.01", f"{TWO} {OWN}"),
         ("finetune", "--bn_groups=2", f"{TWO} {OWN}"),
         ("lincls", "--lr=0.1", OWN),
         ("lincls", "--lr=0.1", f"{TWO} {ATEN}"),
