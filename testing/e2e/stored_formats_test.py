@@ -56,8 +56,8 @@ def test_a_stored_run_is_read_whole_and_goes_on(record, tmp_path):
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.stem)
 def test_a_stored_runs_command_still_gives_its_losses(record, tmp_path):
-    # At BYOL's rate, one input that rounds across a ReLU's zero moves the third loss by 1.5e-4. Which
-    # inputs do depends on the order of the sums, so that record is held to a run in float64.
+    # At BYOL's rate, one input that rounds across a ReLU's zero moves the third loss by 1.5e-4.
+    # Which inputs do depends on the order of the sums, so that record is held to a run in float64.
     exact = ["--precision=fp64"] if record.stem == "byol_1" else []
     run(
         *unpack(record, tmp_path / "then"),
