@@ -143,7 +143,8 @@ class CheckList {
         {.flags = own + Flags{"--profile"},
          .traces = gpus_ > 0 ? "lockstep::batch_norm_backward" : "Backward"});
     Add("byol", "with group norm", {.flags = own, .model = {"--norm=GN"}});
-    const Flags vit = {"--arch=vit_tiny", "--image_size=32", "--batch_size=4", "--drop_path=0"};
+    const Flags vit = {"--arch=vit_tiny", "--image_size=32", "--global_batch_size=4",
+                       "--drop_path=0"};
     Add("dino", "with a ViT in fp32", {.flags = own + Flags{"--precision=fp32"}, .model = vit});
     Add("dino", "with a ViT in bf16",
         {.flags = own + Flags{"--precision=bf16"},
