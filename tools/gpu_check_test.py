@@ -34,6 +34,7 @@ def test_it_refuses_to_run_without_a_gpu():
     [
         ("moco", 15, []),
         ("lincls,byol with,simclr with", 7, []),
+        ("adapt in fp32,dino in fp32,distill in fp32,finetune in fp32,moco_v3 in fp32", 5, []),
         ("nli,NCCL", 15, ["NCCL across nodes"]),
     ],
 )

@@ -186,7 +186,7 @@ def gpu_image_row(method: str, photos: Path, styles: list[str], aten: bool, scra
         arch, side, batch = ("resnet50", 224, 256) if gpu else ("resnet8_cifar", 8, 16)
         own = [f"--moco_k={65536 if gpu else 64}"]
     else:
-        arch, side, batch = ("vit_small", 224, 64) if gpu else ("vit_tiny", 32, 2)
+        arch, side, batch = ("vit_small", 224, 64) if gpu else ("vit_tiny", 48, 2)
         own = [f"--out_dim={65536 if gpu else 64}"]
     updates = 10 if gpu else 1  # Between two lines, as printing a loss waits for the GPU.
     flags = [

@@ -59,14 +59,17 @@ struct Saved {
   explicit Saved(const Trial& trial) {
     const WeightsFile file(trial.folder / "checkpoint.pth.tar");
     std::vector<at::Tensor> all_weights;
-    for (const auto& [name, tensor] : file.content().At("state_dict").AsDict()) {
+    const char* const model = file.content().Find("student") != nullptr ? "student" : "state_dict";
+    for (const auto& [name, tensor] : file.content().At(model).AsDict()) {
       if (!name.AsString().ends_with("weight")) continue;
       all_weights.push_back(Restore(tensor.AsTensor()).flatten());
     }
     weights = at::cat(all_weights);
     std::vector<at::Tensor> all_gradients;
     for (const auto& [number, state] : file.content().At("optimizer").At("state").AsDict()) {
-      const char* const key = state.Find("exp_avg") != nullptr ? "exp_avg" : "momentum_buffer";
+      const char* const key = state.Find("exp_avg") != nullptr ? "exp_avg"
+                              : state.Find("mu") != nullptr    ? "mu"
+                                                               : "momentum_buffer";
       all_gradients.push_back(Restore(state.At(key).AsTensor()).flatten());
     }
     gradients = at::cat(all_gradients);
