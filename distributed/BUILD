@@ -93,26 +93,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "launch_plan_test",
-    deps = [
-        ":launch_plan",
-        "//testing/support:errors",
-    ],
-)
-
-lockstep_test(
-    name = "launch_test",
-    deps = [
-        ":launch",
-        "//distributed/meeting:endpoint",
-        "//distributed/meeting:gloo_backend",
-        "//testing/support:ranks",
-        "//testing/support:relaunch",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "process_group",
     visibility = ["//visibility:public"],
@@ -127,24 +107,9 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "process_group_test",
-    deps = [
-        ":process_group",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "stop_signal",
     visibility = ["//visibility:public"],
-)
-
-lockstep_test(
-    name = "stop_signal_test",
-    deps = [":stop_signal"],
 )
 
 lockstep_library(
@@ -167,34 +132,9 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "sync_batch_norm_steps_test",
-    deps = [
-        ":sync_batch_norm_steps",
-        "//testing/simulated_gpus",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "sync_batch_norm_test",
-    deps = [
-        ":sync_batch_norm",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "topology",
     visibility = ["//:__subpackages__"],
-)
-
-lockstep_test(
-    name = "topology_test",
-    deps = [":topology"],
 )
 
 lockstep_library(
@@ -245,10 +185,30 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "optimizer_shards_test",
+    name = "distributed_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = [
+            "ddp_test.cc",
+            "device_test.cc",
+        ],
+    ),
     deps = [
+        ":launch",
+        ":launch_plan",
         ":optimizer_shards",
+        ":process_group",
+        ":stop_signal",
+        ":sync_batch_norm",
+        ":sync_batch_norm_steps",
+        ":topology",
+        "//distributed/meeting:endpoint",
+        "//distributed/meeting:gloo_backend",
+        "//testing/simulated_gpus",
+        "//testing/support:errors",
         "//testing/support:ranks",
+        "//testing/support:relaunch",
+        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )

@@ -15,20 +15,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "backbone_flags_test",
-    deps = [
-        ":backbone_flags",
-        "//models/vision:families",
-        "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/libtorch",
-        "//trainers/cli:command_line",
-    ],
-)
-
 lockstep_binary(
     name = "embed",
     visibility = ["//visibility:public"],
@@ -98,15 +84,6 @@ lockstep_library(
         "//trainers/cli:command_line",
         "//trainers/cli:quick_exit",
         "//trainers/engine:allocator",
-    ],
-)
-
-lockstep_test(
-    name = "tool_test",
-    deps = [
-        ":tool",
-        "//testing/support:errors",
-        "//testing/support:files",
     ],
 )
 
@@ -293,14 +270,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "sorted_images_test",
-    deps = [
-        ":sorted_images",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "inference",
     deps = [
@@ -323,21 +292,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "inference_test",
-    deps = [
-        ":backbone_flags",
-        ":inference",
-        "//models/vision:families",
-        "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//testing/support:files",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-        "//trainers/cli:command_line",
-    ],
-)
-
 lockstep_library(
     name = "answer_table",
     deps = [
@@ -347,17 +301,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/tables:csv_writer",
-    ],
-)
-
-lockstep_test(
-    name = "answer_table_test",
-    deps = [
-        ":answer_table",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/libtorch",
     ],
 )
 
@@ -391,5 +334,26 @@ python_test(
         ":predict",
         "//trainers:finetune",
         "//trainers:lincls",
+    ],
+)
+
+lockstep_test(
+    name = "tools_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":answer_table",
+        ":backbone_flags",
+        ":inference",
+        ":sorted_images",
+        ":tool",
+        "//distributed/base:file_text",
+        "//models/vision:families",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/cli:command_line",
     ],
 )

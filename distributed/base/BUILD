@@ -5,25 +5,12 @@ lockstep_library(
     visibility = ["//visibility:public"],
 )
 
-lockstep_test(
-    name = "activity_test",
-    deps = [":activity"],
-)
-
 lockstep_library(
     name = "cores",
     visibility = [
         "//distributed:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
-    ],
-)
-
-lockstep_test(
-    name = "cores_test",
-    deps = [
-        ":cores",
-        "//testing/support:files",
     ],
 )
 
@@ -36,14 +23,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "environment_test",
-    deps = [
-        ":environment",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "fields",
     visibility = [
@@ -52,11 +31,6 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = ["//third_party/abseil:strings"],
-)
-
-lockstep_test(
-    name = "fields_test",
-    deps = [":fields"],
 )
 
 lockstep_library(
@@ -94,11 +68,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "log_test",
-    deps = [":log"],
-)
-
 lockstep_library(
     name = "progress_bar",
     visibility = [
@@ -113,20 +82,10 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "progress_bar_test",
-    deps = [":progress_bar"],
-)
-
 lockstep_library(
     name = "share",
     srcs = [],
     visibility = ["//:__subpackages__"],
-)
-
-lockstep_test(
-    name = "share_test",
-    deps = [":share"],
 )
 
 lockstep_library(
@@ -151,11 +110,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "printable_test",
-    deps = [":printable"],
-)
-
 lockstep_library(
     name = "process_limits",
     visibility = ["//distributed:__subpackages__"],
@@ -163,9 +117,19 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "process_limits_test",
+    name = "base_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":activity",
+        ":cores",
+        ":environment",
+        ":fields",
+        ":log",
+        ":printable",
         ":process_limits",
+        ":progress_bar",
+        ":share",
         "//testing/support:errors",
+        "//testing/support:files",
     ],
 )

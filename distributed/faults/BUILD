@@ -9,11 +9,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "diagnosis_test",
-    deps = [":diagnosis"],
-)
-
 lockstep_library(
     name = "failure",
     visibility = ["//distributed:__subpackages__"],
@@ -24,15 +19,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "failure_test",
-    deps = [
-        ":failure",
-        "//distributed/base:file_text",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "lifeline",
     visibility = ["//distributed:__subpackages__"],
@@ -40,11 +26,6 @@ lockstep_library(
         "//distributed/base:fields",
         "//distributed/base:file_descriptor",
     ],
-)
-
-lockstep_test(
-    name = "lifeline_test",
-    deps = [":lifeline"],
 )
 
 lockstep_library(
@@ -61,8 +42,12 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "watchdog_test",
+    name = "faults_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":diagnosis",
+        ":failure",
+        ":lifeline",
         ":watchdog",
         "//distributed:stop_signal",
         "//distributed/base:file_text",

@@ -1,4 +1,5 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+load("//third_party/cuda:rules.bzl", "cuda_host_library")
 
 lockstep_library(
     name = "advice",
@@ -6,28 +7,30 @@ lockstep_library(
     deps = ["//third_party/abseil:strings"],
 )
 
-lockstep_test(
-    name = "advice_test",
-    deps = [":advice"],
-)
-
-lockstep_library(
-    name = "gpus",
-    srcs = select({
-        "//third_party/cuda:enabled": ["gpus_cuda.cc"],
-        "//conditions:default": ["gpus_none.cc"],
-    }),
-    visibility = ["//:__subpackages__"],
+cuda_host_library(
+    name = "gpus_cuda",
+    srcs = [
+        "gpus.h",
+        "gpus_cuda.cc",
+    ],
+    hdrs = [],
     deps = [
         "//distributed:topology",
         "//third_party/libtorch",
     ],
+    alwayslink = True,
 )
 
-lockstep_test(
-    name = "gpus_test",
+lockstep_library(
+    name = "gpus",
+    srcs = ["gpus_none.cc"],
+    link = select({
+        "//third_party/cuda:enabled": [":gpus_cuda"],
+        "//conditions:default": [],
+    }),
+    visibility = ["//:__subpackages__"],
     deps = [
-        ":gpus",
+        "//distributed:topology",
         "//third_party/libtorch",
     ],
 )
@@ -41,28 +44,10 @@ lockstep_library(
     deps = ["//distributed/base:environment"],
 )
 
-lockstep_test(
-    name = "nccl_defaults_test",
-    deps = [
-        ":nccl_defaults",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "stopwatch",
     visibility = ["//:__subpackages__"],
     deps = ["//third_party/libtorch"],
-)
-
-lockstep_test(
-    name = "stopwatch_test",
-    deps = [
-        ":stopwatch",
-        "//testing/simulated_gpus",
-        "//testing/simulated_gpus:streams",
-        "//third_party/libtorch",
-    ],
 )
 
 lockstep_library(
@@ -75,9 +60,17 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "upload_test",
+    name = "gpus_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":advice",
+        ":gpus",
+        ":nccl_defaults",
+        ":stopwatch",
         ":upload",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:streams",
+        "//testing/support:files",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],

@@ -15,14 +15,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "endpoint_test",
-    deps = [
-        ":endpoint",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "gloo_backend",
     visibility = [
@@ -32,14 +24,6 @@ lockstep_library(
     deps = [
         "//distributed:topology",
         "//third_party/gloo",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "gloo_backend_test",
-    deps = [
-        ":gloo_backend",
         "//third_party/libtorch",
     ],
 )
@@ -54,29 +38,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "launcher_env_test",
-    deps = [
-        ":launcher_env",
-        "//testing/support:errors",
-        "//third_party/abseil:strings",
-    ],
-)
-
 lockstep_library(
     name = "network",
     visibility = ["//distributed:__subpackages__"],
     deps = [
         "//distributed/base:file_descriptor",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "network_test",
-    deps = [
-        ":endpoint",
-        ":network",
     ],
 )
 
@@ -122,14 +89,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "roll_call_test",
-    deps = [
-        ":roll_call",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "spawn",
     visibility = [
@@ -141,15 +100,6 @@ lockstep_library(
         "//distributed:stop_signal",
         "//distributed/faults:failure",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "spawn_test",
-    deps = [
-        ":spawn",
-        "//distributed:stop_signal",
-        "//testing/support:relaunch",
     ],
 )
 
@@ -167,9 +117,23 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "shared_config_test",
+    name = "meeting_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = ["rendezvous_test.cc"],
+    ),
     deps = [
+        ":endpoint",
+        ":gloo_backend",
+        ":launcher_env",
+        ":network",
+        ":roll_call",
         ":shared_config",
+        ":spawn",
+        "//distributed:stop_signal",
         "//testing/support:errors",
+        "//testing/support:relaunch",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
     ],
 )

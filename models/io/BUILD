@@ -13,29 +13,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "atomic_file_test",
-    deps = [
-        ":atomic_file",
-        "//distributed/base:file_text",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "format_version",
     visibility = ["//:__subpackages__"],
     deps = [
         ":value",
         "//distributed/base:input_error",
-    ],
-)
-
-lockstep_test(
-    name = "format_version_test",
-    deps = [
-        ":format_version",
-        "//testing/support:errors",
     ],
 )
 
@@ -59,16 +42,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "hub_test",
-    deps = [
-        ":hub",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "json",
     visibility = [
@@ -87,14 +60,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "json_test",
-    deps = [
-        ":json",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "value",
     visibility = [
@@ -105,14 +70,6 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//models/weights:byte_reader",
-    ],
-)
-
-lockstep_test(
-    name = "value_test",
-    deps = [
-        ":value",
-        "//testing/support:errors",
     ],
 )
 
@@ -129,15 +86,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "amendment_test",
-    deps = [
-        ":amendment",
-        "//distributed/base:file_text",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "retries",
     deps = [
@@ -146,11 +94,6 @@ lockstep_library(
         "//distributed/base:log",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_test(
-    name = "retries_test",
-    deps = [":retries"],
 )
 
 lockstep_library(
@@ -162,6 +105,19 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "http_test",
-    deps = [":http"],
+    name = "io_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":amendment",
+        ":atomic_file",
+        ":format_version",
+        ":http",
+        ":hub",
+        ":json",
+        ":retries",
+        ":value",
+        "//distributed/base:file_text",
+        "//testing/support:errors",
+        "//testing/support:files",
+    ],
 )

@@ -32,21 +32,11 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/gpus:stopwatch",
         "//models/kernels/cuda:kernels",
+        "//models/kernels/cuda:operators",
         "//models/layers:activation",
         "//models/layers:activation_kind",
         "//models/layers:add_norm",
         "//models/layers:batch_norm",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "choice_test",
-    deps = [
-        ":choice",
-        "//testing/simulated_gpus",
-        "//testing/simulated_gpus:census",
-        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )
@@ -70,31 +60,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "kernels_test",
-    deps = [
-        ":kernels",
-        "//testing/simulated_gpus",
-        "//testing/simulated_gpus:census",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "pixels",
     deps = [
         "//models/kernels/cuda:kernels",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "pixels_test",
-    deps = [
-        ":pixels",
-        "//testing/support:tensors",
+        "//models/kernels/cuda:operators",
         "//third_party/libtorch",
     ],
 )
@@ -113,9 +83,17 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "dino_loss_test",
+    name = "kernels_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":choice",
         ":dino_loss",
+        ":kernels",
+        ":pixels",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )

@@ -25,30 +25,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "attention_test",
-    deps = [
-        ":attention",
-        "//testing/simulated_gpus",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "batch_norm",
     visibility = ["//models:__subpackages__"],
     deps = [
         "//distributed:sync_batch_norm",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "batch_norm_test",
-    deps = [
-        ":batch_norm",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -68,17 +49,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "convolution_test",
-    deps = [
-        ":convolution",
-        "//models/kernels/cpu:primitives",
-        "//models/kernels/cpu:winograd",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "cpu_attention",
     deps = [
@@ -90,17 +60,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "cpu_attention_test",
-    deps = [
-        ":attention",
-        ":cpu_attention",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "dense",
     visibility = ["//models:__subpackages__"],
@@ -108,15 +67,6 @@ lockstep_library(
         ":linear",
         ":weight_copies",
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "dense_test",
-    deps = [
-        ":dense",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -135,32 +85,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "dropout_test",
-    deps = [
-        ":dropout",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "heads",
     visibility = ["//models:__subpackages__"],
     deps = [
         ":linear",
         ":norm",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "heads_test",
-    deps = [
-        ":heads",
-        ":linear",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -179,15 +109,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "linear_test",
-    deps = [
-        ":linear",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "norm",
     visibility = [
@@ -202,16 +123,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "norm_test",
-    deps = [
-        ":norm",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "placement",
     visibility = [
@@ -221,29 +132,10 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
-lockstep_test(
-    name = "placement_test",
-    deps = [
-        ":placement",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "recompute",
     visibility = ["//models:__subpackages__"],
     deps = ["//third_party/libtorch"],
-)
-
-lockstep_test(
-    name = "recompute_test",
-    deps = [
-        ":dropout",
-        ":linear",
-        ":recompute",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
 )
 
 lockstep_library(
@@ -262,14 +154,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "transformer_block_test",
-    deps = [
-        ":transformer_block",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "activation",
     visibility = ["//models:__subpackages__"],
@@ -278,14 +162,6 @@ lockstep_library(
         "//models/kernels/cpu:parallel",
         "//models/kernels/cpu:plain_float",
         "//models/kernels/cpu:primitives",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "activation_test",
-    deps = [
-        ":activation",
         "//third_party/libtorch",
     ],
 )
@@ -317,15 +193,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "add_norm_test",
-    deps = [
-        ":add_norm",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "weight_copies",
     visibility = [
@@ -335,28 +202,10 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
-lockstep_test(
-    name = "weight_copies_test",
-    deps = [
-        ":weight_copies",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "kept_paths",
     deps = [
         "//models/kernels/cpu:parallel",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "kept_paths_test",
-    deps = [
-        ":kept_paths",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -375,11 +224,32 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "residual_test",
+    name = "layers_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":activation",
+        ":add_norm",
+        ":attention",
+        ":batch_norm",
+        ":convolution",
+        ":cpu_attention",
+        ":dense",
+        ":dropout",
+        ":heads",
+        ":kept_paths",
+        ":linear",
+        ":norm",
+        ":placement",
+        ":recompute",
         ":residual",
+        ":transformer_block",
+        ":weight_copies",
+        "//models/kernels/cpu:primitives",
+        "//models/kernels/cpu:winograd",
         "//testing/simulated_gpus",
         "//testing/simulated_gpus:census",
+        "//testing/support:instruction_sets",
+        "//testing/support:ranks",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],

@@ -9,16 +9,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "batch_shuffle_test",
-    deps = [
-        ":batch_shuffle",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "byol",
     visibility = ["//trainers:__subpackages__"],
@@ -29,16 +19,6 @@ lockstep_library(
         "//models/layers:dense",
         "//models/layers:heads",
         "//models/vision:backbone",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "byol_test",
-    deps = [
-        ":byol",
-        "//models/vision:families",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -57,31 +37,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "moco_test",
-    deps = [
-        ":moco",
-        "//models/vision:families",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "momentum",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed:collectives",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "momentum_test",
-    deps = [
-        ":momentum",
-        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )
@@ -105,16 +65,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "gather_test",
-    deps = [
-        ":gather",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "dino",
     visibility = ["//trainers:__subpackages__"],
@@ -130,10 +80,19 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "dino_test",
+    name = "ssl_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":batch_shuffle",
+        ":byol",
         ":dino",
+        ":gather",
+        ":moco",
+        ":momentum",
+        "//models/vision:families",
         "//testing/support:lone_rank",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )

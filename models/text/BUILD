@@ -24,15 +24,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "model_folder_test",
-    deps = [
-        ":model_folder",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "packed_batch",
     visibility = [
@@ -44,15 +35,6 @@ lockstep_library(
         "//distributed/gpus:upload",
         "//models/layers:attention",
         "//models/text/tokenizer",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "packed_batch_test",
-    deps = [
-        ":packed_batch",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -76,19 +58,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "text_classifier_test",
-    deps = [
-        ":text_classifier",
-        "//models/io:json",
-        "//models/text/families",
-        "//models/weights:state_dict",
-        "//testing/support:errors",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "text_config",
     visibility = [
@@ -101,14 +70,6 @@ lockstep_library(
         "//models/layers:activation",
         "//models/layers:block_names",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "text_config_test",
-    deps = [
-        ":text_config",
-        "//testing/support:errors",
     ],
 )
 
@@ -126,9 +87,19 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "text_layers_test",
+    name = "text_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":model_folder",
+        ":packed_batch",
+        ":text_classifier",
+        ":text_config",
         ":text_layers",
+        "//models/io:json",
+        "//models/text/families",
+        "//models/weights:state_dict",
+        "//testing/support:errors",
+        "//testing/support:files",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],

@@ -25,28 +25,10 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "backbone_file_test",
-    deps = [
-        ":backbone_file",
-        ":families",
-        "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "detectron2",
     visibility = ["//tools:__subpackages__"],
     deps = ["//third_party/abseil:strings"],
-)
-
-lockstep_test(
-    name = "detectron2_test",
-    deps = [":detectron2"],
 )
 
 lockstep_library(
@@ -56,16 +38,6 @@ lockstep_library(
         ":backbone",
         "//models/layers:heads",
         "//models/weights:state_dict",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "linear_probe_test",
-    deps = [
-        ":families",
-        ":linear_probe",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -85,16 +57,6 @@ lockstep_library(
         "//models/kernels",
         "//models/layers:convolution",
         "//models/layers:dense",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "resnet_test",
-    deps = [
-        ":families",
-        ":resnet",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -145,15 +107,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "families_test",
-    deps = [
-        ":families",
-        "//testing/support:errors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "resnet_names",
     visibility = ["//models:__subpackages__"],
@@ -162,11 +115,6 @@ lockstep_library(
         "//models/weights:unwrap",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_test(
-    name = "resnet_names_test",
-    deps = [":resnet_names"],
 )
 
 lockstep_library(
@@ -180,32 +128,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "preprocessing_test",
-    deps = [
-        ":preprocessing",
-        "//models/io:json",
-        "//testing/support:errors",
-        "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "config_checks",
     deps = [
         "//distributed/base:input_error",
         "//models/io:json",
         "//models/io:value",
-    ],
-)
-
-lockstep_test(
-    name = "config_checks_test",
-    deps = [
-        ":config_checks",
-        "//models/io:json",
-        "//testing/support:errors",
     ],
 )
 
@@ -230,14 +158,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "vit_test",
-    deps = [
-        ":vit",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "vit_names",
     visibility = ["//models:__subpackages__"],
@@ -247,15 +167,6 @@ lockstep_library(
         "//models/weights:state_dict",
         "//models/weights:unwrap",
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "vit_names_test",
-    deps = [
-        ":vit_names",
-        "//models/weights:state_dict",
         "//third_party/libtorch",
     ],
 )
@@ -275,11 +186,27 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "model_source_test",
+    name = "vision_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":backbone_file",
+        ":config_checks",
+        ":detectron2",
+        ":families",
+        ":linear_probe",
         ":model_source",
+        ":preprocessing",
+        ":resnet",
+        ":resnet_names",
+        ":vit",
+        ":vit_names",
+        "//models/io:json",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
         "//testing/support:errors",
         "//testing/support:files",
+        "//testing/support:tensors",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )

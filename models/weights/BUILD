@@ -23,25 +23,12 @@ lockstep_library(
     deps = ["//third_party/abseil:strings"],
 )
 
-lockstep_test(
-    name = "npy_test",
-    deps = [":npy"],
-)
-
 lockstep_library(
     name = "pickle_reader",
     deps = [
         ":byte_reader",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "pickle_reader_test",
-    deps = [
-        ":pickle_reader",
-        "//testing/support:errors",
     ],
 )
 
@@ -61,18 +48,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "torch_writer_test",
-    deps = [
-        ":torch_objects",
-        ":torch_writer",
-        ":weights_file",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "safetensors",
     visibility = [
@@ -85,14 +60,6 @@ lockstep_library(
         "//models/io:atomic_file",
         "//models/io:value",
         "//third_party/nlohmann_json",
-    ],
-)
-
-lockstep_test(
-    name = "safetensors_test",
-    deps = [
-        ":safetensors",
-        "//testing/support:errors",
     ],
 )
 
@@ -111,16 +78,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "state_dict_test",
-    deps = [
-        ":state_dict",
-        "//testing/support:errors",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "torch_objects",
     deps = [
@@ -128,14 +85,6 @@ lockstep_library(
         "//distributed/base:input_error",
         "//models/io:value",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "torch_objects_test",
-    deps = [
-        ":torch_objects",
-        "//testing/support:errors",
     ],
 )
 
@@ -163,23 +112,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "weights_file_test",
-    srcs = [
-        "fuzz_target_test.cc",
-        "weights_file_test.cc",
-    ],
-    deps = [
-        ":fuzz_target",
-        ":safetensors",
-        ":torch_writer",
-        ":weights_file",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 # Build with --config=fuzz; see docs/development.md.
 cc_binary(
     name = "fuzzer",
@@ -204,10 +136,23 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "unwrap_test",
+    name = "weights_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":fuzz_target",
+        ":npy",
+        ":pickle_reader",
+        ":safetensors",
+        ":state_dict",
+        ":torch_objects",
+        ":torch_writer",
         ":unwrap",
+        ":weights_file",
+        "//distributed/base:file_text",
         "//models/io:json",
         "//testing/support:errors",
+        "//testing/support:files",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
     ],
 )

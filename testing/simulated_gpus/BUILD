@@ -15,21 +15,8 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "census_test",
-    deps = [
-        ":census",
-        "//distributed/base:activity",
-    ],
-)
-
 lockstep_library(
     name = "streams",
-)
-
-lockstep_test(
-    name = "streams_test",
-    deps = [":streams"],
 )
 
 # Link it, and a CPU build has GPUs. docs/gpus.md says what they check.
@@ -70,21 +57,6 @@ lockstep_library(
     alwayslink = True,
 )
 
-lockstep_test(
-    name = "simulated_gpus_test",
-    env = {
-        "SIMULATED_GPUS": "2",
-        "SIMULATED_GPU_MB": "100",
-    },
-    deps = [
-        ":census",
-        ":simulated_gpus",
-        "//distributed/gpus",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "planted_faults",
     hdrs = [],
@@ -94,4 +66,22 @@ lockstep_library(
         "//third_party/libtorch",
     ],
     alwayslink = True,
+)
+
+lockstep_test(
+    name = "simulated_gpus_test",
+    srcs = glob(["*_test.cc"]),
+    env = {
+        "SIMULATED_GPUS": "2",
+        "SIMULATED_GPU_MB": "100",
+    },
+    deps = [
+        ":census",
+        ":simulated_gpus",
+        ":streams",
+        "//distributed/base:activity",
+        "//distributed/gpus",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
 )

@@ -28,37 +28,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "checks_test",
-    srcs = [
-        "checks_test.cc",
-        "comparison_test.cc",
-    ],
-    deps = [
-        ":checks",
-        "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//testing/support:files",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "collectives",
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//distributed:launch",
         "//distributed/gpus:nccl_defaults",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "collectives_test",
-    deps = [
-        ":collectives",
-        "//testing/simulated_gpus",
-        "//testing/simulated_gpus:census",
         "//third_party/libtorch",
     ],
 )
@@ -77,11 +52,19 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "text_models_test",
+    name = "checks_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":checks",
+        ":collectives",
         ":text_models",
         "//distributed/base:file_text",
         "//models/io:json",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
         "//testing/support:files",
+        "//third_party/libtorch",
     ],
 )

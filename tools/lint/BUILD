@@ -1,25 +1,31 @@
-load("//third_party/toolchain:precompiled_header.bzl", "precompiled_header")
+load("@lockstep_clang_headers//:prefix.bzl", "PREFIX")
 
-# What clang-tidy is given for the sources that are compiled without a precompiled header.
-precompiled_header(
-    name = "standard_library",
-    headers = [
-        "absl/strings/str_cat.h",
-        "absl/strings/str_format.h",
-        "absl/strings/str_join.h",
-        "absl/strings/str_split.h",
-        "algorithm",
-        "chrono",
-        "filesystem",
-        "fstream",
-        "functional",
-        "map",
-        "memory",
-        "optional",
-        "set",
-        "span",
-        "thread",
-        "variant",
+cc_library(
+    name = "own_code_only",
+    srcs = ["own_code_only.cc"],
+    copts = [
+        "-O0",
+        "-idirafter" + PREFIX + "/include",
     ],
+    features = ["-layering_check"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "own_code_only.so",
+    linkshared = True,
     visibility = ["//visibility:public"],
+    deps = [":own_code_only"],
+)
+
+sh_test(
+    name = "own_code_only_test",
+    size = "small",
+    srcs = ["own_code_only_test.sh"],
+    args = ["$(rootpath @lockstep_lint//:run)"],
+    data = [
+        ":own_code_only.so",
+        "//:.clang-tidy",
+        "@lockstep_lint//:run",
+    ],
 )

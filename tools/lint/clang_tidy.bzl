@@ -9,13 +9,9 @@ def _clang_tidy_impl(target, ctx):
         return []
     context = target[CcInfo].compilation_context
     copts = list(ctx.rule.attr.copts)
-    precompiled = []
-    for header in ctx.rule.attr.additional_compiler_inputs:
-        precompiled = header[OutputGroupInfo].declarations.to_list()
+    precompiled = ctx.rule.files.additional_compiler_inputs
+    if precompiled:
         copts[copts.index("-include-pch") + 1] = precompiled[0].path
-    if not precompiled and not copts:  # Parsing the standard library would take most of the time.
-        precompiled = ctx.attr._standard[OutputGroupInfo].declarations.to_list()
-        copts = ["-include-pch", precompiled[0].path]
     command = compile_command(ctx, copts, context)
     stamps = []
 
@@ -24,7 +20,7 @@ def _clang_tidy_impl(target, ctx):
         stamp = ctx.actions.declare_file("%s.%s.tidy" % (target.label.name, source.basename))
         ctx.actions.run_shell(
             inputs = depset(
-                [source, ctx.file._config] + precompiled,
+                [source, ctx.file._config, ctx.file._plugin] + precompiled,
                 transitive = [context.headers],
             ),
             outputs = [stamp],
@@ -33,6 +29,7 @@ def _clang_tidy_impl(target, ctx):
                 stamp.path,
                 PREFIX + "/bin/clang-tidy",
                 "--quiet",
+                "--load=" + ctx.file._plugin.path,
                 "--config-file=" + ctx.file._config.path,
                 source.path,
                 "--",
@@ -47,7 +44,7 @@ clang_tidy = aspect(
     implementation = _clang_tidy_impl,
     attrs = {
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
-        "_standard": attr.label(default = "//tools/lint:standard_library"),
+        "_plugin": attr.label(default = ":own_code_only.so", allow_single_file = True),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),

@@ -15,11 +15,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "about_test",
-    deps = [":about"],
-)
-
 lockstep_library(
     name = "command_line",
     visibility = [
@@ -72,16 +67,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "model_flags_test",
-    deps = [
-        ":command_line",
-        ":model_flags",
-        "//testing/support:errors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "nli_flags",
     visibility = ["//trainers:__subpackages__"],
@@ -95,9 +80,15 @@ lockstep_library(
     ],
 )
 
+# These define some of the same flags as the image programs do, so they cannot share a program.
 lockstep_test(
     name = "nli_flags_test",
+    srcs = [
+        "answer_flags_test.cc",
+        "nli_flags_test.cc",
+    ],
     deps = [
+        ":answer_flags",
         ":command_line",
         ":nli_flags",
         "//testing/support:errors",
@@ -136,15 +127,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "trainer_test",
-    deps = [
-        ":trainer",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "image_flags",
     srcs = [
@@ -166,17 +148,6 @@ lockstep_library(
         "//trainers/vision:image_method",
         "//trainers/vision:image_task",
         "//trainers/vision:pretraining",
-    ],
-)
-
-lockstep_test(
-    name = "image_flags_test",
-    deps = [
-        ":command_line",
-        ":image_flags",
-        "//testing/support:errors",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
     ],
 )
 
@@ -205,16 +176,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "data_flags_test",
-    deps = [
-        ":command_line",
-        ":data_flags",
-        "//testing/support:errors",
-        "//third_party/abseil:flags",
-    ],
-)
-
 lockstep_library(
     name = "view_flags",
     visibility = ["//tools:__subpackages__"],
@@ -222,16 +183,6 @@ lockstep_library(
         ":command_line",
         ":flag_group",
         "//trainers/data/image/augment:view",
-    ],
-)
-
-lockstep_test(
-    name = "view_flags_test",
-    deps = [
-        ":command_line",
-        ":view_flags",
-        "//testing/support:errors",
-        "//third_party/abseil:flags",
     ],
 )
 
@@ -249,17 +200,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "script_flags_test",
-    deps = [
-        ":image_flags",
-        ":script_flags",
-        "//testing/support:errors",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "answer_flags",
     visibility = ["//trainers:__subpackages__"],
@@ -267,14 +207,6 @@ lockstep_library(
         ":command_line",
         ":flag_group",
         "//trainers/text/predict:predict_options",
-    ],
-)
-
-lockstep_test(
-    name = "answer_flags_test",
-    deps = [
-        ":answer_flags",
-        ":nli_flags",
     ],
 )
 
@@ -286,6 +218,27 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "quick_exit_test",
-    deps = [":quick_exit"],
+    name = "cli_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = [
+            "answer_flags_test.cc",
+            "command_line_test.cc",
+            "nli_flags_test.cc",
+        ],
+    ),
+    deps = [
+        ":about",
+        ":command_line",
+        ":data_flags",
+        ":image_flags",
+        ":model_flags",
+        ":quick_exit",
+        ":script_flags",
+        ":trainer",
+        ":view_flags",
+        "//testing/support:errors",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+    ],
 )

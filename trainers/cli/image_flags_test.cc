@@ -10,22 +10,23 @@
 namespace lockstep {
 namespace {
 
-ImageOptions Read(const std::vector<std::string>& arguments, ProgramOptions options = {}) {
+ImageOptions ReadImageFlags(const std::vector<std::string>& arguments,
+                            ProgramOptions options = {}) {
   const absl::FlagSaver saver;
   CommandLine command_line({"", {&image_flags}}, arguments);
   return ImageOptionsFromFlags(command_line, options, kPlainLayout);
 }
 
 TEST(ImageFlagsTest, OptionsKnowWhetherTheyWereGiven) {
-  const ImageOptions options = Read({"photos", "--image-size", "224"});
+  const ImageOptions options = ReadImageFlags({"photos", "--image-size", "224"});
   EXPECT_EQ(options.data.path, "photos");
   EXPECT_TRUE(options.image_size.given);
   EXPECT_FALSE(options.batch_size.given);
 }
 
 TEST(ImageFlagsTest, MistakesShowBeforeAnyRankStarts) {
-  EXPECT_INPUT_ERROR(Read({"-b8"}, {{.global_batch_size = 8}}), "both given");
-  EXPECT_INPUT_ERROR(Read({"--schedule=1.5"}), "whole numbers of epochs");
+  EXPECT_INPUT_ERROR(ReadImageFlags({"-b8"}, {{.global_batch_size = 8}}), "both given");
+  EXPECT_INPUT_ERROR(ReadImageFlags({"--schedule=1.5"}), "whole numbers of epochs");
   const absl::FlagSaver saver;
   ProgramOptions options;
   CommandLine command_line({"", {&image_flags, &knn_flags}}, {"--nn_mem_percent=10"});

@@ -12,11 +12,6 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
 )
 
-lockstep_test(
-    name = "keyed_random_test",
-    deps = [":keyed_random"],
-)
-
 lockstep_library(
     name = "read_at",
     srcs = [],
@@ -33,11 +28,6 @@ lockstep_library(
     deps = ["//distributed/base:share"],
 )
 
-lockstep_test(
-    name = "sampler_test",
-    deps = [":sampler"],
-)
-
 lockstep_library(
     name = "worker_pool",
     visibility = [
@@ -51,8 +41,11 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "worker_pool_test",
+    name = "data_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":keyed_random",
+        ":sampler",
         ":worker_pool",
         "//testing/support:errors",
     ],

@@ -9,27 +9,10 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
-lockstep_test(
-    name = "allocator_test",
-    deps = [
-        ":allocator",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "background_writer",
     deps = [
         "//distributed:launch",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "background_writer_test",
-    deps = [
-        ":background_writer",
-        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )
@@ -42,14 +25,6 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "console_test",
-    deps = [
-        ":console",
         "//third_party/libtorch",
     ],
 )
@@ -95,21 +70,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "loop_test",
-    deps = [
-        ":loop",
-        ":updater",
-        "//distributed/base:file_text",
-        "//models/io:json",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//testing/support:line_task",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "precision",
     visibility = [
@@ -123,27 +83,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "precision_test",
-    deps = [
-        ":precision",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "progress",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "progress_test",
-    deps = [
-        ":progress",
         "//third_party/libtorch",
     ],
 )
@@ -198,17 +142,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "updater_test",
-    deps = [
-        ":updater",
-        "//testing/support:line_task",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "step_planner",
     deps = [
@@ -218,17 +151,6 @@ lockstep_library(
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//distributed/gpus:stopwatch",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "step_planner_test",
-    deps = [
-        ":step_planner",
-        "//distributed/base:input_error",
-        "//testing/support:line_task",
-        "//testing/support:ranks",
         "//third_party/libtorch",
     ],
 )
@@ -257,17 +179,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "disk_use_test",
-    deps = [
-        ":disk_use",
-        "//testing/support:files",
-        "//testing/support:line_task",
-        "//testing/support:lone_rank",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "workload",
     srcs = [],
@@ -289,11 +200,30 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "replayer_test",
+    name = "engine_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":allocator",
+        ":background_writer",
+        ":console",
+        ":disk_use",
+        ":loop",
+        ":precision",
+        ":progress",
         ":replayer",
+        ":step_planner",
+        ":updater",
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
         "//distributed/gpus:upload",
+        "//models/io:json",
         "//testing/simulated_gpus",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//testing/support:line_task",
+        "//testing/support:lone_rank",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )

@@ -26,27 +26,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "adamw_kernels_test",
-    deps = [
-        ":adamw_kernels",
-        "//testing/support:instruction_sets",
-    ],
-)
-
-lockstep_test(
-    name = "adamw_test",
-    deps = [
-        ":adamw",
-        ":clip",
-        "//testing/support:instruction_sets",
-        "//testing/support:lone_rank",
-        "//testing/support:optimizer_step",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "optimizer",
     visibility = [
@@ -67,35 +46,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "optimizer_test",
-    deps = [
-        ":adamw",
-        ":lars",
-        ":optimizer",
-        ":sgd",
-        "//testing/support:optimizer_step",
-        "//testing/support:ranks",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "lars",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":sgd",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "lars_test",
-    deps = [
-        ":lars",
-        "//testing/support:optimizer_step",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -109,22 +64,9 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "loss_scaler_test",
-    deps = [
-        ":loss_scaler",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "schedule",
     visibility = ["//trainers:__subpackages__"],
-)
-
-lockstep_test(
-    name = "schedule_test",
-    deps = [":schedule"],
 )
 
 lockstep_library(
@@ -136,18 +78,6 @@ lockstep_library(
     deps = [
         ":optimizer",
         "//distributed/base:input_error",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "sgd_test",
-    deps = [
-        ":sgd",
-        "//testing/support:errors",
-        "//testing/support:lone_rank",
-        "//testing/support:optimizer_step",
-        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -174,22 +104,23 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "clip_test",
-    deps = [
-        ":clip",
-        ":sgd",
-        "//testing/support:optimizer_step",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "adamw_gpu_test",
+    name = "optim_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":adamw",
+        ":adamw_kernels",
+        ":clip",
+        ":lars",
+        ":loss_scaler",
+        ":optimizer",
+        ":schedule",
+        ":sgd",
         "//testing/simulated_gpus",
         "//testing/simulated_gpus:census",
+        "//testing/support:errors",
+        "//testing/support:instruction_sets",
+        "//testing/support:lone_rank",
+        "//testing/support:optimizer_step",
         "//testing/support:ranks",
         "//testing/support:tensors",
         "//third_party/libtorch",

@@ -20,17 +20,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "checkpoint_test",
-    deps = [
-        ":checkpoint",
-        "//models/weights:torch_writer",
-        "//testing/support:checkpoints",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "config",
     visibility = ["//trainers:__subpackages__"],
@@ -38,15 +27,6 @@ lockstep_library(
         "//models/io:json",
         "//models/io:value",
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_test(
-    name = "config_test",
-    deps = [
-        ":config",
-        "//models/io:json",
         "//third_party/libtorch",
     ],
 )
@@ -84,19 +64,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "run_folder_test",
-    deps = [
-        ":run_folder",
-        "//distributed/base:file_text",
-        "//models/io:atomic_file",
-        "//testing/support:checkpoints",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "run_plan",
     visibility = ["//trainers:__subpackages__"],
@@ -113,17 +80,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "run_plan_test",
-    deps = [
-        ":run_plan",
-        "//models/weights:torch_writer",
-        "//testing/support:checkpoints",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "folder_lock",
     visibility = ["//tools:__subpackages__"],
@@ -136,9 +92,21 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "folder_lock_test",
+    name = "run_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":checkpoint",
+        ":config",
         ":folder_lock",
+        ":run_folder",
+        ":run_plan",
+        "//distributed/base:file_text",
+        "//models/io:atomic_file",
+        "//models/io:json",
+        "//models/weights:torch_writer",
+        "//testing/support:checkpoints",
+        "//testing/support:errors",
         "//testing/support:files",
+        "//third_party/libtorch",
     ],
 )

@@ -15,14 +15,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "nli_demo_test",
-    deps = [
-        ":nli_demo",
-        "//models/text/tokenizer",
-    ],
-)
-
 lockstep_library(
     name = "text_score",
     srcs = [
@@ -39,16 +31,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data/text:pairs",
         "//trainers/run/report:html",
-    ],
-)
-
-lockstep_test(
-    name = "text_score_test",
-    deps = [
-        ":text_score",
-        "//distributed/base:file_text",
-        "//models/io:json",
-        "//testing/support:files",
     ],
 )
 
@@ -69,15 +51,6 @@ lockstep_library(
         "//models/weights:unwrap",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "script_checkpoint_test",
-    deps = [
-        ":nli_demo",
-        ":script_checkpoint",
-        "//testing/support:files",
     ],
 )
 
@@ -134,16 +107,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "nli_task_test",
-    deps = [
-        ":nli_task",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "nli_method",
     deps = [
@@ -157,16 +120,6 @@ lockstep_library(
         "//trainers/optim:adamw",
         "//trainers/optim:optimizer",
         "//trainers/optim:schedule",
-    ],
-)
-
-lockstep_test(
-    name = "nli_method_test",
-    deps = [
-        ":nli_demo",
-        ":nli_method",
-        "//models/text/families",
-        "//third_party/libtorch",
     ],
 )
 
@@ -186,15 +139,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "nli_options_test",
-    deps = [
-        ":nli_options",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "saved_task",
     visibility = ["//trainers:__subpackages__"],
@@ -204,15 +148,6 @@ lockstep_library(
         "//models/io:value",
         "//models/text:model_folder",
         "//trainers/data/text:pair_reader",
-    ],
-)
-
-lockstep_test(
-    name = "saved_task_test",
-    deps = [
-        ":saved_task",
-        "//models/text:model_folder",
-        "//testing/support:errors",
     ],
 )
 
@@ -230,15 +165,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "text_head_test",
-    deps = [
-        ":nli_demo",
-        ":text_head",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "text_model",
     visibility = ["//trainers:__subpackages__"],
@@ -249,16 +175,6 @@ lockstep_library(
         "//models/text:model_folder",
         "//models/text:text_config",
         "//models/text/tokenizer",
-    ],
-)
-
-lockstep_test(
-    name = "text_model_test",
-    deps = [
-        ":nli_demo",
-        ":text_model",
-        "//models/text/families",
-        "//testing/support:errors",
     ],
 )
 
@@ -286,10 +202,25 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "training_rows_test",
+    name = "text_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":nli_demo",
+        ":nli_method",
+        ":nli_options",
+        ":nli_task",
+        ":saved_task",
+        ":script_checkpoint",
+        ":text_head",
+        ":text_model",
+        ":text_score",
         ":training_rows",
+        "//distributed/base:file_text",
+        "//models/io:json",
+        "//models/text:model_folder",
+        "//models/text/families",
+        "//models/text/tokenizer",
+        "//testing/support:errors",
         "//testing/support:files",
         "//testing/support:ranks",
         "//third_party/libtorch",

@@ -19,30 +19,11 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "bad_images_test",
-    deps = [
-        ":bad_images",
-        "//distributed/base:file_text",
-        "//testing/support:files",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "batch_layout",
     deps = [
         "//distributed:topology",
         "//distributed/base:input_error",
-    ],
-)
-
-lockstep_test(
-    name = "batch_layout_test",
-    deps = [
-        ":batch_layout",
-        "//testing/support:errors",
     ],
 )
 
@@ -95,18 +76,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "image_task_test",
-    deps = [
-        ":image_task",
-        "//models/vision:families",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-        "//trainers/optim:sgd",
-    ],
-)
-
 lockstep_library(
     name = "image_method",
     srcs = [
@@ -135,17 +104,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "image_method_test",
-    deps = [
-        ":image_method",
-        "//models/weights:state_dict",
-        "//testing/support:errors",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "trained_pixels",
     visibility = ["//tools:__subpackages__"],
@@ -154,14 +112,6 @@ lockstep_library(
         "//models/io:value",
         "//third_party/abseil:strings",
         "//trainers/data/image/codecs:pixel_options",
-    ],
-)
-
-lockstep_test(
-    name = "trained_pixels_test",
-    deps = [
-        ":trained_pixels",
-        "//models/io:json",
     ],
 )
 
@@ -175,17 +125,6 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data/tables:index_file",
         "//trainers/vision/eval:class_scores",
-    ],
-)
-
-lockstep_test(
-    name = "classifier_setup_test",
-    deps = [
-        ":classifier_setup",
-        "//models/vision:families",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
     ],
 )
 
@@ -204,12 +143,26 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "pretraining_test",
+    name = "vision_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":bad_images",
+        ":batch_layout",
+        ":classifier_setup",
+        ":image_method",
+        ":image_task",
         ":pretraining",
+        ":trained_pixels",
+        "//distributed/base:file_text",
+        "//models/io:json",
         "//models/vision:families",
+        "//models/weights:state_dict",
+        "//testing/support:errors",
+        "//testing/support:files",
         "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
+        "//trainers/optim:sgd",
         "//trainers/vision/methods:simclr_method",
     ],
 )

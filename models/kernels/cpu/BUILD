@@ -19,16 +19,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "fused_batch_norm_test",
-    deps = [
-        ":fused_batch_norm",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "parallel",
     visibility = [
@@ -38,14 +28,6 @@ lockstep_library(
     deps = [
         "//third_party/libtorch",
         "//third_party/openmp",
-    ],
-)
-
-lockstep_test(
-    name = "parallel_test",
-    deps = [
-        ":parallel",
-        "//third_party/libtorch",
     ],
 )
 
@@ -66,16 +48,6 @@ lockstep_library(
         ":primitives",
         "//distributed/base:share",
         "//third_party/highway",
-    ],
-)
-
-lockstep_test(
-    name = "winograd_test",
-    deps = [
-        ":winograd",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
     ],
 )
 
@@ -111,16 +83,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "primitives_test",
-    deps = [
-        ":primitives",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "matrix",
     srcs = [],
@@ -142,16 +104,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "product_test",
-    deps = [
-        ":product",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "patch_convolution",
     visibility = ["//models:__subpackages__"],
@@ -162,19 +114,25 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "patch_convolution_test",
-    deps = [
-        ":patch_convolution",
-        "//testing/support:instruction_sets",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 cc_library(
     name = "vectors",
     textual_hdrs = ["vectors-inl.h"],
     visibility = ["//trainers/optim:__pkg__"],
     deps = ["//third_party/highway"],
+)
+
+lockstep_test(
+    name = "cpu_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":fused_batch_norm",
+        ":parallel",
+        ":patch_convolution",
+        ":primitives",
+        ":product",
+        ":winograd",
+        "//testing/support:instruction_sets",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
 )

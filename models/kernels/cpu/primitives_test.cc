@@ -9,7 +9,7 @@
 namespace lockstep {
 namespace {
 
-float* Data(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }
+float* Floats(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }
 
 at::Tensor RandomChannelsLast(at::IntArrayRef shape) {
   return at::randn(shape).contiguous(at::MemoryFormat::ChannelsLast);
@@ -20,7 +20,7 @@ TEST(GemmTest, TransposesFollowsStridesAndAccumulates) {
   const at::Tensor b = at::randn({5, 9});
   const at::Tensor out = at::randn({3, 4});
   const at::Tensor expected = a.t().mm(b.slice(1, 0, 4)) + out;
-  Gemm(Matrix{Data(a), 5, 3}.t(), {Data(b), 5, 4, /*stride=*/9}, /*adds=*/true, Data(out), 4);
+  Gemm(Matrix{Floats(a), 5, 3}.t(), {Floats(b), 5, 4, /*stride=*/9}, /*adds=*/true, Floats(out), 4);
   EXPECT_TRUE(Close(out, expected, 1e-6));
 }
 
@@ -35,9 +35,9 @@ TEST(ConvolutionKernelsTest, EqualAtenWithAStrideAndGroups) {
   const at::Tensor y = at::empty_like(dy);
   const at::Tensor dx = at::empty_like(x);
   const at::Tensor d_weight = at::empty_like(weight);
-  ConvolutionForward(shape, Data(x), Data(weight), Data(y));
-  ConvolutionInputGradient(shape, Data(dy), Data(weight), Data(dx));
-  ConvolutionWeightGradient(shape, Data(dy), Data(x), Data(d_weight));
+  ConvolutionForward(shape, Floats(x), Floats(weight), Floats(y));
+  ConvolutionInputGradient(shape, Floats(dy), Floats(weight), Floats(dx));
+  ConvolutionWeightGradient(shape, Floats(dy), Floats(x), Floats(d_weight));
   EXPECT_TRUE(Close(y, expected, 2e-6));
   EXPECT_TRUE(Close(dx, x.grad(), 2e-6));
   EXPECT_TRUE(Close(d_weight, weight.grad(), 2e-6));
@@ -51,8 +51,8 @@ TEST(SoftmaxKernelsTest, EqualAtenOnRowsThatEndInAPartialVector) {
   OnEachInstructionSet([&] {
     const at::Tensor p = x.detach().clone();
     const at::Tensor gradient = dy.clone();
-    SoftmaxRows(3, 37, 0.5, Data(p));
-    SoftmaxRowsBackward(3, 37, 0.5, Data(p), Data(gradient));
+    SoftmaxRows(3, 37, 0.5, Floats(p));
+    SoftmaxRowsBackward(3, 37, 0.5, Floats(p), Floats(gradient));
     EXPECT_TRUE(Close(p, expected, 2e-6));
     EXPECT_TRUE(Close(gradient, x.grad(), 2e-6));
   });
@@ -61,7 +61,7 @@ TEST(SoftmaxKernelsTest, EqualAtenOnRowsThatEndInAPartialVector) {
 TEST(SoftmaxKernelsTest, KeepANanAndGiveAHiddenScoreNoWeight) {
   OnEachInstructionSet([&] {
     const at::Tensor p = at::tensor({0.F, -1e30F, 0.F, 0.F, NAN, 0.F}).view({2, 3});
-    SoftmaxRows(2, 3, 1, Data(p));
+    SoftmaxRows(2, 3, 1, Floats(p));
     EXPECT_TRUE(Equal(p[0], at::tensor({0.5F, 0.F, 0.5F})));
     EXPECT_TRUE(p[1].isnan().all().item<bool>());
   });
@@ -73,12 +73,12 @@ TEST(GeluKernelTest, EqualsFloat64InBothDirectionsAndKeepsANan) {
   const at::Tensor exact = x.to(at::kDouble);
   OnEachInstructionSet([&] {
     const at::Tensor y = at::empty_like(x), dx = at::empty_like(x), nan = at::full({1}, NAN);
-    Gelu(x.numel(), Data(x), nullptr, Data(y));
-    Gelu(x.numel(), Data(x), Data(dy), Data(dx));
+    Gelu(x.numel(), Floats(x), nullptr, Floats(y));
+    Gelu(x.numel(), Floats(x), Floats(dy), Floats(dx));
     // ATen's float32 GELU reaches 1.3e-7 on this scale.
     EXPECT_LE(((y - at::gelu(exact)).abs() / exact.abs().clamp_min(1)).max().item<double>(), 2e-7);
     EXPECT_TRUE(dx.to(at::kDouble).allclose(at::gelu_backward(dy.to(at::kDouble), exact), 0, 1e-6));
-    Gelu(1, Data(nan), nullptr, Data(nan));
+    Gelu(1, Floats(nan), nullptr, Floats(nan));
     EXPECT_TRUE(nan.isnan().item<bool>());
   });
 }
@@ -87,12 +87,12 @@ TEST(DropoutKernelsTest, TheMaskDependsOnlyOnTheKeyAndTheElementsNumber) {
   constexpr DropoutMask kMask{.key = 7, .probability = 0.5};
   const at::Tensor ones = at::ones({1000});
   const at::Tensor whole = at::empty({1000});
-  ApplyDropout(kMask, 0, 1000, Data(ones), nullptr, Data(whole));
+  ApplyDropout(kMask, 0, 1000, Floats(ones), nullptr, Floats(whole));
   EXPECT_TRUE((whole.eq(0) | whole.eq(2)).all().item<bool>());
   EXPECT_NEAR(whole.mean().item<float>(), 1, 0.15);
   OnEachInstructionSet([&] {
     const at::Tensor part = at::empty({101});
-    ApplyDropout(kMask, 333, 101, Data(ones), /*residual=*/Data(ones), Data(part));
+    ApplyDropout(kMask, 333, 101, Floats(ones), /*residual=*/Floats(ones), Floats(part));
     EXPECT_TRUE(Equal(part, whole.slice(0, 333, 434) + 1));
   });
 }

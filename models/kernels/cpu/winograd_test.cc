@@ -18,8 +18,8 @@ constexpr ConvolutionShape kShapes[] = {
     {9, 14, 17, 128, 64, 3, 1, 1}, {1, 4, 4, 16, 16, 3, 1, 1},   {2, 7, 5, 48, 32, 3, 1, 1},
     {13, 21, 18, 16, 32, 3, 1, 1}, {32, 32, 32, 16, 16, 3, 1, 1}};
 
-struct Case {
-  explicit Case(const ConvolutionShape& s) : shape(s) {
+struct WinogradCase {
+  explicit WinogradCase(const ConvolutionShape& s) : shape(s) {
     torch::manual_seed(0);
     x = torch::randn({s.batch, s.in, s.height, s.width}).contiguous(kChannelsLast);
     weight = torch::randn({s.out, s.in, 3, 3}).contiguous(kChannelsLast);
@@ -51,7 +51,7 @@ struct Case {
 TEST(WinogradTest, EqualsAtenToRounding) {
   for (const ConvolutionShape& shape : kShapes) {
     ASSERT_TRUE(SuitsWinograd(shape));
-    const Case random(shape);
+    const WinogradCase random(shape);
     const auto expected = random.InFloat64();
     OnEachInstructionSet([&] {
       const auto actual = random.Ours();
@@ -63,7 +63,7 @@ TEST(WinogradTest, EqualsAtenToRounding) {
 
 TEST(WinogradTest, DoesNotDependOnTheThreads) {
   for (const ConvolutionShape& shape : kShapes) {
-    const Case random(shape);
+    const WinogradCase random(shape);
     at::set_num_threads(1);
     const auto expected = random.Ours();
     at::set_num_threads(3);
@@ -74,8 +74,9 @@ TEST(WinogradTest, DoesNotDependOnTheThreads) {
 
 TEST(WinogradTest, AnEmptyBatchGivesTheWeightsNoGradient) {
   for (const int64_t channels : {16, 64})
-    EXPECT_EQ(Case({0, 8, 8, channels, channels, 3, 1, 1}).Ours()[2].count_nonzero().item<int>(),
-              0);
+    EXPECT_EQ(
+        WinogradCase({0, 8, 8, channels, channels, 3, 1, 1}).Ours()[2].count_nonzero().item<int>(),
+        0);
 }
 
 }  // namespace

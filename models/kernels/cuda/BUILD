@@ -1,5 +1,5 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
-load("//third_party/cuda:rules.bzl", "WITHOUT_CUDA", "cuda_library")
+load("//third_party/cuda:rules.bzl", "WITHOUT_CUDA", "cuda_host_library", "cuda_library")
 
 package(default_visibility = [
     "//models:__subpackages__",
@@ -52,36 +52,62 @@ cc_library(
     ],
 ) for name in KERNELS]
 
+lockstep_library(
+    name = "operators",
+    deps = [
+        ":launch",
+        ":launchers",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+lockstep_library(
+    name = "bindings",
+    srcs = [
+        "bindings.cc",
+        "transformer_bindings.cc",
+    ],
+    deps = [
+        ":launch",
+        ":launchers",
+        ":operators",
+        "//third_party/libtorch",
+    ],
+)
+
+cuda_host_library(
+    name = "bind_for_cuda",
+    hdrs = [],
+    link = KERNELS,
+    deps = [
+        ":bindings",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
 # A build without CUDA declares the operators, and binds no kernel to them.
 lockstep_library(
     name = "kernels",
     srcs = [
         "adamw.cc",
         "batch_norm.cc",
-        "operators.cc",
         "transformer.cc",
-    ] + select({
-        "//third_party/cuda:enabled": [
-            "bind_for_cuda.cc",
-            "bindings.cc",
-            "bindings.h",
-            "transformer_bindings.cc",
-        ],
-        "//conditions:default": [],
-    }),
+    ],
     hdrs = [
         "adamw.h",
         "batch_norm.h",
-        "operators.h",
         "transformer.h",
     ],
-    extra_deps = select({
-        "//third_party/cuda:enabled": KERNELS,
+    link = select({
+        "//third_party/cuda:enabled": [":bind_for_cuda"],
         "//conditions:default": [],
     }),
     deps = [
         ":launch",
         ":launchers",
+        ":operators",
         "//distributed:collectives",
         "//distributed:rank_group",
         "//models/kernels:adamw_form",
@@ -91,24 +117,15 @@ lockstep_library(
         "//models/layers:batch_norm",
         "//third_party/libtorch",
     ],
-    alwayslink = True,
 )
 
 lockstep_library(
     name = "bind_for_emulator",
     testonly = True,
-    srcs = [
-        "bind_for_emulator.cc",
-        "bindings.cc",
-        "bindings.h",
-        "transformer_bindings.cc",
-    ],
     hdrs = [],
     target_compatible_with = WITHOUT_CUDA,
     deps = [
-        ":kernels",
-        ":launch",
-        ":launchers",
+        ":bindings",
         "//third_party/libtorch",
     ],
     alwayslink = True,

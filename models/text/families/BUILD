@@ -25,15 +25,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "families_test",
-    deps = [
-        ":families",
-        "//models/io:json",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "trunk",
     srcs = [],
@@ -42,5 +33,15 @@ lockstep_library(
         "//models/text:packed_batch",
         "//models/text:text_layers",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "families_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":families",
+        "//models/io:json",
+        "//testing/support:errors",
     ],
 )

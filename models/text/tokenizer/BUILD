@@ -14,15 +14,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "sentence_piece_test",
-    deps = [
-        ":sentence_piece",
-        "//models/io:json",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "tokenizer",
     srcs = [
@@ -62,15 +53,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "tokenizer_test",
-    deps = [
-        ":tokenizer",
-        "//models/io:json",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "unicode",
     visibility = ["//trainers:__subpackages__"],
@@ -85,11 +67,6 @@ lockstep_library(
     srcs = [],
 )
 
-lockstep_test(
-    name = "unicode_test",
-    deps = [":unicode"],
-)
-
 lockstep_library(
     name = "unigram",
     deps = [
@@ -100,8 +77,12 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "unigram_test",
+    name = "tokenizer_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":sentence_piece",
+        ":tokenizer",
+        ":unicode",
         ":unigram",
         "//models/io:json",
         "//testing/support:errors",

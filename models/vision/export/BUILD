@@ -11,11 +11,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "onnx_graph_test",
-    deps = [":onnx_graph"],
-)
-
 lockstep_library(
     name = "image_model",
     srcs = [
@@ -48,9 +43,11 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "image_model_test",
+    name = "export_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":image_model",
+        ":onnx_graph",
         "//models/vision:families",
         "//models/vision:vit",
         "//models/weights:state_dict",

@@ -12,15 +12,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "index_file_test",
-    deps = [
-        ":index_file",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "line_reader",
     visibility = ["//trainers:__subpackages__"],
@@ -30,17 +21,6 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//third_party/icu",
-        "//third_party/zlib",
-    ],
-)
-
-lockstep_test(
-    name = "line_reader_test",
-    deps = [
-        ":line_reader",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
         "//third_party/zlib",
     ],
 )
@@ -57,15 +37,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "table_reader_test",
-    deps = [
-        ":table_reader",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "skipped_lines",
     visibility = ["//trainers:__subpackages__"],
@@ -73,11 +44,6 @@ lockstep_library(
         "//distributed/base:printable",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_test(
-    name = "skipped_lines_test",
-    deps = [":skipped_lines"],
 )
 
 lockstep_library(
@@ -92,23 +58,13 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "json_rows_test",
-    deps = [
-        ":json_rows",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-    ],
-)
-
 lockstep_library(
     name = "parquet_reader",
     srcs = select({
         "//third_party/arrow:off": ["parquet_reader_none.cc"],
         "//conditions:default": ["parquet_reader.cc"],
     }),
-    extra_deps = select({
+    link = select({
         "//third_party/arrow:off": [],
         "//conditions:default": ["//third_party/arrow"],
     }),
@@ -122,18 +78,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "parquet_reader_test",
-    deps = [
-        ":parquet_reader",
-        "//distributed/base:file_text",
-        "//models/io:json",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/arrow",
-    ],
-)
-
 lockstep_library(
     name = "csv_writer",
     visibility = [
@@ -144,6 +88,22 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "csv_writer_test",
-    deps = [":csv_writer"],
+    name = "tables_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":csv_writer",
+        ":index_file",
+        ":json_rows",
+        ":line_reader",
+        ":parquet_reader",
+        ":skipped_lines",
+        ":table_reader",
+        "//distributed/base:file_text",
+        "//models/io:json",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/abseil:strings",
+        "//third_party/arrow",
+        "//third_party/zlib",
+    ],
 )

@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 // Such as "2:x ", for the line and the first field of each row.
-std::string Read(std::string_view text) {
+std::string ReadJsonRows(std::string_view text) {
   const auto path = TestFolder() / "rows";
   WriteTestFile(path, text);
   const std::optional<int64_t> start = FindJson(path);
@@ -22,17 +22,17 @@ std::string Read(std::string_view text) {
 }
 
 TEST(JsonRowsTest, ReadsLinesAndArraysBelowATitle) {
-  EXPECT_EQ(Read("{\"a\": \"x\"}\n{\"b\": 2}"), "1:x 2:2 ");
-  EXPECT_EQ(Read("\r\n[\r\n  {\r\n \"a\": null}\r\n]"), "3: ");
-  EXPECT_EQ(Read("My data\r\n\r\n{\"a\": 1}\r\n"), "3:1 has 1 line");
-  EXPECT_EQ(Read("a,b\n[sic],{x}\n"), "a table");
+  EXPECT_EQ(ReadJsonRows("{\"a\": \"x\"}\n{\"b\": 2}"), "1:x 2:2 ");
+  EXPECT_EQ(ReadJsonRows("\r\n[\r\n  {\r\n \"a\": null}\r\n]"), "3: ");
+  EXPECT_EQ(ReadJsonRows("My data\r\n\r\n{\"a\": 1}\r\n"), "3:1 has 1 line");
+  EXPECT_EQ(ReadJsonRows("a,b\n[sic],{x}\n"), "a table");
 }
 
 TEST(JsonRowsTest, TakesNoDamagedRowForATitle) {
-  EXPECT_INPUT_ERROR(Read("a\": 1}\n{\"a\": 2}"), "line 1 is not valid JSON");
-  EXPECT_INPUT_ERROR(Read("{\"a\": 1}\n7"), "line 2 is not a JSON object");
-  EXPECT_INPUT_ERROR(Read("{\"a\": \"caf\xe9\"}"), "--encoding");
-  EXPECT_INPUT_ERROR(Read("{\"a\": [1]}"), "a list or an object for a");
+  EXPECT_INPUT_ERROR(ReadJsonRows("a\": 1}\n{\"a\": 2}"), "line 1 is not valid JSON");
+  EXPECT_INPUT_ERROR(ReadJsonRows("{\"a\": 1}\n7"), "line 2 is not a JSON object");
+  EXPECT_INPUT_ERROR(ReadJsonRows("{\"a\": \"caf\xe9\"}"), "--encoding");
+  EXPECT_INPUT_ERROR(ReadJsonRows("{\"a\": [1]}"), "a list or an object for a");
 }
 
 }  // namespace

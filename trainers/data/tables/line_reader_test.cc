@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-std::string Read(std::string_view bytes) {
+std::string ReadAllLines(std::string_view bytes) {
   WriteTestFile(TestFolder() / "t.csv", bytes);
   LineReader reader(TestFolder() / "t.csv");
   std::string all;
@@ -21,11 +21,11 @@ std::string Read(std::string_view bytes) {
 }
 
 TEST(LineReaderTest, EncodingsAndLineEndsComeOutAlike) {
-  EXPECT_EQ(Read("\xef\xbb\xbfx\r\n\r\né\r"), "x||é|");
-  EXPECT_EQ(Read("\xff\xfex\0\n\0\xe9\0"sv), "x|é|");
-  EXPECT_EQ(Read("\xfe\xff\0x\0\n\0\xe9"sv), "x|é|");
-  EXPECT_EQ(Read("x\0\n\0\xe9\0"sv), "x|é|");
-  EXPECT_EQ(Read(""), "");
+  EXPECT_EQ(ReadAllLines("\xef\xbb\xbfx\r\n\r\né\r"), "x||é|");
+  EXPECT_EQ(ReadAllLines("\xff\xfex\0\n\0\xe9\0"sv), "x|é|");
+  EXPECT_EQ(ReadAllLines("\xfe\xff\0x\0\n\0\xe9"sv), "x|é|");
+  EXPECT_EQ(ReadAllLines("x\0\n\0\xe9\0"sv), "x|é|");
+  EXPECT_EQ(ReadAllLines(""), "");
 }
 
 TEST(LineReaderTest, Utf16NeedsNoMarkInAnyScript) {
@@ -41,21 +41,21 @@ TEST(LineReaderTest, Utf16NeedsNoMarkInAnyScript) {
       little_endian += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
       big_endian += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
     }
-    EXPECT_EQ(Read(little_endian), lines);
-    EXPECT_EQ(Read(big_endian), lines);
+    EXPECT_EQ(ReadAllLines(little_endian), lines);
+    EXPECT_EQ(ReadAllLines(big_endian), lines);
   }
 }
 
 TEST(LineReaderTest, OtherBytesAreLeftForTheCallerToJudge) {
-  EXPECT_EQ(Read("caf\xe9,x\n"), "caf\xe9,x|");
+  EXPECT_EQ(ReadAllLines("caf\xe9,x\n"), "caf\xe9,x|");
 }
 
 TEST(LineReaderTest, ACharacterOrLineEndMayStraddleTwoPieces) {
   const std::string line(65535, 'x');
-  EXPECT_TRUE(Read(line + "\r\ny") == line + "|y|");
+  EXPECT_TRUE(ReadAllLines(line + "\r\ny") == line + "|y|");
   std::string utf16 = "\xff\xfe";
   for (int i = 0; i < 20000; ++i) utf16 += "\x3d\xd8\x00\xde"sv;
-  EXPECT_EQ(Read(utf16).size(), 4 * 20000 + 1);
+  EXPECT_EQ(ReadAllLines(utf16).size(), 4 * 20000 + 1);
 }
 
 TEST(LineReaderTest, ReadsGzipUnlessItIsTruncated) {
@@ -63,17 +63,17 @@ TEST(LineReaderTest, ReadsGzipUnlessItIsTruncated) {
   gzputs(file, "a\nb\n");
   gzclose(file);
   const std::string bytes = FileText(TestFolder() / "z");
-  EXPECT_EQ(Read(bytes), "a|b|");
-  EXPECT_INPUT_ERROR(Read(bytes.substr(0, bytes.size() - 5)), "truncated");
+  EXPECT_EQ(ReadAllLines(bytes), "a|b|");
+  EXPECT_INPUT_ERROR(ReadAllLines(bytes.substr(0, bytes.size() - 5)), "truncated");
 }
 
 TEST(LineReaderTest, NamesTheCause) {
   EXPECT_INPUT_ERROR(LineReader(TestFolder() / "gone.csv"), "No such file");
-  EXPECT_INPUT_ERROR(Read("PK\3\4"), "save it as CSV");
-  EXPECT_INPUT_ERROR(Read("abc\0"sv), "not a text file");
-  EXPECT_INPUT_ERROR(Read("PAR1\x15\0"sv), "it is a Parquet file");
-  EXPECT_INPUT_ERROR(Read("\xff\xfex\0y"sv), "not valid UTF-16LE");
-  EXPECT_INPUT_ERROR(Read("\xff\xfe\x3d\xd8x\0"sv), "not valid UTF-16LE");
+  EXPECT_INPUT_ERROR(ReadAllLines("PK\3\4"), "save it as CSV");
+  EXPECT_INPUT_ERROR(ReadAllLines("abc\0"sv), "not a text file");
+  EXPECT_INPUT_ERROR(ReadAllLines("PAR1\x15\0"sv), "it is a Parquet file");
+  EXPECT_INPUT_ERROR(ReadAllLines("\xff\xfex\0y"sv), "not valid UTF-16LE");
+  EXPECT_INPUT_ERROR(ReadAllLines("\xff\xfe\x3d\xd8x\0"sv), "not valid UTF-16LE");
 }
 
 std::string FirstLine(std::string_view bytes, const std::string& encoding) {

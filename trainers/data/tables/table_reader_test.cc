@@ -10,7 +10,7 @@ namespace lockstep {
 namespace {
 
 // The rows below the header "a", "b", each field followed by a bar.
-std::string Read(std::string_view text) {
+std::string ReadTable(std::string_view text) {
   const auto path = TestFolder() / "t";
   WriteTestFile(path, text);
   const auto start =
@@ -25,22 +25,22 @@ std::string Read(std::string_view text) {
 }
 
 TEST(TableReaderTest, FindsTheHeaderAndItsDelimiter) {
-  EXPECT_EQ(Read("A title, \"open\n\na; b\n1,5; x\n;\n2;y;;\n"), "1,5|x|2|y|");
+  EXPECT_EQ(ReadTable("A title, \"open\n\na; b\n1,5; x\n;\n2;y;;\n"), "1,5|x|2|y|");
 }
 
 TEST(TableReaderTest, TellsTheTwoKindsOfTsvApart) {
-  EXPECT_EQ(Read("a\tb\n\"say \"\"hi\"\"\"\t1\n"), "say \"hi\"|1|");
-  EXPECT_EQ(Read("a\tb\n\"x, y\"\t1\n"), "x, y|1|");
-  EXPECT_EQ(Read("a\tb\n\"two\nlines\"\t1\n"), "two\nlines|1|");
-  EXPECT_EQ(Read("a\tb\n\"Hi,\" he said\t1\n"), "\"Hi,\" he said|1|");
-  EXPECT_EQ(Read("a\tb\n\"whole\"\t1\nhe said \"no\"\t2\n"), "\"whole\"|1|he said \"no\"|2|");
-  EXPECT_EQ(Read("a\tb\n\"opens\t1\ncloses\"\t2\n"), "\"opens|1|closes\"|2|");
+  EXPECT_EQ(ReadTable("a\tb\n\"say \"\"hi\"\"\"\t1\n"), "say \"hi\"|1|");
+  EXPECT_EQ(ReadTable("a\tb\n\"x, y\"\t1\n"), "x, y|1|");
+  EXPECT_EQ(ReadTable("a\tb\n\"two\nlines\"\t1\n"), "two\nlines|1|");
+  EXPECT_EQ(ReadTable("a\tb\n\"Hi,\" he said\t1\n"), "\"Hi,\" he said|1|");
+  EXPECT_EQ(ReadTable("a\tb\n\"whole\"\t1\nhe said \"no\"\t2\n"), "\"whole\"|1|he said \"no\"|2|");
+  EXPECT_EQ(ReadTable("a\tb\n\"opens\t1\ncloses\"\t2\n"), "\"opens|1|closes\"|2|");
 }
 
 TEST(TableReaderTest, NamesTheLineOfABadRow) {
-  EXPECT_INPUT_ERROR(Read("a,b\n\n\"1,2\n"), "line 3 opens a quote");
-  EXPECT_INPUT_ERROR(Read("a,b\n\"1\n2\",3\n4,5,6\n"), "line 4 has 3 columns");
-  EXPECT_INPUT_ERROR(Read("a,b\n\"1\" 2,3\n"), "line 2 has text after a closing quote");
+  EXPECT_INPUT_ERROR(ReadTable("a,b\n\n\"1,2\n"), "line 3 opens a quote");
+  EXPECT_INPUT_ERROR(ReadTable("a,b\n\"1\n2\",3\n4,5,6\n"), "line 4 has 3 columns");
+  EXPECT_INPUT_ERROR(ReadTable("a,b\n\"1\" 2,3\n"), "line 2 has text after a closing quote");
 }
 
 using testing::ElementsAre;

@@ -6,11 +6,6 @@ lockstep_library(
     deps = ["//third_party/abseil:strings"],
 )
 
-lockstep_test(
-    name = "pairs_test",
-    deps = [":pairs"],
-)
-
 lockstep_library(
     name = "mixture",
     visibility = [
@@ -18,11 +13,6 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = ["//trainers/data:keyed_random"],
-)
-
-lockstep_test(
-    name = "mixture_test",
-    deps = [":mixture"],
 )
 
 lockstep_library(
@@ -57,32 +47,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "pair_reader_test",
-    deps = [
-        ":pair_reader",
-        "//models/io:json",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-        "//trainers/data:keyed_random",
-    ],
-)
-
 lockstep_library(
     name = "sources",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "sources_test",
-    deps = [
-        ":sources",
-        "//testing/support:errors",
     ],
 )
 
@@ -96,17 +66,6 @@ lockstep_library(
         "//models/text/tokenizer",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",
-    ],
-)
-
-lockstep_test(
-    name = "token_table_test",
-    deps = [
-        ":token_table",
-        "//models/text/tokenizer",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
     ],
 )
 
@@ -126,14 +85,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "label_scheme_test",
-    deps = [
-        ":label_scheme",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "hold_out",
     visibility = ["//trainers:__subpackages__"],
@@ -142,11 +93,6 @@ lockstep_library(
         "//trainers/data:fingerprint",
         "//trainers/data:keyed_random",
     ],
-)
-
-lockstep_test(
-    name = "hold_out_test",
-    deps = [":hold_out"],
 )
 
 lockstep_library(
@@ -165,9 +111,24 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "token_file_test",
+    name = "text_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":hold_out",
+        ":label_scheme",
+        ":mixture",
+        ":pair_reader",
+        ":pairs",
+        ":sources",
         ":token_file",
+        ":token_table",
+        "//models/io:json",
+        "//models/text/tokenizer",
+        "//testing/support:errors",
         "//testing/support:files",
+        "//testing/support:ranks",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
     ],
 )

@@ -20,15 +20,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "dashboard_test",
-    deps = [
-        ":dashboard",
-        "//distributed/base:file_text",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "html",
     visibility = ["//trainers:__subpackages__"],
@@ -36,11 +27,6 @@ lockstep_library(
         "//distributed/base:printable",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_test(
-    name = "html_test",
-    deps = [":html"],
 )
 
 lockstep_library(
@@ -52,9 +38,13 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "outcome_test",
+    name = "report_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":dashboard",
+        ":html",
         ":outcome",
+        "//distributed/base:file_text",
         "//testing/support:files",
     ],
 )

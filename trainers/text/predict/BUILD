@@ -12,25 +12,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "predict_options_test",
-    deps = [
-        ":predict_options",
-        "//testing/support:errors",
-    ],
-)
-
 lockstep_library(
     name = "windows",
     deps = [
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
     ],
-)
-
-lockstep_test(
-    name = "windows_test",
-    deps = [":windows"],
 )
 
 lockstep_library(
@@ -40,14 +27,6 @@ lockstep_library(
         "//models/io:value",
         "//third_party/abseil:strings",
         "//trainers/text:text_head",
-    ],
-)
-
-lockstep_test(
-    name = "answer_rule_test",
-    deps = [
-        ":answer_rule",
-        "//models/io:json",
     ],
 )
 
@@ -66,16 +45,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "answer_writer_test",
-    deps = [
-        ":answer_writer",
-        "//distributed/base:file_text",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "batch_scorer",
     deps = [
@@ -84,17 +53,6 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/engine:precision",
         "//trainers/engine:run_options",
-    ],
-)
-
-lockstep_test(
-    name = "batch_scorer_test",
-    deps = [
-        ":batch_scorer",
-        "//models/text/families",
-        "//testing/support:errors",
-        "//third_party/libtorch",
-        "//trainers/text:nli_demo",
     ],
 )
 
@@ -133,10 +91,17 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "prediction_test",
+    name = "predict_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":answer_rule",
+        ":answer_writer",
+        ":batch_scorer",
+        ":predict_options",
         ":prediction",
+        ":windows",
         "//distributed/base:file_text",
+        "//models/io:json",
         "//models/text:text_classifier",
         "//models/text/families",
         "//models/weights:state_dict",

@@ -17,17 +17,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "features_test",
-    deps = [
-        ":features",
-        "//models/vision:families",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-        "//trainers/data/image/datasets:demo_images",
-    ],
-)
-
 lockstep_library(
     name = "knn",
     srcs = [
@@ -52,17 +41,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "knn_test",
-    deps = [
-        ":knn",
-        "//models/vision:families",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-        "//trainers/data/image/datasets:demo_images",
-    ],
-)
-
 lockstep_library(
     name = "class_scores",
     visibility = [
@@ -75,14 +53,6 @@ lockstep_library(
         "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_source",
         "//trainers/run/report:html",
-    ],
-)
-
-lockstep_test(
-    name = "class_scores_test",
-    deps = [
-        ":class_scores",
-        "//trainers/data/image/datasets:demo_images",
     ],
 )
 
@@ -99,9 +69,17 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "collapse_test",
+    name = "eval_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":class_scores",
         ":collapse",
+        ":features",
+        ":knn",
+        "//models/vision:families",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
+        "//trainers/data/image/datasets:demo_images",
     ],
 )

@@ -27,16 +27,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "probe_task_test",
-    deps = [
-        ":probe_task",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "byol_method",
     visibility = ["//trainers:__subpackages__"],
@@ -50,17 +40,6 @@ lockstep_library(
         "//trainers/engine:progress",
         "//trainers/optim:lars",
         "//trainers/vision:image_method",
-    ],
-)
-
-lockstep_test(
-    name = "byol_method_test",
-    deps = [
-        ":byol_method",
-        "//models/ssl:l2_normalize",
-        "//testing/support:method_run",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
     ],
 )
 
@@ -79,17 +58,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "moco_method_test",
-    deps = [
-        ":moco_method",
-        "//testing/support:errors",
-        "//testing/support:method_run",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "probe_method",
     deps = [
@@ -102,17 +70,6 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/optim:sgd",
         "//trainers/vision:image_method",
-    ],
-)
-
-lockstep_test(
-    name = "probe_method_test",
-    deps = [
-        ":probe_method",
-        "//models/weights:state_dict",
-        "//testing/support:method_run",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
     ],
 )
 
@@ -129,30 +86,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "simclr_method_test",
-    deps = [
-        ":simclr_method",
-        "//testing/support:method_run",
-        "//testing/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "mixing",
     deps = [
         "//distributed/gpus:upload",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
-    ],
-)
-
-lockstep_test(
-    name = "mixing_test",
-    deps = [
-        ":mixing",
-        "//third_party/libtorch",
     ],
 )
 
@@ -170,16 +109,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "finetune_method_test",
-    deps = [
-        ":finetune_method",
-        "//models/vision:vit",
-        "//testing/support:method_run",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "finetune_task",
     visibility = ["//trainers:__subpackages__"],
@@ -189,17 +118,6 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/vision:classifier_setup",
         "//trainers/vision:image_task",
-    ],
-)
-
-lockstep_test(
-    name = "finetune_task_test",
-    deps = [
-        ":finetune_task",
-        "//models/vision:families",
-        "//testing/support:errors",
-        "//testing/support:ranks",
-        "//third_party/libtorch",
     ],
 )
 
@@ -216,16 +134,6 @@ lockstep_library(
         "//trainers/optim:adamw",
         "//trainers/optim:lars",
         "//trainers/vision:image_method",
-    ],
-)
-
-lockstep_test(
-    name = "moco_v3_method_test",
-    deps = [
-        ":moco_v3_method",
-        "//models/vision:vit",
-        "//testing/support:method_run",
-        "//third_party/libtorch",
     ],
 )
 
@@ -248,15 +156,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "dino_method_test",
-    deps = [
-        ":dino_method",
-        "//testing/support:method_run",
-        "//third_party/libtorch",
-    ],
-)
-
 lockstep_library(
     name = "distill_method",
     visibility = ["//trainers:__subpackages__"],
@@ -274,10 +173,28 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "distill_method_test",
+    name = "methods_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":byol_method",
+        ":dino_method",
         ":distill_method",
+        ":finetune_method",
+        ":finetune_task",
+        ":mixing",
+        ":moco_method",
+        ":moco_v3_method",
+        ":probe_method",
+        ":probe_task",
+        ":simclr_method",
+        "//models/ssl:l2_normalize",
+        "//models/vision:families",
+        "//models/vision:vit",
+        "//models/weights:state_dict",
+        "//testing/support:errors",
         "//testing/support:method_run",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
         "//third_party/libtorch",
     ],
 )

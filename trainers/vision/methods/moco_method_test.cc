@@ -10,12 +10,12 @@
 namespace lockstep {
 namespace {
 
-MethodSpec Spec(int64_t k) {
+MethodSpec SmallMoco(int64_t k) {
   return MocoSpec({"tiny", TinyArchitecture(), {.dim = 4, .k = k, .m = 0.75}});
 }
 
 TEST(MocoMethodTest, AnUpdateEnqueuesItsKeysAndTheNextMovesTheKeyEncoder) {
-  MethodRun run(Spec(8));
+  MethodRun run(SmallMoco(8));
   const at::Tensor start = run.Copy("encoder_k.fc.weight");
   const at::Tensor queue = run.method->model().named_buffers()["queue"];
   const at::Tensor before = queue.clone();
@@ -29,7 +29,7 @@ TEST(MocoMethodTest, AnUpdateEnqueuesItsKeysAndTheNextMovesTheKeyEncoder) {
 }
 
 TEST(MocoMethodTest, RefusesToTrainWithAQueueShorterThanTheBatch) {
-  EXPECT_INPUT_ERROR(MethodRun(Spec(3)).Update(0), "raise --moco_k from 3");
+  EXPECT_INPUT_ERROR(MethodRun(SmallMoco(3)).Update(0), "raise --moco_k from 3");
 }
 
 }  // namespace

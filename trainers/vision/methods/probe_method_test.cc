@@ -10,13 +10,13 @@
 namespace lockstep {
 namespace {
 
-MethodSpec Spec(const std::vector<double>& lrs) {
+MethodSpec SmallProbe(const std::vector<double>& lrs) {
   return ProbeSpec({.architecture = TinyArchitecture(), .classes = 3, .lrs = lrs});
 }
 
 TEST(ProbeMethodTest, EachHeadOfASweepTrainsAsItWouldAlone) {
-  MethodRun sweep(Spec({0.5, 2}));
-  MethodRun alone(Spec({2}));
+  MethodRun sweep(SmallProbe({0.5, 2}));
+  MethodRun alone(SmallProbe({2}));
   alone.inputs = sweep.inputs;
   for (int64_t step = 0; step < 2; ++step) {
     sweep.Update(step);
@@ -27,7 +27,7 @@ TEST(ProbeMethodTest, EachHeadOfASweepTrainsAsItWouldAlone) {
 }
 
 TEST(ProbeMethodTest, SavesTheBestHeadAsTheClassifierAndRestoresAll) {
-  MethodRun run(Spec({0.5, 2}));
+  MethodRun run(SmallProbe({0.5, 2}));
   run.method->model().named_parameters()["fc1.bias"].detach()[1] = 100;
   std::vector<Report> reports;
   const double top1 = dynamic_cast<ProbeMethod&>(*run.method)
@@ -38,7 +38,7 @@ TEST(ProbeMethodTest, SavesTheBestHeadAsTheClassifierAndRestoresAll) {
   Snapshot snapshot{.optimizer = run.optimizer->State(0.5, LoneRank()), .task = Value::Dict()};
   run.method->Save(snapshot);
   EXPECT_EQ(Restore(Value(snapshot.model).At("fc.bias").AsTensor())[1].item<float>(), 100);
-  const MethodRun resumed(Spec({0.5, 2}));
+  const MethodRun resumed(SmallProbe({0.5, 2}));
   resumed.method->Restore(snapshot, *resumed.optimizer);
   for (const char* name : {"fc0.bias", "fc1.bias"})
     EXPECT_TRUE(Equal(resumed.Copy(name), run.Copy(name)));

@@ -8,14 +8,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "blur_test",
-    deps = [
-        ":blur",
-        "//testing/support:images",
-    ],
-)
-
 lockstep_library(
     name = "color",
     deps = [
@@ -24,27 +16,9 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "color_test",
-    deps = [
-        ":color",
-        "//testing/support:images",
-        "//testing/support:instruction_sets",
-    ],
-)
-
 lockstep_library(
     name = "filter",
     deps = ["//third_party/highway"],
-)
-
-lockstep_test(
-    name = "filter_test",
-    deps = [
-        ":filter",
-        "//testing/support:instruction_sets",
-        "//trainers/data/image",
-    ],
 )
 
 lockstep_library(
@@ -53,14 +27,6 @@ lockstep_library(
         ":filter",
         "//trainers/data/image",
         "//trainers/data/image/datasets:layout",
-    ],
-)
-
-lockstep_test(
-    name = "resize_test",
-    deps = [
-        ":resize",
-        "//testing/support:images",
     ],
 )
 
@@ -86,15 +52,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "view_test",
-    deps = [
-        ":view",
-        "//testing/support:images",
-        "//testing/support:instruction_sets",
-    ],
-)
-
 lockstep_library(
     name = "rand_augment",
     deps = [
@@ -104,9 +61,17 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "rand_augment_test",
+    name = "augment_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":blur",
+        ":color",
+        ":filter",
         ":rand_augment",
+        ":resize",
+        ":view",
+        "//testing/support:images",
         "//testing/support:instruction_sets",
+        "//trainers/data/image",
     ],
 )

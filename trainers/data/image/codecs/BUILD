@@ -39,15 +39,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "decode_test",
-    deps = [
-        ":decode",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "encode",
     visibility = [
@@ -58,15 +49,6 @@ lockstep_library(
         "//third_party/libjpeg_turbo",
         "//third_party/libpng",
         "//trainers/data/image",
-    ],
-)
-
-lockstep_test(
-    name = "encode_test",
-    deps = [
-        ":decode",
-        ":encode",
-        "//trainers/data:keyed_random",
     ],
 )
 
@@ -86,9 +68,14 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "pixel_options_test",
+    name = "codecs_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":decode",
+        ":encode",
         ":pixel_options",
         "//testing/support:errors",
+        "//testing/support:files",
+        "//trainers/data:keyed_random",
     ],
 )

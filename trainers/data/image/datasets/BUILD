@@ -9,14 +9,6 @@ lockstep_library(
     deps = [":image_source"],
 )
 
-lockstep_test(
-    name = "demo_images_test",
-    deps = [
-        ":demo_images",
-        "//testing/support:images",
-    ],
-)
-
 lockstep_library(
     name = "discovery",
     srcs = [
@@ -42,17 +34,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "discovery_test",
-    deps = [
-        ":discovery",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-        "//trainers/data/image/shards:tar",
-    ],
-)
-
 lockstep_library(
     name = "image_data",
     visibility = [
@@ -74,15 +55,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "image_data_test",
-    deps = [
-        ":image_data",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "image_files",
     visibility = [
@@ -99,16 +71,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "image_files_test",
-    deps = [
-        ":image_files",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//trainers/data/image/codecs:encode",
-    ],
-)
-
 lockstep_library(
     name = "image_folder",
     visibility = ["//:__subpackages__"],
@@ -119,15 +81,6 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "image_folder_test",
-    deps = [
-        ":image_folder",
-        "//testing/support:errors",
-        "//testing/support:files",
     ],
 )
 
@@ -164,32 +117,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "label_list_test",
-    deps = [
-        ":label_list",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-        "//trainers/data:keyed_random",
-    ],
-)
-
 lockstep_library(
     name = "layout",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//third_party/highway",
         "//trainers/data/image",
-    ],
-)
-
-lockstep_test(
-    name = "layout_test",
-    deps = [
-        ":layout",
-        "//testing/support:images",
-        "//testing/support:instruction_sets",
     ],
 )
 
@@ -207,15 +140,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/icu",
         "//trainers/data:fingerprint",
-    ],
-)
-
-lockstep_test(
-    name = "listing_test",
-    deps = [
-        ":listing",
-        "//testing/support:errors",
-        "//testing/support:files",
     ],
 )
 
@@ -237,16 +161,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "raw_images_test",
-    deps = [
-        ":image_data",
-        ":raw_images",
-        "//testing/support:errors",
-        "//testing/support:files",
-    ],
-)
-
 lockstep_library(
     name = "subsets",
     visibility = ["//trainers:__subpackages__"],
@@ -259,10 +173,26 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "subsets_test",
+    name = "datasets_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":demo_images",
+        ":discovery",
+        ":image_data",
         ":image_files",
+        ":image_folder",
+        ":label_list",
+        ":layout",
+        ":listing",
+        ":raw_images",
         ":subsets",
         "//testing/support:errors",
+        "//testing/support:files",
+        "//testing/support:images",
+        "//testing/support:instruction_sets",
+        "//third_party/abseil:strings",
+        "//trainers/data:keyed_random",
+        "//trainers/data/image/codecs:encode",
+        "//trainers/data/image/shards:tar",
     ],
 )

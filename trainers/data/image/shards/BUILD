@@ -9,19 +9,6 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "shard_images_test",
-    deps = [
-        ":braces",
-        ":shard_images",
-        ":shard_index",
-        ":tar",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-        "//trainers/data:sampler",
-    ],
-)
-
 lockstep_library(
     name = "shard_index",
     visibility = [
@@ -39,18 +26,6 @@ lockstep_library(
         "//trainers/data/image/codecs:decode",
         "//trainers/data/image/datasets:image_folder",
         "//trainers/data/image/datasets:listing",
-    ],
-)
-
-lockstep_test(
-    name = "shard_index_test",
-    deps = [
-        ":shard_description",
-        ":shard_index",
-        ":tar",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
     ],
 )
 
@@ -72,31 +47,12 @@ lockstep_library(
     ],
 )
 
-lockstep_test(
-    name = "tar_test",
-    deps = [
-        ":tar",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:strings",
-        "//trainers/data:keyed_random",
-    ],
-)
-
 lockstep_library(
     name = "braces",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_test(
-    name = "braces_test",
-    deps = [
-        ":braces",
-        "//testing/support:errors",
     ],
 )
 
@@ -113,10 +69,18 @@ lockstep_library(
 )
 
 lockstep_test(
-    name = "shard_description_test",
+    name = "shards_test",
+    srcs = glob(["*_test.cc"]),
     deps = [
+        ":braces",
         ":shard_description",
+        ":shard_images",
+        ":shard_index",
+        ":tar",
         "//testing/support:errors",
         "//testing/support:files",
+        "//third_party/abseil:strings",
+        "//trainers/data:keyed_random",
+        "//trainers/data:sampler",
     ],
 )
