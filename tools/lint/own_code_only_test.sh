@@ -6,14 +6,14 @@
 set -euo pipefail
 root=$PWD
 cd "$TEST_TMPDIR"
-mkdir models
+mkdir models trainers
 echo 'typedef int Count;' >models/count.h
-cat >sign.cc <<'END'
+cat >trainers/sign.cc <<'END'
 #include "models/count.h"
 Count __sign(Count x) { if (x < 0) { return -1; } else { return 1; } }
 END
 "$root/$1" clang-tidy --load="$root/tools/lint/own_code_only.so" --config-file="$root/.clang-tidy" \
-  sign.cc -- -std=c++20 >found || true
+  trainers/sign.cc -- -std=c++20 -iquote . >found || true
 for check in modernize-use-using bugprone-reserved-identifier readability-else-after-return; do
   grep "\[$check" found
 done
