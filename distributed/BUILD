@@ -17,6 +17,7 @@ lockstep_library(
         ":process_group",
         ":torch_version",
         "//distributed/base:activity",
+        "//distributed/gpus:recording",
         "//third_party/libtorch",
     ],
 )
@@ -100,6 +101,7 @@ lockstep_library(
         ":collectives",
         ":topology",
         "//distributed/base:activity",
+        "//distributed/gpus:recording",
         "//distributed/meeting:gloo_backend",
         "//distributed/meeting:shared_config",
         "//third_party/abseil:strings",

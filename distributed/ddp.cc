@@ -9,12 +9,17 @@
 #include <unordered_set>
 
 #include "distributed/base/activity.h"
+#include "distributed/gpus/recording.h"
 #include "distributed/torch_version.h"
 
 namespace lockstep {
 namespace {
 
-// Reduces one bucket. Going through ProcessGroup lets the watchdog see it.
+// Starts the reduction of each bucket, and waits for all of them at the last. Going through
+// ProcessGroup lets the watchdog see them.
+//
+// The reducer gets futures that are already complete. A replay runs no reducer to wait for them,
+// and Gloo's own futures order only the default stream after their copy back to a GPU.
 class ReduceBucket final : public c10d::CppCommHookInterface<ProcessGroup*> {
  public:
   ReduceBucket(ProcessGroup& group, const DdpOptions& options)
@@ -23,20 +28,32 @@ class ReduceBucket final : public c10d::CppCommHookInterface<ProcessGroup*> {
   c10::intrusive_ptr<c10::ivalue::Future> runHook(c10d::GradBucket& bucket) override {
     const at::Tensor gradients = bucket.getBufferRef();
     if (options_.average) gradients.div_(state_->size());
-    if (!options_.compression) return state_->StartAllReduceSum(gradients)->getFuture();
-    const at::Tensor compressed = gradients.to(*options_.compression);
-    return state_->StartAllReduceSum(compressed)
-        ->getFuture()
-        ->then(
-            [gradients](c10::ivalue::Future& sum) {
-              return c10::IValue(
-                  gradients.copy_(c10d::detail::parseCppCommHookResult(sum.value())));
-            },
-            c10::TensorType::get());
+    OutsideGraphs([this, gradients, is_last = bucket.isLast()] {
+      const at::Tensor sent =
+          options_.compression ? gradients.to(*options_.compression) : gradients;
+      started_.push_back({gradients, sent, state_->StartAllReduceSum(sent)});
+      if (is_last) Finish();
+    });
+    const auto done = c10::make_intrusive<c10::ivalue::Future>(c10::TensorType::get());
+    done->markCompleted(gradients);
+    return done;
   }
 
  private:
+  struct Reduction {
+    at::Tensor gradients, sent;
+    c10::intrusive_ptr<c10d::Work> work;
+  };
+
+  void Finish() {
+    for (const auto& [gradients, sent, work] : std::exchange(started_, {})) {
+      work->wait();
+      if (!sent.is_same(gradients)) gradients.copy_(sent);
+    }
+  }
+
   DdpOptions options_;
+  std::vector<Reduction> started_;
 };
 
 }  // namespace

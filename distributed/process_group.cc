@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/activity.h"
+#include "distributed/gpus/recording.h"
 #include "distributed/meeting/gloo_backend.h"
 
 namespace lockstep {
@@ -64,11 +65,15 @@ void ProcessGroup::Shutdown() {
 c10::intrusive_ptr<c10d::Work> ProcessGroup::StartAllReduceSum(const at::Tensor& tensor) {
   NoteCollective(absl::StrCat("all-reduce of ", tensor.numel()));
   if (size() == 1) return c10::make_intrusive<FinishedWork>(tensor.detach());
+  TORCH_CHECK(!IsRecording(), "an asynchronous collective must be started in OutsideGraphs");
   std::vector<at::Tensor> tensors = {tensor.detach()};
   return group_->allreduce(tensors);
 }
 
-void ProcessGroup::AllReduceSum(const at::Tensor& tensor) { StartAllReduceSum(tensor)->wait(); }
+void ProcessGroup::AllReduceSum(const at::Tensor& tensor) {
+  if (size() == 1) return;
+  OutsideGraphs([this, tensor = tensor.detach()] { StartAllReduceSum(tensor)->wait(); });
+}
 
 void ProcessGroup::Broadcast(at::TensorList tensors) {
   if (size() == 1) return;
@@ -77,8 +82,10 @@ void ProcessGroup::Broadcast(at::TensorList tensors) {
   std::vector<at::Tensor> aliases;
   for (const at::Tensor& tensor : tensors) aliases.push_back(tensor.variable_data());
   if (aliases.empty()) return;
-  NoteCollective(absl::StrCat("broadcast of ", aliases.size(), " tensors"));
-  c10d::broadcast_coalesced(group_, aliases, kBroadcastChunkBytes);
+  OutsideGraphs([this, aliases = std::move(aliases)] {
+    NoteCollective(absl::StrCat("broadcast of ", aliases.size(), " tensors"));
+    c10d::broadcast_coalesced(group_, aliases, kBroadcastChunkBytes);
+  });
 }
 
 at::Tensor ProcessGroup::AllGather(const at::Tensor& rows, int64_t total_rows) {
@@ -90,8 +97,10 @@ at::Tensor ProcessGroup::AllGather(const at::Tensor& rows, int64_t total_rows) {
   at::Tensor mine = rows.detach().contiguous();
   if (mine.size(0) < piece) mine = at::cat({mine, EmptyRowsLike(rows, 1).zero_()});
   at::Tensor all = EmptyRowsLike(rows, piece * size());
-  NoteCollective(absl::StrCat("all-gather of ", all.numel()));
-  group_->_allgather_base(all, mine)->wait();
+  OutsideGraphs([this, all, mine]() mutable {
+    NoteCollective(absl::StrCat("all-gather of ", all.numel()));
+    group_->_allgather_base(all, mine)->wait();
+  });
   if (all.size(0) == total_rows) return all;
   std::vector<at::Tensor> shares;
   for (int peer = 0; peer < size(); ++peer) {
@@ -107,8 +116,10 @@ at::Tensor ProcessGroup::AllToAll(const at::Tensor& rows, std::vector<int64_t> s
   at::Tensor sent = rows.detach().contiguous();
   at::Tensor received =
       EmptyRowsLike(rows, std::reduce(receive_counts.begin(), receive_counts.end()));
-  NoteCollective("all-to-all");
-  group_->alltoall_base(received, sent, receive_counts, send_counts)->wait();
+  OutsideGraphs([this, received, sent, receive_counts, send_counts]() mutable {
+    NoteCollective("all-to-all");
+    group_->alltoall_base(received, sent, receive_counts, send_counts)->wait();
+  });
   return received;
 }
 

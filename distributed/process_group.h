@@ -18,7 +18,8 @@ namespace lockstep {
 inline constexpr std::chrono::hours kBackendTimeout(24 * 7);
 
 // Wraps c10d's process group with the collectives that Lockstep uses. Use it from one thread. In a
-// world of one rank, the collectives on tensors use no back end.
+// world of one rank, the collectives on tensors use no back end. In a Recording, those of
+// Collectives stay outside its graphs.
 class ProcessGroup final : public Collectives {
  public:
   // Connects the ranks through Gloo, for tensors on any device. This rank listens at `address`.

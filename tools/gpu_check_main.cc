@@ -19,7 +19,7 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: gpu_check [FLAGS]
 
-Tests this machine's GPUs with Lockstep. It needs the four trainers beside it, and
+Tests this machine's GPUs with Lockstep. It needs the trainers beside it, and
 no data. Under torchrun, srun or mpirun, with one task for each GPU, it tests NCCL
 between them instead.)";
 

@@ -135,6 +135,7 @@ void RunPrediction(CommandLine& flags, const ProgramOptions& options, const NliO
                                            "encoding",
                                            "per_gpu_eval_batch_size",
                                            "eval_precision",
+                                           "kernels",
                                            "tf32",
                                            "deterministic",
                                            "threads",
@@ -162,12 +163,13 @@ void RunPrediction(CommandLine& flags, const ProgramOptions& options, const NliO
       plan.gpus > 0 ? c10::Device(c10::kCUDA, plan.gpu.value_or(0)) : c10::kCPU;
   if (plan.gpus > 0) SystemGpus().Select(device.index());
   for (const std::string& warning : flags.warnings()) LogWarning(warning);
-  Predict(nli, predict, options.run.eval_precision, device);
+  Predict(nli, predict, options.run, device);
 }
 
 TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   RunOptions& run = options.run;
   ApplyScriptFlags(command_line, run, options.launch);
+  run.autotunes_cudnn = false;  // DeBERTa-v2's convolution has a new shape in most batches.
   if (run.global_batch_size && command_line.Given("per_gpu_train_batch_size")) {
     throw InputError("--per_gpu_train_batch_size and --global_batch_size are both given; keep one");
   }

@@ -12,9 +12,13 @@ cuda_host_library(
     srcs = [
         "gpus.h",
         "gpus_cuda.cc",
+        "graph_pool_cuda.cc",
+        "graph_pool_cuda.h",
     ],
     hdrs = [],
+    linkopts = ["-lcudart"],
     deps = [
+        ":graph_pool",
         "//distributed:topology",
         "//third_party/libtorch",
     ],
@@ -30,9 +34,22 @@ lockstep_library(
     }),
     visibility = ["//:__subpackages__"],
     deps = [
+        ":graph_pool",
         "//distributed:topology",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "graph_pool",
+    srcs = [],
+    visibility = ["//:__subpackages__"],
+)
+
+lockstep_library(
+    name = "recording",
+    visibility = ["//:__subpackages__"],
+    deps = [":graph_pool"],
 )
 
 lockstep_library(
@@ -66,9 +83,11 @@ lockstep_test(
         ":advice",
         ":gpus",
         ":nccl_defaults",
+        ":recording",
         ":stopwatch",
         ":upload",
         "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
         "//testing/simulated_gpus:streams",
         "//testing/support:files",
         "//testing/support:tensors",

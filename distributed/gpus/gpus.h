@@ -2,22 +2,15 @@
 #define LOCKSTEP_DISTRIBUTED_GPUS_GPUS_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
+#include "distributed/gpus/graph_pool.h"
 #include "distributed/topology.h"
-namespace lockstep {
 
-// Recorded launches. A replay repeats their addresses, shapes and host scalars, runs no host code,
-// and draws random numbers from the device's generator as it then stands.
-class Graph {
- public:
-  virtual ~Graph() = default;
-  virtual void Replay() = 0;
-};
+namespace lockstep {
 
 // The CUDA calls that Lockstep makes directly. Everything else goes through LibTorch's
 // device-agnostic interfaces. Devices are numbered as CUDA_VISIBLE_DEVICES shows them, and only
@@ -41,10 +34,8 @@ class Gpus {
   virtual int64_t PeakBytes(int /*index*/) { Missing(); }
   virtual void ResetPeakBytes(int /*index*/) { Missing(); }
 
-  // Only the simulated GPUs have graphs, until there is a GPU on which to test real ones.
-  virtual bool has_graphs() const { return false; }
-  // Does the work once, and returns its launches. It must not wait, upload, reseed or communicate.
-  virtual std::unique_ptr<Graph> Record(const std::function<void()>& /*work*/) { Missing(); }
+  // The pool is on the current device. Its graphs must be destroyed before it is.
+  virtual std::unique_ptr<GraphPool> MakeGraphPool() { Missing(); }
 
   // The back end that this returns is not yet connected.
   virtual c10::intrusive_ptr<c10d::Backend> MakeNccl(

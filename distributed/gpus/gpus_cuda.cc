@@ -5,6 +5,8 @@
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 
 #include "distributed/gpus/gpus.h"
+#include "distributed/gpus/graph_pool_cuda.h"
+
 namespace lockstep {
 namespace {
 
@@ -42,6 +44,8 @@ class CudaGpus final : public Gpus {
   void ResetPeakBytes(int index) override {
     c10::cuda::CUDACachingAllocator::resetPeakStats(static_cast<c10::DeviceIndex>(index));
   }
+
+  std::unique_ptr<GraphPool> MakeGraphPool() override { return MakeCudaGraphPool(); }
 
   c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store,
                                              const Topology& topology,

@@ -1,16 +1,16 @@
 #include "distributed/gpus/gpus.h"
 
 #include <gtest/gtest.h>
-#include <torch/cuda.h>
 
 namespace lockstep {
 namespace {
 
-TEST(GpusTest, AgreesWithLibTorchAndRefusesADeviceThatIsNotThere) {
-  Gpus& gpus = SystemGpus();
-  EXPECT_EQ(gpus.Count(), static_cast<int>(torch::cuda::device_count()));
-  EXPECT_TRUE(gpus.built_in() || gpus.Count() == 0);
-  EXPECT_ANY_THROW(gpus.Select(gpus.Count()));
+// testing/dry_cuda tests the class of a CUDA build.
+TEST(GpusTest, ABuildWithoutCudaHasNoneAndRefusesToSelectOne) {
+  Gpus none;
+  EXPECT_FALSE(none.built_in());
+  EXPECT_EQ(none.Count(), 0);
+  EXPECT_THROW(none.Select(0), std::logic_error);
 }
 
 }  // namespace

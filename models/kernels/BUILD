@@ -90,6 +90,7 @@ lockstep_test(
         ":dino_loss",
         ":kernels",
         ":pixels",
+        "//models/kernels/cuda:operators",
         "//testing/simulated_gpus",
         "//testing/simulated_gpus:census",
         "//testing/support:ranks",

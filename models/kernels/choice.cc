@@ -85,6 +85,9 @@ Findings TryBlocks(const Workload& workload, bool timed) {
     findings.disagrees |= Disagrees(small.add_norm, workload.device, types) ||
                           Disagrees(small.activate, workload.device, types);
   }
+  // Only a whole batch gives a block of the grid many rows.
+  findings.disagrees |= Disagrees(workload.blocks->add_norm, workload.device, {workload.dtype}) ||
+                        Disagrees(workload.blocks->activate, workload.device, {workload.dtype});
   if (!timed) return findings;
   const auto options = at::device(workload.device).dtype(workload.dtype);
   const Timing norm = TimingOf(workload.blocks->add_norm, options),
@@ -102,19 +105,29 @@ Findings TryDinoLoss(const Workload& workload, bool timed) {
                 : Timing()};
 }
 
-Findings TryAdamW(const AdamWCall& whole, c10::Device device, bool timed) {
+// Returns the sizes of the first of a model's tensors.
+std::vector<int64_t> TimedSizes(const std::vector<int64_t>& sizes) {
   constexpr int64_t kTimedElements = int64_t{1} << 24;
   constexpr size_t kTimedTensors = 48;
+  std::vector<int64_t> timed;
+  for (int64_t left = kTimedElements; const int64_t size : sizes) {
+    if (left > 0 && timed.size() < kTimedTensors) left -= timed.emplace_back(std::min(size, left));
+  }
+  return timed;
+}
+
+Findings TryScaling(const ScaleCall& whole, c10::Device device, bool timed) {
+  return {Disagrees(ScaleCall{{5, 9001}}, device, {at::kFloat}),
+          timed ? TimingOf(ScaleCall{TimedSizes(whole.sizes)}, at::device(device)) : Timing()};
+}
+
+Findings TryAdamW(const AdamWCall& whole, c10::Device device, bool timed) {
   Findings findings;
   for (const bool clips_each : {false, true})
     findings.disagrees |= Disagrees(AdamWCall{{5, 9001}, whole.form, /*steps=*/3, clips_each},
                                     device, {at::kBFloat16, at::kHalf});
   if (!timed) return findings;
-  AdamWCall part{.form = whole.form};
-  for (int64_t left = kTimedElements; const int64_t size : whole.sizes) {
-    if (left > 0 && part.sizes.size() < kTimedTensors)
-      left -= part.sizes.emplace_back(std::min(size, left));
-  }
+  const AdamWCall part{TimedSizes(whole.sizes), whole.form};
   findings.timing = TimingOf(part, at::device(device).dtype(at::kBFloat16));
   return findings;
 }
@@ -138,6 +151,7 @@ struct Judge {
       LogJobWarning(problem + ", and is not used");
     }
     const bool ours = !disagrees && timing.own_seconds <= timing.aten_seconds;
+    if (!is_logged) return ours;
     LogProgress(
         absl::StrCat("=> ", name, " runs ", ours ? "Lockstep's" : "ATen's", " kernel",
                      timed ? absl::StrFormat(" (a pass takes %.2f ms in ours, %.2f ms in ATen's)",
@@ -149,6 +163,7 @@ struct Judge {
   KernelMode mode;
   bool timed;
   Collectives* collectives;
+  bool is_logged = true;
 };
 
 }  // namespace
@@ -161,13 +176,13 @@ Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool determinis
   }
   if (!workload.device.is_cuda()) return {};
   if (mode == KernelMode::kAten || !possible) {
-    LogProgress("=> all GPU kernels are ATen's");
+    if (workload.is_logged) LogProgress("=> all GPU kernels are ATen's");
     return {};
   }
 
   const Activity activity("choosing kernels");
   const bool timed = mode == KernelMode::kAuto && !deterministic;
-  const Judge judge{mode, timed, collectives};
+  const Judge judge{mode, timed, collectives, workload.is_logged};
   return {.own_batch_norm = !workload.norms.empty() &&
                             judge.TakesOurs("batch norm", TryBatchNorm(workload, timed)),
           .own_pixels = !workload.pixels.empty() &&
@@ -184,6 +199,14 @@ bool ChooseAdamWKernel(const AdamWCall& call, c10::Device device, KernelMode mod
   const Activity activity("choosing kernels");
   const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
   return judge.TakesOurs("AdamW", TryAdamW(call, device, judge.timed));
+}
+
+bool ChooseScaleKernel(const ScaleCall& call, c10::Device device, KernelMode mode,
+                       bool deterministic, Collectives* collectives) {
+  if (mode == KernelMode::kAten) return false;
+  const Activity activity("choosing kernels");
+  const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
+  return judge.TakesOurs("the scaling of each gradient", TryScaling(call, device, judge.timed));
 }
 
 }  // namespace lockstep

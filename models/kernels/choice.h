@@ -26,10 +26,11 @@ struct Workload {
   std::vector<NormCall> norms;  // There is one for each layer.
   std::optional<BlockCalls> blocks;
   std::optional<DinoCall> dino_loss;
+  bool is_logged = true;  // If not, only a warning is printed of the choice.
 };
 
-// Checks each kernel against ATen on the device, at the workload's shapes but with fewer images,
-// and logs the choice.
+// Checks each kernel against ATen on the device, and logs the choice. A block's kernels are checked
+// on the whole batch, and the others at the workload's shapes but with fewer images.
 //
 // kAuto takes a kernel that agrees on every rank and is faster over all ranks. With `deterministic`
 // nothing is timed, and agreeing is enough. kOwn times nothing either, and throws if a kernel
@@ -37,9 +38,11 @@ struct Workload {
 Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool deterministic,
                       Collectives* collectives);
 
-// Decides in the same way whether AdamW takes Lockstep's kernel on a GPU. It times only the first
-// of the model's tensors.
+// These decide in the same way whether AdamW, or the scaling in LARS and in clipping each tensor,
+// takes Lockstep's kernel on a GPU. They time only the first of the model's tensors.
 bool ChooseAdamWKernel(const AdamWCall& call, c10::Device device, KernelMode mode,
+                       bool deterministic, Collectives* collectives);
+bool ChooseScaleKernel(const ScaleCall& call, c10::Device device, KernelMode mode,
                        bool deterministic, Collectives* collectives);
 
 }  // namespace lockstep

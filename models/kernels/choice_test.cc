@@ -6,6 +6,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include "models/kernels/cuda/operators.h"
 #include "testing/simulated_gpus/census.h"
 #include "testing/support/ranks.h"
 
@@ -87,6 +88,45 @@ TEST(ChoiceTest, ATransformerTakesOurKernelsIfTheyFitItsWidth) {
     workload.blocks->add_norm.columns = width;
     EXPECT_FALSE(ChooseKernels(workload, KernelMode::kOwn, false, nullptr).own_blocks);
   }
+}
+
+// While it lives, `spoil` changes the arguments of each call of the kernel for LayerNorm.
+torch::Library SpoilAddNorm(const std::function<void(at::Tensor& values, double& dropout)>& spoil) {
+  using In = const at::Tensor&;
+  torch::Library library(torch::Library::IMPL, "lockstep", c10::DispatchKey::CUDA, __FILE__,
+                         __LINE__);
+  library.impl("add_norm_forward", [spoil](In residual, In values, In bias, In scale, In kept,
+                                           In key, double dropout, In weight, In norm_bias,
+                                           double epsilon, at::ScalarType type, bool with_wide) {
+    const auto host = [](In x) { return x.defined() ? x.cpu() : x; };
+    const auto gpu = [](In x) { return x.defined() ? x.cuda() : x; };
+    at::Tensor spoilt = host(values);
+    spoil(spoilt, dropout);
+    const auto [sum, normed, wide, statistics] = gpu::OwnOperators().add_norm_forward.call(
+        host(residual), spoilt, host(bias), host(scale), host(kept), host(key), dropout,
+        host(weight), host(norm_bias), epsilon, type, with_wide);
+    return std::tuple(gpu(sum), gpu(normed), gpu(wide), gpu(statistics));
+  });
+  return library;
+}
+
+TEST(ChoiceTest, ABlockKernelIsNotUsedWithAWrongDropoutRateOrAFaultInLateRows) {
+  Workload workload{
+      .device = c10::Device(c10::kCUDA, 0),
+      .blocks = BlockCalls{
+          {.sequences = 8, .length = 8, .columns = 64, .biases = false, .dropout = 0.1}, {6, 16}}};
+  workload.blocks->ForwardOnly();
+  const auto is_used = [&](const auto& spoil) {
+    const torch::Library spoilt = SpoilAddNorm(spoil);
+    return ChooseKernels(workload, KernelMode::kAuto, true, nullptr).own_blocks;
+  };
+  EXPECT_TRUE(is_used([](at::Tensor&, double&) {}));
+  EXPECT_FALSE(is_used([](at::Tensor& values, double&) { values.slice(0, 50).mul_(2); }));
+  // The kept values have the right scale, so only their share is wrong.
+  EXPECT_FALSE(is_used([](at::Tensor& values, double& dropout) {
+    dropout = 0.2;
+    values *= 0.8 / 0.9;
+  }));
 }
 
 TEST(ChoiceTest, AnAdamWKernelThatUpdatesNothingIsNotUsed) {

@@ -3,7 +3,7 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
-#include "models/kernels/cuda/adamw.h"
+#include "models/kernels/cuda/optimizers.h"
 #include "models/kernels/cuda/transformer.h"
 #include "models/kernels/dino_loss.h"
 #include "models/layers/activation.h"
@@ -75,6 +75,24 @@ struct Trial {
   Function own, aten;
 };
 
+// Returns where the kernel's dropout keeps a value. The same key gives the same mask, which a
+// branch of ones shows.
+at::Tensor DropoutMaskOf(const AddNormCall& call, const at::TensorOptions& options) {
+  const at::Tensor ones = at::ones({call.sequences * call.length, call.columns}, options);
+  return gpu::AddNorm(at::zeros_like(ones, at::kFloat), {.values = ones, .dropout = call.dropout},
+                      {}, call.post_norm, ones.scalar_type(), OwnGenerator(options.device()))
+      .rows.gt(0);
+}
+
+// The trial takes its mask from the kernel under test, so the mask's rate needs a check of its own.
+bool DropsItsShare(const AddNormCall& call, const at::TensorOptions& options) {
+  const at::Tensor dropped = DropoutMaskOf(call, options).logical_not();
+  const double deviation = std::sqrt(call.dropout * (1 - call.dropout) / dropped.numel());
+  const double resolution = 0x1p-16;  // The kernel draws 16 bits for each value.
+  const at::Tensor error = dropped.sum(at::kDouble) / dropped.numel() - call.dropout;
+  return error.abs().le(6 * deviation + resolution).item<bool>();
+}
+
 Trial TrialOf(const AddNormCall& call, const at::TensorOptions& options) {
   const Draws draws(options);
   const std::vector<int64_t> shape = {call.sequences * call.length, call.columns};
@@ -85,10 +103,7 @@ Trial TrialOf(const AddNormCall& call, const at::TensorOptions& options) {
     return gpu::AddNorm(residual, branch, norm, call.post_norm, options.dtype().toScalarType(),
                         OwnGenerator(options.device()));
   };
-  // The same key gives the same mask, which a branch of ones shows.
-  const at::Tensor mask = add(at::zeros(shape, options.dtype(at::kFloat)),
-                              {.values = at::ones(shape, options), .dropout = call.dropout}, {})
-                              .rows.gt(0);
+  const at::Tensor mask = DropoutMaskOf(call, options);
   const auto outputs = [=](const Stream& stream) { return Tensors{stream.rows, stream.input}; };
   return {{draws.Wide(shape, 2), Only(call.branch, draws.Narrow(shape)),
            vector(call.branch && call.biases), vector(call.branch && call.scale), vector(call.norm),
@@ -184,9 +199,21 @@ Tensors ExactAdamW(const gpu::AdamWUpdate& update, const AdamWCall& call, size_t
   return {p, m, v, p.lerp(Exactly(update.averages[i]), Exactly(update.momentum))};
 }
 
+struct Scaling {
+  Scaling(const ScaleCall& call, const at::TensorOptions& options) {
+    const Draws draws(options);
+    for (const int64_t size : call.sizes) tensors.push_back(draws.Wide({size + 1}).slice(0, 1));
+    factors = draws.Wide({std::ssize(call.sizes)}, 1, 0.2);
+  }
+
+  Tensors tensors;
+  at::Tensor factors;
+};
+
 }  // namespace
 
 Errors ErrorsOf(const AddNormCall& call, const at::TensorOptions& options) {
+  if (!DropsItsShare(call, options)) return {INFINITY, INFINITY};
   return TrialOf(call, options).Check();
 }
 Errors ErrorsOf(const ActivateCall& call, const at::TensorOptions& options) {
@@ -209,6 +236,20 @@ Errors ErrorsOf(const AdamWCall& call, const at::TensorOptions& options) {
   }
   update.Apply();
   return Compare(actual, exact);
+}
+
+Errors ErrorsOf(const ScaleCall& call, const at::TensorOptions& options) {
+  const auto [tensors, factors] = Scaling(call, options);
+  const Tensors exact = at::_foreach_mul(AllExactly(tensors), Exactly(factors).unbind());
+  gpu::ScaleEach(tensors, factors);
+  return Compare(tensors, exact);
+}
+
+Timing TimingOf(const ScaleCall& call, const at::TensorOptions& options) {
+  const Scaling scaling(call, options);
+  return {Seconds(options.device(), [&] { gpu::ScaleEach(scaling.tensors, scaling.factors); }),
+          Seconds(options.device(),
+                  [&] { at::_foreach_mul_(scaling.tensors, scaling.factors.unbind()); })};
 }
 
 Timing TimingOf(const AddNormCall& call, const at::TensorOptions& options) {

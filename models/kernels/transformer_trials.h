@@ -1,4 +1,5 @@
-// Runs Lockstep's GPU kernels for transformers beside ATen's operators, on random tensors.
+// Runs Lockstep's GPU kernels for transformers and optimizers beside ATen's operators, on random
+// tensors.
 
 #ifndef LOCKSTEP_MODELS_KERNELS_TRANSFORMER_TRIALS_H_
 #define LOCKSTEP_MODELS_KERNELS_TRANSFORMER_TRIALS_H_
@@ -60,16 +61,22 @@ struct AdamWCall {
   bool blocked = false;
 };
 
+struct ScaleCall {
+  std::vector<int64_t> sizes;
+};
+
 // `options` has the type of the activations, or of AdamW's copies.
 Errors ErrorsOf(const AddNormCall& call, const at::TensorOptions& options);
 Errors ErrorsOf(const ActivateCall& call, const at::TensorOptions& options);
 Errors ErrorsOf(const DinoCall& call, const at::TensorOptions& options);
 Errors ErrorsOf(const AdamWCall& call, const at::TensorOptions& options);
+Errors ErrorsOf(const ScaleCall& call, const at::TensorOptions& options);
 
 Timing TimingOf(const AddNormCall& call, const at::TensorOptions& options);
 Timing TimingOf(const ActivateCall& call, const at::TensorOptions& options);
 Timing TimingOf(const DinoCall& call, const at::TensorOptions& options);
 Timing TimingOf(const AdamWCall& call, const at::TensorOptions& options);
+Timing TimingOf(const ScaleCall& call, const at::TensorOptions& options);
 
 }  // namespace lockstep
 

@@ -1,6 +1,7 @@
 #include "models/layers/attention.h"
 
 #include <ATen/SDPBackend.h>
+#include <c10/util/ScopeExit.h>
 #include <torch/autograd.h>
 #include <torch/types.h>
 
@@ -146,12 +147,21 @@ at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::T
                         wide(options.relative_queries)})
         .to(keys.dtype());
   }
-  const bool flash = !options.is_relative() && CanUseFlash(keys, options.dropout);
+  // A uniform batch has no padding to spare, and LibTorch then picks the GPU's fastest back end.
+  const bool flash = !options.is_relative() && !batch.uniform && CanUseFlash(keys, options.dropout);
   return (flash ? AttendByFlash : AttendPadded)(queries, keys, values, batch, options);
 }
 
 at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                         const PackedLayout& batch, const AttendOptions& options) {
+  // From compute capability 9.0 on, LibTorch prefers cuDNN, which builds a plan for each new shape.
+  // cuDNN also declines a bias that needs a gradient, so a recomputed layer would change its back
+  // end, and draw another dropout mask than its first pass did.
+  at::Context& libtorch = at::globalContext();
+  const bool allows_cudnn = libtorch.userEnabledCuDNNSDP();
+  const auto restore = c10::make_scope_exit([&] { libtorch.setSDPUseCuDNN(allows_cudnn); });
+  libtorch.setSDPUseCuDNN(allows_cudnn && batch.uniform && options.dropout == 0);
+
   const auto by_head = [&](const at::Tensor& cells) {  // [B, heads, L or 1, head_dim]
     return cells.unflatten(0, {batch.firsts.size(0), -1}).transpose(1, 2);
   };

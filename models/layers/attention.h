@@ -40,7 +40,8 @@ struct PackedLayout {
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedLayout& batch, const AttendOptions& options);
 
-// Returns true if Attend would use AttendByFlash for keys like these.
+// Returns true if Attend would use AttendByFlash for keys like these, in a batch that is not
+// uniform.
 bool CanUseFlash(const at::Tensor& keys, double dropout);
 
 // Pads the sequences to one length, and masks the padding. Works everywhere.

@@ -4,6 +4,7 @@ lockstep_library(
     name = "batch_shuffle",
     deps = [
         "//distributed:collectives",
+        "//distributed/gpus:recording",
         "//distributed/gpus:upload",
         "//third_party/libtorch",
     ],

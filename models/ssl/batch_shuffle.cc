@@ -2,6 +2,7 @@
 
 #include <torch/types.h>
 
+#include "distributed/gpus/recording.h"
 #include "distributed/gpus/upload.h"
 
 namespace lockstep {
@@ -13,14 +14,18 @@ std::vector<int64_t> Inverse(const std::vector<int64_t>& permutation) {
   return inverse;
 }
 
+std::vector<int64_t> ListOf(const at::Tensor& values) {
+  return {values.const_data_ptr<int64_t>(), values.const_data_ptr<int64_t>() + values.numel()};
+}
+
 }  // namespace
 
 BatchShuffle::BatchShuffle(const std::vector<int64_t>& order, Collectives& collectives,
                            c10::Device device)
     : collectives_(collectives),
       unshuffle_(Upload(Inverse(order), device)),
-      send_counts_(collectives.size()),
-      receive_counts_(collectives.size()) {
+      counts_(at::zeros({2, collectives.size()}, at::kLong)) {
+  auto counts = counts_.accessor<int64_t, 2>();
   const Share mine = collectives.ShareOf(std::ssize(order));
   std::vector<int64_t> sent;
   std::vector<int64_t> positions;  // Where the rows that arrive belong, by sender.
@@ -29,12 +34,12 @@ BatchShuffle::BatchShuffle(const std::vector<int64_t>& order, Collectives& colle
     for (int64_t i = theirs.begin; i < theirs.end; ++i) {
       if (!mine.contains(order[i])) continue;
       sent.push_back(order[i] - mine.begin);
-      ++send_counts_[peer];
+      ++counts[0][peer];
     }
     for (int64_t i = mine.begin; i < mine.end; ++i) {
       if (!theirs.contains(order[i])) continue;
       positions.push_back(i - mine.begin);
-      ++receive_counts_[peer];
+      ++counts[1][peer];
     }
   }
   sent_ = Upload(sent, device);
@@ -44,7 +49,15 @@ BatchShuffle::BatchShuffle(const std::vector<int64_t>& order, Collectives& colle
 at::Tensor BatchShuffle::Shuffle(const at::Tensor& rows) const {
   at::Tensor sent = rows.index_select(0, sent_);
   if (collectives_.size() == 1) return sent;
-  return collectives_.AllToAll(sent, send_counts_, receive_counts_).index_select(0, received_);
+
+  // The counts differ in every step, so a replay has to read them afresh.
+  at::Tensor shuffled = at::empty_like(sent, at::MemoryFormat::Contiguous);
+  OutsideGraphs([shuffle = *this, sent, shuffled]() mutable {
+    const at::Tensor arrived =
+        shuffle.collectives_.AllToAll(sent, ListOf(shuffle.counts_[0]), ListOf(shuffle.counts_[1]));
+    at::index_select_out(shuffled, arrived, 0, shuffle.received_);
+  });
+  return shuffled;
 }
 
 at::Tensor BatchShuffle::GatherUnshuffled(const at::Tensor& rows) const {

@@ -26,15 +26,15 @@ class BatchShuffle {
   // Turns this rank's share of the shuffled batch into the whole batch in its original order.
   at::Tensor GatherUnshuffled(const at::Tensor& rows) const;
 
-  std::vector<at::Tensor*> Tensors() { return {&sent_, &received_, &unshuffle_}; }
+  std::vector<at::Tensor*> Tensors() { return {&sent_, &received_, &unshuffle_, &counts_}; }
 
  private:
   Collectives& collectives_;
   at::Tensor sent_;      // This rank's rows, by receiver.
   at::Tensor received_;  // Which of the rows that arrive belongs at each position.
   at::Tensor unshuffle_;
-  std::vector<int64_t> send_counts_;
-  std::vector<int64_t> receive_counts_;
+  // [2, ranks] on the host: how many rows go to each rank, and how many come from each.
+  at::Tensor counts_;
 };
 
 }  // namespace lockstep

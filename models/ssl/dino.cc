@@ -63,6 +63,7 @@ DinoSums DinoLoss::forward(const at::Tensor& student, const at::Tensor& teacher,
 void DinoLoss::UpdateCenter(Collectives& collectives) {
   collectives.AllReduceSum(batch_mean_);
   center_.lerp_(batch_mean_, 1 - kCenterMomentum);
+  batch_mean_.reset();
 }
 
 }  // namespace lockstep

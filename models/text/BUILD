@@ -32,6 +32,7 @@ lockstep_library(
     ],
     deps = [
         ":text_config",
+        "//distributed/base:share",
         "//distributed/gpus:upload",
         "//models/layers:attention",
         "//models/text/tokenizer",
@@ -50,6 +51,7 @@ lockstep_library(
         ":text_layers",
         "//distributed/base:input_error",
         "//models/io:value",
+        "//models/kernels:choice",
         "//models/layers:at_least_float",
         "//models/text/families:trunk",
         "//models/weights:state_dict",

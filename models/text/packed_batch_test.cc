@@ -21,14 +21,26 @@ TEST(PackedBatchTest, IndexesLeadToTheGridAndBack) {
   EXPECT_TRUE(Equal(grid.take(batch.from_grid), batch.ids));
 }
 
-TEST(PackedBatchTest, RoundingAddsOneFillerAndStaysWithinTheModelsPositions) {
-  const std::vector<Token> three(3), five(5), six(6);
-  const PackedBatch batch = PackedBatch::Rounded({three, six}, {.max_positions = 64}, c10::kCPU);
-  EXPECT_EQ(batch.lengths, (std::vector<int64_t>{3, 6, 7}));
-  EXPECT_EQ(batch.mask.size(-1), 8);
-  EXPECT_EQ(PackedBatch::Rounded({three, five}, {.max_positions = 64}, c10::kCPU).lengths.back(),
-            8);
-  EXPECT_EQ(PackedBatch::Rounded({six}, {.max_positions = 6}, c10::kCPU).lengths.back(), 6);
+TEST(PackedBatchTest, FillersGiveEveryBatchOfAnUpdateOneShape) {
+  const std::vector<Token> one(1), three(3), twenty(20);
+  const std::vector<Sequences> batches = {{twenty}, {three, three, three, one}, {}};
+  for (const int64_t max_length : {20, 512}) {
+    const PackedShape shape = PackedShape::RoundedFor(batches, max_length);
+    EXPECT_EQ(shape, (PackedShape{8, std::min<int64_t>(max_length, 32), 64}));
+    for (const Sequences& sequences : batches) {
+      const PackedBatch batch = PackedBatch::Filled(sequences, shape, {}, c10::kCPU);
+      EXPECT_EQ(batch.mask.sizes(), at::IntArrayRef({8, 1, 1, shape.columns}));
+      EXPECT_EQ(batch.ids.numel(), 64);
+      EXPECT_GE(std::ranges::min(batch.lengths), 1);
+      EXPECT_TRUE(Equal(batch.is_filler, torch::arange(8).ge(std::ssize(sequences))));
+    }
+  }
+  EXPECT_EQ(PackedShape::RoundedFor({{one, one}}, 1), (PackedShape{66, 1, 66}));
+}
+
+TEST(PackedBatchTest, RoundingWastesLittleOfALongBatch) {
+  const std::vector<Token> text(260);
+  EXPECT_EQ(PackedShape::RoundedFor({Sequences(16, text)}, 512), (PackedShape{17, 384, 4352}));
 }
 
 }  // namespace

@@ -113,4 +113,15 @@ Value::Dict WithAliases(Value::Dict state, const TextConfig& config) {
   return state;
 }
 
+std::optional<BlockCalls> BlockCallsOf(const TextConfig& config, int64_t sequences) {
+  if (config.is_baseline()) return std::nullopt;
+  return BlockCalls{
+      {.sequences = sequences,
+       .length = kTypicalLength,
+       .columns = config.hidden_size,
+       .post_norm = true,
+       .dropout = config.output_dropout.value_or(0)},
+      {sequences * kTypicalLength, config.encoder.intermediate_size, config.activation}};
+}
+
 }  // namespace lockstep

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "models/io/value.h"
+#include "models/kernels/transformer_trials.h"
 #include "models/text/families/trunk.h"
 #include "models/text/text_config.h"
 #include "models/text/text_layers.h"
@@ -54,6 +55,12 @@ class TextClassifier : public torch::nn::Module {
 
 // Adds the aliases under which PyTorch's state_dict repeats tied tensors.
 Value::Dict WithAliases(Value::Dict state, const TextConfig& config);
+
+// The trials of the kernels take each sequence to have so many tokens.
+inline constexpr int64_t kTypicalLength = 64;
+
+// Describes one block's kernel calls for a batch. The baselines have no blocks.
+std::optional<BlockCalls> BlockCallsOf(const TextConfig& config, int64_t sequences);
 
 }  // namespace lockstep
 

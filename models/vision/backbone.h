@@ -46,8 +46,6 @@ class Backbone : public torch::nn::Module {
 
   // Returns one pooled vector for each image: [N, feature_dim].
   virtual at::Tensor Features(const at::Tensor& images) = 0;
-  // Returns a vector for each patch, or each position of the last feature map: [N, T, feature_dim].
-  virtual at::Tensor Tokens(const at::Tensor& images) = 0;
 
   // Returns how many layers lie above a parameter, for layer-wise decay. The head has none.
   virtual int LayersAbove(std::string_view /*parameter*/) const { return 0; }

@@ -93,7 +93,7 @@ ResNet::Block ResNet::MakeBlock(Module& parent, int64_t in, int64_t planes, int6
   return block;
 }
 
-at::Tensor ResNet::FeatureMap(const at::Tensor& images) const {
+at::Tensor ResNet::Features(const at::Tensor& images) {
   at::Tensor x =
       stem_(kernels_.NormalizePixels(images, stem_.dtype(), architecture().input.normalization),
             {.relu = true});
@@ -103,15 +103,7 @@ at::Tensor ResNet::FeatureMap(const at::Tensor& images) const {
     for (size_t i = 0; i + 1 < block.units.size(); ++i) x = block.units[i](x, {.relu = true});
     x = block.units.back()(x, {.residual = identity, .relu = true});
   }
-  return x;
-}
-
-at::Tensor ResNet::Features(const at::Tensor& images) {
-  return at::adaptive_avg_pool2d(FeatureMap(images), {1, 1}).flatten(1);
-}
-
-at::Tensor ResNet::Tokens(const at::Tensor& images) {
-  return FeatureMap(images).flatten(2).transpose(1, 2);
+  return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
 }
 
 }  // namespace lockstep

@@ -34,7 +34,6 @@ class ResNet final : public Backbone {
   ResNet(const Architecture& architecture, const ResNetConfig& config, const NormOptions& norm);
 
   at::Tensor Features(const at::Tensor& images) override;
-  at::Tensor Tokens(const at::Tensor& images) override;
 
  private:
   // A convolution and its norm. Their names are not nested, so they register with `parent`.
@@ -64,8 +63,6 @@ class ResNet final : public Backbone {
 
   Block MakeBlock(Module& parent, int64_t in, int64_t planes, int64_t stride,
                   const NormOptions& norm) const;
-  at::Tensor FeatureMap(const at::Tensor& images) const;
-
   ResNetConfig config_;
   Kernels kernels_;
   Unit stem_;

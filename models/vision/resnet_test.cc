@@ -29,14 +29,6 @@ TEST(ResNetTest, WeightsAndTheirGradientsAreChannelsLast) {
   EXPECT_EQ(weight.grad().strides(), weight.strides());
 }
 
-TEST(ResNetTest, TheFeaturesAreTheMeanOfTheTokens) {
-  const auto model = MakeBackbone(FindArchitecture("resnet8_cifar"));
-  const at::Tensor images = torch::randint(256, {2, 12, 8, 3}, at::kByte);
-  const at::Tensor tokens = model->Tokens(images);
-  EXPECT_EQ(tokens.sizes(), at::IntArrayRef({2, 3 * 2, 64}));
-  EXPECT_TRUE(Close(tokens.mean(1), model->Features(images), 1e-6));
-}
-
 TEST(ResNetTest, NormalisesPixelsAsItsArchitectureSays) {
   Architecture shifted = FindArchitecture("resnet8_cifar");
   for (double& mean : shifted.input.normalization.mean) mean += 50.0 / 255;

@@ -205,10 +205,6 @@ at::Tensor Vit::Features(const at::Tensor& images) {
   return parts.size() == 1 ? parts[0] : at::cat(parts, 1);
 }
 
-at::Tensor Vit::Tokens(const at::Tensor& images) {
-  return Run(images, /*only_class=*/false).slice(1, 1 + config_.registers);
-}
-
 int Vit::LayersAbove(std::string_view parameter) const {
   const auto depth = static_cast<int>(config_.depth);
   if (int block = 0; absl::ConsumePrefix(&parameter, "blocks.") &&

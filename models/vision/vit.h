@@ -64,7 +64,6 @@ class Vit final : public Backbone {
   Vit(const Architecture& architecture, const NormOptions& norm);
 
   at::Tensor Features(const at::Tensor& images) override;
-  at::Tensor Tokens(const at::Tensor& images) override;
   int LayersAbove(std::string_view parameter) const override;
 
  private:

@@ -47,10 +47,8 @@ TEST(VitTest, RecomputingGivesTheSameGradientsWithDropPath) {
   EXPECT_TRUE(gradient(true).equal(gradient(false)));
 }
 
-TEST(VitTest, GivesATokenForEachPatchAndTakesAnEmptyBatch) {
+TEST(VitTest, TakesAnEmptyBatchAndCountsTheLayersAboveAParameter) {
   Vit vit({.settings = kTiny.Settings()}, {});
-  EXPECT_EQ(vit.Tokens(torch::zeros({2, 12, 12, 3}, at::kByte)).sizes(),
-            (at::IntArrayRef{2, 9, 16}));
   EXPECT_EQ(vit.Features(torch::zeros({0, 8, 8, 3}, at::kByte)).sizes(), (at::IntArrayRef{0, 16}));
   EXPECT_EQ(vit.LayersAbove("pos_embed"), 4);
   EXPECT_EQ(vit.LayersAbove("blocks.2.norm1.weight"), 1);

@@ -31,7 +31,6 @@ lockstep_library(
         "generator.cc",
         "generator.h",
         "graphs.cc",
-        "graphs.h",
         "lstm_stand_in.cc",
         "map_tensors.h",
         "memory.cc",
@@ -40,7 +39,10 @@ lockstep_library(
         "runtime.cc",
         "stand_in.h",
     ],
-    hdrs = ["devices.h"],
+    hdrs = [
+        "devices.h",
+        "graphs.h",
+    ],
     target_compatible_with = WITHOUT_CUDA,
     deps = [
         ":census",
@@ -48,6 +50,7 @@ lockstep_library(
         "//distributed:topology",
         "//distributed/base:environment",
         "//distributed/gpus",
+        "//distributed/gpus:graph_pool",
         "//distributed/meeting:gloo_backend",
         "//models/kernels/cuda:emulated",
         "//testing/cuda_emulator",
@@ -73,7 +76,6 @@ lockstep_test(
     srcs = glob(["*_test.cc"]),
     env = {
         "SIMULATED_GPUS": "2",
-        "SIMULATED_GPU_MB": "100",
     },
     deps = [
         ":census",

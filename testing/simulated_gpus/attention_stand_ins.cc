@@ -1,5 +1,5 @@
-// FlashAttention on packed sequences and memory-efficient attention on padded ones, in both
-// directions, with the CUDA forms of dropout and softmax.
+// FlashAttention and memory-efficient attention in both directions, with the CUDA forms of dropout
+// and softmax. They check what depends on values; LibTorch checks the rest on the dry runtime.
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/SDPBackend.h>
@@ -68,28 +68,13 @@ at::Generator GeneratorOf(const at::Tensor& seed) {
   return at::detail::createCPUGenerator(seed.item<int64_t>());
 }
 
-std::array<at::Tensor, 3> Inputs(const Arguments& arguments, int64_t dimensions) {
-  std::array inputs = {arguments.tensor("query"), arguments.tensor("key"),
-                       arguments.tensor("value")};
-  for (const at::Tensor& input : inputs) {
-    TORCH_CHECK(
-        input.dim() == dimensions && input.dtype() == inputs[0].dtype() && input.stride(-1) == 1,
-        "query, key and value must have ", dimensions,
-        " dimensions, the last contiguous, and one type");
-    const int64_t per_vector = 16 / input.element_size();
-    const auto aligned = [&](int64_t elements) { return elements % per_vector == 0; };
-    TORCH_CHECK(aligned(input.size(-1)) && aligned(input.storage_offset()) &&
-                    std::all_of(input.strides().begin(), input.strides().end() - 1, aligned),
-                "each head of attention must be a multiple of 16 bytes, and aligned to that");
-  }
-  return inputs;
+std::array<at::Tensor, 3> Inputs(const Arguments& arguments) {
+  return {arguments.tensor("query"), arguments.tensor("key"), arguments.tensor("value")};
 }
 
 // Each sequence's rows of a packed [tokens, heads, head size], as [heads, rows, head size].
 std::vector<at::Tensor> Sequences(const at::Tensor& packed, const at::Tensor& bounds,
                                   int64_t longest) {
-  TORCH_CHECK(bounds.defined() && bounds.scalar_type() == at::kInt && bounds.is_contiguous(),
-              "FlashAttention's sequence bounds must be contiguous int32");
   const at::Tensor lengths = bounds.diff().to(at::kLong);
   TORCH_CHECK(bounds[0].item<int>() == 0 && lengths.sum().item<int64_t>() == packed.size(0),
               "FlashAttention leaves rows outside its sequences unwritten");
@@ -111,10 +96,7 @@ at::Tensor WindowBias(const Arguments& arguments, int64_t queries, int64_t keys)
 }
 
 std::vector<Attention> FlashSequences(const Arguments& arguments, const at::Tensor& seed) {
-  const auto [q, k, v] = Inputs(arguments, 3);
-  TORCH_CHECK(c10::isReducedFloatingType(q.scalar_type()),
-              "FlashAttention takes only fp16 and bf16");
-  TORCH_CHECK(q.size(-1) <= kMaxFlashHeadSize, "FlashAttention's head size is at most 256");
+  const auto [q, k, v] = Inputs(arguments);
   const auto queries = Sequences(q, arguments.tensor("cum_seq_q"), arguments["max_q"].toInt());
   const auto keys = Sequences(k, arguments.tensor("cum_seq_k"), arguments["max_k"].toInt());
   const auto values = Sequences(v, arguments.tensor("cum_seq_k"), arguments["max_k"].toInt());
@@ -152,18 +134,31 @@ Results FlashBackward(const Arguments& arguments) {
   return {Packed(parts[0]), Packed(parts[1]), Packed(parts[2])};
 }
 
+// The kernels on padded batches give [batch, rows, heads, head size] in memory.
+at::Tensor ByRow(const at::Tensor& output) {
+  return output.transpose(1, 2).contiguous().transpose(1, 2);
+}
+
+Results PaddedFlashForward(const Arguments& arguments) {
+  const at::Tensor seed = DrawSeed(arguments), unused = at::empty({0});
+  const Attention attention(arguments, Inputs(arguments), {}, GeneratorOf(seed));
+  return {ByRow(attention.Output()), unused, unused, unused, 0, 0, seed, unused, unused};
+}
+
+Results PaddedFlashBackward(const Arguments& arguments) {
+  const Attention attention(arguments, Inputs(arguments), {},
+                            GeneratorOf(arguments.tensor("philox_seed")));
+  const auto [dq, dk, dv, d_bias] = attention.Gradients(arguments.tensor("grad_out"));
+  return {dq, dk, dv};
+}
+
 Attention Efficient(const Arguments& arguments, const at::Tensor& seed) {
-  const at::Tensor bias = arguments.tensor("attn_bias");
-  TORCH_CHECK(!bias.defined() || bias.dtype() == arguments.tensor("query").dtype(),
-              "attention's bias must have the query's type");
-  return {arguments, Inputs(arguments, 4), bias, GeneratorOf(seed)};
+  return {arguments, Inputs(arguments), arguments.tensor("attn_bias"), GeneratorOf(seed)};
 }
 
 Results EfficientForward(const Arguments& arguments) {
   const at::Tensor seed = DrawSeed(arguments);
-  // The kernel's output is [batch, rows, heads, head size] in memory.
-  return {Efficient(arguments, seed).Output().transpose(1, 2).contiguous().transpose(1, 2),
-          at::empty({0}), seed, at::empty({0})};
+  return {ByRow(Efficient(arguments, seed).Output()), at::empty({0}), seed, at::empty({0})};
 }
 
 Results EfficientBackward(const Arguments& arguments) {
@@ -198,6 +193,8 @@ Results SoftmaxBackward(const Arguments& arguments) {
 const AddStandIns kStandIns = {
     {"aten::_flash_attention_forward", FlashForward},
     {"aten::_flash_attention_backward", FlashBackward},
+    {"aten::_scaled_dot_product_flash_attention", PaddedFlashForward},
+    {"aten::_scaled_dot_product_flash_attention_backward", PaddedFlashBackward},
     {"aten::_scaled_dot_product_efficient_attention", EfficientForward},
     {"aten::_scaled_dot_product_efficient_attention_backward", EfficientBackward},
     {"aten::native_dropout", Dropout},

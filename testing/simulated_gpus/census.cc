@@ -46,10 +46,10 @@ void WriteCensus() {
 
 }  // namespace
 
-void Count(std::string_view kind, std::string_view name, int64_t count) {
+void Count(std::string_view kind, std::string_view name) {
   const Status status = CurrentStatus();
   const std::lock_guard lock(TheCensus().mutex);
-  TheCensus().counts[{status.step, status.activity, std::string(kind), std::string(name)}] += count;
+  TheCensus().counts[{status.step, status.activity, std::string(kind), std::string(name)}] += 1;
 }
 
 std::map<std::string, int64_t> TakeCounts(std::string_view kind) {

@@ -13,13 +13,13 @@
 
 namespace lockstep::simulated {
 
-inline constexpr char kCall[] = "call";  // An ATen operator that launches, or one of our launches.
-inline constexpr char kWait[] = "wait";  // The host waits for the device, as in a read-back.
-inline constexpr char kNccl[] = "nccl";  // A collective of NCCL.
+inline constexpr char kCall[] = "call";        // An operator of ATen's or of ours that launches.
+inline constexpr char kWait[] = "wait";        // The host waits for the device, as in a read-back.
+inline constexpr char kNccl[] = "nccl";        // A collective of NCCL.
 inline constexpr char kGraph[] = "graph";      // A replay, whose calls are counted too.
 inline constexpr char kContext[] = "context";  // It is named by the GPU's number.
 
-void Count(std::string_view kind, std::string_view name, int64_t count = 1);
+void Count(std::string_view kind, std::string_view name);
 
 // Returns the counts of one kind by name, and forgets them.
 std::map<std::string, int64_t> TakeCounts(std::string_view kind);

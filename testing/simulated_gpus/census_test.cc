@@ -16,7 +16,8 @@ TEST(CensusTest, TakingOneKindSumsItOverStepsAndLeavesTheOthers) {
   Count(kCall, "add");
   Count(kWait, "item");
   NoteStep(1);
-  Count(kCall, "add", 2);
+  Count(kCall, "add");
+  Count(kCall, "add");
   Count(kCall, "mul");
   EXPECT_THAT(TakeCounts(kCall), ElementsAre(Pair("add", 3), Pair("mul", 1)));
   EXPECT_THAT(TakeCounts(kCall), IsEmpty());

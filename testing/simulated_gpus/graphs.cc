@@ -1,12 +1,13 @@
 #include "testing/simulated_gpus/graphs.h"
 
-#include <c10/util/ScopeExit.h>
 #include <torch/types.h>
 
-#include <atomic>
-#include <mutex>
+#include <map>
+#include <ranges>
 
 #include "testing/simulated_gpus/census.h"
+#include "testing/simulated_gpus/devices.h"
+#include "testing/simulated_gpus/generator.h"
 #include "testing/simulated_gpus/map_tensors.h"
 #include "testing/simulated_gpus/memory.h"
 
@@ -58,37 +59,76 @@ struct SimulatedGraph final : Graph {
     }
   }
 
-  std::mutex mutex;  // The backward pass has a thread of its own.
   std::vector<RecordedCall> calls;
 };
 
-std::atomic<SimulatedGraph*> recording = nullptr;
+struct Capture {
+  // Saves the whole of a tensor's memory, the first time that a call uses it.
+  void Save(const at::Tensor& tensor) {
+    const c10::Storage& storage = tensor.storage();
+    if (!tensor.is_cuda() || WasAllocatedInCapture(tensor) || saved.contains(storage.data()))
+      return;
+    const std::span<std::byte> bytes = BytesOnHost(tensor);
+    saved[storage.data()] = {tensor.tensor_data(), {bytes.begin(), bytes.end()}};
+  }
+
+  void Undo() {
+    for (const auto& [tensor, bytes] : std::views::values(saved))
+      std::ranges::copy(bytes, BytesOnHost(tensor).begin());
+    generator.set_state(generator_state);
+  }
+
+  std::unique_ptr<SimulatedGraph> graph = std::make_unique<SimulatedGraph>();
+  std::map<const void*, std::pair<at::Tensor, std::vector<std::byte>>> saved;
+  at::Generator generator = OnHost(DefaultGenerator(CurrentDevice()));
+  at::Tensor generator_state = generator.get_state();
+};
+
+thread_local std::optional<Capture> capture;
+bool keeps_stale_images = false;
+
+c10::IValue WithCopiedImages(const c10::IValue& argument) {
+  return MapTensors(argument, [](const at::Tensor& tensor) {
+    const bool is_input = tensor.dtype() == at::kByte && !WasAllocatedInCapture(tensor);
+    return is_input ? OnDevice(OnHost(tensor), tensor.device()) : tensor;
+  });
+}
+
+// Its graphs share no memory, so it has none to lend.
+struct SimulatedPool final : GraphPool {
+  void BeginCapture() override { capture.emplace(); }
+  std::unique_ptr<Graph> EndCapture() override {
+    Capture ended = std::exchange(capture, std::nullopt).value();
+    ended.Undo();
+    return std::move(ended.graph);
+  }
+  void Lend(const std::function<void()>& work) override { work(); }
+  std::set<size_t> LiveTensors() const override { return {}; }
+};
 
 }  // namespace
 
-std::unique_ptr<Graph> RecordGraph(const std::function<void()>& work) {
-  auto graph = std::make_unique<SimulatedGraph>();
-  recording = graph.get();
-  const auto end = c10::make_scope_exit([] { recording = nullptr; });
-  work();
-  return graph;
-}
+std::unique_ptr<GraphPool> MakeGraphPool() { return std::make_unique<SimulatedPool>(); }
+
+bool IsCapturing() { return capture.has_value(); }
+
+void KeepStaleImages() { keeps_stale_images = true; }
 
 void RefuseInGraph(std::string_view what) {
-  TORCH_CHECK(recording == nullptr, what, " is not permitted while a graph is recorded");
+  TORCH_CHECK(!IsCapturing(), what, " is not permitted while a graph is captured");
 }
 
 void RunAndRecord(RunOperator run, const c10::OperatorHandle& op, c10::Stack& stack) {
-  SimulatedGraph* const graph = recording;
-  if (graph == nullptr) return run(op, &stack);
+  if (!IsCapturing()) return run(op, &stack);
   const int64_t first = std::ssize(stack) - std::ssize(op.schema().arguments());
-  const c10::Stack arguments(stack.begin() + first, stack.end());
+  c10::Stack arguments(stack.begin() + first, stack.end());
+  if (keeps_stale_images) std::ranges::transform(arguments, arguments.begin(), WithCopiedImages);
+  for (const at::Tensor& tensor : TensorsIn(arguments)) capture->Save(tensor);
   run(op, &stack);
   // An output that was an argument has its size only now.
-  RecordedCall call{run, op, Frozen(arguments, op.schema().name()),
-                    TensorsIn(Frozen({stack.begin() + first, stack.end()}, op.schema().name()))};
-  const std::lock_guard lock(graph->mutex);
-  graph->calls.push_back(std::move(call));
+  capture->graph->calls.push_back(
+      {run, op, Frozen(arguments, op.schema().name()),
+       TensorsIn(Frozen({stack.begin() + first, stack.end()}, op.schema().name()))});
 }
 
 }  // namespace lockstep::simulated

@@ -1,4 +1,4 @@
-// cuDNN's LSTM on packed sequences: one call in each direction, with cuDNN's demands.
+// cuDNN's LSTM on packed sequences: one call in each direction.
 
 #include <ATen/autocast_mode.h>
 #include <torch/autograd.h>
@@ -28,8 +28,6 @@ variable_list Compute(const Arguments& arguments) {
   const at::ScalarType type = given[0].scalar_type();
   variable_list tensors;
   for (const at::Tensor& tensor : given) {
-    TORCH_CHECK(tensor.scalar_type() == type,
-                "an LSTM's input, states and weights must have one type");
     tensors.push_back(tensor.to(c10::promoteTypes(type, at::kFloat)).detach().requires_grad_());
   }
   const auto [output, hidden, cell] = at::lstm(
@@ -60,16 +58,13 @@ struct Function : torch::autograd::Function<Function> {
   }
 
   static variable_list forward(AutogradContext* context, at::TensorList tensors,
-                               const c10::IValue& settings, bool train) {
+                               const c10::IValue& settings) {
     context->save_for_backward(tensors.vec());
     context->saved_data["settings"] = settings;
-    context->saved_data["train"] = train;
     return Call(tensors.vec(), {}, settings);
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    TORCH_CHECK(context->saved_data["train"].toBool(),
-                "cudnn RNN backward can only be called in training mode");
     variable_list results =
         Call(context->get_saved_variables(), gradients, context->saved_data["settings"]);
     results.resize(results.size() + 2);
@@ -81,18 +76,14 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor> Lstm(const at::Tensor& data,
                                                     const at::Tensor& batch_sizes,
                                                     at::TensorList states, at::TensorList weights,
                                                     bool has_biases, int64_t layers, double dropout,
-                                                    bool train, bool bidirectional) {
+                                                    bool /*train*/, bool bidirectional) {
   TORCH_CHECK(has_biases && dropout == 0,
               "an LSTM without biases or with dropout is not simulated");
-  TORCH_CHECK(batch_sizes.is_cpu() && batch_sizes.scalar_type() == at::kLong,
-              "an LSTM's batch_sizes must be int64 on the CPU");
   const int64_t* const first = batch_sizes.const_data_ptr<int64_t>();
   const std::vector<int64_t> sizes(first, first + batch_sizes.numel());
   TORCH_CHECK(std::ranges::is_sorted(sizes, std::greater()) && sizes.back() > 0 &&
                   batch_sizes.sum().item<int64_t>() == data.size(0),
               "an LSTM's batch_sizes must be positive, never rise, and add up to its rows");
-  TORCH_CHECK(states.size() == 2 && states[0].is_contiguous() && states[1].is_contiguous(),
-              "an LSTM's two states must be contiguous");
   variable_list tensors = {data, states[0], states[1]};
   tensors.insert(tensors.end(), weights.begin(), weights.end());
   // Autocast runs cuDNN's LSTM in float16, whatever type it was asked for.
@@ -100,7 +91,7 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor> Lstm(const at::Tensor& data,
     for (at::Tensor& tensor : tensors) tensor = tensor.to(at::kHalf);
   }
   const variable_list results = Function::apply(
-      at::TensorList(tensors), c10::IValue(std::tuple(sizes, layers, bidirectional)), train);
+      at::TensorList(tensors), c10::IValue(std::tuple(sizes, layers, bidirectional)));
   return {results[0], results[1], results[2]};
 }
 

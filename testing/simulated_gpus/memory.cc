@@ -9,8 +9,8 @@
 #include <cstring>
 #include <set>
 
-#include "distributed/base/environment.h"
 #include "testing/simulated_gpus/devices.h"
+#include "testing/simulated_gpus/graphs.h"
 
 namespace lockstep::simulated {
 namespace {
@@ -23,6 +23,7 @@ struct Block {
   StreamId owner;
   std::set<StreamId> recorded;
   History history;
+  bool allocated_in_capture = IsCapturing();
 };
 
 struct Memory {
@@ -31,7 +32,6 @@ struct Memory {
     int64_t peak = 0;
   };
 
-  const std::optional<int> limit_mb = IntegerVariable(CurrentEnvironment(), "SIMULATED_GPU_MB");
   std::mutex mutex;
   std::map<int, Usage> devices;
   std::set<const void*> pinned;
@@ -63,9 +63,6 @@ void Reserve(int device, int64_t bytes) {
   Memory& memory = TheMemory();
   const std::lock_guard lock(memory.mutex);
   Memory::Usage& usage = memory.devices[device];
-  TORCH_CHECK_WITH(OutOfMemoryError,
-                   !memory.limit_mb || usage.bytes + bytes <= *memory.limit_mb * int64_t{1'000'000},
-                   "CUDA out of memory. Tried to allocate ", bytes, " bytes on GPU ", device);
   usage.bytes += bytes;
   usage.peak = std::max(usage.peak, usage.bytes);
 }
@@ -147,6 +144,15 @@ at::Tensor OnHost(const at::Tensor& tensor) {
   alias.unsafeGetTensorImpl()->set_sizes_and_strides(tensor.sizes(), tensor.strides(),
                                                      tensor.storage_offset());
   return alias;
+}
+
+std::span<std::byte> BytesOnHost(const at::Tensor& tensor) {
+  const Block& block = BlockOf(tensor.storage().data_ptr());
+  return {static_cast<std::byte*>(block.host), static_cast<size_t>(block.bytes)};
+}
+
+bool WasAllocatedInCapture(const at::Tensor& tensor) {
+  return BlockOf(tensor.storage().data_ptr()).allocated_in_capture;
 }
 
 at::Tensor OnDevice(const at::Tensor& host, c10::Device device) {

@@ -1,5 +1,5 @@
 // The memory of simulated GPUs. It is the host's, but behind addresses that crash when the host
-// reads them, and it starts full of NaNs. SIMULATED_GPU_MB limits what a process may take on each.
+// reads them, and it starts full of NaNs.
 
 #ifndef LOCKSTEP_TESTING_SIMULATED_GPUS_MEMORY_H_
 #define LOCKSTEP_TESTING_SIMULATED_GPUS_MEMORY_H_
@@ -9,6 +9,7 @@
 #include <c10/core/Stream.h>
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace lockstep::simulated {
@@ -23,6 +24,9 @@ bool IsPinned(const void* block);
 
 // A CPU tensor on a GPU tensor's memory.
 at::Tensor OnHost(const at::Tensor& tensor);
+// All of the storage that a GPU tensor is in.
+std::span<std::byte> BytesOnHost(const at::Tensor& tensor);
+bool WasAllocatedInCapture(const at::Tensor& tensor);
 // A copy of a CPU tensor, with its strides, that the latest launch on `device` has written.
 at::Tensor OnDevice(const at::Tensor& host, c10::Device device);
 

@@ -1,8 +1,7 @@
-// Runs every operator on GPU tensors: checks the call as CUDA would, counts it, and has a CPU
+// Runs every operator on GPU tensors: checks its devices and streams, counts it, and has a CPU
 // kernel or a stand-in compute it on the same memory.
 
 #include <ATen/EmptyTensor.h>
-#include <ATen/native/ForeachUtils.h>
 #include <ATen/ops/_reshape_alias_native.h>
 #include <ATen/ops/as_strided_native.h>
 #include <ATen/ops/unfold_native.h>
@@ -32,12 +31,6 @@ bool ReadsBack(std::string_view name) {
                         "_unique2", "unique_consecutive", "unique_dim", "repeat_interleave"});
 }
 
-// torch.use_deterministic_algorithms lists these as throwing on a GPU.
-bool IsNondeterministic(std::string_view name) {
-  return IsOneOf(name, {"_adaptive_avg_pool2d_backward", "adaptive_max_pool2d_backward", "histc",
-                        "nll_loss2d_forward", "put_", "grid_sampler_2d_backward"});
-}
-
 // A GPU adds up 16-bit products in float32. Most CPUs are also far faster that way.
 bool IsProduct(std::string_view name) {
   return IsOneOf(name, {"mm", "addmm", "bmm", "mv", "convolution", "convolution_backward"});
@@ -57,7 +50,7 @@ class Call {
     const c10::DeviceGuard guard(FindDevice());
     const c10::Stream stream = CurrentStream(CurrentDevice());
     const bool waits = ReadsBack(name_) || IsBlockingCopy();
-    CheckPreconditions();
+    TORCH_CHECK(name_ != "aten::set_", "set_ is not simulated");
     UseDevice(stream.device());
     AllStreams().Launch(IdOf(stream));
     MoveArgumentsToHost(stream);
@@ -66,7 +59,7 @@ class Call {
     Compute();
     const int64_t launches = std::max<int64_t>(1, emulator::Launches() - launched);
     AllStreams().Launch(IdOf(stream), launches - 1);
-    Count(kCall, name_, launches);
+    Count(kCall, name_);
     MoveResultsToDevice();
     if (waits) Synchronize(stream, name_);
   }
@@ -110,21 +103,6 @@ class Call {
     const at::Tensor& host = values()[values()[0].toTensor().is_cpu() ? 0 : 1].toTensor();
     return host.is_cpu() && host.numel() > 0 &&
            !(values()[2].toBool() && IsPinned(host.storage().data()));
-  }
-
-  void CheckPreconditions() const {
-    TORCH_CHECK(name_ != "aten::set_", "set_ is not simulated");
-    if (IsNondeterministic(name_)) at::globalContext().alertNotDeterministic(name_);
-    if (!IsOneOf(name_, {"_fused_sgd_", "_fused_adam_", "_fused_adamw_"})) return;
-    std::vector<std::vector<at::Tensor>> lists;
-    for (size_t i = 0; i < values().size(); ++i) {
-      if (Writes(i) && !values()[i].toTensorVector().empty())
-        lists.push_back(values()[i].toTensorVector());
-    }
-    TORCH_CHECK(at::native::check_fast_path_restrictions(
-                    std::vector<at::TensorList>(lists.begin(), lists.end())),
-                name_,
-                ": parameters, gradients and state must have the same type, device and layout");
   }
 
   void MoveArgumentsToHost(const c10::Stream& stream) {

@@ -1,5 +1,5 @@
-// Linked into a trainer on simulated GPUs, this commits the fault that SIMULATED_FAULT names at the
-// start of every forward pass. The tests use it to show that each would be caught.
+// Linked into a trainer on simulated GPUs, this commits the fault that SIMULATED_FAULT names, in
+// every forward pass or every capture. The tests use it to show that each would be caught.
 
 #include <c10/core/StreamGuard.h>
 #include <torch/types.h>
@@ -8,6 +8,7 @@
 
 #include "distributed/base/activity.h"
 #include "testing/simulated_gpus/devices.h"
+#include "testing/simulated_gpus/graphs.h"
 
 namespace lockstep::simulated {
 namespace {
@@ -16,9 +17,7 @@ void IllegalAccess() { TORCH_CHECK(false, "CUDA error: an illegal memory access 
 
 void Commit(std::string_view fault) {
   const at::Tensor x = at::ones({2}, CurrentDevice());
-  if (fault == "cpu_operand") {
-    x.add_(at::ones({2}));
-  } else if (fault == "wrong_gpu") {
+  if (fault == "wrong_gpu") {
     x.add_(at::ones({2}, c10::Device(c10::kCUDA, 0)));
   } else if (fault == "stray_context") {
     at::ones({2}, c10::Device(c10::kCUDA, 0)).neg_();
@@ -37,11 +36,21 @@ void Commit(std::string_view fault) {
   }
 }
 
+// Only the last GPU has these, so that the other ranks must be told.
+void CommitInCapture(std::string_view fault, std::string_view activity) {
+  if (CurrentDevice().index() != DeviceCount() - 1) return;
+  if (fault == "stale_input") KeepStaleImages();
+  // By then the reducer expects gradients, and the weights' copies count as fresh.
+  if (fault == "wait_in_capture" && activity == "backward")
+    CurrentStream(CurrentDevice()).synchronize();
+}
+
 [[maybe_unused]] const bool kInstalled = [] {
   const char* const fault = std::getenv("SIMULATED_FAULT");
   if (fault == nullptr) return false;
   ObserveActivities([fault](const Status& status) {
     if (status.activity == "forward") Commit(fault);
+    if (IsCapturing()) CommitInCapture(fault, status.activity);
   });
   return true;
 }();

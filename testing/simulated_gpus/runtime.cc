@@ -5,7 +5,6 @@
 
 #include <deque>
 
-#include "distributed/base/environment.h"
 #include "distributed/gpus/gpus.h"
 #include "testing/simulated_gpus/census.h"
 #include "testing/simulated_gpus/collectives.h"
@@ -112,12 +111,7 @@ class SimulatedGpus final : public Gpus {
   int ComputeCapability(int /*index*/) override { return 9; }
   int64_t PeakBytes(int index) override { return simulated::PeakBytes(index); }
   void ResetPeakBytes(int index) override { simulated::ResetPeakBytes(index); }
-  bool has_graphs() const override {
-    return IntegerVariable(CurrentEnvironment(), "SIMULATED_GRAPHS").value_or(0) != 0;
-  }
-  std::unique_ptr<Graph> Record(const std::function<void()>& work) override {
-    return RecordGraph(work);
-  }
+  std::unique_ptr<GraphPool> MakeGraphPool() override { return simulated::MakeGraphPool(); }
   c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store,
                                              const Topology& topology,
                                              std::chrono::milliseconds timeout) override {

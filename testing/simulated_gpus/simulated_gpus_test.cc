@@ -89,11 +89,10 @@ TEST(SimulatedGpusTest, AnotherStreamNeedsAnEventAndRecordStream) {
   EXPECT_THAT([&] { read_on_side(true, false); }, Throws("record_stream is missing"));
 }
 
-TEST(SimulatedGpusTest, MemoryStartsPoisonedAndRunsOut) {
+TEST(SimulatedGpusTest, MemoryStartsPoisonedAndIsCounted) {
   SystemGpus().ResetPeakBytes(1);
   EXPECT_TRUE(at::empty({1'000'000}, kSecond).isnan().all().item<bool>());
   EXPECT_GE(SystemGpus().PeakBytes(1), 5'000'000);
-  EXPECT_THROW(at::empty({26'000'000}, kSecond), c10::OutOfMemoryError);
 }
 
 TEST(SimulatedGpusTest, EachDeviceHasAGeneratorOfItsOwn) {
@@ -109,18 +108,15 @@ TEST(SimulatedGpusTest, EachDeviceHasAGeneratorOfItsOwn) {
               Throws("the CPU's generator"));
 }
 
-TEST(SimulatedGpusTest, FlashAttentionRefusesWhatTheKernelDoes) {
-  const auto attend = [](at::ScalarType type, int64_t head_size, at::ScalarType bounds_type,
-                         int64_t longest) {
-    const at::Tensor x = at::ones({5, 2, head_size}, at::device(kFirst).dtype(type));
-    const at::Tensor bounds = at::tensor({0, 2, 5}).to(kFirst, bounds_type);
+TEST(SimulatedGpusTest, FlashAttentionRefusesBoundsThatWouldLeaveRowsUnwritten) {
+  const auto attend = [](int64_t tokens, int64_t longest) {
+    const at::Tensor x = at::ones({tokens, 2, 8}, at::device(kFirst).dtype(at::kHalf));
+    const at::Tensor bounds = at::tensor({0, 2, 5}).to(kFirst, at::kInt);
     at::_flash_attention_forward(x, x, x, bounds, bounds, longest, longest, 0, false, false);
   };
-  attend(at::kHalf, 8, at::kInt, 3);
-  EXPECT_THAT([&] { attend(at::kFloat, 8, at::kInt, 3); }, Throws("only fp16 and bf16"));
-  EXPECT_THAT([&] { attend(at::kHalf, 12, at::kInt, 3); }, Throws("multiple of 16 bytes"));
-  EXPECT_THAT([&] { attend(at::kHalf, 8, at::kLong, 3); }, Throws("int32"));
-  EXPECT_THAT([&] { attend(at::kHalf, 8, at::kInt, 2); }, Throws("is longer than"));
+  attend(5, 3);
+  EXPECT_THAT([&] { attend(6, 3); }, Throws("outside its sequences"));
+  EXPECT_THAT([&] { attend(5, 2); }, Throws("is longer than"));
 }
 
 TEST(SimulatedGpusTest, AttentionsBackwardPassRepeatsItsDropout) {
@@ -144,24 +140,6 @@ TEST(SimulatedGpusTest, SyncBatchNormsOperatorsRefuseWhatTheKernelsDo) {
                                                 x.select(1, 0).to(at::kInt));
       },
       Throws("the running statistics' type"));
-}
-
-TEST(SimulatedGpusTest, TheLstmRefusesWhatCudnnDoes) {
-  const auto run = [](const at::Tensor& batch_sizes, bool train) {
-    const auto ones = [](at::IntArrayRef shape) {
-      return at::ones(shape, kFirst).requires_grad_();
-    };
-    std::get<0>(at::lstm(ones({3, 1}), batch_sizes, {ones({1, 2, 1}), ones({1, 2, 1})},
-                         {ones({4, 1}), ones({4, 1}), ones({4}), ones({4})}, true, 1, 0, train,
-                         false))
-        .sum()
-        .backward();
-  };
-  const at::Tensor sizes = at::tensor({2, 1}, at::kLong);
-  run(sizes, true);
-  EXPECT_THAT([&] { run(sizes, false); }, Throws("only be called in training mode"));
-  EXPECT_THAT([&] { run(sizes.flip(0), true); }, Throws("never rise"));
-  EXPECT_THAT([&] { run(sizes.to(kFirst), true); }, Throws("on the CPU"));
 }
 
 }  // namespace

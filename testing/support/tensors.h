@@ -15,6 +15,8 @@ inline testing::AssertionResult Equal(const at::Tensor& actual, const at::Tensor
   return Close(actual, expected, 0);
 }
 
+inline float* Floats(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TESTING_SUPPORT_TENSORS_H_

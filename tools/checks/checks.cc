@@ -17,8 +17,11 @@ namespace {
 using Flags = Trials::Flags;
 
 constexpr Bounds kEqual{0, 0};
+constexpr Bounds kRounding{1e-5, 1e-3};
+constexpr Bounds kRecomputed{1e-2, 5e-2};
 constexpr Bounds kFloat32{1e-3, 5e-2};
 constexpr Bounds kMixed{5e-2, 0.5};
+constexpr char kReplayed[] = "updates are replayed";
 constexpr char kFlash[] = "runs FlashAttention";
 
 Flags operator+(Flags flags, const Flags& more) {
@@ -55,8 +58,8 @@ struct Case {
   Flags flags;  // Of the run under test alone.
   Flags model;  // Of the reference too.
   Bounds bounds = kFloat32;
-  std::string text_model;       // In place of the demo's.
-  bool against_itself = false;  // The reference is on the same device, not on the CPU.
+  std::string text_model;              // In place of the demo's.
+  Flags reference = {"--device=cpu"};  // Of the reference alone.
   bool resumes = false;
   std::string logs;    // The run must say this,
   std::string traces;  // and have this in its profile.
@@ -79,22 +82,21 @@ class CheckList {
 
  private:
   Flags OneDevice() const { return {gpus_ > 0 ? "--gpu=0" : "--device=cpu"}; }
-  // Under --kernels=own, a kernel that disagrees with ATen's ends the run.
-  Flags OwnKernels() const { return OneDevice() + Flags{"--kernels=own"}; }
+  // A kernel that disagrees with ATen's, or a graph that fails, then ends the run.
+  Flags OwnKernels() const { return OneDevice() + Flags{"--kernels=own", "--graphs=on"}; }
   std::string IfFlash(const char* text) const { return ampere_ ? text : ""; }
   std::string NeedsBf16() const { return gpus_ > 0 && !ampere_ ? "the GPU has no bf16" : ""; }
 
   void Add(const std::string& trainer, const std::string& name, const Case& c) {
-    const auto run = [&trials = trials_, trainer, c, one = OneDevice()] {
+    const auto run = [&trials = trials_, trainer, c] {
       Flags common = Short(trainer) + c.model;
       if (!c.text_model.empty()) common = common + WriteTextModel(c.text_model, trials.folder());
-      const Trial& reference =
-          trials.Run(trainer, {common + (c.against_itself ? one : Flags{"--device=cpu"})});
+      const Trial& reference = trials.Run(trainer, {common + c.reference});
       std::vector<Flags> stages = {common + c.flags};
       if (c.resumes) stages.insert(stages.begin(), stages[0] + Flags{"--max_steps=1"});
       const Trial& trial = trials.Run(trainer, stages);
       if (!absl::StrContains(trial.output, c.logs)) {
-        throw std::runtime_error("it does not say that it " + c.logs + KernelLines(trial));
+        throw std::runtime_error("its log lacks '" + c.logs + "'" + KernelLines(trial));
       }
       if (!c.traces.empty() &&
           !absl::StrContains(FileText(trial.folder / "trace.json"), c.traces)) {
@@ -137,10 +139,16 @@ class CheckList {
         {.flags = OneDevice(),
          .model = {"--deterministic"},
          .bounds = kEqual,
-         .against_itself = true,
+         .reference = OneDevice(),
          .resumes = true});
+    Add("moco", "with graphs, against eager updates",
+        {.flags = own,
+         .model = {"--deterministic", "--max_steps=6"},
+         .bounds = kRounding,
+         .reference = own + Flags{"--graphs=off"},
+         .logs = gpus_ > 0 ? kReplayed : ""});
     Add("moco", "with --profile",
-        {.flags = own + Flags{"--profile"},
+        {.flags = own + Flags{"--profile", "--graphs=off"},
          .traces = gpus_ > 0 ? "lockstep::batch_norm_backward" : "Backward"});
     Add("byol", "with group norm", {.flags = own, .model = {"--norm=GN"}});
     const Flags vit = {"--arch=vit_tiny", "--image_size=32", "--global_batch_size=4",
@@ -165,13 +173,27 @@ class CheckList {
         {.flags = one,
          .model = {"--deterministic", "--dropout=0.1"},
          .bounds = kEqual,
-         .against_itself = true,
+         .reference = one,
          .resumes = true});
-    Add("nli", "in bf16 with dropout, --gradient_checkpointing and --profile",
-        {.flags = one + Flags{"--gradient_checkpointing", "--profile"},
+    Add("nli", "with graphs and accumulation",
+        {.flags = one,
+         .model = {"--max_steps=8", "--gradient_accumulation_steps=2"},
+         .logs = gpus_ > 0 ? kReplayed : ""});
+    // Lockstep's kernels draw other dropout masks than ATen's, so both runs must take the same. A
+    // run with graphs draws others too, as it has filler sequences.
+    const Flags eager = one + Flags{"--graphs=off"};
+    Add("nli", "with DeBERTa in bf16, with dropout and --gradient_checkpointing",
+        {.flags = eager + Flags{"--gradient_checkpointing"},
          .model = bf16 + Flags{"--dropout=0.1"},
-         .bounds = {1e-2, 5e-2},
-         .against_itself = true,
+         .bounds = kRecomputed,
+         .text_model = "deberta-v2",
+         .reference = eager,
+         .obstacle = NeedsBf16()});
+    Add("nli", "in bf16 with dropout, --gradient_checkpointing and --profile",
+        {.flags = eager + Flags{"--gradient_checkpointing", "--profile"},
+         .model = bf16 + Flags{"--dropout=0.1"},
+         .bounds = kRecomputed,
+         .reference = eager,
          .traces = IfFlash("aten::_flash_attention_backward"),
          .obstacle = NeedsBf16()});
     Add("nli", "with BART in fp32", {.flags = one, .text_model = "bart"});
@@ -209,7 +231,7 @@ class CheckList {
 
     const std::string needs_two = gpus_ > 1 ? "" : "it needs two GPUs";
     const Flags nccl = {
-        "--dist_backend=nccl",
+        "--dist_backend=nccl", "--graphs=on",
         absl::StrCat("--world_size=", std::bit_floor<unsigned>(std::min(gpus_, 8)))};
     Add("moco", "with NCCL between GPUs, and a resume",
         {.flags = nccl, .resumes = true, .obstacle = needs_two});

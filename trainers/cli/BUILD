@@ -80,7 +80,6 @@ lockstep_library(
     ],
 )
 
-# These define some of the same flags as the image programs do, so they cannot share a program.
 lockstep_test(
     name = "nli_flags_test",
     srcs = [
@@ -218,6 +217,15 @@ lockstep_library(
 )
 
 lockstep_test(
+    name = "trainer_test",
+    deps = [
+        ":trainer",
+        "//third_party/libtorch",
+    ],
+)
+
+# The tests that it leaves out define some of the same flags.
+lockstep_test(
     name = "cli_test",
     srcs = glob(
         ["*_test.cc"],
@@ -225,6 +233,7 @@ lockstep_test(
             "answer_flags_test.cc",
             "command_line_test.cc",
             "nli_flags_test.cc",
+            "trainer_test.cc",
         ],
     ),
     deps = [
@@ -235,7 +244,6 @@ lockstep_test(
         ":model_flags",
         ":quick_exit",
         ":script_flags",
-        ":trainer",
         ":view_flags",
         "//testing/support:errors",
         "//third_party/abseil:flags",

@@ -46,6 +46,10 @@ LOCKSTEP_FLAG(
     run_flags, bool, shard_optimizer, false,
     "Each rank keeps only its share of the optimizer's state. The checkpoint is the ordinary one.",
     kTrains);
+LOCKSTEP_FLAG(run_flags, std::string, graphs, "auto",
+              "Whether a GPU replays updates as CUDA graphs: auto does if a replay agrees with an "
+              "eager update on this GPU, on ends the run if it does not, and off never replays.",
+              kTrains);
 LOCKSTEP_FLAG(run_flags, bool, deterministic, false,
               "Use only GPU kernels that repeat bit for bit, and no cuDNN autotuning.");
 LOCKSTEP_FLAG(
@@ -114,6 +118,9 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
                                                            {"fp64", Precision::kFloat64}}),
       .eval_precision = EvalPrecisionFromFlags(),
       .kernels = KernelModeFromFlags(),
+      .graphs = FlagChoice<GraphMode>(
+          FLAGS_graphs,
+          {{"auto", GraphMode::kAuto}, {"on", GraphMode::kOn}, {"off", GraphMode::kOff}}),
       .gradient_compression = FlagChoice<std::optional<Precision>>(
           FLAGS_gradient_compression,
           {{"none", std::nullopt}, {"bf16", Precision::kBFloat16}, {"fp16", Precision::kFloat16}}),

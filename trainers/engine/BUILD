@@ -133,6 +133,8 @@ lockstep_library(
         "//distributed:ddp",
         "//distributed:launch",
         "//distributed/base:activity",
+        "//distributed/base:log",
+        "//distributed/gpus:recording",
         "//models/kernels:choice",
         "//models/layers:weight_copies",
         "//third_party/libtorch",
@@ -191,10 +193,22 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "update_comparison",
+    deps = [
+        "//distributed/base:activity",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
     name = "replayer",
     deps = [
         ":objective",
-        "//distributed/gpus",
+        ":update_comparison",
+        "//distributed:launch",
+        "//distributed/base:activity",
+        "//distributed/base:log",
+        "//distributed/gpus:recording",
         "//third_party/libtorch",
     ],
 )
@@ -212,10 +226,10 @@ lockstep_test(
         ":progress",
         ":replayer",
         ":step_planner",
+        ":update_comparison",
         ":updater",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
-        "//distributed/gpus:upload",
         "//models/io:json",
         "//testing/simulated_gpus",
         "//testing/support:errors",

@@ -182,6 +182,7 @@ class Loop {
         state_.step < task_.length.total_steps)
       return;
     FlushConsole();
+    updater_.ReleaseGraphs();
     if (folder_.writes()) task_.evaluator->ForgetBestUnlessIn(folder_.path());
     rank_.group.Barrier();  // If it fails on another rank, rank 0 is saving by then.
     const Evaluation evaluation =

@@ -99,6 +99,7 @@ TEST(LoopTest, EveryRankEntersEachSaveOfTheOptimizer) {
   struct Sharded final : Optimizer {
     void Step(const OptimizerStep& /*step*/) override {}
     void Load(const Value& /*state*/) override {}
+    std::vector<std::vector<at::Tensor>> StateTensors() override { return {}; }
     Value State(double /*lr*/, Collectives& collectives) override {
       return Store(collectives.AllGather(torch::full({1}, collectives.rank() + 1), 2));
     }

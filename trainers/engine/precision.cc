@@ -54,7 +54,7 @@ void RequireNoOverflow(const at::Tensor& outputs, Precision eval_precision) {
 
 void ConfigureLibTorch(const RunOptions& options) {
   at::Context& context = at::globalContext();
-  context.setBenchmarkCuDNN(!options.deterministic);
+  context.setBenchmarkCuDNN(options.autotunes_cudnn && !options.deterministic);
   if (options.tf32) {
     context.setAllowTF32CuBLAS(*options.tf32);
     context.setAllowTF32CuDNN(*options.tf32);

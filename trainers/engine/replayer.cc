@@ -1,45 +1,125 @@
 #include "trainers/engine/replayer.h"
 
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/types.h>
+
+#include "distributed/base/activity.h"
+#include "distributed/base/log.h"
 
 namespace lockstep {
 namespace {
 
-constexpr size_t kMostGraphs = 64;  // Updates of further shapes run as usual.
+constexpr size_t kMostShapes = 64;  // Updates of further shapes run eagerly.
+// A replay is so few calls that the host could queue hundreds, each with its batch on the GPU.
+constexpr size_t kMostQueuedReplays = 3;
 
-std::vector<at::Tensor*> TensorsOf(const Objective& objective, Inputs& inputs, StepValues& values) {
-  std::vector<at::Tensor*> tensors;
-  if (inputs.indices.has_value()) tensors = objective.TensorsOf(inputs.indices);
-  for (at::Tensor& view : inputs.views) tensors.push_back(&view);
-  tensors.insert(tensors.end(),
-                 {&inputs.labels, &values.lr, &values.momentum, &values.decay_scale});
+std::vector<at::Tensor*> TensorsOf(const Objective& objective, UpdateInputs& inputs) {
+  StepValues& values = inputs.values;
+  std::vector<at::Tensor*> tensors = {&values.lr, &values.momentum, &values.decay_scale};
+  for (Inputs& micro_batch : inputs.micro_batches) {
+    if (micro_batch.indices.has_value())
+      std::ranges::copy(objective.TensorsOf(micro_batch.indices), std::back_inserter(tensors));
+    for (at::Tensor& view : micro_batch.views) tensors.push_back(&view);
+    tensors.push_back(&micro_batch.labels);
+  }
   std::erase_if(tensors, [](const at::Tensor* tensor) { return !tensor->defined(); });
   return tensors;
 }
 
+std::vector<int64_t> ShapeOf(const Objective& objective, UpdateInputs& inputs) {
+  std::vector<int64_t> shape = {inputs.micro_batches[0].global_size};
+  for (const at::Tensor* tensor : TensorsOf(objective, inputs)) {
+    shape.push_back(tensor->dim());
+    std::ranges::copy(tensor->sizes(), std::back_inserter(shape));
+  }
+  return shape;
+}
+
 }  // namespace
 
-at::Tensor Replayer::Run(int64_t phase, Inputs inputs, StepValues values, const Work& work) {
-  if (std::exchange(phase_, phase) != phase) recordings_.clear();
-  const std::vector<at::Tensor*> tensors = TensorsOf(objective_, inputs, values);
-  std::vector<int64_t> shapes = {inputs.global_size};
-  for (const at::Tensor* tensor : tensors) {
-    shapes.push_back(tensor->dim());
-    std::ranges::copy(tensor->sizes(), std::back_inserter(shapes));
+at::Tensor Replayer::Run(int64_t phase, UpdateInputs inputs) {
+  if (std::exchange(phase_, phase) != phase) Release();
+  const std::vector<int64_t> shape = ShapeOf(objective_, inputs);
+  if (const auto found = by_shape_.find(shape); found != by_shape_.end())
+    return verified_phase_ == phase ? Replay(found->second, inputs) : Verify(found->second, inputs);
+
+  // This update also makes what is made only once, such as cuDNN's plans and the optimizer's state.
+  at::Tensor result = RunEagerly(inputs);
+  if (by_shape_.size() < kMostShapes) Record(std::move(inputs), by_shape_[shape]);
+  return result;
+}
+
+void Replayer::Release() {
+  by_shape_.clear();
+  pool_.reset();
+}
+
+at::Tensor Replayer::RunEagerly(const UpdateInputs& inputs) {
+  if (!pool_) return update_.Launch(inputs);
+
+  const std::set<size_t> before = pool_->LiveTensors();
+  at::Tensor result;
+  pool_->Lend([&] { result = update_.Launch(inputs); });
+  result = result.clone();
+  // A tensor that the model has just cached is in memory that the earlier graphs overwrite.
+  const bool left_tensors = !std::ranges::includes(before, pool_->LiveTensors());
+  if (rank_.group.AllReduceMax({left_tensors})[0] != 0) Release();
+  return result;
+}
+
+void Replayer::Record(UpdateInputs inputs, Recorded& recorded) {
+  const Activity activity("recording a graph");
+  std::string problem;
+  try {
+    for (at::Tensor* tensor : TensorsOf(objective_, inputs))
+      *tensor = recorded.buffers.emplace_back(tensor->clone());
+    if (!pool_) pool_ = rank_.gpus.MakeGraphPool();
+    recorded.recording.emplace(*pool_, [&] { recorded.result = update_.Launch(inputs); });
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();
+    problem = absl::StrCat("an update cannot be captured as a CUDA graph (",
+                           message.substr(0, message.find('\n')), ")");
   }
-  if (!recordings_.contains(shapes)) {
-    if (recordings_.size() < kMostGraphs) recordings_[shapes];
-    return work(inputs, values);
+  Share(problem);
+}
+
+at::Tensor Replayer::Replay(const Recorded& recorded, UpdateInputs& inputs) {
+  if (replays_.size() == kMostQueuedReplays) {
+    const Activity activity("waiting for the GPU");
+    replays_.front().synchronize();
+    replays_.pop_front();
   }
-  Recording& recording = recordings_[shapes];
-  if (recording.graph) {
-    for (size_t i = 0; i < tensors.size(); ++i) recording.buffers[i].copy_(*tensors[i]);
-    recording.graph->Replay();
-  } else {
-    for (at::Tensor* tensor : tensors) *tensor = recording.buffers.emplace_back(tensor->clone());
-    recording.graph = gpus_.Record([&] { recording.result = work(inputs, values); });
-  }
-  return recording.result.clone();
+  const Activity activity("replaying a graph");
+  const std::vector<at::Tensor*> tensors = TensorsOf(objective_, inputs);
+  for (size_t i = 0; i < tensors.size(); ++i) recorded.buffers[i].copy_(*tensors[i]);
+  recorded.recording->Replay();
+  const c10::DeviceType type = rank_.device.type();
+  replays_.emplace_back(type).record(c10::impl::VirtualGuardImpl(type).getStream(rank_.device));
+  return recorded.result.clone();
+}
+
+// The eager update comes second, so the state is right afterwards whatever the replay did.
+at::Tensor Replayer::Verify(const Recorded& recorded, UpdateInputs& inputs) {
+  const Activity activity("checking a graph");
+  UpdateComparison comparison(update_.State());
+  comparison.Rewind(Replay(recorded, inputs)[0]);
+  at::Tensor result = RunEagerly(inputs);
+  if (update_.WasSkipped()) return result;  // That proves little, so the next one is checked too.
+
+  Share(comparison.Agrees(result[0]) ? "" : "a replayed CUDA graph differs from an eager update");
+  if (failure_) return result;
+  if (!verified_phase_)
+    LogProgress("=> updates are replayed as CUDA graphs; a replay agrees with an eager update");
+  verified_phase_ = phase_;
+  return result;
+}
+
+void Replayer::Share(const std::string& problem) {
+  ProcessGroup& group = rank_.group;
+  const int64_t rank = group.AllReduceMax({problem.empty() ? -1 : group.rank()})[0];
+  if (rank < 0) return;
+  failure_ = group.BroadcastText(problem, static_cast<int>(rank));
+  if (group.size() > 1) absl::StrAppend(&*failure_, " on rank ", rank);
 }
 
 }  // namespace lockstep

@@ -17,6 +17,8 @@ namespace lockstep {
 enum class Precision { kFloat16, kBFloat16, kFloat32, kFloat64 };
 inline constexpr const char* kPrecisionNames[] = {"fp16", "bf16", "fp32", "fp64"};
 
+enum class GraphMode { kAuto, kOn, kOff };
+
 // An option whose default yields to what a file says, unless the user gave it.
 template <typename T>
 struct Option {
@@ -46,11 +48,13 @@ struct RunOptions {
   Precision precision = Precision::kFloat32;
   Precision eval_precision = Precision::kFloat32;
   KernelMode kernels = KernelMode::kAuto;
+  GraphMode graphs = GraphMode::kAuto;
   std::optional<Precision> gradient_compression;
   bool shard_optimizer = false;
   std::optional<bool> tf32;
   bool deterministic = false;
   bool deterministic_cudnn = false;  // Only cuDNN is held to repeatable algorithms.
+  bool autotunes_cudnn = true;       // It pays only where convolutions keep their shapes.
   bool profile = false;
   bool evaluate = false;
   bool eval_first = false;

@@ -1,3 +1,5 @@
+#include <c10/core/StreamGuard.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/types.h>
 #include <torch/utils.h>
 #include <torch/version.h>
@@ -160,6 +162,11 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
     LogProgress(
         "=> this CPU has no instructions for that 16-bit type, so fp32 would be many times as "
         "fast");
+  // CUDA cannot capture the default stream, and autograd and DDP keep to the stream they start on.
+  c10::OptionalStreamGuard stream;
+  if (!rank.device.is_cpu())
+    stream.reset_stream(
+        c10::impl::VirtualGuardImpl(rank.device.type()).getStreamFromGlobalPool(rank.device));
   RunPlan plan = SharePlan(options, rank.group);
   const int64_t seed = ChooseSeed(options, plan, rank.group);
   torch::manual_seed(seed);

@@ -109,8 +109,9 @@ struct Task {
   bool clips_each_tensor = false;  // Otherwise their joint norm is clipped.
   // A step may leave some trained parameters without a gradient. Allowing that costs a read-back.
   bool has_unused_parameters = false;
-  // Updates are recorded as graphs and replayed. That needs TaskContext::may_replay, one
-  // micro-batch, and no gradient checkpointing, which sets the generator's state.
+  // Updates are recorded as graphs and replayed. That needs TaskContext::may_replay, no unused
+  // parameters, and no gradient checkpointing, which sets the generator's state. Two updates whose
+  // inputs have the same shapes on one rank must have the same shapes on every rank.
   bool is_replayed = false;
   std::vector<at::Tensor> order_of_use;  // See DdpOptions.
 
@@ -126,7 +127,7 @@ struct TaskContext {
   bool shards_optimizer() const { return run.shard_optimizer && rank.group.size() > 1; }
   // In float64 the schedules' values stay on the host.
   bool may_replay() const {
-    return rank.device.is_cuda() && rank.gpus.has_graphs() && rank.group.size() == 1 &&
+    return rank.device.is_cuda() && run.graphs != GraphMode::kOff &&
            run.precision != Precision::kFloat64;
   }
 

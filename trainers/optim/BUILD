@@ -50,6 +50,7 @@ lockstep_library(
     name = "lars",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":clip",
         ":sgd",
         "//third_party/libtorch",
     ],
@@ -99,6 +100,7 @@ lockstep_library(
         ":chunks",
         "//models/kernels/cpu:parallel",
         "//models/kernels/cpu:plain_float",
+        "//models/kernels/cuda:kernels",
         "//third_party/libtorch",
     ],
 )

@@ -3,7 +3,7 @@
 #include <torch/types.h>
 
 #include "models/kernels/cpu/parallel.h"
-#include "models/kernels/cuda/adamw.h"
+#include "models/kernels/cuda/optimizers.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"
 #include "trainers/optim/clip.h"
@@ -46,6 +46,13 @@ void AdamW::Step(const OptimizerStep& step) {
   OptimizerStep rest = step;
   if (fuses && !own_gpu_kernel_) rest.gradient_divisor.reset();
   GroupedOptimizer::Step(rest);
+  divisor_.reset();
+}
+
+std::vector<std::vector<at::Tensor>> AdamW::StateTensors() {
+  std::vector<std::vector<at::Tensor>> kinds = GroupedOptimizer::StateTensors();
+  for (const auto& [delay, count] : steps_) kinds.push_back({count});
+  return kinds;
 }
 
 void AdamW::StepGroup(const ParameterGroup& group, const Tensors& tensors,

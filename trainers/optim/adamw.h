@@ -18,6 +18,7 @@ class AdamW final : public GroupedOptimizer {
   AdamW(std::vector<ParameterGroup> groups, double epsilon, Form form = Form::kTransformers);
 
   void Step(const OptimizerStep& step) override;
+  std::vector<std::vector<at::Tensor>> StateTensors() override;
   bool clears_gradients() const override { return on_cpu_; }
   void ChooseKernel(const TakesOurs& takes_ours) override;
 

@@ -6,6 +6,7 @@
 
 #include "models/kernels/cpu/parallel.h"
 #include "models/kernels/cpu/plain_float.h"
+#include "models/kernels/cuda/optimizers.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"
 
@@ -22,10 +23,14 @@ double NormOnCpu(at::TensorList tensors) {
 
 }  // namespace
 
-void ClipEach(at::TensorList gradients, double max_norm) {
-  at::_foreach_mul_(
-      gradients,
-      (max_norm / (at::stack(at::_foreach_norm(gradients)) + 1e-6)).clamp_max_(1).unbind());
+void ScaleEach(at::TensorList tensors, const at::Tensor& factors, bool own_kernel) {
+  if (own_kernel) return gpu::ScaleEach(tensors, factors);
+  at::_foreach_mul_(tensors, factors.unbind());
+}
+
+void ClipEach(at::TensorList gradients, double max_norm, bool own_kernel) {
+  const at::Tensor norms = at::stack(at::_foreach_norm(gradients));
+  ScaleEach(gradients, (max_norm / (norms + 1e-6)).clamp_max_(1), own_kernel);
 }
 
 at::Tensor ClipDivisors(at::TensorList gradients, double max_norm) {

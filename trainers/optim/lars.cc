@@ -2,6 +2,8 @@
 
 #include <torch/types.h>
 
+#include "trainers/optim/clip.h"
+
 namespace lockstep {
 namespace {
 
@@ -46,7 +48,7 @@ void Lars::StepAlike(const ParameterGroup& group, const Tensors& tensors,
     AddDecay(group, whole, step);
     if (!eman) lengths = Norms(updates);
     const at::Tensor ratios = at::where(weights.gt(0) & lengths.gt(0), kEta * weights / lengths, 1);
-    at::_foreach_mul_(updates, (eman ? ratios * step.lr : ratios).unbind());
+    ScaleEach(updates, eman ? ratios * step.lr : ratios, step.own_scale_kernel);
   }
   Sgd::StepGroup({.weight_decay = 0}, tensors,
                  {eman ? at::ones_like(step.lr) : step.lr, step.blocked});

@@ -23,6 +23,8 @@ class Lars final : public Sgd {
       : Sgd(std::move(groups), momentum, form == Form::kMocoV3 ? "mu" : "momentum_buffer"),
         form_(form) {}
 
+  bool ScalesEachTensor(bool /*clips_each*/) const override { return true; }
+
  private:
   // Overwrites the gradients.
   void StepGroup(const ParameterGroup& group, const Tensors& tensors,

@@ -19,6 +19,8 @@ class LossScaler {
   // of them overflowed, in which case the update must be skipped.
   at::Tensor Unscale(at::TensorList gradients);
 
+  std::vector<at::Tensor> Tensors() const { return {scale_, clean_steps_}; }
+
   // As GradScaler.state_dict(). Waits for the device.
   Value State() const;
   void Load(const Value& state);

@@ -123,7 +123,7 @@ void GroupedOptimizer::Step(const OptimizerStep& step) {
     for (const auto& [delay, tensors] : TensorsOf(group, step.copies)) {
       if (step.number >= delay) {
         if (step.max_tensor_norm > 0 && !is_one_pass())
-          ClipEach(tensors.whole_gradients, step.max_tensor_norm);
+          ClipEach(tensors.whole_gradients, step.max_tensor_norm, step.own_scale_kernel);
         if (step.gradient_divisor.defined() && !is_one_pass())
           at::_foreach_mul_(tensors.whole_gradients, step.gradient_divisor.reciprocal());
         if (group.lr_scale != 1) scaled.lr = step.lr * group.lr_scale;

@@ -28,6 +28,7 @@ struct OptimizerStep {
   double max_tensor_norm = 0;      // If it is positive, each gradient is first clipped to it.
   at::Tensor momentum;             // That of KeepAverages, in the form of `lr`.
   WeightCopies* copies = nullptr;  // If it is set, they are kept up to date.
+  bool own_scale_kernel = false;   // See ScaleEach.
 };
 
 class Optimizer {
@@ -58,6 +59,9 @@ class Optimizer {
   using TakesOurs = std::function<bool(const std::vector<int64_t>& sizes, AdamWForm form)>;
   virtual void ChooseKernel(const TakesOurs& /*takes_ours*/) {}
 
+  // Returns whether a step calls ScaleEach, given whether it clips each tensor.
+  virtual bool ScalesEachTensor(bool /*clips_each*/) const { return false; }
+
   // From now on this rank keeps only its share of the state, and Step communicates. All ranks call
   // it, before anything else but Delay.
   virtual void Shard(Collectives& /*collectives*/) {
@@ -71,6 +75,9 @@ class Optimizer {
   // Every rank calls this, so that an optimizer may gather sharded state. Rank 0 gets the PyTorch
   // optimizer's state_dict(), with `lr` in its groups, and the others get None.
   virtual Value State(double lr, Collectives& collectives) = 0;
+
+  // Returns the tensors of this rank that a step changes, besides the parameters, by kind.
+  virtual std::vector<std::vector<at::Tensor>> StateTensors() = 0;
 
   // Returns about how much State adds to a checkpoint.
   virtual int64_t StateBytes() const { return 0; }
@@ -103,8 +110,10 @@ class GroupedOptimizer : public Optimizer {
   int64_t PhaseOf(int64_t number) const final;
   void KeepAverages(const std::vector<at::Tensor>& parameters,
                     const std::vector<at::Tensor>& averages) final;
+  bool ScalesEachTensor(bool clips_each) const override { return clips_each && !is_one_pass(); }
   void Shard(Collectives& collectives) final;
   Value State(double lr, Collectives& collectives) final;
+  std::vector<std::vector<at::Tensor>> StateTensors() override { return buffers(); }
   int64_t StateBytes() const final;
   int64_t HeldBytes() final;
   void Load(const Value& state) final;

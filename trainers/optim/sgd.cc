@@ -36,6 +36,13 @@ void LrSweep::Shard(Collectives& collectives) {
   for (Sgd& optimizer : optimizers_) optimizer.Shard(collectives);
 }
 
+std::vector<std::vector<at::Tensor>> LrSweep::StateTensors() {
+  std::vector<std::vector<at::Tensor>> kinds;
+  for (Sgd& optimizer : optimizers_)
+    std::ranges::move(optimizer.StateTensors(), std::back_inserter(kinds));
+  return kinds;
+}
+
 // The models are alike.
 int64_t LrSweep::StateBytes() const {
   return optimizers_.at(0).StateBytes() * std::ssize(optimizers_);

@@ -36,6 +36,7 @@ class LrSweep final : public Optimizer {
   void Step(const OptimizerStep& step) override;
   void Shard(Collectives& collectives) override;
   Value State(double lr, Collectives& collectives) override;
+  std::vector<std::vector<at::Tensor>> StateTensors() override;
   int64_t StateBytes() const override;
   int64_t HeldBytes() override;
   void Load(const Value& state) override;

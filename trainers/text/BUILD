@@ -218,6 +218,7 @@ lockstep_test(
         "//distributed/base:file_text",
         "//models/io:json",
         "//models/text:model_folder",
+        "//models/text:packed_batch",
         "//models/text/families",
         "//models/text/tokenizer",
         "//testing/support:errors",

@@ -129,37 +129,39 @@ std::vector<bool> NliData::Truncated(size_t eval_set) const {
   return truncated;
 }
 
-Inputs NliData::MicroBatch(const std::vector<int64_t>& rows,
-                           const std::vector<size_t>& items) const {
-  Sequences sequences;
-  std::vector<double> labels;
-  for (const size_t item : items) {
-    sequences.push_back(setup_.train.tokens()[rows[item]]);
-    labels.push_back(LabelOf(rows[item]));
+std::vector<Inputs> NliData::MicroBatches(const std::vector<int64_t>& rows) const {
+  std::vector<int64_t> lengths;
+  for (const int64_t row : rows) lengths.push_back(std::ssize(setup_.train.tokens()[row]));
+  const auto bins =
+      BalanceByLength(lengths, group_.size() * setup_.options.gradient_accumulation_steps);
+  std::vector<Sequences> sequences(bins.size());
+  for (size_t bin = 0; bin < bins.size(); ++bin) {
+    for (const size_t item : bins[bin]) sequences[bin].push_back(setup_.train.tokens()[rows[item]]);
   }
-  // With no examples, a stand-in without a label gives every parameter its gradient of zero.
-  static constexpr Token kStandIn[] = {{0, 0}};
-  if (items.empty()) sequences.emplace_back(kStandIn);
-  return {.global_size = std::ssize(rows),
-          .labels = Upload(
-              at::tensor(labels).to(setup_.head.scheme.kind == TaskKind::kRegression ? at::kDouble
-                                                                                     : at::kLong),
-              device_),
-          .indices = rounds_shapes_ ? PackedBatch::Rounded(sequences, setup_.config, device_)
-                                    : PackedBatch(sequences, setup_.config, device_)};
+  // With no examples, one filler gives every parameter its gradient of zero.
+  const PackedShape shape = rounds_shapes_
+                                ? PackedShape::RoundedFor(sequences, setup_.options.max_length)
+                                : PackedShape();
+  const auto label_type =
+      setup_.head.scheme.kind == TaskKind::kRegression ? at::kDouble : at::kLong;
+
+  std::vector<Inputs> micro_batches;
+  for (size_t bin = group_.rank(); bin < bins.size(); bin += group_.size()) {
+    PackedBatch batch = rounds_shapes_ || bins[bin].empty()
+                            ? PackedBatch::Filled(sequences[bin], shape, setup_.config, device_)
+                            : PackedBatch(sequences[bin], setup_.config, device_);
+    std::vector<double> labels;
+    for (const size_t item : bins[bin]) labels.push_back(LabelOf(rows[item]));
+    labels.resize(batch.lengths.size());
+    micro_batches.push_back({.global_size = std::ssize(rows),
+                             .labels = Upload(at::tensor(labels).to(label_type), device_),
+                             .indices = std::move(batch)});
+  }
+  return micro_batches;
 }
 
 Batch NliData::Next() {
-  return {[this, rows = sampler_.At(step_++).samples] {
-    std::vector<int64_t> lengths;
-    for (const int64_t row : rows) lengths.push_back(std::ssize(setup_.train.tokens()[row]));
-    const auto bins =
-        BalanceByLength(lengths, group_.size() * setup_.options.gradient_accumulation_steps);
-    std::vector<Inputs> micro_batches;
-    for (size_t bin = group_.rank(); bin < bins.size(); bin += group_.size())
-      micro_batches.push_back(MicroBatch(rows, bins[bin]));
-    return micro_batches;
-  }};
+  return {[this, rows = sampler_.At(step_++).samples] { return MicroBatches(rows); }};
 }
 
 Sequences NliData::Rows(size_t eval_set, Share rows) const {

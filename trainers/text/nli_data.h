@@ -22,7 +22,7 @@ class NliData final : public BatchSource {
   int64_t epoch_size() const { return epoch_size_; }
   int64_t steps_per_epoch() const { return std::max<int64_t>(1, sampler_.steps_per_epoch()); }
 
-  // From now on the batches are PackedBatch::Rounded.
+  // From now on all ranks' micro-batches of an update are filled to one rounded shape.
   void RoundShapes() { rounds_shapes_ = true; }
 
   void Start(int64_t begin, int64_t /*end*/) override { step_ = begin; }
@@ -40,7 +40,7 @@ class NliData final : public BatchSource {
  private:
   double LabelOf(int64_t row) const;
   int64_t AddSets(const Rank& rank);
-  Inputs MicroBatch(const std::vector<int64_t>& rows, const std::vector<size_t>& items) const;
+  std::vector<Inputs> MicroBatches(const std::vector<int64_t>& rows) const;
 
   const NliSetup& setup_;
   ProcessGroup& group_;

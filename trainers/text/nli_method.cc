@@ -64,19 +64,23 @@ ScheduledValues NliMethod::Schedule(int64_t step) const {
 }
 
 Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
-  at::Tensor logits = model_.forward(std::any_cast<const PackedBatch&>(inputs.indices));
-  // A filler sequence has no label.
-  if (inputs.labels.size(0) < logits.size(0)) logits = logits.slice(0, 0, inputs.labels.size(0));
-  if (kind_ == TaskKind::kRegression)
-    return {(logits.squeeze(1) - inputs.labels.to(logits.dtype())).square().sum() /
-            inputs.global_size};
+  const auto& batch = std::any_cast<const PackedBatch&>(inputs.indices);
+  const auto without_fillers = [&](const at::Tensor& values) {
+    return batch.is_filler.defined() ? values.masked_fill(batch.is_filler, 0) : values;
+  };
+  const at::Tensor logits = model_.forward(batch);
+  if (kind_ == TaskKind::kRegression) {
+    const at::Tensor errors = logits.squeeze(1) - inputs.labels.to(logits.dtype());
+    return {without_fillers(errors).square().sum() / inputs.global_size};
+  }
   const at::Tensor right =
       kind_ == TaskKind::kNli
           ? right_classes_.index_select(0, inputs.labels)
           : inputs.labels.unsqueeze(1).eq(at::arange(logits.size(1), inputs.labels.options()));
   const at::Tensor losses = -logits.log_softmax(1).masked_fill(~right, -INFINITY).logsumexp(1);
-  const at::Tensor hits = right.gather(1, logits.argmax(1, /*keepdim=*/true)).sum(at::kDouble);
-  return {losses.sum() / inputs.global_size, (hits * (100.0 / inputs.global_size)).view(1)};
+  const at::Tensor hits = right.gather(1, logits.argmax(1, /*keepdim=*/true)).squeeze(1);
+  return {without_fillers(losses).sum() / inputs.global_size,
+          (without_fillers(hits).sum(at::kDouble) * (100.0 / inputs.global_size)).view(1)};
 }
 
 Report NliMethod::Describe(const Progress& progress) {

@@ -21,9 +21,11 @@ Loss LossOf(const std::vector<Label>& gold) {
   const std::vector<Token> tokens = {{2, 0}, {3, 0}};
   std::vector<int64_t> labels;
   for (const Label label : gold) labels.push_back(static_cast<int64_t>(label));
-  const Sequences sequences(std::max<size_t>(1, gold.size()), tokens);
-  return method.Forward({4, {}, at::tensor(labels), PackedBatch(sequences, kConfig, c10::kCPU)},
-                        {});
+  labels.push_back(0);
+  const int64_t count = std::ssize(gold);
+  const PackedBatch with_a_filler = PackedBatch::Filled(
+      Sequences(count, tokens), {count + 1, 2, 2 * count + 1}, kConfig, c10::kCPU);
+  return method.Forward({4, {}, at::tensor(labels), with_a_filler}, {});
 }
 
 TEST(NliMethodTest, TheLossIsThisRanksPartAndATwoWayLabelTakesTwoClasses) {

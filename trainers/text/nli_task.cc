@@ -42,23 +42,13 @@ void LogAttention(const TextConfig& config, const TaskContext& context) {
 
 // Communicates.
 bool ChoosesOwnBlocks(const NliSetup& setup, const TaskContext& context) {
-  constexpr int64_t kTypicalLength = 64;
   const RunOptions& run = context.run;
-  const TextConfig& config = setup.config;
   const int64_t sequences =
       std::max<int64_t>(1, setup.global_batch_size / context.rank.group.size() /
                                setup.options.gradient_accumulation_steps);
   Workload workload = WorkloadOf(context);
-  if (!config.is_baseline()) {
-    workload.blocks = {
-        {.sequences = sequences,
-         .length = kTypicalLength,
-         .columns = config.hidden_size,
-         .post_norm = true,
-         .dropout = config.output_dropout.value_or(0)},
-        {sequences * kTypicalLength, config.encoder.intermediate_size, config.activation}};
-    if (run.evaluate) workload.blocks->ForwardOnly();
-  }
+  workload.blocks = BlockCallsOf(setup.config, sequences);
+  if (workload.blocks && run.evaluate) workload.blocks->ForwardOnly();
   return ChooseKernels(workload, run.kernels, run.deterministic, &context.rank.group).own_blocks;
 }
 
@@ -274,8 +264,8 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
   LogAttention(setup.config, context);
   if (ChoosesOwnBlocks(setup, context)) model.Fuse();
-  const bool replays = context.may_replay() && !setup.config.is_baseline() &&
-                       !options.gradient_checkpointing && options.gradient_accumulation_steps == 1;
+  const bool replays =
+      context.may_replay() && !setup.config.is_baseline() && !options.gradient_checkpointing;
   if (replays) run->data.RoundShapes();
 
   Task task{.length = run->length,

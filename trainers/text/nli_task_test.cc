@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <torch/types.h>
 
+#include "models/text/packed_batch.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
 
@@ -21,7 +22,12 @@ TEST(NliTaskTest, DealsEachBatchOutToAllMicroBatchesAndScoresEveryRowOnce) {
     task.batches->Start(0, 1);
     const std::vector<Inputs> mine = task.batches->Next().upload();
     ASSERT_EQ(mine.size(), 2);
-    const at::Tensor rows = torch::tensor({mine[0].labels.numel() + mine[1].labels.numel()});
+    const at::Tensor rows = at::zeros({1}, at::kLong);
+    for (const Inputs& inputs : mine) {
+      const at::Tensor& is_filler = std::any_cast<const PackedBatch&>(inputs.indices).is_filler;
+      rows.add_(inputs.labels.numel());
+      if (is_filler.defined()) rows.sub_(is_filler.sum());
+    }
     rank.group.AllReduceSum(rows);
     EXPECT_EQ(rows.item<int64_t>(), 3);
     EXPECT_EQ(Value(task.evaluator->Evaluate(0).reports.at(0).fields).At("count").AsInt(), 300);

@@ -299,8 +299,7 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
           .recorder = results,
           .max_grad_norm = setup->method.max_tensor_grad_norm,
           .clips_each_tensor = setup->method.max_tensor_grad_norm > 0,
-          .is_replayed = context.may_replay() && !setup->architecture.recompute &&
-                         setup->method.micro_batches == 1,
+          .is_replayed = context.may_replay() && !setup->architecture.recompute,
           .order_of_use = method->model().parameters(),
           .resolved_options = {{"global_batch_size", setup->layout.global_batch_size},
                                {"bn_groups", setup->layout.bn_groups}},

@@ -9,12 +9,16 @@
 
 namespace lockstep {
 
-void Gemm(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride) {
-  if (MultiplySuitsProcessor()) return Multiply(a, b, {out, stride, adds});
+void GemmByOneDnn(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride) {
   const dnnl_status_t status =
       dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', a.height(), b.width(),
                  a.width(), 1, a.data, a.stride, b.data, b.stride, adds ? 1 : 0, out, stride);
   if (status != dnnl_success) throw std::bad_alloc();  // Valid arguments leave no other cause.
+}
+
+void Gemm(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride) {
+  if (MultiplySuitsProcessor()) return Multiply(a, b, {out, stride, adds});
+  GemmByOneDnn(a, b, adds, out, stride);
 }
 
 void GemmWithBias(const Matrix& a, const Matrix& b, const float* bias, float* out) {

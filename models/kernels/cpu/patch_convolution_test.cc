@@ -9,8 +9,6 @@
 namespace lockstep {
 namespace {
 
-float* Data(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }
-
 void ExpectFloat64sResults(const ConvolutionShape& s) {
   const auto random = [](at::IntArrayRef shape) { return at::randn(shape).permute({0, 3, 1, 2}); };
   const at::Tensor x = random({s.batch, s.height, s.width, s.in});
@@ -22,9 +20,9 @@ void ExpectFloat64sResults(const ConvolutionShape& s) {
   expected.backward(dy.to(at::kDouble));
   OnEachInstructionSet([&] {
     const at::Tensor y = dy * NAN, dx = x * NAN, d_weight = weight * NAN;
-    PatchForward(s, Data(x), Data(weight), Data(y));
-    PatchInputGradient(s, Data(dy), Data(weight), Data(dx));
-    PatchWeightGradient(s, Data(dy), Data(x), Data(d_weight));
+    PatchForward(s, Floats(x), Floats(weight), Floats(y));
+    PatchInputGradient(s, Floats(dy), Floats(weight), Floats(dx));
+    PatchWeightGradient(s, Floats(dy), Floats(x), Floats(d_weight));
     EXPECT_TRUE(Close(y.to(at::kDouble), expected, 2e-6));
     EXPECT_TRUE(Close(dx.to(at::kDouble), exact_x.grad(), 2e-6));
     EXPECT_TRUE(Close(d_weight.to(at::kDouble), exact_weight.grad(), 2e-6));

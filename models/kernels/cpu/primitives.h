@@ -13,6 +13,8 @@ namespace lockstep {
 
 // Computes out = a b, or adds that to `out`, which has `stride` elements from row to row.
 void Gemm(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride);
+// Gemm takes this way on a processor with AVX-512.
+void GemmByOneDnn(const Matrix& a, const Matrix& b, bool adds, float* out, int64_t stride);
 // Computes out = a b + bias, where `out` has no gaps and `bias` is one row, or null.
 void GemmWithBias(const Matrix& a, const Matrix& b, const float* bias, float* out);
 

@@ -9,8 +9,6 @@
 namespace lockstep {
 namespace {
 
-float* Floats(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }
-
 at::Tensor RandomChannelsLast(at::IntArrayRef shape) {
   return at::randn(shape).contiguous(at::MemoryFormat::ChannelsLast);
 }
@@ -18,10 +16,13 @@ at::Tensor RandomChannelsLast(at::IntArrayRef shape) {
 TEST(GemmTest, TransposesFollowsStridesAndAccumulates) {
   const at::Tensor a = at::randn({5, 3});
   const at::Tensor b = at::randn({5, 9});
-  const at::Tensor out = at::randn({3, 4});
-  const at::Tensor expected = a.t().mm(b.slice(1, 0, 4)) + out;
-  Gemm(Matrix{Floats(a), 5, 3}.t(), {Floats(b), 5, 4, /*stride=*/9}, /*adds=*/true, Floats(out), 4);
-  EXPECT_TRUE(Close(out, expected, 1e-6));
+  for (const auto gemm : {Gemm, GemmByOneDnn}) {
+    const at::Tensor out = at::randn({3, 4});
+    const at::Tensor expected = a.t().mm(b.slice(1, 0, 4)) + out;
+    gemm(Matrix{Floats(a), 5, 3}.t(), {Floats(b), 5, 4, /*stride=*/9}, /*adds=*/true, Floats(out),
+         4);
+    EXPECT_TRUE(Close(out, expected, 1e-6));
+  }
 }
 
 TEST(ConvolutionKernelsTest, EqualAtenWithAStrideAndGroups) {

@@ -14,6 +14,7 @@ KERNELS = [
     "batch_norm_kernels",
     "dino_loss_kernels",
     "pixel_kernels",
+    "scale_kernels",
 ]
 
 lockstep_library(
@@ -28,6 +29,7 @@ cc_library(
         "batch_norm_blocks.h",
         "device.h",
         "row_blocks.h",
+        "tensor_table.h",
     ],
     visibility = ["//testing/cuda_emulator:__pkg__"],
     deps = [":launch"],
@@ -36,6 +38,7 @@ cc_library(
 cc_library(
     name = "launchers",
     hdrs = [name + ".h" for name in KERNELS],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":launch",
         "//models/kernels:adamw_form",
@@ -91,13 +94,13 @@ cuda_host_library(
 lockstep_library(
     name = "kernels",
     srcs = [
-        "adamw.cc",
         "batch_norm.cc",
+        "optimizers.cc",
         "transformer.cc",
     ],
     hdrs = [
-        "adamw.h",
         "batch_norm.h",
+        "optimizers.h",
         "transformer.h",
     ],
     link = select({
@@ -152,6 +155,7 @@ lockstep_test(
     ],
     deps = [
         ":kernels",
+        ":launchers",
         "//models/kernels:choice",
         "//models/kernels:pixels",
         "//models/vision:families",

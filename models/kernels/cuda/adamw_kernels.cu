@@ -2,25 +2,19 @@
 
 #include "models/kernels/cuda/adamw_kernels.h"
 #include "models/kernels/cuda/device.h"
+#include "models/kernels/cuda/tensor_table.h"
 
 namespace lockstep::gpu {
 namespace {
 
 constexpr int kThreads = 256;
 constexpr int kInFlight = 4;
-constexpr int kChunk = 16 * kThreads;
-constexpr int kMostTensors = 48;
 
 constexpr float kRate1 = 1 - kAdamBeta1;
 constexpr float kRate2 = 1 - kAdamBeta2;
 
-// It is an argument of the launch, so a step uploads nothing.
-struct Table {
-  AdamWTensor tensors[kMostTensors];
-  int first_blocks[kMostTensors];
-  int count;
-};
-static_assert(sizeof(Table) + sizeof(AdamWScalars) <= 4096, "CUDA's limit on a kernel's arguments");
+using Table = TensorTable<AdamWTensor, 48>;
+static_assert(sizeof(Table) + sizeof(AdamWScalars) <= kMostArgumentBytes);
 
 struct Element {
   float parameter, gradient, first_moment, second_moment, average;
@@ -64,11 +58,7 @@ LOCKSTEP_DEVICE void Write(float value, int64_t index, float* values, void* copy
 template <typename T>
 LOCKSTEP_KERNEL(kThreads, 2)
 void AdamWKernel(Table table, AdamWScalars scalars) {
-  int number = 0;
-  while (number + 1 < table.count && table.first_blocks[number + 1] <= BlockIndex()) ++number;
-  const AdamWTensor tensor = table.tensors[number];
-  const int64_t start = int64_t{BlockIndex() - table.first_blocks[number]} * kChunk;
-  const int64_t end = start + kChunk < tensor.count ? start + kChunk : tensor.count;
+  const auto [tensor, start, end] = table.OfThisBlock();
   if (start + ThreadIndex() >= end) return;
   const Rule rule(scalars, tensor.divisor);
   const bool updates = *scalars.blocked == 0, averages = tensor.average != nullptr;
@@ -103,20 +93,11 @@ void AdamWKernel(Table table, AdamWScalars scalars) {
 
 void LaunchAdamW(std::span<const AdamWTensor> tensors, const AdamWScalars& scalars,
                  ElementType copy_type, const Target& target) {
-  for (auto next = tensors.begin(); next != tensors.end();) {
-    Table table{};
-    int64_t blocks = 0;
-    for (; next != tensors.end() && table.count < kMostTensors; ++next) {
-      if (next->count == 0) continue;
-      table.first_blocks[table.count] = blocks;
-      table.tensors[table.count++] = *next;
-      blocks += CeilDiv(next->count, kChunk);
-    }
-    if (blocks == 0) return;
+  Table::LaunchAll(tensors, [&](const Table& table, int64_t blocks) {
     ForType(copy_type, [&]<typename T>() {
       Launch(AdamWKernel<T>, blocks, kThreads, target.stream, table, scalars);
     });
-  }
+  });
 }
 
 }  // namespace lockstep::gpu

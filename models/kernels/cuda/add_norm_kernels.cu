@@ -111,9 +111,12 @@ void BackwardKernel(AddNormGrid grid, AddNormBackward pass) {
 
 AddNormGrid AddNormGrid::For(ElementType type, int64_t rows, int columns, const Target& target) {
   const int threads = CeilDiv(columns, kWarpSize * kColumnsPerThread) * kWarpSize;
-  // A part is as large as four rows, so a block that took fewer would mostly write parts.
-  const int parts =
-      std::min<int64_t>(CeilDiv(rows, kAddNormVectors), target.multiprocessors * (1024 / threads));
+  // Writing a part and reading it again costs as much as two rows do, so a block takes many rows,
+  // unless that would leave multiprocessors idle.
+  constexpr int kRowsPerBlock = 32;
+  const int64_t to_fill = std::min<int64_t>(CeilDiv(rows, kAddNormVectors), target.multiprocessors);
+  const int parts = std::clamp<int64_t>(CeilDiv(rows, kRowsPerBlock), to_fill,
+                                        target.multiprocessors * (1024 / threads));
   return {type, rows, columns, threads, parts, target.stream};
 }
 

@@ -219,15 +219,24 @@ void Join(BatchNormGrid grid, Parts<Partial> parts, Partial* joined) {
   Launch(JoinKernel<Partial>, Blocks(grid), kThreads, grid.stream, grid, parts, joined);
 }
 
+// Returns how many parts fill the fewest waves of blocks to seven eighths, where a wave has
+// `places`.
+int64_t PartsToFill(int64_t places, int64_t blocks_per_part) {
+  for (int64_t all_places = places;; all_places += places) {
+    const int64_t parts = all_places / blocks_per_part;
+    if (8 * parts * blocks_per_part >= 7 * all_places) return parts;
+  }
+}
+
 }  // namespace
 
 BatchNormGrid BatchNormGrid::For(ElementType type, int groups, int rows, int channels,
                                  const Target& target) {
   const int width = channels % VectorWidth(type) == 0 ? VectorWidth(type) : 1;
   const int tiles = CeilDiv(channels, kLanes * width);
-  // The grid fills the GPU with one wave of blocks, unless there is too little work for so many.
-  const int parts = std::min<int64_t>(target.multiprocessors * kResidentBlocks / (groups * tiles),
-                                      CeilDiv(rows, kRowsAtOnce * kMinRowsPerThread));
+  const int parts =
+      std::min<int64_t>(PartsToFill(target.multiprocessors * kResidentBlocks, groups * tiles),
+                        CeilDiv(rows, kRowsAtOnce * kMinRowsPerThread));
   return {type, groups, rows, channels, width, tiles, std::max(parts, 1), target.stream};
 }
 

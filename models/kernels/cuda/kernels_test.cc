@@ -6,6 +6,7 @@
 #include <torch/types.h>
 
 #include "models/kernels/cuda/batch_norm.h"
+#include "models/kernels/cuda/batch_norm_kernels.h"
 #include "models/kernels/cuda/transformer.h"
 #include "models/kernels/pixels.h"
 #include "models/kernels/transformer_trials.h"
@@ -185,6 +186,18 @@ TEST_P(KernelsTest, ANanReachesTheResultsOfTheTransformersKernels) {
 
 INSTANTIATE_TEST_SUITE_P(Types, KernelsTest, testing::Values(at::kFloat, at::kBFloat16, at::kHalf),
                          testing::PrintToStringParamName());
+
+TEST(ScaleKernelTest, EachOfManyTensorsGetsItsOwnFactor) {
+  std::vector<int64_t> sizes(130, 3);  // They take two launches.
+  sizes.insert(sizes.end(), {4096, 9001});
+  EXPECT_TRUE(ErrorsOf(ScaleCall{sizes}, OnDevice(at::kFloat)).WithinRounding());
+}
+
+TEST(BatchNormGridTest, SeveralWavesFillAnA100WhereOneWouldNot) {
+  const auto grid =
+      gpu::BatchNormGrid::For(gpu::ElementType::kBFloat16, 8, 6272, 1024, {.multiprocessors = 108});
+  EXPECT_EQ(grid.groups * grid.tiles * grid.parts, 384);  // Two waves have 432 places.
+}
 
 TEST(BatchNormKernelTest, AVarianceSurvivesAMeanThatDwarfsIt) {
   const at::Tensor x = at::randn({4096, 4}, OnDevice(at::kFloat)) + 1000;

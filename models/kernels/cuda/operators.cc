@@ -43,6 +43,7 @@ TORCH_LIBRARY(lockstep, library) {
       "second_moments, Tensor(d!)[] copies, Tensor(e!)[] averages, Tensor(f!)[] average_copies, "
       "Tensor divisors, Tensor lr, Tensor decay_scale, Tensor blocked, Tensor steps, Tensor "
       "momentum, int form, float weight_decay, float epsilon) -> ()");
+  library.def("scale_each(Tensor(a!)[] tensors, Tensor factors) -> ()");
 }
 
 template <typename Signature>
@@ -66,7 +67,8 @@ const Operators& OwnOperators() {
       Find("lockstep::activate_backward", &Operators::activate_backward),
       Find("lockstep::dino_loss_forward", &Operators::dino_loss_forward),
       Find("lockstep::dino_loss_backward", &Operators::dino_loss_backward),
-      Find("lockstep::adamw", &Operators::adamw)};
+      Find("lockstep::adamw", &Operators::adamw),
+      Find("lockstep::scale_each", &Operators::scale_each)};
   return operators;
 }
 

@@ -78,6 +78,9 @@ struct Operators {
       at::TensorList average_copies, In divisors, In lr, In decay_scale, In blocked, In steps,
       In momentum, int64_t form, double weight_decay, double epsilon)>
       adamw;
+
+  // `factors` has one value for each tensor.
+  c10::TypedOperatorHandle<void(at::TensorList tensors, In factors)> scale_each;
 };
 
 // Calling one needs a CUDA build, or the emulated kernels of the tests.

@@ -6,6 +6,7 @@
 #include "models/kernels/cuda/bindings.h"
 #include "models/kernels/cuda/dino_loss_kernels.h"
 #include "models/kernels/cuda/operators.h"
+#include "models/kernels/cuda/scale_kernels.h"
 
 namespace lockstep::gpu {
 namespace {
@@ -228,6 +229,17 @@ void AdamW(at::TensorList parameters, at::TensorList gradients, at::TensorList f
       TypeOf(copy_type), arrays.target);
 }
 
+void ScaleEach(at::TensorList tensors, In factors) {
+  const Arrays arrays(factors);
+  const float* const first_factor = arrays.Aligned(factors, std::ssize(tensors));
+  std::vector<ScaledTensor> scaled;
+  for (const at::Tensor& tensor : tensors) {
+    scaled.push_back({static_cast<float*>(arrays.Dense(tensor, tensor.numel(), at::kFloat)),
+                      first_factor + scaled.size(), tensor.numel()});
+  }
+  LaunchScaleEach(scaled, arrays.target);
+}
+
 }  // namespace
 
 void BindTransformerOperators(torch::Library& library) {
@@ -238,6 +250,7 @@ void BindTransformerOperators(torch::Library& library) {
   library.impl("dino_loss_forward", DinoLoss);
   library.impl("dino_loss_backward", DinoLossBackward);
   library.impl("adamw", AdamW);
+  library.impl("scale_each", ScaleEach);
 }
 
 }  // namespace lockstep::gpu

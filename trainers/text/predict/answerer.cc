@@ -8,8 +8,10 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
+#include "models/kernels/choice.h"
 #include "models/layers/placement.h"
 #include "models/text/families/families.h"
+#include "trainers/engine/precision.h"
 #include "trainers/text/predict/batch_scorer.h"
 #include "trainers/text/predict/windows.h"
 #include "trainers/text/saved_task.h"
@@ -71,10 +73,11 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
 
 }  // namespace
 
-Answerer::Answerer(NliOptions nli, PredictOptions options, Precision precision, c10::Device device)
+Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run,
+                   c10::Device device)
     : nli_(std::move(nli)),
       options_(std::move(options)),
-      precision_(precision),
+      precision_(run.eval_precision),
       folder_(OpenModel(nli_)),
       config_(ReadTextConfig(folder_.config)),
       head_(Settle(nli_, options_, folder_, config_)),
@@ -102,6 +105,16 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, Precision precision, 
   folder_.tensors.clear();
   model_.eval();
   Place(model_, {device});
+
+  const at::ScalarType type = TypeOf(precision_);
+  // Standard output may be where the answers go.
+  Workload workload{.device = device,
+                    .dtype = type,
+                    .eval_dtype = type,
+                    .is_logged = options_.out != kStandardStream};
+  workload.blocks = BlockCallsOf(config_, kTokensOnGpu / kTypicalLength);
+  if (workload.blocks) workload.blocks->ForwardOnly();
+  if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model_.Fuse();
 }
 
 std::vector<std::string> Answerer::NamedColumns() const {

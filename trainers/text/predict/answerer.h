@@ -26,7 +26,7 @@ struct Question {
 class Answerer {
  public:
   // Opens the model, and takes from it what the options leave unsaid. Throws InputError.
-  Answerer(NliOptions nli, PredictOptions options, Precision precision, c10::Device device);
+  Answerer(NliOptions nli, PredictOptions options, const RunOptions& run, c10::Device device);
 
   const PairFormat& format() const { return nli_.format; }
   // Returns the premise's and the hypothesis's column, each empty unless the user gave it.

@@ -9,13 +9,6 @@
 #include "trainers/engine/precision.h"
 
 namespace lockstep {
-namespace {
-
-// A CPU's matrix products gain nothing from more rows, and its caches lose.
-constexpr int64_t kTokensOnCpu = 2048;
-constexpr int64_t kTokensOnGpu = 16384;
-
-}  // namespace
 
 std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int64_t most_tokens,
                                                  int64_t most_sequences) {

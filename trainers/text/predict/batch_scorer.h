@@ -9,6 +9,11 @@
 
 namespace lockstep {
 
+// A batch has at most so many tokens. A CPU's matrix products gain nothing from more rows, and its
+// caches lose.
+inline constexpr int64_t kTokensOnCpu = 2048;
+inline constexpr int64_t kTokensOnGpu = 16384;
+
 // Cuts sequences into batches of similar length, the longest first. Each has at most `most_tokens`
 // when padded, or is a single sequence. Returns the sequences' numbers.
 std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int64_t most_tokens,

@@ -203,7 +203,7 @@ void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& 
 
 }  // namespace
 
-void Predict(NliOptions nli, const PredictOptions& options, Precision precision,
+void Predict(NliOptions nli, const PredictOptions& options, const RunOptions& run,
              c10::Device device) {
   CheckPrediction(options, nli);
   AnswerWriter writer(options.out, options.predict);
@@ -211,7 +211,7 @@ void Predict(NliOptions nli, const PredictOptions& options, Precision precision,
       access(options.predict.c_str(), R_OK) != 0)
     throw InputError("cannot use ", options.predict.string(), ": ", LastSystemError());
   UseRunsModel(nli);
-  Answerer answerer(std::move(nli), options, precision, device);
+  Answerer answerer(std::move(nli), options, run, device);
   if (options.predict.empty()) {
     const Question question{options.premise + options.text, options.hypothesis};
     writer.Start({}, answerer.Columns());

@@ -12,7 +12,7 @@ namespace lockstep {
 // Answers the rows of a file or a pipe, or the one on the command line, in memory that does not
 // grow with their number. A file is checked to its end before any row is answered. Throws
 // InputError.
-void Predict(NliOptions nli, const PredictOptions& options, Precision precision,
+void Predict(NliOptions nli, const PredictOptions& options, const RunOptions& run,
              c10::Device device);
 
 }  // namespace lockstep

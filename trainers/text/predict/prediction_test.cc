@@ -27,7 +27,7 @@ std::string Answers(const std::string& rows, const std::vector<std::string>& cla
   options.predict = TestFolder() / "rows";
   options.out = TestFolder() / "out.csv";
   WriteTestFile(options.predict, rows);
-  Predict({.model = TestFolder() / "model"}, options, Precision::kFloat32, c10::kCPU);
+  Predict({.model = TestFolder() / "model"}, options, {}, c10::kCPU);
   return FileText(options.out);
 }
 

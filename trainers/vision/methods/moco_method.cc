@@ -65,7 +65,9 @@ class MocoMethod final : public ImageMethod {
             CountTop1AndTop5(logits, labels) * (100.0 / inputs.global_size)};
   }
 
-  void AfterUpdate(const StepValues& /*values*/) override { model_.Enqueue(keys_); }
+  void AfterUpdate(const StepValues& /*values*/) override {
+    model_.Enqueue(std::exchange(keys_, {}));
+  }
 
   bool KeepsEpoch(int64_t /*epoch*/) const override { return true; }
 

@@ -1,7 +1,7 @@
-// AdamW through Lockstep's CUDA kernel. adamw_kernels.h says what each part means.
+// The optimizers' CUDA kernels. adamw_kernels.h and scale_kernels.h say what each part means.
 
-#ifndef LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
-#define LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
+#ifndef LOCKSTEP_MODELS_KERNELS_CUDA_OPTIMIZERS_H_
+#define LOCKSTEP_MODELS_KERNELS_CUDA_OPTIMIZERS_H_
 
 #include <ATen/core/Tensor.h>
 
@@ -24,6 +24,9 @@ struct AdamWUpdate {
   double epsilon = 0;
 };
 
+// Multiplies each float32 tensor by its element of the vector `factors`.
+void ScaleEach(at::TensorList tensors, const at::Tensor& factors);
+
 }  // namespace lockstep::gpu
 
-#endif  // LOCKSTEP_MODELS_KERNELS_CUDA_ADAMW_H_
+#endif  // LOCKSTEP_MODELS_KERNELS_CUDA_OPTIMIZERS_H_

@@ -1,4 +1,4 @@
-#include "models/kernels/cuda/adamw.h"
+#include "models/kernels/cuda/optimizers.h"
 
 #include "models/kernels/cuda/operators.h"
 
@@ -9,6 +9,11 @@ void AdamWUpdate::Apply() const {
   OwnOperators().adamw.call(parameters, gradients, first_moments, second_moments, copies, averages,
                             average_copies, divisors, lr, decay_scale, blocked, steps, momentum,
                             static_cast<int64_t>(form), weight_decay, epsilon);
+}
+
+void ScaleEach(at::TensorList tensors, const at::Tensor& factors) {
+  const at::AutoDispatchBelowADInplaceOrView below_autograd;
+  OwnOperators().scale_each.call(tensors, factors);
 }
 
 }  // namespace lockstep::gpu
