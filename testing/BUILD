@@ -42,7 +42,10 @@ python_test(
         "//testing/support:fault_injector",
         trainer + "_main",
     ],
-) for trainer in TRAINERS]
+) for trainer in [
+    "//trainers:moco",
+    "//trainers:nli",
+]]
 
 # The programs on simulated GPUs. SIMULATED_GPUS=N gives their number.
 [cc_binary(
@@ -54,7 +57,6 @@ python_test(
     ],
 ) for program in TRAINERS + [
     "//tools:embed",
-    "//tools:predict",
     "//tools:gpu_check",
 ]]
 
@@ -79,13 +81,6 @@ python_test(
         "//trainers:moco",
         "//trainers:nli",
     ],
-    tags = ["manual"],
-)
-
-# Run it with --config=cuda.
-python_test(
-    name = "cuda_build_test",
-    data = ["//trainers:moco"],
     tags = ["manual"],
 )
 

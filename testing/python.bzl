@@ -1,14 +1,15 @@
 """Tests that hold Lockstep to PyTorch, run live from the pinned reference environment."""
 
-def python_test(name, data = [], size = "medium", **kwargs):
-    """Runs pytest on NAME.py, with the helpers and references of //testing importable."""
+def python_test(name, srcs = None, data = [], size = "medium", **kwargs):
+    """Runs pytest on NAME.py or on `srcs`, with the helpers and references of //testing importable."""
+    srcs = srcs or [name + ".py"]
     native.sh_test(
         name = name,
         size = size,
         timeout = "long",  # Deadlines are for hangs, and a busy machine is not one.
         srcs = ["//testing:pytest.sh"],
-        args = ["$(rootpath @lockstep_reference//:python)", "$(rootpath %s.py)" % name],
-        data = data + [name + ".py", "//testing:python", "@lockstep_reference//:python"],
+        args = ["$(rootpath @lockstep_reference//:python)"] + ["$(rootpath %s)" % src for src in srcs],
+        data = data + srcs + ["//testing:python", "@lockstep_reference//:python"],
         **kwargs
     )
 

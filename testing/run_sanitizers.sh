@@ -12,6 +12,6 @@ all=$(tools/bazel query 'kind(cc_test, //...)' | xargs)
 found=$(tools/bazel query --universe_scope="${all// /,}" --order_output=no \
   "set($all) - allrdeps($unfit)")
 mapfile -t tests <<<"$found"
-# The last three feed real files to the decoders, the image kernels and the tokenizers.
-tools/bazel test --config=asan "$@" "${tests[@]}" //testing/parity:{augment,image_files,tokenizer}_test
+# The last two feed real files to the decoders, the image kernels and the tokenizers.
+tools/bazel test --config=asan "$@" "${tests[@]}" //testing/parity:{images,tokenizer}_test
 tools/bazel test --config=tsan "$@" "${tests[@]}"

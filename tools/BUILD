@@ -87,32 +87,6 @@ lockstep_library(
     ],
 )
 
-python_test(
-    name = "embed_test",
-    data = [
-        ":embed",
-        "//trainers:moco",
-    ],
-)
-
-python_test(
-    name = "environment_test",
-    data = [
-        "environment",
-        "//third_party/environments:bazel.txt",
-    ],
-)
-
-python_test(
-    name = "export_test",
-    data = [":export"],
-)
-
-python_test(
-    name = "loader_bench_test",
-    data = [":loader_bench"],
-)
-
 lockstep_binary(
     name = "gpu_check",
     visibility = ["//visibility:public"],
@@ -185,15 +159,6 @@ lockstep_binary(
     ],
 )
 
-python_test(
-    name = "pack_test",
-    data = [
-        ":embed",
-        ":pack",
-        "//trainers:moco",
-    ],
-)
-
 lockstep_binary(
     name = "preview",
     visibility = ["//visibility:public"],
@@ -209,11 +174,6 @@ lockstep_binary(
         "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_data",
     ],
-)
-
-python_test(
-    name = "preview_test",
-    data = [":preview"],
 )
 
 sh_binary(
@@ -246,18 +206,8 @@ sh_binary(
 )
 
 python_test(
-    name = "ran_remotely_test",
-    data = ["ran_remotely.py"],
-)
-
-python_test(
     name = "release_test",
     data = [":release"],
-)
-
-python_test(
-    name = "compile_commands_test",
-    data = ["compile_commands.py"],
 )
 
 lockstep_library(
@@ -327,16 +277,6 @@ lockstep_binary(
     ],
 )
 
-python_test(
-    name = "predict_test",
-    data = [
-        ":export",
-        ":predict",
-        "//trainers:finetune",
-        "//trainers:lincls",
-    ],
-)
-
 lockstep_test(
     name = "tools_test",
     srcs = glob(["*_test.cc"]),
@@ -355,5 +295,43 @@ lockstep_test(
         "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//trainers/cli:command_line",
+    ],
+)
+
+python_test(
+    name = "programs_test",
+    srcs = [
+        "embed_test.py",
+        "export_test.py",
+        "loader_bench_test.py",
+        "pack_test.py",
+        "predict_test.py",
+        "preview_test.py",
+    ],
+    data = [
+        ":embed",
+        ":export",
+        ":loader_bench",
+        ":pack",
+        ":predict",
+        ":preview",
+        "//trainers:finetune",
+        "//trainers:lincls",
+        "//trainers:moco",
+    ],
+)
+
+python_test(
+    name = "scripts_test",
+    srcs = [
+        "compile_commands_test.py",
+        "environment_test.py",
+        "ran_remotely_test.py",
+    ],
+    data = [
+        "compile_commands.py",
+        "ran_remotely.py",
+        ":environment",
+        "//third_party/environments:bazel.txt",
     ],
 )

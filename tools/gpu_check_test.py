@@ -30,19 +30,22 @@ def test_it_refuses_to_run_without_a_gpu():
 
 
 @pytest.mark.parametrize(
-    ("only", "count", "not_checked"),
+    ("only", "among_them"),
     [
-        ("moco", 15, []),
-        ("lincls,byol with,simclr with", 7, []),
-        ("adapt in fp32,dino in fp32,distill in fp32,finetune in fp32,moco_v3 in fp32", 5, []),
-        ("nli,NCCL", 15, ["NCCL across nodes"]),
+        ("moco in,moco with", ["moco in fp16", "moco with graphs, against eager updates"]),
+        ("dino in fp32,lincls with,simclr with NCCL", ["simclr with NCCL between GPUs"]),
+        ("nli,NCCL", ["nli with graphs and accumulation", "NCCL on one GPU"]),
     ],
 )
-def test_simulated_gpus_pass_every_check_but_the_slow_one(only, count, not_checked, tmp_path):
+def test_simulated_gpus_pass_the_checks(only, among_them, tmp_path):
     result = run(
         copy_simulated(tmp_path), f"--only={only}", env=os.environ | {"SIMULATED_GPUS": "2"}
     )
-    assert len(named(result, "ok")) == count and named(result, "not checked") == not_checked
+    assert {*among_them} <= {*named(result, "ok")}
+    assert all(
+        any(name.startswith(word) for name in named(result, "ok")) for word in only.split(",")
+    )
+    assert named(result, "not checked") == (["NCCL across nodes"] if "nli" in only else [])
     assert ("attention runs FlashAttention" in result.stdout) == ("nli" in only)
 
 

@@ -3,43 +3,46 @@ load("//trainers:trainers.bzl", "TRAINERS")
 
 package(default_testonly = True)
 
+# Each trainer has a target of its own. The rest share targets, as each pays for importing PyTorch.
+
+python_test(
+    name = "adapt_test",
+    data = [
+        "//testing:simulated_adapt",
+        "//tools:embed",
+        "//trainers:adapt",
+        "//trainers:moco",
+    ],
+)
+
 python_test(
     name = "byol_test",
     data = ["//trainers:byol"],
 )
 
 python_test(
-    name = "dashboard_test",
-    data = TRAINERS,
-)
-
-python_test(
-    name = "example_test",
-    data = ["//docs/example:train"],
-)
-
-python_test(
-    name = "fault_test",
-    data = [trainer.replace("//trainers:", "//testing:faulty_") for trainer in TRAINERS],
-)
-
-python_test(
-    name = "hub_test",
-    data = ["//trainers:nli"],
-)
-
-python_test(
-    name = "image_data_test",
-    data = TRAINERS,
-)
-
-python_test(
-    name = "launch_test",
+    name = "dino_test",
     data = [
-        "//testing:faulty_moco",
-        "//trainers:moco",
-        "@lockstep_mpich//:run",
-        "@lockstep_openmpi//:run",
+        "//testing:simulated_dino",
+        "//trainers:dino",
+        "//trainers:lincls",
+    ],
+)
+
+python_test(
+    name = "distill_test",
+    data = [
+        "//testing:simulated_distill",
+        "//trainers:distill",
+        "//trainers:finetune",
+    ],
+)
+
+python_test(
+    name = "finetune_test",
+    data = TRAINERS + [
+        "//testing:simulated_finetune",
+        "//tools:embed",
     ],
 )
 
@@ -53,45 +56,32 @@ python_test(
 )
 
 python_test(
-    name = "manual_test",
-    data = TRAINERS + [
-        "//docs:manual",
-        "//tools:embed",
-        "//tools:export",
-        "//tools:gpu_check",
-        "//tools:loader_bench",
-        "//tools:pack",
-        "//tools:predict",
-        "//tools:preview",
-    ],
-)
-
-python_test(
     name = "moco_test",
     data = ["//trainers:moco"],
 )
 
 python_test(
-    name = "nli_scripts_test",
+    name = "moco_v3_test",
     data = [
-        "//testing/probes:text_probe",
-        "//trainers:nli",
+        "//testing:simulated_moco_v3",
+        "//tools:export",
+        "//trainers:lincls",
+        "//trainers:moco_v3",
     ],
 )
 
 python_test(
     name = "nli_test",
-    data = ["//trainers:nli"],
-)
-
-python_test(
-    name = "original_commands_test",
-    data = TRAINERS,
-)
-
-python_test(
-    name = "resume_test",
-    data = TRAINERS,
+    srcs = [
+        "hub_test.py",
+        "nli_scripts_test.py",
+        "nli_test.py",
+        "text_answers_test.py",
+    ],
+    data = [
+        "//testing/probes:text_probe",
+        "//trainers:nli",
+    ],
 )
 
 python_test(
@@ -103,7 +93,91 @@ python_test(
 )
 
 python_test(
+    name = "commands_test",
+    srcs = [
+        "example_test.py",
+        "manual_test.py",
+        "original_commands_test.py",
+    ],
+    data = TRAINERS + [
+        "//docs:manual",
+        "//docs/example:train",
+        "//tools:embed",
+        "//tools:export",
+        "//tools:gpu_check",
+        "//tools:loader_bench",
+        "//tools:pack",
+        "//tools:predict",
+        "//tools:preview",
+    ],
+)
+
+python_test(
+    name = "data_test",
+    srcs = [
+        "image_data_test.py",
+        "limits_test.py",
+        "users_files_test.py",
+    ],
+    data = TRAINERS + [
+        "//testing:cases",
+        "//tools:embed",
+        "//tools:pack",
+        "//tools:preview",
+    ],
+)
+
+python_test(
+    name = "fault_test",
+    data = [
+        "//testing:faulty_moco",
+        "//testing:faulty_nli",
+    ],
+)
+
+python_test(
+    name = "launch_test",
+    data = [
+        "//testing:faulty_moco",
+        "//trainers:moco",
+        "@lockstep_mpich//:run",
+        "@lockstep_openmpi//:run",
+    ],
+)
+
+python_test(
+    name = "resume_test",
+    srcs = [
+        "resume_test.py",
+        "shard_optimizer_test.py",
+    ],
+    data = TRAINERS + [
+        "//testing:simulated_byol",
+        "//testing:simulated_nli",
+    ],
+)
+
+python_test(
+    name = "run_folder_test",
+    srcs = [
+        "dashboard_test.py",
+        "lost_work_test.py",
+        "stored_formats_test.py",
+    ],
+    data = TRAINERS + [
+        "//testing:stored",
+        "//tools:embed",
+        "//tools:export",
+        "//tools:pack",
+    ],
+)
+
+python_test(
     name = "simulated_images_test",
+    srcs = [
+        "simulated_faults_test.py",
+        "simulated_images_test.py",
+    ],
     data = [
         "//testing:simulated_byol",
         "//testing:simulated_embed",
@@ -121,98 +195,18 @@ python_test(
 )
 
 python_test(
-    name = "simulated_graphs_test",
-    data = [trainer.replace("//trainers:", "//testing:simulated_") for trainer in TRAINERS],
-)
-
-python_test(
-    name = "simulated_steps_test",
-    data = [trainer.replace("//trainers:", "//testing:simulated_") for trainer in TRAINERS] + ["//docs:manual"],
-)
-
-python_test(
-    name = "simulated_text_test",
+    name = "simulated_graphs_and_text_test",
+    srcs = [
+        "simulated_graphs_test.py",
+        "simulated_text_test.py",
+    ],
     data = [
-        "//testing:simulated_nli",
-        "//trainers:nli",
-    ],
-)
-
-python_test(
-    name = "stored_formats_test",
-    data = TRAINERS + [
-        "//testing:stored",
-        "//tools:embed",
-        "//tools:export",
-    ],
-)
-
-python_test(
-    name = "limits_test",
-    data = [
-        "//tools:embed",
-        "//tools:pack",
-        "//tools:preview",
-        "//trainers:lincls",
-        "//trainers:moco",
-        "//trainers:nli",
-    ],
-)
-
-python_test(
-    name = "lost_work_test",
-    data = [
-        "//tools:embed",
-        "//tools:pack",
-        "//trainers:lincls",
-        "//trainers:moco",
-        "//trainers:nli",
-    ],
-)
-
-python_test(
-    name = "users_files_test",
-    data = [
-        "//testing:cases",
-        "//tools:embed",
-        "//tools:pack",
-        "//tools:preview",
-        "//trainers:lincls",
-        "//trainers:moco",
-        "//trainers:nli",
-    ],
-)
-
-python_test(
-    name = "finetune_test",
-    data = TRAINERS + [
+        "//testing:simulated_dino",
         "//testing:simulated_finetune",
-        "//tools:embed",
-    ],
-)
-
-python_test(
-    name = "pretraining_test",
-    data = TRAINERS + ["//testing:simulated_" + name for name in [
-        "adapt",
-        "dino",
-        "distill",
-        "moco_v3",
-    ]] + [
-        "//tools:embed",
-        "//tools:export",
-    ],
-)
-
-python_test(
-    name = "text_answers_test",
-    data = ["//trainers:nli"],
-)
-
-python_test(
-    name = "shard_optimizer_test",
-    data = TRAINERS + [
-        "//testing:simulated_byol",
+        "//testing:simulated_moco",
+        "//testing:simulated_moco_v3",
         "//testing:simulated_nli",
+        "//testing:simulated_simclr",
+        "//trainers:nli",
     ],
 )

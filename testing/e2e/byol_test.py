@@ -1,6 +1,7 @@
 """//trainers:byol as a user runs it."""
 
 import re
+import shutil
 
 import pytest
 import torch
@@ -14,6 +15,13 @@ from testing.support.programs import assert_same_losses, free_port, losses, metr
 BYOL = "trainers/byol"
 SMALL = ["--backbone=resnet8_cifar", "--image_size=16", "-b=16", "--hid-dim=32", "--byol-dim=16"]
 SMALL += ["--lr=0.5", "--epochs=3", "-p=1", "--seed=0"]
+
+
+@pytest.fixture(scope="module")
+def trained(photos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    run(BYOL, photos, *SMALL, "--output_dir", folder)
+    return folder
 
 
 def test_the_demo_learns(tmp_path):
@@ -36,8 +44,10 @@ def test_the_scripts_command_line_log_and_checkpoint_names(photos, tmp_path):
     assert list(load(tmp_path))[:5] == ["epoch", "arch", "state_dict", "best_acc1", "optimizer"]
 
 
-@pytest.mark.parametrize(("arch", "groups"), [("BYOL", 1), ("BYOLEMAN", 2)])
-@pytest.mark.parametrize(("precision", "rate"), [("fp32", 1.8 * 16 / 512), ("fp64", 0.5)])
+@pytest.mark.parametrize(
+    ("arch", "groups", "precision", "rate"),
+    [("BYOL", 1, "fp32", 1.8 * 16 / 512), ("BYOLEMAN", 2, "fp64", 0.5)],
+)
 def test_groups_that_span_ranks_give_one_ranks_losses(
     arch, groups, precision, rate, photos, tmp_path
 ):
@@ -56,8 +66,8 @@ def test_a_resumed_run_equals_an_unbroken_one(photos, tmp_path):
     assert losses(tmp_path / "parts") == losses(tmp_path / "whole")
 
 
-def test_the_knn_monitor_is_the_scripts_on_any_world_size(photos, tmp_path):
-    run(BYOL, photos, *SMALL, "--output_dir", tmp_path)
+def test_the_knn_monitor_is_the_scripts_on_any_world_size(trained, photos, tmp_path):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
     backbone = resnet("resnet8_cifar", None).eval()
     state, prefix = load(tmp_path)["state_dict"], "module.online_net.backbone."
     backbone.load_state_dict({k.removeprefix(prefix): v for k, v in state.items() if prefix in k})
@@ -88,8 +98,8 @@ def test_a_deeper_projector(photos, tmp_path):
     assert matrices == [(32, 64), (32, 32), (16, 32)]
 
 
-def test_the_flags_of_the_knn_monitor(photos, tmp_path):
-    run(BYOL, photos, *SMALL, "--output_dir", tmp_path)
+def test_the_flags_of_the_knn_monitor(trained, photos, tmp_path):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
 
     def score(*flags):
         whole = ["-e", "--resume=auto", "--nn-mem-percent=1", "--nn-query-percent=1"]

@@ -14,7 +14,7 @@ from html.parser import HTMLParser
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from testing.support.jobs import SMALL, small
+from testing.support.jobs import small
 from testing.support.programs import command, metrics, run
 from testing.support.text_fixtures import rows, tiny_model, write_rows
 
@@ -38,7 +38,7 @@ class Page(HTMLParser):
         self.text += data + "\n"
 
 
-@pytest.mark.parametrize("trainer", SMALL)
+@pytest.mark.parametrize("trainer", ["lincls", "moco", "nli"])
 def test_tensorboard_reads_one_unbroken_run(trainer, photos, tmp_path):
     flags = small(trainer, photos, tmp_path, "--resume=auto", "--checkpoint_every=1")
     run(f"trainers/{trainer}", *flags, "--max_steps=5")

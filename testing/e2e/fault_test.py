@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from testing.support.jobs import ENDLESS, TRAINERS, Fault, small, start_apart, wait_until
+from testing.support.jobs import ENDLESS, Fault, small, start_apart, wait_until
 from testing.support.parity import load
 from testing.support.programs import command, metrics, run
 
@@ -65,8 +65,8 @@ def test_a_spawned_rank(kind, phase, start, photos, tmp_path):
 @pytest.mark.parametrize(
     ("trainer", "kind", "rank", "message"),
     [
-        *((trainer, "kill", 0, "rank 0 on .* died") for trainer in TRAINERS),
-        ("lincls", "kill", 2, "rank 2 on .* died"),
+        *((trainer, "kill", 0, "rank 0 on .* died") for trainer in ("moco", "nli")),
+        ("moco", "kill", 2, "rank 2 on .* died"),
         ("nli", "freeze", 0, "rank 0 on .* sent no heartbeat"),
         ("nli", "throw", 2, "rank 2: an injected fault"),
     ],

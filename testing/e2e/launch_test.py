@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from testing import soak
 from testing.support import programs
 from testing.support.jobs import ENDLESS, Fault, small, start_apart
 from testing.support.parity import load
@@ -64,13 +65,17 @@ def test_one_command_for_each_node_whose_batch_size_is_its_own(start, flags, tmp
     assert losses(tmp_path / "run") == expected
 
 
-def test_a_store_file_that_a_killed_job_left(start, flags, tmp_path):
+def test_a_store_file_that_a_killed_job_left(start, flags, tmp_path, expected):
     flags += ["--world-size=2", f"--dist-url=file://{tmp_path}/store", "--resume=auto"]
+    flags += ["--bn_groups=4"]  # The four ranks that gave `expected` had as many.
     jobs = [start(command(MOCO, *flags, "--max_steps=9999", f"--rank={r}")) for r in range(2)]
     jobs[0].await_updates()
     for job in jobs:
         job.kill()
-    finish([start(command(MOCO, *flags, "--max_steps=60", f"--rank={r}")) for r in range(2)])
+    end = soak.saved_step(tmp_path / "run") + 3
+    finish([start(command(MOCO, *flags, f"--max_steps={end}", f"--rank={r}")) for r in range(2)])
+    assert [line["step"] for line in metrics(tmp_path / "run", "train")] == [*range(1, end + 1)]
+    assert losses(tmp_path / "run")[:3] == pytest.approx(expected[:3], rel=1e-4)
 
 
 def test_torchrun_restarts_the_job_on_its_old_store(start, flags, tmp_path, expected):

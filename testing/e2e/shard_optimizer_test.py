@@ -4,17 +4,17 @@ import pytest
 import torch
 
 from testing import soak
-from testing.support.jobs import TRAINERS, small
+from testing.support.jobs import small
 from testing.support.parity import load
 from testing.support.programs import assert_same_losses, losses, run
 from testing.support.simulation import assert_no_read_back, simulate
 
 SHARD = "--shard_optimizer"
-# Between them the trainers use SGD, a sweep, two forms of LARS and AdamW, and delayed parameters.
+# The trainers below use SGD in a sweep, two forms of LARS and AdamW, and delayed parameters.
 FLAGS = {"nli": ["--dropout=0", "--weight_decay=0.1"], "lincls": ["--lr_sweep=0.1,0.01"]}
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", ["byol", "dino", "lincls", "moco_v3", "nli"])
 def test_a_run_moves_between_sharded_and_whole_state(trainer, photos, tmp_path):
     def train(name, *flags):
         shared = FLAGS.get(trainer, ["--bn_groups=4"]) + ["--eval_freq=0"] * (trainer != "nli")

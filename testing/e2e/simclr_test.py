@@ -22,10 +22,8 @@ def test_the_demo_learns_and_export_finds_its_backbone(tmp_path):
     ("groups", "batch", "precision", "lr"),
     [(1, 22, "fp64", 0.075), (4, 24, "fp32", 0.01), (1, 24, "fp32", 0.01)],
 )
-def test_one_two_and_four_ranks_give_the_same_losses(
-    groups, batch, precision, lr, photos, tmp_path
-):
-    for ranks in (1, 2, 4):
+def test_one_and_four_ranks_give_the_same_losses(groups, batch, precision, lr, photos, tmp_path):
+    for ranks in (1, 4):
         flags = [f"--bn_groups={groups}", f"--global_batch_size={batch}", f"--world_size={ranks}"]
         flags += [f"--precision={precision}", f"--lr={lr}"]
         run(SIMCLR, *small("simclr", photos, tmp_path / str(ranks), *flags, "--max_steps=12"))

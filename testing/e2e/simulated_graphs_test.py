@@ -3,39 +3,58 @@
 import pytest
 
 from testing.support.image_models import save_model
-from testing.support.jobs import TRAINERS, small
+from testing.support.jobs import on_weights, small
 from testing.support.simulation import assert_no_read_back, simulate
-from testing.support.text_fixtures import SIZES, rows, tiny_model, write_rows
+from testing.support.text_fixtures import rows, tiny_model, write_rows
+
+# These steps pass the end of an epoch, and that of the updates that spare some parameters.
+STEPS = ["--max_steps=6", "--kernels=own", "--precision=bf16"]
 
 
-def replayed(trainer, flags, last_step):
-    simulation = simulate(trainer, flags, SIMULATED_GRAPHS=1)
-    assert simulation.in_step(last_step, "graph") == {"replay": 1}
-    assert_no_read_back(simulation, last_step)
-    return simulation.losses
-
-
-def assert_replay_changes_nothing(trainer, flags_for):
-    eager = simulate(trainer, flags_for("eager"))
-    assert not any(eager.names("graph"))
-    assert replayed(trainer, flags_for("replayed"), len(eager.losses) - 1) == eager.losses
-
-
-@pytest.mark.parametrize("trainer", [trainer for trainer in TRAINERS if trainer != "nli"])
-def test_each_image_trainer(trainer, photos, tmp_path):
-    # These steps pass the end of an epoch, and that of the updates that spare some parameters.
-    flags = ["--precision=bf16", "--max_steps=9", "--kernels=own"]
-    assert_replay_changes_nothing(
-        trainer, lambda name: small(trainer, photos, tmp_path / name, *flags)
-    )
+def assert_replay_changes_nothing(trainer, flags_for, gpus=1):
+    eager = simulate(trainer, [*flags_for("eager"), "--graphs=off"], gpus)
+    replayed = simulate(trainer, flags_for("replayed"), gpus)
+    assert not eager.replayed_steps and replayed.replayed_steps[-1] == 5
+    assert_no_read_back(replayed, 5)
+    assert replayed.losses == eager.losses
 
 
 @pytest.mark.parametrize(
     ("trainer", "flags"),
     [
-        ("dino", ["--precision=bf16", "--kernels=own"]),
-        ("dino", ["--precision=bf16", "--kernels=aten"]),
-        ("moco_v3", ["--precision=bf16", "--optimizer=adamw", "--lr=0.01", "--moco_m=0.5"]),
+        ("moco", ["--bn_groups=4"]),  # Its shuffle sends other counts in each step.
+        ("simclr", ["--bn_groups=1", "--gradient_compression=bf16"]),  # Backward communicates.
+        ("finetune", ["--bn_groups=2", "--gradient_accumulation_steps=2", "--shard_optimizer"]),
+    ],
+)
+def test_two_ranks(trainer, flags, photos, tmp_path):
+    assert_replay_changes_nothing(
+        trainer, lambda name: small(trainer, photos, tmp_path / name, *STEPS, *flags), gpus=2
+    )
+
+
+def test_a_planted_fault_on_one_rank_makes_all_go_on_eagerly(photos, tmp_path):
+    save_model("timm_vit", tmp_path / "vit")
+
+    def train(name, *flags, **options):
+        line = small("dino", photos, tmp_path / name, *STEPS, *flags)
+        return simulate("dino", on_weights(line, tmp_path / "vit"), 2, **options)
+
+    expected = train("eager", "--graphs=off").losses
+    for fault, cause in {"stale_input": "differs from", "wait_in_capture": "captured"}.items():
+        simulation = train(fault, SIMULATED_FAULT=fault)
+        (warning,) = (line for line in simulation.errors.splitlines() if "graph" in line)
+        assert cause in warning and "on rank 1, so the run goes on without graphs" in warning
+        assert simulation.losses == expected and not {*simulation.replayed_steps} - {1}
+    assert "use --graphs=off" in train("on", "--graphs=on", code=1, SIMULATED_FAULT=fault).errors
+
+
+@pytest.mark.parametrize(
+    ("trainer", "flags"),
+    [
+        ("dino", []),
+        ("dino", ["--kernels=aten"]),
+        ("moco_v3", ["--optimizer=adamw", "--lr=0.01", "--moco_m=0.5"]),
         ("finetune", ["--precision=fp16"]),
     ],
 )
@@ -43,12 +62,8 @@ def test_a_vit_with_drop_path(trainer, flags, photos, tmp_path):
     save_model("timm_vit", tmp_path / "vit")
 
     def flags_for(name):
-        line = small(trainer, photos, tmp_path / name, *flags, "--max_steps=9", "--drop_path=0.3")
-        return [
-            *(flag for flag in line if not str(flag).startswith("-a=")),
-            "--pretrained",
-            tmp_path / "vit",
-        ]
+        line = small(trainer, photos, tmp_path / name, *STEPS, *flags, "--drop_path=0.3")
+        return on_weights(line, tmp_path / "vit")
 
     assert_replay_changes_nothing(trainer, flags_for)
 
@@ -76,25 +91,22 @@ def nli(tmp_path):
     ]
 
 
-def replayed_steps(simulation):
-    return [step for step in range(len(simulation.losses)) if simulation.in_step(step, "graph")]
-
-
-@pytest.mark.parametrize("family", SIZES)
-def test_filler_and_replay_keep_each_text_models_losses(family, nli, tmp_path):
-    tiny_model(tmp_path / "model", family)
-    simulation = simulate("nli", nli("replayed", "--dropout=0"), SIMULATED_GRAPHS=1)
-    assert len(replayed_steps(simulation)) >= 12
-    eager = simulate("nli", nli("eager", "--dropout=0"))
-    assert simulation.losses == pytest.approx(eager.losses, rel=1e-4)
+def test_text_on_two_ranks_with_accumulation(nli, tmp_path):
+    tiny_model(tmp_path / "model", "bert")
+    flags = ["--dropout=0", "--global_batch_size=6", "--gradient_accumulation_steps=2", "-g=2"]
+    replayed = simulate("nli", nli("replayed", *flags), 2)
+    assert len(replayed.replayed_steps) >= 8
+    eager = simulate("nli", nli("eager", *flags, "--graphs=off"), 2)
+    assert replayed.losses == pytest.approx(eager.losses, rel=1e-4)
 
 
 def test_a_replayed_step_draws_the_dropout_of_an_eager_one(nli, tmp_path):
-    """Filler changes the masks, so the eager step is the first of a resumed run with graphs."""
+    """Fillers change the masks, so the eager step is the first of a resumed run with graphs."""
     tiny_model(tmp_path / "model", "bert", heads=2)
     flags = ["--dropout=0.2", "--precision=bf16", "--deterministic", "--resume=auto"]
-    whole = simulate("nli", nli("whole", *flags), SIMULATED_GRAPHS=1)
-    step = replayed_steps(whole)[5]
-    simulate("nli", nli("broken", *flags, f"--max_steps={step}"), SIMULATED_GRAPHS=1)
-    broken = simulate("nli", nli("broken", *flags), SIMULATED_GRAPHS=1)
-    assert step not in replayed_steps(broken) and broken.losses == whole.losses
+    flags += ["--gradient_accumulation_steps=2"]
+    whole = simulate("nli", nli("whole", *flags))
+    step = whole.replayed_steps[5]
+    simulate("nli", nli("broken", *flags, f"--max_steps={step}"))
+    broken = simulate("nli", nli("broken", *flags))
+    assert step not in broken.replayed_steps and broken.losses == whole.losses

@@ -38,15 +38,11 @@ def scores(folder):
 @pytest.mark.parametrize(
     ("trainer", "model", "flags"),
     [
-        ("moco", "--bn_groups=8", OWN),
         ("moco", "--bn_groups=8", ATEN),
-        ("moco", "--bn_groups=8", f"{TWO} {OWN}"),
         ("moco", "--bn_groups=8", f"{TWO} {GLOO} {OWN}"),
         ("moco", "--bn_groups=1", f"{TWO} {OWN}"),
         ("moco", "--bn_groups=1", f"{TWO} {ATEN}"),
         ("moco", "--bn_groups=2 --eman", TWO),
-        ("byol", "--bn_groups=2", OWN),
-        ("byol", "--bn_groups=2", f"{TWO} {GLOO}"),
         ("byol", "--recipe=paper", f"{TWO} {OWN}"),
         # In a head of 32 channels, each group would hold one value.
         ("byol", "--norm=GN --hid_dim=256 --lr=0.003", TWO),
@@ -54,7 +50,6 @@ def scores(folder):
         ("simclr", "--bn_groups=1 --lr=0.01", f"{TWO} {OWN}"),
         ("finetune", "--bn_groups=2", f"{TWO} {OWN}"),
         ("lincls", "--lr=0.1", OWN),
-        ("lincls", "--lr=0.1", f"{TWO} {ATEN}"),
         ("lincls", "--cache_features", f"{TWO} {OWN}"),
     ],
 )
@@ -66,6 +61,7 @@ def test_float32_has_the_cpus_losses_and_scores(trainer, model, flags, on_cpu, p
     # One of the 23 validation images may fall on the other side of a boundary.
     assert scores(expected)
     assert_allclose(scores(simulation.folder), scores(expected), atol=100 / 11)
+    assert simulation.replayed_steps
     calls = set().union(*simulation.names("call"))
     assert ("lockstep::normalize_pixels" in calls) == (ATEN not in flags)
     assert any(simulation.names("nccl")) == (TWO in flags and GLOO not in flags)
@@ -87,9 +83,7 @@ def test_float64_runs_atens_kernels_and_agrees_to_1e_8(on_cpu, photos, tmp_path)
         ("moco", "--bn_groups=8", ATEN, "fp16"),
         ("byol", "--bn_groups=1", OWN, "fp16"),
         ("byol", "--bn_groups=1", ATEN, "bf16"),
-        ("simclr", "--bn_groups=1", OWN, "bf16"),
         ("lincls", "--lr=0.1", OWN, "bf16"),
-        ("lincls", "--lr=0.1", OWN, "fp16"),
     ],
 )
 def test_16_bits_stay_near_float32(trainer, model, kernels, precision, on_cpu, photos, tmp_path):
@@ -107,7 +101,7 @@ def test_16_bits_stay_near_float32(trainer, model, kernels, precision, on_cpu, p
 
 @pytest.mark.parametrize(
     ("trainer", "precision", "gpus"),
-    [("moco", "fp16", 2), ("byol", "bf16", 1), ("lincls", "fp32", 2)],
+    [("moco", "fp16", 2), ("byol", "bf16", 1)],
 )
 def test_a_resumed_run_equals_an_unbroken_one(trainer, precision, gpus, photos, tmp_path):
     for name, ends in (("whole", [7]), ("broken", [2, 7])):

@@ -1,37 +1,24 @@
-"""NLI on simulated GPUs, against itself on the CPU, for every family of models."""
+"""NLI on simulated GPUs, against itself on the CPU, for each kind of trunk."""
 
 import json
 
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from safetensors.torch import save_file
 
-from testing.reference.baselines import Baseline
 from testing.support.programs import assert_same_losses, losses, run
 from testing.support.simulation import assert_no_read_back, simulate
-from testing.support.text_fixtures import LABELS, SIZES, logits, rows, tiny_model, write_rows
+from testing.support.text_fixtures import (
+    BASELINES,
+    TRUNKS,
+    logits,
+    rows,
+    tiny_gpu_model,
+    tiny_model,
+    write_rows,
+)
 
-BASELINES = {"bag-of-words": 0, "lstm-resencoder": 6}
 EPSILON = {"bf16": 2**-7, "fp16": 2**-10}
-
-
-def tiny(folder, family):
-    """Its heads are 8 wide, the least that FlashAttention takes."""
-    if family == "xlnet":  # It never uses FlashAttention.
-        return tiny_model(folder, family)
-    if family not in BASELINES:
-        return tiny_model(folder, family, heads=2)
-    tiny_model(folder, "bert")
-    vocabulary = json.loads((folder / "config.json").read_text())["vocab_size"]
-    sizes = {"vocab_size": vocabulary, "embedding_size": 8, "mlp_size": 10}
-    state = Baseline(**sizes, lstm_size=BASELINES[family]).state_dict()
-    save_file(
-        {name: tensor.clone() for name, tensor in state.items()}, folder / "model.safetensors"
-    )
-    config = {**sizes, "model_type": family, "lstm_size": 6, "id2label": dict(enumerate(LABELS))}
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
 
 
 @pytest.fixture
@@ -47,9 +34,9 @@ def nli(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("family", [*SIZES, *BASELINES])
+@pytest.mark.parametrize("family", [*TRUNKS, *BASELINES])
 def test_every_precision_follows_the_cpu(family, nli, tmp_path):
-    tiny(tmp_path / "model", family)
+    tiny_gpu_model(tmp_path / "model", family)
     run("trainers/nli", *nli("cpu"))
     expected, expected_logits = losses(tmp_path / "cpu"), logits(tmp_path / "cpu", "dev")
 
@@ -59,12 +46,15 @@ def test_every_precision_follows_the_cpu(family, nli, tmp_path):
     assert "FlashAttention" not in simulation.out
     if family not in BASELINES:  # Between ranks, those have to ask which parameters were used.
         assert_no_read_back(simulation, 4)
+        assert len(simulation.replayed_steps) >= 4
 
-    for precision, epsilon in EPSILON.items():
+    # DeBERTa's relative terms could overflow in fp16, and autocast runs an LSTM in it.
+    overflows = family in ("bert", "deberta-v2", "lstm-resencoder")
+    for precision in ["bf16", "fp16"] if overflows else ["bf16"]:
         flags = [f"--precision={precision}", f"--eval_precision={precision}"]
         simulation = simulate("nli", nli(precision, *flags))
         count = 3 if precision == "bf16" else 1  # In fp16 the first updates may be skipped.
-        assert_allclose(simulation.losses[:count], expected[:count], rtol=4 * epsilon)
+        assert_allclose(simulation.losses[:count], expected[:count], rtol=4 * EPSILON[precision])
         assert len(logits(simulation.folder, "dev")) == 11
         flash = family not in ("xlnet", "deberta-v2", *BASELINES)
         assert ("attention runs FlashAttention" in simulation.out) == flash
@@ -84,15 +74,16 @@ def test_debertas_convolution_regression_and_prediction_follow_the_cpu(nli, tmp_
     assert_no_read_back(simulation, 4)
 
     flags = ["--model", tmp_path / "cpu", "--predict", tmp_path / "dev.jsonl"]
+    on_gpu = ["--device=cuda", "--kernels=own"]
     cpu, gpu = (
         [json.loads(line)["prediction"] for line in run(program, *flags, *more).stdout.splitlines()]
-        for program, more in (("trainers/nli", []), ("testing/simulated_nli", ["--device=cuda"]))
+        for program, more in (("trainers/nli", []), ("testing/simulated_nli", on_gpu))
     )
     assert gpu == pytest.approx(cpu, abs=1e-4) and len(cpu) == 96
 
 
 def test_gloo_and_compressed_gradients_follow_the_cpu(nli, tmp_path):
-    tiny(tmp_path / "model", "bart")
+    tiny_gpu_model(tmp_path / "model", "bart")
     run("trainers/nli", *nli("cpu"))
     expected = losses(tmp_path / "cpu")
     shared = simulate("nli", nli("gloo", "--world_size=2", "--dist_backend=gloo"), gpus=1)
@@ -104,11 +95,13 @@ def test_gloo_and_compressed_gradients_follow_the_cpu(nli, tmp_path):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_dropout_repeats_in_a_resumed_run_and_in_recomputed_layers(precision, nli, tmp_path):
-    tiny(tmp_path / "model", "bert")
+def test_dropout_repeats_in_recomputed_layers(precision, nli, tmp_path):
+    tiny_gpu_model(tmp_path / "model", "bert")
     flags = ["--dropout=0.2", f"--precision={precision}", "--world_size=2", "--deterministic"]
-    flags += ["--resume=auto", "--gradient_accumulation_steps=2"]
-    whole = simulate("nli", nli("whole", *flags), gpus=2).losses
-    simulate("nli", nli("broken", *flags, "--max_steps=5"), gpus=2)
-    assert simulate("nli", nli("broken", *flags), gpus=2).losses == whole
-    assert simulate("nli", nli("again", *flags, "--gradient_checkpointing"), gpus=2).losses == whole
+    flags += ["--gradient_accumulation_steps=2"]
+    # A run with graphs has fillers, and so draws other masks.
+    plain, recomputed = (
+        simulate("nli", nli(name, *flags, "--graphs=off", f"--{name}"), gpus=2).losses
+        for name in ("nogradient_checkpointing", "gradient_checkpointing")
+    )
+    assert recomputed == plain

@@ -4,31 +4,11 @@ load("//trainers:trainers.bzl", "TRAINERS")
 package(default_testonly = True)
 
 python_test(
-    name = "augment_distribution_test",
-    data = ["//testing/probes:image_probe"],
-)
-
-python_test(
-    name = "augment_test",
-    data = ["//testing/probes:image_probe"],
-)
-
-python_test(
     name = "byol_parity_test",
     data = [
         "//testing/probes:batch_dump",
         "//trainers:byol",
     ],
-)
-
-python_test(
-    name = "checkpoint_formats_test",
-    data = ["//testing/probes:weights_probe"],
-)
-
-python_test(
-    name = "image_files_test",
-    data = ["//testing/probes:image_probe"],
 )
 
 python_test(
@@ -58,11 +38,6 @@ python_test(
 python_test(
     name = "precision_test",
     data = TRAINERS + ["//testing/probes:batch_dump"],
-)
-
-python_test(
-    name = "resnet_test",
-    data = ["//testing/probes:weights_probe"],
 )
 
 python_test(
@@ -115,4 +90,23 @@ python_test(
         "//testing/probes:text_probe",
         "//trainers:nli",
     ],
+)
+
+python_test(
+    name = "images_test",
+    srcs = [
+        "augment_distribution_test.py",
+        "augment_test.py",
+        "image_files_test.py",
+    ],
+    data = ["//testing/probes:image_probe"],
+)
+
+python_test(
+    name = "weights_test",
+    srcs = [
+        "checkpoint_formats_test.py",
+        "resnet_test.py",
+    ],
+    data = ["//testing/probes:weights_probe"],
 )

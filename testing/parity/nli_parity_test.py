@@ -152,11 +152,14 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
     )
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
-@pytest.mark.parametrize("start", TRUNKS, indirect=True)
+@pytest.mark.parametrize(
+    ("start", "precision"),
+    [*((trunk, "fp32") for trunk in TRUNKS), ("deberta-v2", "bf16")],
+    indirect=["start"],
+)
 def test_gradient_checkpointing_changes_no_loss(precision, start, tmp_path):
     data = write_rows(tmp_path / "rows.jsonl", ROWS)
-    flags = ["--model", start, f"--train_data=t:{data}", "--global_batch_size=8", "-g=2", "-p1"]
+    flags = ["--model", start, f"--train_data=t:{data}", "--global_batch_size=8", "-p1"]
     flags += ["--gradient_accumulation_steps=2", "--dropout=0.2", "--learning_rate=1e-3"]
     for name in ("--gradient_checkpointing", "--nogradient_checkpointing"):
         run(

@@ -11,7 +11,7 @@ from testing.reference.byol import Byol
 from testing.reference.method import Settings
 from testing.reference.moco import Moco
 from testing.support import parity
-from testing.support.jobs import SMALL, small
+from testing.support.jobs import small
 from testing.support.parity import Case, Comparison, load
 from testing.support.programs import losses, metrics, refusal, run
 
@@ -71,7 +71,7 @@ def test_a_bf16_gradient_is_as_near_the_exact_one_as_pytorchs(photos, tmp_path):
     assert their_error / 10 < our_error < 1.5 * their_error
 
 
-@pytest.mark.parametrize("trainer", SMALL)
+@pytest.mark.parametrize("trainer", ["dino", "moco", "nli"])
 def test_float16_with_compression_resumes_exactly(trainer, photos, tmp_path):
     flags = ["--precision=fp16", "--gradient_compression=fp16", "--world_size=2", "--resume=auto"]
     flags += ["--image_size=8"] * (trainer != "nli")  # Most CPUs convolve slowly in float16.
@@ -131,12 +131,10 @@ def read_backs(trainer, photos, folder, *flags):
     return sum(e["name"] in READS and not any(within(e, k) for k in kernels) for e in events)
 
 
-# The later trainers are held to this on simulated GPUs alone.
-@pytest.mark.parametrize("flag", ["--precision=fp32", "--precision=fp16", "--bn_groups=1"])
-@pytest.mark.parametrize("trainer", ["byol", "lincls", "moco", "nli", "simclr"])
-def test_a_step_reads_nothing_back(trainer, flag, photos, tmp_path):
-    flag = "--precision=bf16" if trainer == "nli" and "bn_groups" in flag else flag
-    assert read_backs(trainer, photos, tmp_path, "--print_freq=100", flag) == 0
+# On a GPU, every trainer is held to this by the capture of its graphs.
+@pytest.mark.parametrize("trainer", ["moco", "nli"])
+def test_a_step_reads_nothing_back(trainer, photos, tmp_path):
+    assert read_backs(trainer, photos, tmp_path, "--print_freq=100", "--precision=fp16") == 0
 
 
 def test_a_step_that_logs_does(photos, tmp_path):

@@ -52,6 +52,11 @@ def small(trainer: str, photos: Path, folder: Path, *flags: object) -> list[obje
     ]
 
 
+def on_weights(flags: list[object], weights: Path) -> list[object]:
+    """Returns a small run's flags with those weights in place of its architecture."""
+    return [*(flag for flag in flags if "resnet8_cifar" not in str(flag)), "--pretrained", weights]
+
+
 def wait_until(condition: Callable[[], object]) -> None:
     deadline = time.monotonic() + DEADLINE_SECONDS
     while not condition():

@@ -7,8 +7,15 @@ from pathlib import Path
 
 from testing.support.programs import losses, run
 
-# A step reads back in these phases by design.
-READING_ACTIVITIES = {"logging", "checkpoint", "evaluation", "shutdown"}
+# The host waits for the GPU in these phases by design.
+READING_ACTIVITIES = {
+    "logging",
+    "checkpoint",
+    "evaluation",
+    "shutdown",
+    "checking a graph",
+    "waiting for the GPU",
+}
 
 
 @dataclass
@@ -22,6 +29,10 @@ class Simulation:
     @property
     def losses(self) -> list[float]:
         return losses(self.folder)
+
+    @property
+    def replayed_steps(self) -> list[int]:
+        return [step for step in range(len(self.losses)) if self.in_step(step, "graph")]
 
     def names(self, kind: str) -> list[set[str]]:
         """Of each process, over the whole run."""
@@ -49,6 +60,7 @@ def simulate(
     result = run(f"testing/simulated_{trainer}", *flags, code=code, env=environment)
     rows = [[line.split("\t") for line in f.read_text().splitlines()] for f in census.iterdir()]
     assert "stray CUDA context" not in result.stderr, result.stderr
+    assert "SIMULATED_FAULT" in variables or "without graphs" not in result.stderr, result.stderr
     return Simulation(folder, result.stdout, result.stderr, rows)
 
 

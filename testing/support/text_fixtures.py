@@ -11,7 +11,9 @@ import sentencepiece
 import tokenizers
 import torch
 import transformers
+from safetensors.torch import save_file
 
+from testing.reference.baselines import Baseline
 from testing.support.programs import run
 
 LABELS = ["entailment", "neutral", "contradiction"]
@@ -69,6 +71,7 @@ SIZES: dict[str, dict[str, Any]] = {
 }
 # The other families have BERT's layers, and differ from it only in their embeddings and heads.
 TRUNKS = ["bert", "albert", "bart", "xlnet", "deberta-v2", "modernbert"]
+BASELINES = {"bag-of-words": 0, "lstm-resencoder": 6}  # With the size of each one's LSTM.
 # Each family's tokenizer class, SentencePiece file, and special pieces in that.
 UNIGRAM: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "xlm-roberta": (transformers.XLMRobertaTokenizer, "sentencepiece.bpe.model", {}),
@@ -246,3 +249,21 @@ def predictions(folder: Path, name: str) -> list[dict[str, Any]]:
 
 def logits(folder: Path, name: str) -> torch.Tensor:
     return torch.tensor([line["logits"] for line in predictions(folder, name)])
+
+
+def tiny_gpu_model(folder: Path, family: str) -> Path:
+    """Writes a model of a family or a baseline, with heads as narrow as FlashAttention takes."""
+    if family == "xlnet":  # It never uses FlashAttention.
+        return tiny_model(folder, family)
+    if family not in BASELINES:
+        return tiny_model(folder, family, heads=2)
+    tiny_model(folder, "bert")
+    vocabulary = json.loads((folder / "config.json").read_text())["vocab_size"]
+    sizes = {"vocab_size": vocabulary, "embedding_size": 8, "mlp_size": 10}
+    state = Baseline(**sizes, lstm_size=BASELINES[family]).state_dict()
+    save_file(
+        {name: tensor.clone() for name, tensor in state.items()}, folder / "model.safetensors"
+    )
+    config = {**sizes, "model_type": family, "lstm_size": 6, "id2label": dict(enumerate(LABELS))}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder

@@ -45,3 +45,17 @@ python_program(
     data = ["//trainers:nli"],
     module = "tools.benchmarks.text_answers",
 )
+
+sh_binary(
+    name = "dry_costs",
+    testonly = True,
+    srcs = ["dry_costs.sh"],
+    data = [
+        ":python",
+        "//testing:python",
+        "//testing/dry_cuda:libcuda.so.1",
+        "//trainers:dino",
+        "//trainers:moco",
+        "//trainers:nli",
+    ],
+)

@@ -118,6 +118,9 @@ def main() -> None:
         default=["plain", "tuned", "compiled"],
     )
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--brief", action="store_true", help="time one batch of each program, to see that it runs"
+    )
     options = parser.parse_args()
 
     # torch.compile needs the C++ compiler of the peers' environment.
@@ -183,6 +186,8 @@ def main() -> None:
                 )
             for row in makers[name]() if name in makers else []:
                 gpus = min(1 if name in ("nli", "dino") else 2, torch.cuda.device_count())
+                if options.brief:
+                    row.batches = row.warm_up = options.rounds = 1
                 failed += race(row, options.rounds, peak * max(1, gpus))
     if failed:
         sys.exit(f"error: these were not timed: {'; '.join(failed)}")

@@ -49,6 +49,7 @@ def main() -> None:
     parser.add_argument("rows", type=Path, help="JSON lines of premise and hypothesis")
     parser.add_argument("--global_batch_size", type=int)
     parser.add_argument("--print_freq", type=int)
+    parser.add_argument("--max_steps", type=int)
     options = parser.parse_args()
     device = "cuda" if torch.cuda.is_available() else "cpu"
     config = json.loads((options.model / "config.json").read_text())
@@ -62,7 +63,7 @@ def main() -> None:
     lines = options.rows.read_text().splitlines()
     encoded = {line: encode(json.loads(line)) for line in set(lines)}
     labels = torch.ones(options.global_batch_size, dtype=torch.long, device=device)
-    for step in itertools.count(1):
+    for step in itertools.islice(itertools.count(1), options.max_steps):
         picked = torch.randint(len(lines), labels.shape).tolist()
         tokens = pad_sequence([encoded[lines[i]] for i in picked], batch_first=True)
         tokens = (tokens.pin_memory() if device == "cuda" else tokens).to(device, non_blocking=True)

@@ -133,7 +133,7 @@ def run_rank(rank: int, options: argparse.Namespace, port: int) -> None:
             multiprocessing_context="fork",
         )
         batches = (on_device(*batch) for _ in itertools.count() for batch in loader)
-    for step, (views, labels) in enumerate(batches, 1):
+    for step, (views, labels) in enumerate(itertools.islice(batches, options.max_steps), 1):
         dist.broadcast(shuffle := torch.randperm(options.batch_size, device=device), 0)
         with torch.autocast(device.type, torch.bfloat16, enabled=options.precision == "bf16"):
             loss = model(Batch(views, labels, shuffle))
@@ -162,6 +162,7 @@ def main() -> None:
     )
     for name in ("world_size", "workers", "batch_size", "image_size", "moco_k", "print_freq"):
         parser.add_argument(f"--{name}", type=int)
+    parser.add_argument("--max_steps", type=int)
     options = parser.parse_args()
     os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
     start_processes(run_rank, (options, free_port()), options.world_size)

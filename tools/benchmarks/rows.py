@@ -166,15 +166,17 @@ def inference_row(tool: str, model: str, photos: Path, scratch: Path) -> Row:
     )
 
 
+def variant(command: Command, flag: str) -> Command:
+    """Returns Lockstep's command with one more flag, and a run folder of its own if it has one."""
+    folder = [f"{word}{flag}" for word in command if str(word).startswith("--output_dir")]
+    return [*command, *folder, flag]
+
+
 def on_one_gpu(title: str, commands: dict[str, Command], examples: int, aten: bool) -> Row:
     """With no GPU, a tiny job on the CPU rehearses the row. A line stands for so many examples."""
     if aten:
         ours = commands["Lockstep"]
-        folder = [f"{word}.aten" for word in ours if str(word).startswith("--output_dir")]
-        commands = {
-            "Lockstep": ours,
-            "Lockstep, ATen": [*ours, *folder, "--kernels=aten"],
-        } | commands
+        commands = {"Lockstep": ours, "Lockstep, ATen": variant(ours, "--kernels=aten")} | commands
     if torch.cuda.is_available():
         return Row(f"{title}, bf16, one rank", commands, examples, batches=8, warm_up=5)
     return Row(f"A rehearsal on the CPU of {title}", commands, examples, batches=1, warm_up=1)

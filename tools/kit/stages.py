@@ -7,6 +7,7 @@ Each stage writes STAGE.txt as it goes, and ends it with its verdict.
 import argparse
 import importlib.util
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -26,33 +27,39 @@ STAGES = ["check_moco", "check_others", "memcheck", "initcheck", "races"]
 ROWS = {"": "one_gpu", "_dino": "gpu_dino", "_nli": "gpu_nli"}
 STAGES += [f"{peers}{ending}" for ending in ROWS for peers in ("plain", "compiled")]
 
+# On the dry runtime every value is wrong, so only these signs of a broken call count.
+BROKEN = re.compile(r"dry CUDA:| failed:$|ran out of time|C\+\+ exception")
+
 
 @dataclass
 class Step:
     command: list[str]
     variables: dict[str, str] = field(default_factory=dict)
-    # gpu_check's rehearsal exits with 1 even if all went well, so its last line decides.
+    # In a rehearsal a check exits with 1 even if all went well, so its last line decides.
     last_line: str = ""
 
 
-def plan(stage: str, rehearse: bool, photos: Path | None) -> list[Step]:
+def plan(stage: str, rehearse: bool, photos: Path | None, dry: bool = False) -> list[Step]:
     def check(names: str) -> Step:
         command = [f"{KIT}/bin/gpu_check", f"--only={names}"]
         if rehearse:
             return Step([*command, "--rehearse"], last_line="no GPU was checked")
-        return Step(command)
+        return Step(command, last_line="checks failed" if dry else "")
 
     def sanitize(tool: str, tests: str, *flags: str) -> Step:
         program = f"{KIT}/bin/kernels_test"
         if rehearse:
             return Step([program, f"--gtest_filter={tests}", "--gtest_list_tests"])
-        command = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", "--print-limit=20"]
         # Within the allocator's cached blocks, an overrun would go unseen.
         variables = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
+        if dry:  # The sanitizer needs a real driver.
+            return Step([program, f"--gtest_filter={tests}"], variables, last_line="FAILED TEST")
+        command = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", "--print-limit=20"]
         return Step([*command, *flags, program, f"--gtest_filter={tests}"], variables)
 
     def benchmark(row: str, *flags: str) -> Step:
         command = [sys.executable, "-m", "tools.benchmarks.benchmark", f"--rows={row}", *flags]
+        command += ["--brief"] if dry else []
         return Step([*command, f"--photos={photos}"] if photos else command)
 
     others = sorted(
@@ -112,6 +119,8 @@ def run_step(step: Step, deadline: float, say: Callable[[str], None]) -> str:
                 os.killpg(process.pid, number)
                 process.wait(GRACE_SECONDS)
         reader.join(1)
+    if broken := next(filter(BROKEN.search, lines), None):
+        return broken
     passed = step.last_line in lines[-1] if step.last_line else code == 0
     return "" if passed else f"{Path(step.command[0]).name} exited with {code}"
 
@@ -139,8 +148,12 @@ def main() -> None:
         type=lambda text: Path(text).absolute(),
         help="a folder that holds train/CLASS/*.jpg for the benchmark; by default it generates one",
     )
-    parser.add_argument(
+    rehearsal = parser.add_mutually_exclusive_group()
+    rehearsal.add_argument(
         "--rehearse", action="store_true", help="run on the CPU, to try the kit itself"
+    )
+    rehearsal.add_argument(
+        "--dry", type=Path, help="try the kit itself on the dry runtime, whose libcuda.so.1 this is"
     )
     options = parser.parse_args()
 
@@ -152,6 +165,8 @@ def main() -> None:
     folders = [*map(str, [packages / "torch/lib", *sorted(packages.glob("nvidia/*/lib"))])]
     folders.append(os.environ.get("LD_LIBRARY_PATH", ""))
     os.environ |= {"LD_LIBRARY_PATH": ":".join(filter(None, folders)), "PYTHONUNBUFFERED": "1"}
+    if options.dry:
+        os.environ["LD_PRELOAD"] = str(options.dry.resolve())
     if options.rehearse:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     else:
@@ -160,10 +175,11 @@ def main() -> None:
             parser.error("PyTorch finds no GPU; see nvidia-smi, or pass --rehearse")
 
     options.results.mkdir(parents=True, exist_ok=True)
-    verdict = "was rehearsed, and no GPU was checked" if options.rehearse else "passed"
+    rehearses = options.rehearse or options.dry
+    verdict = "was rehearsed, and no GPU was checked" if rehearses else "passed"
     failed = []
     for stage in options.stages:
-        steps = plan(stage, options.rehearse, options.photos)
+        steps = plan(stage, options.rehearse, options.photos, dry=bool(options.dry))
         if not run_stage(steps, options.results / f"{stage}.txt", verdict, LIMIT_SECONDS):
             failed.append(stage)
     if failed:

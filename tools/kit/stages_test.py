@@ -38,6 +38,11 @@ def test_a_rehearsal_is_judged_by_its_last_line(tmp_path):
     assert "FAILED" in outcome(tmp_path, shell("echo fine; echo 2 failed", last_line="fine"))[-1]
 
 
+def test_a_broken_call_fails_a_stage_whatever_its_last_line(tmp_path):
+    step = shell("echo 'dry CUDA: no launch'; echo fine", last_line="fine")
+    assert "FAILED: dry CUDA: no launch" in outcome(tmp_path, step)[-1]
+
+
 def test_a_stage_that_hangs_is_ended_with_its_children(tmp_path):
     # A shell's background jobs ignore SIGINT.
     lines = outcome(tmp_path, shell("sleep 1000 & echo $!; wait"), limit=3)

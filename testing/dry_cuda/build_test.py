@@ -1,5 +1,7 @@
 """A CUDA build, where no GPU is visible."""
 
+import os
+import re
 import subprocess
 
 import pytest
@@ -27,8 +29,8 @@ def test_libstdcxx_comes_before_libtorch():
 
 
 def test_the_kernels_are_linked_for_each_architecture():
-    program = (RUNFILES / MOCO).read_bytes()
-    assert b".nv_fatbin" in program and b"sm_80" in program and b"sm_90" in program
+    found = re.findall(rb"-arch sm_(\d+)", (RUNFILES / MOCO).read_bytes())
+    assert {*map(int, found)} == {*map(int, os.environ["ARCHITECTURES"].split())}
 
 
 def test_two_ranks_train_on_the_cpu(tmp_path):
