@@ -182,6 +182,7 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":collectives",
+        "//distributed/gpus:recording",
         "//third_party/libtorch",
     ],
 )

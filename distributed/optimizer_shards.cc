@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "distributed/gpus/recording.h"
+
 namespace lockstep {
 namespace {
 
@@ -56,9 +58,12 @@ at::Tensor OptimizerShards::Piece(size_t index, const at::Tensor& whole) const {
 }
 
 void OptimizerShards::ExchangeParameters() const {
-  std::vector<at::Tensor> pieces;
-  for (size_t i = 0; i < parameters_.size(); ++i) pieces.push_back(Piece(i, parameters_[i]));
-  Gather(pieces, parameters_);
+  // A recording would keep every chunk that is gathered, which is a copy of the model.
+  OutsideGraphs([this] {
+    std::vector<at::Tensor> pieces;
+    for (size_t i = 0; i < parameters_.size(); ++i) pieces.push_back(Piece(i, parameters_[i]));
+    Gather(pieces, parameters_);
+  });
 }
 
 std::vector<at::Tensor> OptimizerShards::GatherState(at::TensorList pieces) const {

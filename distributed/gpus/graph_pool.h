@@ -19,6 +19,7 @@ class Graph {
 
 // Captures graphs that share their memory, on the current stream, which must not be the default
 // one. A replay may overwrite any tensor in the pool that was allocated after its capture.
+// Destroy a pool's graphs together: a later LibTorch frees cuBLAS's workspace with any one of them.
 class GraphPool {
  public:
   virtual ~GraphPool() = default;
@@ -32,6 +33,9 @@ class GraphPool {
   // Runs `work` eagerly with its tensors in the pool, so that it needs no memory beside the
   // graphs'. One of the pool's graphs must be alive.
   virtual void Lend(const std::function<void()>& work) = 0;
+  // Returns false if the device is too full for work with larger tensors. The pool gives no memory
+  // back while it has graphs, not even to prevent an allocation from failing.
+  virtual bool HasRoomToGrow() const = 0;
   // Returns the addresses of the tensors that are in the pool now.
   virtual std::set<size_t> LiveTensors() const = 0;
 };

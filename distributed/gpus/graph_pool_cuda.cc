@@ -58,9 +58,10 @@ class CudaGraph final : public Graph {
 
 class CudaGraphPool final : public GraphPool {
  public:
-  // The allocator cannot move cached memory between pools, so it returns that to CUDA both times.
+  // The allocator cannot move cached memory into a pool or out of it, so that goes back to CUDA.
   CudaGraphPool() { allocator::emptyCache(); }
   ~CudaGraphPool() override {
+    // After a fault of the GPU this would throw again, and hide the first error.
     if (std::uncaught_exceptions() == 0) allocator::emptyCache();
   }
 
@@ -81,6 +82,14 @@ class CudaGraphPool final : public GraphPool {
       allocator::releasePool(ours.device_index(), id_);
     });
     work();
+  }
+
+  bool HasRoomToGrow() const override {
+    size_t held = 0, free = 0, total = 0;
+    for (const allocator::SegmentInfo& segment : allocator::snapshot(id_).segments)
+      held += segment.total_size;
+    C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+    return free >= 2 * held;
   }
 
   std::set<size_t> LiveTensors() const override {

@@ -18,10 +18,10 @@ Recording::Recording(GraphPool& pool, const std::function<void()>& work) : pool_
   try {
     work();
   } catch (...) {
+    // Ending a broken capture throws too, but the first error is the cause.
     try {
       if (IsRecording()) EndGraph();
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is the cause.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     }
     throw;
   }

@@ -156,7 +156,8 @@ at::Tensor AttendPadded(const at::Tensor& queries, const at::Tensor& keys, const
                         const PackedLayout& batch, const AttendOptions& options) {
   // From compute capability 9.0 on, LibTorch prefers cuDNN, which builds a plan for each new shape.
   // cuDNN also declines a bias that needs a gradient, so a recomputed layer would change its back
-  // end, and draw another dropout mask than its first pass did.
+  // end, and draw another dropout mask than its first pass did. The setting is the process's, but
+  // only one thread runs a model on a GPU.
   at::Context& libtorch = at::globalContext();
   const bool allows_cudnn = libtorch.userEnabledCuDNNSDP();
   const auto restore = c10::make_scope_exit([&] { libtorch.setSDPUseCuDNN(allows_cudnn); });

@@ -80,8 +80,12 @@ python_test(
     data = TRAINERS + [
         ":libcuda.so.1",
         "//tools:embed",
+        "//tools:export",
         "//tools:gpu_check",
+        "//tools:loader_bench",
+        "//tools:pack",
         "//tools:predict",
+        "//tools:preview",
     ],
     env = architectures_variable(),
 )

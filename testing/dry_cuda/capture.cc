@@ -221,31 +221,32 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return Give(graph, reinterpret_cast<cudaGraph_t>(new Graph{nodes}));
 }
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
+                                     cudaStreamCaptureStatus* captureStatus_out,
                                      unsigned long long* id, cudaGraph_t* /*graph*/,
                                      const cudaGraphNode_t** /*dependencies*/,
                                      const cudaGraphEdgeData** /*edges*/, size_t* /*count*/) {
   const auto lock = Lock();
   const std::shared_ptr<Capture> capture = CaptureOf(stream);
-  if (!capture) return Give(status, cudaStreamCaptureStatusNone);
+  if (!capture) return Give(captureStatus_out, cudaStreamCaptureStatusNone);
   if (id != nullptr) *id = capture->id;
-  return Give(status, capture->is_invalid ? cudaStreamCaptureStatusInvalidated
-                                          : cudaStreamCaptureStatusActive);
+  return Give(captureStatus_out, capture->is_invalid ? cudaStreamCaptureStatusInvalidated
+                                                     : cudaStreamCaptureStatusActive);
 }
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return cudaStreamGetCaptureInfo(stream, status, nullptr, nullptr, nullptr, nullptr, nullptr);
 }
 
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* /*nodes*/, size_t* count) {
-  return Give(count, reinterpret_cast<Graph*>(graph)->nodes);
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* /*nodes*/, size_t* numNodes) {
+  return Give(numNodes, reinterpret_cast<Graph*>(graph)->nodes);
 }
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   delete reinterpret_cast<Graph*>(graph);
   return cudaSuccess;
 }
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t /*graph*/,
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* pGraphExec, cudaGraph_t /*graph*/,
                                           unsigned long long /*flags*/) {
-  return Give(executable, NewHandle<cudaGraphExec_t>());
+  return Give(pGraphExec, NewHandle<cudaGraphExec_t>());
 }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t /*executable*/) { return cudaSuccess; }
 

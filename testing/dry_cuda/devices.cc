@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
 
 namespace lockstep::dry {
@@ -19,8 +20,7 @@ std::set<int>& Contexts() {
 
 int Setting(const char* name, int otherwise) {
   const char* const text = std::getenv(name);
-  return text != nullptr ? std::atoi(text)
-                         : otherwise;  // NOLINT(bugprone-unchecked-string-to-number-conversion)
+  return text != nullptr ? std::stoi(text) : otherwise;
 }
 
 // The limits are those of a T4, an A100 and an H100.
@@ -116,6 +116,9 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
       {cudaDevAttrComputeCapabilityMajor, device.major},
       {cudaDevAttrComputeCapabilityMinor, device.minor},
       {cudaDevAttrMaxGridDimX, device.maxGridSize[0]},
+      {cudaDevAttrMaxRegistersPerBlock, device.regsPerBlock},
+      {cudaDevAttrMemoryClockRate, 1'000'000},
+      {cudaDevAttrGlobalMemoryBusWidth, 5120},
       {cudaDevAttrWarpSize, device.warpSize},
       {cudaDevAttrMaxThreadsPerBlock, device.maxThreadsPerBlock},
       {cudaDevAttrMaxSharedMemoryPerBlock, device.sharedMemPerBlock},
@@ -124,12 +127,25 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
   return Give(value, static_cast<int>(values[attribute]));
 }
 
-// These two are the driver's, which LibTorch finds by this library's name, libcuda.so.1.
+// The rest are the driver's, which LibTorch and Triton find by this library's name, libcuda.so.1.
 int cuDevicePrimaryCtxGetState(int device, unsigned* /*flags*/, int* active) {
   const auto lock = Lock();
   return Give(active, Contexts().contains(device) ? 1 : 0);
 }
 int cuCtxGetCurrent(void** context) { return Give<void*>(context, &Contexts()); }
+int cuCtxSetCurrent() { return cudaSuccess; }
+int cuCtxSetLimit() { return cudaSuccess; }
+int cuCtxGetLimit(size_t* value) { return Give(value, 0); }
+int cuDevicePrimaryCtxRetain(void** context) { return cuCtxGetCurrent(context); }
+int cuDeviceGet(int* device, int ordinal) { return Give(device, ordinal); }
+int cuDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return cudaDeviceGetAttribute(value, attribute, device);
+}
+int cuGetErrorString(int /*error*/, const char** text) { return Give(text, "see the line above"); }
+// Triton asks only for a pointer's address on the device.
+int cuPointerGetAttribute(void** address, int /*attribute*/, void* pointer) {
+  return Give(address, pointer);
+}
 
 }  // extern "C"
 }  // namespace lockstep::dry

@@ -67,7 +67,7 @@ def test_a_vit_takes_each_gpus_fastest_attention(
 
 
 def test_a_probe_is_trained_and_used(vit, photos, tmp_path):
-    """Its short last batch makes the ViT cache tensors in memory that the first graph overwrites."""
+    """Its short last batch makes the ViT cache tensors in memory that a graph overwrites."""
     flags = [*STRICT, *BF16, "--epochs=4", "--eval_freq=4", "--max_steps=15"]
     line = small("lincls", photos, tmp_path / "run", *flags)
     result = dry_run("trainers/lincls", *on_weights(line, vit))
@@ -77,6 +77,16 @@ def test_a_probe_is_trained_and_used(vit, photos, tmp_path):
     for tool, out in {"embed": "features.npy", "predict": "answers.csv"}.items():
         used = dry_run(f"tools/{tool}", tmp_path / "run", photos / "val", tmp_path / out, BF16[1])
         assert used.count("add_norm_kernels") and (tmp_path / out).exists()
+
+
+def test_the_other_tools_leave_the_gpu_alone(vit, photos, tmp_path):
+    for tool, arguments in {
+        "export": [vit, tmp_path / "vit.onnx"],
+        "loader_bench": [photos, "--samples=32"],
+        "pack": [photos, tmp_path / "shards"],
+        "preview": [photos, tmp_path / "views.png"],
+    }.items():
+        assert not dry_run(f"tools/{tool}", *arguments).processes
 
 
 def test_moco_v2_with_resnet50_on_two_ranks(photos, tmp_path):

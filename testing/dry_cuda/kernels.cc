@@ -91,23 +91,23 @@ cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** /*arguments*/,
-                             size_t shared_bytes, cudaStream_t stream) {
-  return Launch(kernel, {grid, block, shared_bytes, stream});
+cudaError_t cudaLaunchKernel(const void* func, dim3 grid, dim3 block, void** /*arguments*/,
+                             size_t shared, cudaStream_t stream) {
+  return Launch(func, {grid, block, shared, stream});
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func,
                                 void** /*arguments*/) {
-  return Launch(kernel,
+  return Launch(func,
                 {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream});
 }
 
-cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attribute, int value) {
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
   if (static_cast<size_t>(value) > Properties().sharedMemPerBlockOptin)
     return Fail(cudaErrorInvalidValue);
   const auto lock = Lock();
-  KernelAt(kernel).shared_limit = value;
+  KernelAt(func).shared_limit = value;
   return cudaSuccess;
 }
 
@@ -141,6 +141,29 @@ int cuLaunchKernel(const void* function, unsigned grid_x, unsigned grid_y, unsig
                    cudaStream_t stream) {
   return Launch(function,
                 {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream});
+}
+
+// The rest is what Triton and Inductor call, for the kit's compiled peers.
+int cuModuleLoad(void** module, const char* /*path*/) { return Give(module, NewHandle<void*>()); }
+int cuFuncSetCacheConfig() { return cudaSuccess; }
+
+int cuFuncGetAttribute(int* value, int attribute, const void* /*function*/) {
+  constexpr int kMaxThreadsPerBlock = 0;
+  return Give(value, attribute == kMaxThreadsPerBlock ? Properties().maxThreadsPerBlock : 0);
+}
+
+int cuFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute(function, attribute, value);
+}
+
+struct DriverConfiguration {
+  dim3 grid, block;
+  unsigned shared_bytes;
+  cudaStream_t stream;
+};
+
+int cuLaunchKernelEx(const DriverConfiguration* config, const void* function) {
+  return Launch(function, {config->grid, config->block, config->shared_bytes, config->stream});
 }
 
 }  // extern "C"

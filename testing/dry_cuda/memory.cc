@@ -77,24 +77,24 @@ void CopyBytes(void* to, const void* from, size_t bytes) {
 
 extern "C" {
 
-cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+cudaError_t cudaMalloc(void** ptr, size_t size) {
   const auto lock = Lock();
   UseDevice();
   if (const cudaError_t error = CheckUnsafeCall(__func__)) return error;
-  if (bytes > TheMemory().free_bytes) return Fail(cudaErrorMemoryAllocation);
-  *pointer = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  TheMemory().blocks.emplace(static_cast<char*>(*pointer), Block{bytes, cudaMemoryTypeDevice});
-  TheMemory().free_bytes -= bytes;
-  CountReservedBytes(static_cast<int64_t>(bytes));
+  if (size > TheMemory().free_bytes) return Fail(cudaErrorMemoryAllocation);
+  *ptr = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  TheMemory().blocks.emplace(static_cast<char*>(*ptr), Block{size, cudaMemoryTypeDevice});
+  TheMemory().free_bytes -= size;
+  CountReservedBytes(static_cast<int64_t>(size));
   return cudaSuccess;
 }
 
-cudaError_t cudaFree(void* pointer) {
+cudaError_t cudaFree(void* ptr) {
   const auto lock = Lock();
   if (const cudaError_t error = CheckUnsafeCall(__func__)) return error;
-  if (const auto entry = TheMemory().blocks.extract(static_cast<char*>(pointer))) {
+  if (const auto entry = TheMemory().blocks.extract(static_cast<char*>(ptr))) {
     const size_t bytes = entry.mapped().bytes;
-    munmap(pointer, bytes);
+    munmap(ptr, bytes);
     TheMemory().free_bytes += bytes;
     CountReservedBytes(-static_cast<int64_t>(bytes));
   }
@@ -107,45 +107,45 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return Give(free, TheMemory().free_bytes);
 }
 
-cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {
+cudaError_t cudaHostAlloc(void** host, size_t size, unsigned /*flags*/) {
   const auto lock = Lock();
   UseDevice();
   if (const cudaError_t error = CheckUnsafeCall(__func__)) return error;
-  *pointer = std::aligned_alloc(kPageBytes, (bytes + kPageBytes - 1) / kPageBytes * kPageBytes);
-  TheMemory().blocks.emplace(static_cast<char*>(*pointer), Block{bytes, cudaMemoryTypeHost});
+  *host = std::aligned_alloc(kPageBytes, (size + kPageBytes - 1) / kPageBytes * kPageBytes);
+  TheMemory().blocks.emplace(static_cast<char*>(*host), Block{size, cudaMemoryTypeHost});
   return cudaSuccess;
 }
 
-cudaError_t cudaFreeHost(void* pointer) {
+cudaError_t cudaFreeHost(void* ptr) {
   const auto lock = Lock();
   if (const cudaError_t error = CheckUnsafeCall(__func__)) return error;
-  TheMemory().blocks.erase(static_cast<char*>(pointer));
-  std::free(pointer);
+  TheMemory().blocks.erase(static_cast<char*>(ptr));
+  std::free(ptr);
   return cudaSuccess;
 }
 
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
   const auto lock = Lock();
-  const Block block = BlockAt(pointer);
+  const Block block = BlockAt(ptr);
   return Give(attributes, {.type = block.type, .device = block.device});
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
+cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
   const auto lock = Lock();
-  if (BlockAt(to).type == cudaMemoryTypeUnregistered ||
-      BlockAt(from).type == cudaMemoryTypeUnregistered) {
+  if (BlockAt(dst).type == cudaMemoryTypeUnregistered ||
+      BlockAt(src).type == cudaMemoryTypeUnregistered) {
     if (const cudaError_t error = CheckNotCapturing(stream, "a copy of pageable memory"))
       return error;
   }
   if (const cudaError_t error = Enqueue(stream, __func__)) return error;
-  if (!IsOnDevice(to)) CountRead();
-  CopyBytes(to, from, bytes);
+  if (!IsOnDevice(dst)) CountRead();
+  CopyBytes(dst, src, count);
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  const cudaError_t error = cudaMemcpyAsync(to, from, bytes, kind, nullptr);
+cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind kind) {
+  const cudaError_t error = cudaMemcpyAsync(dst, src, count, kind, nullptr);
   return error != cudaSuccess ? error : cudaStreamSynchronize(nullptr);
 }
 

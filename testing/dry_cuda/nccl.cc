@@ -37,8 +37,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* communicator, int ranks, ncclUni
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommCount(ncclComm_t communicator, int* ranks) {
-  *ranks = communicator->ranks;
+ncclResult_t ncclCommCount(ncclComm_t communicator, int* count) {
+  *count = communicator->ranks;
   return ncclSuccess;
 }
 
@@ -57,11 +57,11 @@ ncclResult_t ncclCommFinalize(ncclComm_t /*communicator*/) { return ncclSuccess;
 ncclResult_t ncclCommDestroy(ncclComm_t /*communicator*/) { return ncclSuccess; }
 ncclResult_t ncclCommAbort(ncclComm_t /*communicator*/) { return ncclSuccess; }
 
-ncclResult_t ncclAllGather(const void* mine, void* all, size_t count, ncclDataType_t type,
+ncclResult_t ncclAllGather(const void* sendbuff, void* recvbuff, size_t count, ncclDataType_t type,
                            ncclComm_t communicator, cudaStream_t stream) {
   const auto lock = Lock();
   for (int rank = 0; type == ncclInt64 && rank < communicator->ranks; ++rank)
-    CopyBytes(static_cast<int64_t*>(all) + rank * count, mine, count * sizeof(int64_t));
+    CopyBytes(static_cast<int64_t*>(recvbuff) + rank * count, sendbuff, count * sizeof(int64_t));
   return Collective(stream, __func__);
 }
 

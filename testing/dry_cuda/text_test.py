@@ -61,6 +61,14 @@ def test_prediction_runs_our_kernels_and_prints_only_answers(family, capability,
     assert result.count("add_norm_kernels") and not result.count("cuDNN's attention")
 
 
+def test_a_run_that_nearly_fills_the_gpu_gives_up_graphs_and_finishes(flags, tmp_path):
+    line = flags("bert", "--epochs=3", "--kernels=aten")
+    (eager,) = dry_run(NLI, *line, "--graphs=off", "--output_dir", tmp_path / "eager").processes
+    result = dry_run(NLI, *line, DRY_GPU_MB=eager.peak_bytes // 10**6 + 5)
+    assert "too little free memory for graphs" in result.errors
+    assert "finished at step 36" in result.out
+
+
 def assert_recomputes_with_the_same_attention(program, flags, **variables):
     """Otherwise the second pass draws another dropout mask, and the gradient is wrong."""
     line = flags("deberta-v2", *BF16, "--gradient_checkpointing", "--max_steps=2")

@@ -103,6 +103,7 @@ struct SimulatedPool final : GraphPool {
     return std::move(ended.graph);
   }
   void Lend(const std::function<void()>& work) override { work(); }
+  bool HasRoomToGrow() const override { return true; }
   std::set<size_t> LiveTensors() const override { return {}; }
 };
 

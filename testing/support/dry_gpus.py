@@ -56,6 +56,7 @@ def dry_run(
         settings |= {"DRY_CENSUS": census, **variables}
         environment = os.environ | {name: str(value) for name, value in settings.items()}
         result = run(program, *arguments, code=code, env=environment)
+        assert "on the CPU" not in result.stdout, result.stdout
         assert "stray CUDA context" not in result.stderr, result.stderr
         assert "DRY_FAULT" in variables or "dry CUDA" not in result.stderr, result.stderr
         return DryRun(result.stdout, result.stderr, read_censuses(Path(census)))

@@ -23,7 +23,7 @@ MODULES = [
     "testing/support/programs.py",
     "testing/reference/*.py",
 ]
-LIMIT_MIB = 30
+LIMIT_MIB = 45  # It must fit, with a checkout, through a channel that takes 64.
 
 
 def stage(kit: Path) -> None:

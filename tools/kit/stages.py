@@ -166,7 +166,8 @@ def main() -> None:
     folders.append(os.environ.get("LD_LIBRARY_PATH", ""))
     os.environ |= {"LD_LIBRARY_PATH": ":".join(filter(None, folders)), "PYTHONUNBUFFERED": "1"}
     if options.dry:
-        os.environ["LD_PRELOAD"] = str(options.dry.resolve())
+        library = options.dry.absolute()
+        os.environ |= {"LD_PRELOAD": str(library), "TRITON_LIBCUDA_PATH": str(library.parent)}
     if options.rehearse:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     else:

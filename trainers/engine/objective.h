@@ -66,7 +66,7 @@ class Objective {
   virtual std::vector<at::Tensor*> TensorsOf(std::any& /*indices*/) const {
     throw std::logic_error("this objective does not list the tensors of its indices");
   }
-  // It lets go of the tensors that Forward kept for it, since graphs reuse their memory.
+  // It must let go of the tensors that Forward kept for it, since graphs reuse their memory.
   virtual void AfterUpdate(const StepValues& /*values*/) {}
   // Only rank 0 calls this.
   virtual Report Describe(const Progress& progress) = 0;

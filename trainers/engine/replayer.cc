@@ -12,6 +12,10 @@ namespace {
 constexpr size_t kMostShapes = 64;  // Updates of further shapes run eagerly.
 // A replay is so few calls that the host could queue hundreds, each with its batch on the GPU.
 constexpr size_t kMostQueuedReplays = 3;
+// Freeing the graphs for an epoch's short last batch costs little. For every other batch of texts,
+// it would cost more than the graphs save.
+constexpr int64_t kEvictionsAllowed = 4;
+constexpr int64_t kReplaysPerEviction = 20;
 
 std::vector<at::Tensor*> TensorsOf(const Objective& objective, UpdateInputs& inputs) {
   StepValues& values = inputs.values;
@@ -43,15 +47,23 @@ at::Tensor Replayer::Run(int64_t phase, UpdateInputs inputs) {
   if (const auto found = by_shape_.find(shape); found != by_shape_.end())
     return verified_phase_ == phase ? Replay(found->second, inputs) : Verify(found->second, inputs);
 
+  MakeRoom();
   // This update also makes what is made only once, such as cuDNN's plans and the optimizer's state.
   at::Tensor result = RunEagerly(inputs);
-  if (by_shape_.size() < kMostShapes) Record(std::move(inputs), by_shape_[shape]);
+  if (!failure_ && by_shape_.size() < kMostShapes) Record(std::move(inputs), by_shape_[shape]);
   return result;
 }
 
 void Replayer::Release() {
   by_shape_.clear();
   pool_.reset();
+}
+
+void Replayer::MakeRoom() {
+  if (!pool_ || rank_.group.AllReduceMax({!pool_->HasRoomToGrow()})[0] == 0) return;
+  Release();
+  if (++evictions_ > kEvictionsAllowed + replays_ / kReplaysPerEviction)
+    failure_ = "the GPU has too little free memory for graphs of several shapes";
 }
 
 at::Tensor Replayer::RunEagerly(const UpdateInputs& inputs) {
@@ -84,17 +96,18 @@ void Replayer::Record(UpdateInputs inputs, Recorded& recorded) {
 }
 
 at::Tensor Replayer::Replay(const Recorded& recorded, UpdateInputs& inputs) {
-  if (replays_.size() == kMostQueuedReplays) {
+  if (queued_.size() == kMostQueuedReplays) {
     const Activity activity("waiting for the GPU");
-    replays_.front().synchronize();
-    replays_.pop_front();
+    queued_.front().synchronize();
+    queued_.pop_front();
   }
   const Activity activity("replaying a graph");
   const std::vector<at::Tensor*> tensors = TensorsOf(objective_, inputs);
   for (size_t i = 0; i < tensors.size(); ++i) recorded.buffers[i].copy_(*tensors[i]);
   recorded.recording->Replay();
+  ++replays_;
   const c10::DeviceType type = rank_.device.type();
-  replays_.emplace_back(type).record(c10::impl::VirtualGuardImpl(type).getStream(rank_.device));
+  queued_.emplace_back(type).record(c10::impl::VirtualGuardImpl(type).getStream(rank_.device));
   return recorded.result.clone();
 }
 
@@ -103,7 +116,7 @@ at::Tensor Replayer::Verify(const Recorded& recorded, UpdateInputs& inputs) {
   const Activity activity("checking a graph");
   UpdateComparison comparison(update_.State());
   comparison.Rewind(Replay(recorded, inputs)[0]);
-  at::Tensor result = RunEagerly(inputs);
+  at::Tensor result = RunEagerly(inputs);   // This may free `recorded`.
   if (update_.WasSkipped()) return result;  // That proves little, so the next one is checked too.
 
   Share(comparison.Agrees(result[0]) ? "" : "a replayed CUDA graph differs from an eager update");

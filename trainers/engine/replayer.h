@@ -40,8 +40,8 @@ class EagerUpdate {
 // shape runs eagerly, and is then recorded on buffers of its own. Later ones copy their inputs
 // there, and are replayed.
 //
-// No replay counts until one has agreed with an eager update from the same state, on other inputs
-// than it was recorded with. That is checked again in each phase.
+// The first replay of each phase is held to an eager update from the same state, on other inputs
+// than it was recorded with. The phase's other recordings run the same code, and are not checked.
 class Replayer {
  public:
   Replayer(const Rank& rank, const Objective& objective, EagerUpdate& update)
@@ -65,6 +65,8 @@ class Replayer {
     std::optional<Recording> recording;
   };
 
+  // Frees the graphs before an update of a new shape, if any rank is short of memory.
+  void MakeRoom();
   at::Tensor RunEagerly(const UpdateInputs& inputs);
   void Record(UpdateInputs inputs, Recorded& recorded);
   at::Tensor Replay(const Recorded& recorded, UpdateInputs& inputs);
@@ -80,7 +82,9 @@ class Replayer {
   std::optional<std::string> failure_;
   std::unique_ptr<GraphPool> pool_;
   std::map<std::vector<int64_t>, Recorded> by_shape_;
-  std::deque<c10::Event> replays_;  // These mark the ends of the latest replays.
+  int64_t replays_ = 0;
+  int64_t evictions_ = 0;
+  std::deque<c10::Event> queued_;  // These mark the ends of the latest replays.
 };
 
 }  // namespace lockstep

@@ -138,7 +138,8 @@ std::vector<Inputs> NliData::MicroBatches(const std::vector<int64_t>& rows) cons
   for (size_t bin = 0; bin < bins.size(); ++bin) {
     for (const size_t item : bins[bin]) sequences[bin].push_back(setup_.train.tokens()[rows[item]]);
   }
-  // With no examples, one filler gives every parameter its gradient of zero.
+  // Unrounded, only an empty micro-batch is filled: one token gives every parameter its gradient of
+  // zero.
   const PackedShape shape = rounds_shapes_
                                 ? PackedShape::RoundedFor(sequences, setup_.options.max_length)
                                 : PackedShape();
