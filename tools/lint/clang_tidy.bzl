@@ -9,8 +9,9 @@ def _clang_tidy_impl(target, ctx):
         return []
     context = target[CcInfo].compilation_context
     copts = list(ctx.rule.attr.copts)
-    precompiled = ctx.rule.files.additional_compiler_inputs
-    if precompiled:
+    precompiled = []
+    for header in ctx.rule.attr.additional_compiler_inputs:
+        precompiled = header[OutputGroupInfo].declarations.to_list()
         copts[copts.index("-include-pch") + 1] = precompiled[0].path
     command = compile_command(ctx, copts, context)
     stamps = []
