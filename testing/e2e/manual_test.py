@@ -17,7 +17,7 @@ TOOLS = [
 ]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
 OTHERS = """config remote_executor no_python ntasks_per_node fix
-    bind_to cpus_per_task gpus_per_node gpus_per_task gpu_bind stages
+    bind_to cpus_per_task gpus_per_node gpus_per_task gpu_bind stages dry
     without_libtorch photos cifar tiles mnli styles logdir test help version""".split()  # noqa: SIM905
 
 
