@@ -22,7 +22,8 @@ at::Tensor EmptyRowsLike(const at::Tensor& rows, int64_t count) {
   return rows.new_empty(sizes);
 }
 
-// A collective in a world of one rank is finished as soon as it starts.
+// A collective in a world of one rank is finished as soon as it starts. It has a future, as those
+// of the back ends do, for the library's users.
 class FinishedWork final : public c10d::Work {
  public:
   explicit FinishedWork(const at::Tensor& result) {

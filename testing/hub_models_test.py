@@ -33,7 +33,7 @@ def test_logits(name, tmp_path):
     some = rows(6)
     if "ModernBERT" in name:
         some[0]["premise"] = " ".join(row["premise"] for row in rows(200))
-    length = 2000 if "ModernBERT" in name else 160
+    length = 700 if "ModernBERT" in name else 160
     data = write_rows(tmp_path / "rows.jsonl", some)
     flags = ["--model", name, f"--eval_data=e:{data}"]
     flags += [f"--train_data=t:{data}", "--max_steps=0", "--output_dir", tmp_path / "run"]

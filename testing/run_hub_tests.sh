@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Downloads the models in hub_models.txt and hub_image_models.txt (2.5 GB), or those that HUB_MODELS and
+# Downloads the models in hub_models.txt and hub_image_models.txt (2 GB), or those that HUB_MODELS and
 # HUB_IMAGE_MODELS list, and runs the tests that need them, offline. Arguments go to Bazel.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

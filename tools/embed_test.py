@@ -5,6 +5,7 @@ from PIL import Image
 
 from testing.reference.networks import resnet
 from testing.reference.transforms import evaluation
+from testing.support.fixtures import slow
 from testing.support.pictures import picture
 from testing.support.programs import refusal, run
 
@@ -24,7 +25,14 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "arch",
-    ["resnet34", "resnet50", "resnext50_32x4d", "wide_resnet50_2", "resnet50w2x", "resnet18_cifar"],
+    [
+        "resnet34",
+        "resnet50",
+        "resnext50_32x4d",
+        slow("wide_resnet50_2"),
+        slow("resnet50w2x"),
+        "resnet18_cifar",
+    ],
 )
 def test_features_are_torchvisions(arch, folder, tmp_path):
     torch.manual_seed(0)

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from testing.support.fixtures import slow
 from testing.support.jobs import TRAINERS, start_apart
 from testing.support.programs import RUNFILES, refusal, run
 
@@ -32,9 +33,11 @@ def test_it_refuses_to_run_without_a_gpu():
 @pytest.mark.parametrize(
     ("only", "among_them"),
     [
-        ("moco in,moco with", ["moco in fp16", "moco with graphs, against eager updates"]),
+        ("moco in bf16,moco with graphs", ["moco with graphs, against eager updates"]),
         ("dino in fp32,lincls with,simclr with NCCL", ["simclr with NCCL between GPUs"]),
-        ("nli,NCCL", ["nli with graphs and accumulation", "NCCL on one GPU"]),
+        ("nli in,NCCL", ["nli in fp16", "NCCL on one GPU"]),
+        slow("moco in,moco with", ["moco in fp16", "moco with EMAN"]),
+        slow("nli,NCCL", ["nli with graphs and accumulation", "NCCL on one GPU"]),
     ],
 )
 def test_simulated_gpus_pass_the_checks(only, among_them, tmp_path):

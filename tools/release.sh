@@ -2,15 +2,15 @@
 # Packs the trainers and tools, with the libraries that they need, into one archive that runs from
 # wherever it is unpacked:
 #
-#   tools/bazel run [--config=cuda] //tools:release -- OUT.tar.gz [--without_libtorch]
+#   tools/bazel run [--config=cuda] //tools:release -- OUT.tar[.gz] [--without_libtorch]
 #
 # --without_libtorch leaves out LibTorch and CUDA's libraries, for a machine that has the same
 # PyTorch wheel as LIBTORCH_ROOT. Its torch/lib folder then goes in LD_LIBRARY_PATH.
 set -euo pipefail
 shopt -s extglob
 
-if [[ ${1:-} != *.tar.gz || ! ${2:-} =~ ^(--without_libtorch)?$ || $# -gt 2 ]]; then
-  echo "error: usage: release OUT.tar.gz [--without_libtorch]" >&2
+if [[ ${1:-} != *.tar?(.gz) || ! ${2:-} =~ ^(--without_libtorch)?$ || $# -gt 2 ]]; then
+  echo "error: usage: release OUT.tar[.gz] [--without_libtorch]" >&2
   exit 2
 fi
 out=$(cd "${BUILD_WORKING_DIRECTORY:-.}" && realpath -m -- "$1")
@@ -21,8 +21,9 @@ trap 'rm -rf "$stage" "$out.partial"' EXIT
 tools/bundle.sh "$stage/lockstep" "${2:---with_libtorch}" trainers/!(*.bzl) \
   tools/{embed,export,gpu_check,loader_bench,pack,predict,preview}
 
+compress() { if [[ $out == *.gz ]]; then gzip --fast; else cat; fi; }
 # tar exits 1 for a changed file, which a library becomes when a new environment links to it.
 { tar --create --dereference --owner=0 --group=0 --directory="$stage" lockstep || (($? == 1)); } |
-  gzip --fast >"$out.partial"
+  compress >"$out.partial"
 mv -- "$out.partial" "$out"
 echo "=> wrote $out"

@@ -8,8 +8,9 @@ from testing.support.programs import losses, refusal, run
 
 
 def test_an_unpacked_release_trains_with_its_own_libraries_alone(tmp_path):
-    run("tools/release", tmp_path / "out.tar.gz")
-    subprocess.run(["tar", "-xf", "out.tar.gz"], cwd=tmp_path, check=True)
+    run("tools/release", tmp_path / "out.tar")
+    subprocess.run(["tar", "-xf", "out.tar"], cwd=tmp_path, check=True)
+    (tmp_path / "out.tar").unlink()
     home = (tmp_path / "lockstep").rename(tmp_path / "a new place")
 
     def unpacked(*arguments, **variables):
@@ -28,4 +29,4 @@ def test_an_unpacked_release_trains_with_its_own_libraries_alone(tmp_path):
 
 
 def test_it_wants_the_name_of_an_archive():
-    assert "OUT.tar.gz" in refusal("tools/release", "out.zip")
+    assert "OUT.tar[.gz]" in refusal("tools/release", "out.zip")

@@ -142,7 +142,12 @@ Findings OverAllRanks(const Findings& mine, Collectives& collectives) {
 }
 
 struct Judge {
-  bool TakesOurs(const char* name, const Findings& mine) const {
+  // Runs `trial(arguments..., timed)`, and decides from its findings on all ranks.
+  bool TakesOurs(const char* name, const auto& trial, const auto&... arguments) const {
+    if (mode == KernelMode::kAten) return false;
+    const Activity activity("choosing kernels");
+    const bool timed = mode == KernelMode::kAuto && !deterministic;
+    const Findings mine = trial(arguments..., timed);
     const auto [disagrees, timing] = collectives ? OverAllRanks(mine, *collectives) : mine;
     if (disagrees) {
       const std::string problem =
@@ -161,7 +166,7 @@ struct Judge {
   }
 
   KernelMode mode;
-  bool timed;
+  bool deterministic;
   Collectives* collectives;
   bool is_logged = true;
 };
@@ -180,33 +185,27 @@ Kernels ChooseKernels(const Workload& workload, KernelMode mode, bool determinis
     return {};
   }
 
-  const Activity activity("choosing kernels");
-  const bool timed = mode == KernelMode::kAuto && !deterministic;
-  const Judge judge{mode, timed, collectives, workload.is_logged};
-  return {.own_batch_norm = !workload.norms.empty() &&
-                            judge.TakesOurs("batch norm", TryBatchNorm(workload, timed)),
-          .own_pixels = !workload.pixels.empty() &&
-                        judge.TakesOurs("pixel normalisation", TryPixels(workload, timed)),
-          .own_blocks = workload.blocks && FitsTheKernels(*workload.blocks) &&
-                        judge.TakesOurs("the transformer block", TryBlocks(workload, timed)),
-          .own_dino_loss =
-              workload.dino_loss && judge.TakesOurs("DINO's loss", TryDinoLoss(workload, timed))};
+  const Judge judge{mode, deterministic, collectives, workload.is_logged};
+  return {
+      .own_batch_norm =
+          !workload.norms.empty() && judge.TakesOurs("batch norm", TryBatchNorm, workload),
+      .own_pixels =
+          !workload.pixels.empty() && judge.TakesOurs("pixel normalisation", TryPixels, workload),
+      .own_blocks = workload.blocks && FitsTheKernels(*workload.blocks) &&
+                    judge.TakesOurs("the transformer block", TryBlocks, workload),
+      .own_dino_loss = workload.dino_loss && judge.TakesOurs("DINO's loss", TryDinoLoss, workload)};
 }
 
 bool ChooseAdamWKernel(const AdamWCall& call, c10::Device device, KernelMode mode,
                        bool deterministic, Collectives* collectives) {
-  if (mode == KernelMode::kAten) return false;
-  const Activity activity("choosing kernels");
-  const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
-  return judge.TakesOurs("AdamW", TryAdamW(call, device, judge.timed));
+  const Judge judge{mode, deterministic, collectives};
+  return judge.TakesOurs("AdamW", TryAdamW, call, device);
 }
 
 bool ChooseScaleKernel(const ScaleCall& call, c10::Device device, KernelMode mode,
                        bool deterministic, Collectives* collectives) {
-  if (mode == KernelMode::kAten) return false;
-  const Activity activity("choosing kernels");
-  const Judge judge{mode, mode == KernelMode::kAuto && !deterministic, collectives};
-  return judge.TakesOurs("the scaling of each gradient", TryScaling(call, device, judge.timed));
+  const Judge judge{mode, deterministic, collectives};
+  return judge.TakesOurs("the scaling of each gradient", TryScaling, call, device);
 }
 
 }  // namespace lockstep

@@ -38,11 +38,11 @@ class Scheduler {  // NOLINT(bugprone-random-generator-seed): a failure must rep
     ++launches_;
     kernel_ = &kernel;
     if (std::ssize(threads_) < threads) threads_.resize(threads);
-    const std::vector<int> order = Shuffled(threads);
+    order_ = Shuffled(threads);
     for (const int block : Shuffled(blocks)) {
       position.block = block;
       position.block_phase = ++position.phase;
-      RunBlock(order);
+      RunBlock();
     }
   }
 
@@ -50,8 +50,9 @@ class Scheduler {  // NOLINT(bugprone-random-generator-seed): a failure must rep
   Thread& current() { return threads_[position.thread]; }
   void RunKernel() const { (*kernel_)(); }
   void Yield(State state) {
-    current().state = state;
-    current().fiber.Yield();
+    Thread& thread = current();
+    thread.state = state;
+    thread.fiber.SwitchTo(NextInRound());
   }
 
   int64_t launches() const { return launches_; }
@@ -64,15 +65,23 @@ class Scheduler {  // NOLINT(bugprone-random-generator-seed): a failure must rep
     return order;
   }
 
-  void RunBlock(const std::vector<int>& order) {
-    const std::span block(threads_.data(), order.size());
+  // Returns the next ready thread's fiber, or the scheduler's own once each has had its turn.
+  // Threads hand over directly because they return to the same place, which the processor then
+  // predicts.
+  Fiber& NextInRound() {
+    while (turn_ < order_.size()) {
+      position.thread = order_[turn_++];
+      if (current().state == State::kReady) return current().fiber;
+    }
+    return own_fiber_;
+  }
+
+  void RunBlock() {
+    const std::span block(threads_.data(), order_.size());
     Release(block);
     while (true) {
-      for (const int thread : order) {
-        if (block[thread].state != State::kReady) continue;
-        position.thread = thread;
-        block[thread].fiber.Resume();
-      }
+      turn_ = 0;
+      own_fiber_.SwitchTo(NextInRound());
       bool shuffled = false;
       for (size_t first = 0; first < block.size(); first += kWarpSize) {
         shuffled |= FinishShuffle(block.subspan(first, kWarpSize));
@@ -110,7 +119,10 @@ class Scheduler {  // NOLINT(bugprone-random-generator-seed): a failure must rep
     for (Thread& thread : threads) thread.state = State::kReady;
   }
 
+  Fiber own_fiber_;
   std::vector<Thread> threads_;
+  std::vector<int> order_;  // The threads of a block take their turns in this order.
+  size_t turn_ = 0;
   const std::function<void()>* kernel_ = nullptr;
   std::minstd_rand random_;
   int64_t launches_ = 0;

@@ -23,11 +23,9 @@ Fiber::Fiber(void (*body)()) : stack_(std::make_unique_for_overwrite<std::byte[]
   void** const frame = reinterpret_cast<void**>(stack_.get() + kStackBytes) - kSavedRegisters - 2;
   std::fill_n(frame, kSavedRegisters + 2, nullptr);
   frame[kSavedRegisters] = reinterpret_cast<void*>(body);
-  own_registers_ = static_cast<void*>(frame);
+  saved_registers_ = static_cast<void*>(frame);
 }
 
-void Fiber::Resume() { SwitchStacks(&resumer_registers_, own_registers_); }
-
-void Fiber::Yield() { SwitchStacks(&own_registers_, resumer_registers_); }
+void Fiber::SwitchTo(Fiber& next) { SwitchStacks(&saved_registers_, next.saved_registers_); }
 
 }  // namespace lockstep::emulator

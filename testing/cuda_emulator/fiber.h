@@ -6,20 +6,21 @@
 
 namespace lockstep::emulator {
 
-// A function with a stack of its own, which runs only between Resume and its own call of Yield.
+// A function with a stack of its own, which runs from a switch to it until it switches to another.
 // swapcontext would serve, but its system call makes a switch some twenty times as slow.
 class Fiber {
  public:
+  // Stands for the thread's own stack, so that a fiber can switch back to it.
+  Fiber() = default;
   // `body` must neither return nor throw.
   explicit Fiber(void (*body)());
 
-  void Resume();
-  void Yield();
+  // This must be the running fiber, and `next` another.
+  void SwitchTo(Fiber& next);
 
  private:
   std::unique_ptr<std::byte[]> stack_;
-  void* own_registers_;
-  void* resumer_registers_ = nullptr;
+  void* saved_registers_ = nullptr;
 };
 
 }  // namespace lockstep::emulator

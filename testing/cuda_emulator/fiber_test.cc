@@ -9,15 +9,16 @@ namespace {
 
 TEST(FiberTest, KeepsItsLocalsBetweenTurns) {
   static std::string turns;
+  static Fiber caller;
   static Fiber fiber([] {
     for (char letter = 'a';; ++letter) {
       turns += letter;
-      fiber.Yield();
+      fiber.SwitchTo(caller);
     }
   });
   for (const char digit : {'1', '2', '3'}) {
     turns += digit;
-    fiber.Resume();
+    caller.SwitchTo(fiber);
   }
   EXPECT_EQ(turns, "1a2b3c");
 }

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from testing.support.image_models import save_model
-from testing.support.jobs import small
+from testing.support.jobs import on_weights, small
 from testing.support.parity import load
 from testing.support.programs import assert_same_losses, free_port, losses, metrics, refusal, run
 from testing.support.simulation import assert_no_read_back, simulate
@@ -93,9 +93,10 @@ def test_a_vit_on_simulated_gpus(flags, tmp_path):
 
 @pytest.mark.parametrize("trainer", ["moco", "byol", "simclr", "lincls"])
 def test_every_image_trainer_takes_a_vit(trainer, vit, photos, tmp_path):
-    line = [flag for flag in small(trainer, photos, tmp_path / "run") if "resnet" not in str(flag)]
-    run(f"trainers/{trainer}", *line, "--pretrained", vit, "--max_steps=2")
-    run(f"trainers/{trainer}", *line, "--resume=auto", "--max_steps=3")
+    line = on_weights(small(trainer, photos, tmp_path / "run"), vit)
+    run(f"trainers/{trainer}", *line, "--max_steps=2")
+    # The checkpoint alone must bring the ViT, so the last two words, which name it, are dropped.
+    run(f"trainers/{trainer}", *line[:-2], "--resume=auto", "--max_steps=3")
     assert len(losses(tmp_path / "run")) == 3
     out = run("tools/embed", tmp_path / "run", photos / "val", tmp_path / "f.npy").stdout
     assert "with vit at 16 pixels" in out and "assumed" not in out

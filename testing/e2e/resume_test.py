@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from testing import soak
+from testing.support.fixtures import slow
 from testing.support.jobs import small
 from testing.support.parity import load
 from testing.support.programs import assert_same_losses, command, free_port, losses, metrics, run
@@ -15,7 +16,7 @@ MOCO = "trainers/moco"
 
 
 # The loop is the same for all trainers, and stored_formats_test.py resumes each of them.
-@pytest.mark.parametrize("trainer", ["dino", "moco", "nli"])
+@pytest.mark.parametrize("trainer", [slow("dino"), "moco", "nli"])
 def test_kills_at_random_moments_change_nothing(trainer, photos, tmp_path):
     soak.soak(trainer, photos, tmp_path, kills=3, seed=1)
 

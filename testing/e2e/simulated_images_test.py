@@ -9,6 +9,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
+from testing.support.fixtures import slow
 from testing.support.jobs import small
 from testing.support.parity import load
 from testing.support.programs import assert_same_losses, command, losses, metrics, refusal, run
@@ -81,7 +82,7 @@ def test_float64_runs_atens_kernels_and_agrees_to_1e_8(on_cpu, photos, tmp_path)
     [
         ("moco", "--bn_groups=8", OWN, "bf16"),
         ("moco", "--bn_groups=8", ATEN, "fp16"),
-        ("byol", "--bn_groups=1", OWN, "fp16"),
+        slow("byol", "--bn_groups=1", OWN, "fp16"),
         ("byol", "--bn_groups=1", ATEN, "bf16"),
         ("lincls", "--lr=0.1", OWN, "bf16"),
     ],
@@ -101,7 +102,7 @@ def test_16_bits_stay_near_float32(trainer, model, kernels, precision, on_cpu, p
 
 @pytest.mark.parametrize(
     ("trainer", "precision", "gpus"),
-    [("moco", "fp16", 2), ("byol", "bf16", 1)],
+    [("moco", "fp16", 2), slow("byol", "bf16", 1)],
 )
 def test_a_resumed_run_equals_an_unbroken_one(trainer, precision, gpus, photos, tmp_path):
     for name, ends in (("whole", [7]), ("broken", [2, 7])):

@@ -6,6 +6,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
+from testing.support.fixtures import slow
 from testing.support.programs import assert_same_losses, losses, run
 from testing.support.simulation import assert_no_read_back, simulate
 from testing.support.text_fixtures import (
@@ -34,7 +35,7 @@ def nli(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("family", [*TRUNKS, *BASELINES])
+@pytest.mark.parametrize("family", [slow(f) if f == "albert" else f for f in [*TRUNKS, *BASELINES]])
 def test_every_precision_follows_the_cpu(family, nli, tmp_path):
     tiny_gpu_model(tmp_path / "model", family)
     run("trainers/nli", *nli("cpu"))
@@ -82,8 +83,9 @@ def test_debertas_convolution_regression_and_prediction_follow_the_cpu(nli, tmp_
     assert gpu == pytest.approx(cpu, abs=1e-4) and len(cpu) == 96
 
 
-def test_gloo_and_compressed_gradients_follow_the_cpu(nli, tmp_path):
-    tiny_gpu_model(tmp_path / "model", "bart")
+@pytest.mark.parametrize("family", ["bert", slow("bart")])
+def test_gloo_and_compressed_gradients_follow_the_cpu(family, nli, tmp_path):
+    tiny_gpu_model(tmp_path / "model", family)
     run("trainers/nli", *nli("cpu"))
     expected = losses(tmp_path / "cpu")
     shared = simulate("nli", nli("gloo", "--world_size=2", "--dist_backend=gloo"), gpus=1)

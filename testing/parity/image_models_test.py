@@ -11,6 +11,7 @@ import torch.nn.functional as F
 
 from testing.reference.transforms import MEAN, STD
 from testing.support import image_models
+from testing.support.fixtures import slow
 from testing.support.image_models import (
     CLASSES,
     EXPORTS,
@@ -33,7 +34,7 @@ def embed(model, folder, *flags):
     return torch.tensor(np.load(folder / "f.npy"))
 
 
-@pytest.mark.parametrize("side", [SIDE, 24, 56])
+@pytest.mark.parametrize("side", [SIDE, slow(24), 56])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_probabilities_at_any_size(layout, side, tmp_path):
     model = save_model(layout, tmp_path / "model")

@@ -14,6 +14,7 @@ from testing.reference.moco_v3 import MocoV3
 from testing.reference.networks import any_size_vit, resnet
 from testing.reference.simclr import Adapt
 from testing.support import parity
+from testing.support.fixtures import slow
 from testing.support.image_models import SIDE, save_model
 
 RESNET = partial(resnet, "resnet8_cifar", None)
@@ -139,7 +140,7 @@ def test_one_step_in_float32(name, cases, photos, tmp_path):
     parity.check_one_step_in_float32(cases[name](False), photos, tmp_path, zero=before_norms)
 
 
-@pytest.mark.parametrize("name", ["dino_vit", "dino_resnet_lars", "moco_v3_resnet"])
+@pytest.mark.parametrize("name", ["dino_vit", slow("dino_resnet_lars"), "moco_v3_resnet"])
 def test_runs_cross_over(name, cases, photos, tmp_path):
     parity.check_runs_cross_over(cases[name](True), photos, tmp_path)
     ours = parity.load(tmp_path / "continued")

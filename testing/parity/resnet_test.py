@@ -7,12 +7,14 @@ import pytest
 import torch
 
 from testing.reference.networks import resnet
+from testing.support.fixtures import slow
 from testing.support.programs import refusal, run
 
 NAMES = refusal("testing/probes/weights_probe", "resnet", "?").split("one of ")[1].split(", ")
+RESNETS = [name for name in NAMES if "resne" in name]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "resne" in name])
+@pytest.mark.parametrize("name", [slow(n) if "101" in n or "152" in n else n for n in RESNETS])
 def test_tensors_are_torchvisions(name):
     torch.manual_seed(0)
     theirs = resnet(name, 1000).state_dict()

@@ -8,6 +8,7 @@ import pytest
 import tokenizers
 from sentencepiece import sentencepiece_model_pb2
 
+from testing.support.fixtures import slow
 from testing.support.programs import refusal
 from testing.support.text_fixtures import (
     UNIGRAM,
@@ -70,7 +71,7 @@ def as_debertas_converter(library, model):
     library.normalizer = steps.Sequence([steps.Strip(), mapping, spaces])
 
 
-@pytest.mark.parametrize("family", UNIGRAM)
+@pytest.mark.parametrize("family", [slow(f) if f == "albert" else f for f in UNIGRAM])
 def test_unigram_from_tokenizer_json_and_from_a_sentencepiece_model(family, tmp_path):
     folder = tiny_model(tmp_path, family)
     corpus = [text for pair in random_pairs(1500, seed=1) for text in pair]

@@ -1,7 +1,10 @@
 """A folder of pictures and background jobs for the tests, as a pytest plugin."""
 
+import gc
+import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 from PIL import Image
@@ -10,6 +13,24 @@ from testing.support.jobs import Start, starter
 from testing.support.pictures import picture
 
 CLASSES = ["ant", "Bee", "cat", "dög"]
+
+
+def slow(*values: object) -> Any:
+    """Marks one case of a parametrised test to run only with --config=slow."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "slow: runs only with --config=slow")
+    # At the default threshold, collecting garbage takes a third of the time of importing PyTorch.
+    gc.set_threshold(200_000)
+    # With more ranks than cores, Gloo's polling thread pre-empts the thread whose lock it then
+    # spins on. Under this policy, which the programs inherit, a thread that wakes pre-empts none.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def pytest_unconfigure() -> None:
+    gc.freeze()  # The collections at exit then pass over all that was imported.
 
 
 @pytest.fixture(scope="session")

@@ -29,8 +29,7 @@ void ScaleEach(at::TensorList tensors, const at::Tensor& factors, bool own_kerne
 }
 
 void ClipEach(at::TensorList gradients, double max_norm, bool own_kernel) {
-  const at::Tensor norms = at::stack(at::_foreach_norm(gradients));
-  ScaleEach(gradients, (max_norm / (norms + 1e-6)).clamp_max_(1), own_kernel);
+  ScaleEach(gradients, ClipDivisors(gradients, max_norm).reciprocal_(), own_kernel);
 }
 
 at::Tensor ClipDivisors(at::TensorList gradients, double max_norm) {
