@@ -81,9 +81,9 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/libtorch",
         "//trainers/cli:about",
+        "//trainers/cli:allocator",
         "//trainers/cli:command_line",
         "//trainers/cli:quick_exit",
-        "//trainers/engine:allocator",
     ],
 )
 

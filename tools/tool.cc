@@ -5,7 +5,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/launch.h"
 #include "trainers/cli/about.h"
-#include "trainers/engine/allocator.h"
+#include "trainers/cli/allocator.h"
 
 namespace lockstep {
 

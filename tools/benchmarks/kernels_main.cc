@@ -9,9 +9,9 @@
 #include "models/layers/convolution.h"
 #include "models/layers/dropout.h"
 #include "models/layers/linear.h"
+#include "trainers/cli/allocator.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/datasets/demo_images.h"
-#include "trainers/engine/allocator.h"
 #include "trainers/optim/adamw.h"
 #include "trainers/optim/clip.h"
 namespace lockstep {

@@ -63,7 +63,7 @@ lockstep_library(
         "//models/kernels:kernel_mode",
         "//models/layers:norm",
         "//third_party/libtorch",
-        "//trainers/engine:run_options",
+        "//trainers/run:run_options",
     ],
 )
 
@@ -108,6 +108,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":about",
+        ":allocator",
         ":command_line",
         ":flag_group",
         ":model_flags",
@@ -118,11 +119,10 @@ lockstep_library(
         "//distributed/base:input_error",
         "//models/io:json",
         "//third_party/libtorch",
-        "//trainers/engine:allocator",
         "//trainers/engine:loop",
         "//trainers/engine:precision",
-        "//trainers/engine:run_options",
         "//trainers/engine:task",
+        "//trainers/run:run_options",
     ],
 )
 
@@ -220,11 +220,22 @@ lockstep_test(
     name = "trainer_test",
     deps = [
         ":trainer",
+        "//third_party/abseil:flags",
         "//third_party/libtorch",
     ],
 )
 
 # The tests that it leaves out define some of the same flags.
+
+lockstep_library(
+    name = "allocator",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
 lockstep_test(
     name = "cli_test",
     srcs = glob(
@@ -238,6 +249,7 @@ lockstep_test(
     ),
     deps = [
         ":about",
+        ":allocator",
         ":command_line",
         ":data_flags",
         ":image_flags",

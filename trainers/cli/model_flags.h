@@ -6,7 +6,7 @@
 #include "models/kernels/kernel_mode.h"
 #include "models/layers/norm.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 
 extern lockstep::FlagGroup kernel_flags;
 extern lockstep::FlagGroup norm_flags;

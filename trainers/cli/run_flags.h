@@ -7,7 +7,7 @@
 #include "distributed/launch_plan.h"
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 
 extern lockstep::FlagGroup run_flags;
 extern lockstep::FlagGroup precision_flags;

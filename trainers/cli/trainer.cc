@@ -6,9 +6,9 @@
 #include "distributed/device.h"
 #include "models/io/json.h"
 #include "trainers/cli/about.h"
+#include "trainers/cli/allocator.h"
 #include "trainers/cli/model_flags.h"
 #include "trainers/cli/run_flags.h"
-#include "trainers/engine/allocator.h"
 #include "trainers/engine/loop.h"
 #include "trainers/engine/precision.h"
 

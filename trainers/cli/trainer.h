@@ -9,8 +9,8 @@
 
 #include "distributed/launch.h"
 #include "trainers/cli/command_line.h"
-#include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

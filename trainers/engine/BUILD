@@ -1,15 +1,6 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
-    name = "allocator",
-    visibility = [
-        "//tools:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = ["//third_party/libtorch"],
-)
-
-lockstep_library(
     name = "background_writer",
     deps = [
         "//distributed:launch",
@@ -47,7 +38,6 @@ lockstep_library(
         ":disk_use",
         ":precision",
         ":progress",
-        ":run_options",
         ":step_planner",
         ":task",
         ":updater",
@@ -66,6 +56,7 @@ lockstep_library(
         "//trainers/run:checkpoint",
         "//trainers/run:config",
         "//trainers/run:run_folder",
+        "//trainers/run:run_options",
         "//trainers/run:run_plan",
     ],
 )
@@ -77,9 +68,9 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":run_options",
         "//distributed/base:input_error",
         "//third_party/libtorch",
+        "//trainers/run:run_options",
     ],
 )
 
@@ -93,17 +84,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "run_options",
-    srcs = [],
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        "//models/io:value",
-        "//models/kernels:kernel_mode",
-        "//trainers/run:checkpoint",
-    ],
-)
-
-lockstep_library(
     name = "task",
     srcs = [],
     visibility = [
@@ -112,13 +92,13 @@ lockstep_library(
     ],
     deps = [
         ":objective",
-        ":run_options",
         "//distributed:launch",
         "//models/layers:placement",
         "//third_party/libtorch",
         "//trainers/optim:optimizer",
         "//trainers/run:checkpoint",
         "//trainers/run:run_folder",
+        "//trainers/run:run_options",
         "//trainers/run/report:html",
     ],
 )
@@ -128,7 +108,6 @@ lockstep_library(
     deps = [
         ":precision",
         ":replayer",
-        ":run_options",
         ":task",
         "//distributed:ddp",
         "//distributed:launch",
@@ -141,6 +120,7 @@ lockstep_library(
         "//trainers/data:keyed_random",
         "//trainers/optim:clip",
         "//trainers/optim:loss_scaler",
+        "//trainers/run:run_options",
     ],
 )
 
@@ -171,12 +151,12 @@ lockstep_library(
 lockstep_library(
     name = "disk_use",
     deps = [
-        ":run_options",
         ":task",
         "//distributed/base:log",
         "//models/weights:state_dict",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/run:run_options",
         "//trainers/run:run_plan",
     ],
 )
@@ -217,7 +197,6 @@ lockstep_test(
     name = "engine_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":allocator",
         ":background_writer",
         ":console",
         ":disk_use",

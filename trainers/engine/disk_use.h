@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

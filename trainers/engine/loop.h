@@ -5,10 +5,10 @@
 #define LOCKSTEP_TRAINERS_ENGINE_LOOP_H_
 
 #include "distributed/launch.h"
-#include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
 #include "trainers/run/checkpoint.h"
 #include "trainers/run/run_folder.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

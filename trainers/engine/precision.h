@@ -9,7 +9,7 @@
 
 #include <optional>
 
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 namespace lockstep {
 
 c10::ScalarType TypeOf(Precision precision);

@@ -14,11 +14,11 @@
 #include "distributed/launch.h"
 #include "models/layers/placement.h"
 #include "trainers/engine/objective.h"
-#include "trainers/engine/run_options.h"
 #include "trainers/optim/optimizer.h"
 #include "trainers/run/checkpoint.h"
 #include "trainers/run/report/html.h"
 #include "trainers/run/run_folder.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

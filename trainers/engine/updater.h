@@ -8,9 +8,9 @@
 #include "distributed/launch.h"
 #include "models/layers/weight_copies.h"
 #include "trainers/engine/replayer.h"
-#include "trainers/engine/run_options.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/loss_scaler.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

@@ -69,6 +69,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":checkpoint",
+        ":run_options",
         "//distributed/base:activity",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
@@ -76,7 +77,6 @@ lockstep_library(
         "//models/io:amendment",
         "//models/io:format_version",
         "//models/io:json",
-        "//trainers/engine:run_options",
     ],
 )
 
@@ -88,6 +88,17 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "run_options",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":checkpoint",
+        "//models/io:value",
+        "//models/kernels:kernel_mode",
     ],
 )
 

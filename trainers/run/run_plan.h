@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "trainers/engine/run_options.h"
 #include "trainers/run/checkpoint.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

@@ -134,7 +134,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:sources",
-        "//trainers/engine:run_options",
+        "//trainers/run:run_options",
         "//trainers/run:run_plan",
     ],
 )

@@ -10,7 +10,7 @@
 #include "distributed/launch_plan.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/sources.h"
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

@@ -52,7 +52,7 @@ lockstep_library(
         "//models/text:text_classifier",
         "//third_party/libtorch",
         "//trainers/engine:precision",
-        "//trainers/engine:run_options",
+        "//trainers/run:run_options",
     ],
 )
 
@@ -85,7 +85,7 @@ lockstep_library(
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:pair_reader",
         "//trainers/engine:precision",
-        "//trainers/engine:run_options",
+        "//trainers/run:run_options",
         "//trainers/text:nli_options",
         "//trainers/text:saved_task",
         "//trainers/text:text_model",

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/text/text_classifier.h"
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 
 namespace lockstep {
 

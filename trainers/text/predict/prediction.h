@@ -3,7 +3,7 @@
 
 #include <c10/core/Device.h>
 
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 #include "trainers/text/nli_options.h"
 #include "trainers/text/predict/predict_options.h"
 

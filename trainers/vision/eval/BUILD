@@ -13,7 +13,7 @@ lockstep_library(
         "//trainers/data/image:image_loader",
         "//trainers/data/image/datasets:image_source",
         "//trainers/engine:precision",
-        "//trainers/engine:run_options",
+        "//trainers/run:run_options",
     ],
 )
 

@@ -14,7 +14,7 @@
 #include "models/vision/backbone.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/image_loader.h"
-#include "trainers/engine/run_options.h"
+#include "trainers/run/run_options.h"
 namespace lockstep {
 
 // Has a loader put its batches where `device` can fetch them by itself.

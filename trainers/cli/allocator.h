@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_
-#define LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_
+#ifndef LOCKSTEP_TRAINERS_CLI_ALLOCATOR_H_
+#define LOCKSTEP_TRAINERS_CLI_ALLOCATOR_H_
 
 namespace lockstep {
 
@@ -10,4 +10,4 @@ void KeepFreedMemory();
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TRAINERS_ENGINE_ALLOCATOR_H_
+#endif  // LOCKSTEP_TRAINERS_CLI_ALLOCATOR_H_

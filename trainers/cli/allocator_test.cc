@@ -1,4 +1,4 @@
-#include "trainers/engine/allocator.h"
+#include "trainers/cli/allocator.h"
 
 #include <gtest/gtest.h>
 #include <torch/types.h>

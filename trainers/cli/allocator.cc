@@ -1,4 +1,4 @@
-#include "trainers/engine/allocator.h"
+#include "trainers/cli/allocator.h"
 
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>

@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_
-#define LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_
+#ifndef LOCKSTEP_TRAINERS_RUN_RUN_OPTIONS_H_
+#define LOCKSTEP_TRAINERS_RUN_RUN_OPTIONS_H_
 
 #include <chrono>
 #include <cstdint>
@@ -72,4 +72,4 @@ struct RunOptions {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TRAINERS_ENGINE_RUN_OPTIONS_H_
+#endif  // LOCKSTEP_TRAINERS_RUN_RUN_OPTIONS_H_
