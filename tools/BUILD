@@ -21,7 +21,6 @@ lockstep_binary(
     deps = [
         ":backbone_flags",
         ":inference",
-        ":sorted_images",
         ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -32,6 +31,7 @@ lockstep_binary(
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
         "//trainers/data/image/datasets:image_data",
+        "//trainers/inference:sorted_images",
     ],
 )
 
@@ -211,16 +211,6 @@ python_test(
 )
 
 lockstep_library(
-    name = "sorted_images",
-    deps = [
-        "//distributed/base:input_error",
-        "//distributed/base:log",
-        "//trainers/data/image/datasets:discovery",
-        "//trainers/data/image/datasets:image_folder",
-    ],
-)
-
-lockstep_library(
     name = "inference",
     deps = [
         ":backbone_flags",
@@ -242,26 +232,12 @@ lockstep_library(
     ],
 )
 
-lockstep_library(
-    name = "answer_table",
-    deps = [
-        "//distributed/base:input_error",
-        "//models/io:atomic_file",
-        "//models/io:json",
-        "//third_party/abseil:strings",
-        "//third_party/libtorch",
-        "//trainers/data/tables:csv_writer",
-    ],
-)
-
 lockstep_binary(
     name = "predict",
     visibility = ["//visibility:public"],
     deps = [
-        ":answer_table",
         ":backbone_flags",
         ":inference",
-        ":sorted_images",
         ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -272,6 +248,8 @@ lockstep_binary(
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
         "//trainers/data/image/datasets:image_data",
+        "//trainers/inference:answer_table",
+        "//trainers/inference:sorted_images",
         "//trainers/vision:trained_pixels",
         "//trainers/vision/eval:class_scores",
     ],
@@ -281,12 +259,9 @@ lockstep_test(
     name = "tools_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":answer_table",
         ":backbone_flags",
         ":inference",
-        ":sorted_images",
         ":tool",
-        "//distributed/base:file_text",
         "//models/vision:families",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",

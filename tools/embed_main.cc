@@ -8,10 +8,10 @@
 #include "models/weights/state_dict.h"
 #include "tools/backbone_flags.h"
 #include "tools/inference.h"
-#include "tools/sorted_images.h"
 #include "tools/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/datasets/image_data.h"
+#include "trainers/inference/sorted_images.h"
 
 lockstep::FlagGroup embed_flags{.heading = "Output"};
 

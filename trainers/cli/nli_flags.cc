@@ -171,11 +171,11 @@ LabelScheme SchemeFromFlags() {
   if (!labels.empty() + !words.empty() + regression > 1)
     throw InputError(
         "--labels, --label_map and --regression each say what the labels are; keep one");
-  if (regression) return {TaskKind::kRegression};
+  if (regression) return {TargetKind::kRegression};
   if (!words.empty()) return {.words = ParseLabelMap(words)};
   if (labels.empty()) return {};
-  if (labels == "auto") return {TaskKind::kClasses};
-  LabelScheme scheme{TaskKind::kClasses, ParseNames("--labels", labels)};
+  if (labels == "auto") return {TargetKind::kClasses};
+  LabelScheme scheme{TargetKind::kClasses, ParseNames("--labels", labels)};
   if (scheme.classes.size() == 1)
     throw InputError("--labels=", labels,
                      " is one class; list at least two, with commas between, or give auto");
@@ -199,7 +199,7 @@ ColumnNames ColumnsFromFlags() {
 
 NliOptions NliOptionsFromFlags(CommandLine& command_line) {
   const LabelScheme scheme = SchemeFromFlags();
-  if (scheme.kind != TaskKind::kNli) {
+  if (scheme.kind != TargetKind::kNli) {
     command_line.SetDefaults(
         {{"learning_rate", "5e-5"}, {"epochs", "3"}});  // They are those of transformers' Trainer.
     command_line.NoteNoEffect({"label_order", "model_labels"}, "with --labels or --regression");
@@ -221,7 +221,7 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .eval_data = ParseSources(absl::GetFlag(FLAGS_eval_data), root),
       .format = {ColumnsFromFlags(), LabelsFlag(FLAGS_label_order), absl::GetFlag(FLAGS_encoding),
                  scheme},
-      .task_was_given = scheme.kind != TaskKind::kNli || !scheme.words.empty() ||
+      .task_was_given = scheme.kind != TargetKind::kNli || !scheme.words.empty() ||
                         command_line.Given("model_labels"),
       .val_fraction = FlagInRange(FLAGS_val_fraction, 0, 0.99),
       .split_seed = FlagInRange(FLAGS_split_seed, 0, 1e18),

@@ -40,10 +40,21 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "hold_out",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":fingerprint",
+        ":keyed_random",
+        "//trainers/data/text:pairs",
+    ],
+)
+
 lockstep_test(
     name = "data_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":hold_out",
         ":keyed_random",
         ":sampler",
         ":worker_pool",

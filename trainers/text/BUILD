@@ -161,7 +161,7 @@ lockstep_library(
         "//models/text:model_folder",
         "//models/text/families",
         "//third_party/abseil:strings",
-        "//trainers/data/text:label_scheme",
+        "//trainers/targets:label_scheme",
     ],
 )
 
@@ -194,7 +194,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:fingerprint",
-        "//trainers/data/text:hold_out",
+        "//trainers/data:hold_out",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:token_file",
         "//trainers/data/text:token_table",

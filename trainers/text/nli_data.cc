@@ -22,7 +22,7 @@ class Summary {
     cut_ += whole_length > setup_.options.max_length ? 1 : 0;
     longest_ = std::max(longest_, whole_length);
     ++(std::isnan(label) ? unlabelled_ : counts_[label]);
-    if (scheme_.kind == TaskKind::kRegression && counts_.size() > 2)
+    if (scheme_.kind == TargetKind::kRegression && counts_.size() > 2)
       counts_.erase(std::next(counts_.begin()));
   }
 
@@ -45,7 +45,7 @@ class Summary {
  private:
   std::string Labels() const {
     constexpr size_t kMostListed = 12;
-    if (scheme_.kind == TaskKind::kRegression && !counts_.empty())
+    if (scheme_.kind == TargetKind::kRegression && !counts_.empty())
       return absl::StrCat(", with labels from ", counts_.begin()->first, " to ",
                           counts_.rbegin()->first);
     if (counts_.size() > kMostListed) return absl::StrCat(" in ", counts_.size(), " classes");
@@ -53,7 +53,7 @@ class Summary {
     for (const auto& [number, count] : counts_) {
       const auto index = static_cast<int>(number);
       absl::StrAppend(&text, ", ", count, " ",
-                      scheme_.kind == TaskKind::kNli ? scheme_.NameOf(static_cast<Label>(index))
+                      scheme_.kind == TargetKind::kNli ? scheme_.NameOf(static_cast<Label>(index))
                                                      : scheme_.classes[index]);
     }
     return text;
@@ -144,7 +144,7 @@ std::vector<Inputs> NliData::MicroBatches(const std::vector<int64_t>& rows) cons
                                 ? PackedShape::RoundedFor(sequences, setup_.options.max_length)
                                 : PackedShape();
   const auto label_type =
-      setup_.head.scheme.kind == TaskKind::kRegression ? at::kDouble : at::kLong;
+      setup_.head.scheme.kind == TargetKind::kRegression ? at::kDouble : at::kLong;
 
   std::vector<Inputs> micro_batches;
   for (size_t bin = group_.rank(); bin < bins.size(); bin += group_.size()) {

@@ -26,9 +26,9 @@ NliMethod::NliMethod(const TextConfig& config, const TextHead& head, const NliOp
                      int64_t total_steps, c10::Device device)
     : model_(config, head.size(), options.gradient_checkpointing),
       kind_(head.scheme.kind),
-      right_classes_(kind_ == TaskKind::kNli ? RightClasses(head.classes).to(device)
+      right_classes_(kind_ == TargetKind::kNli ? RightClasses(head.classes).to(device)
                                              : at::Tensor()),
-      decays_as_scripts_(kind_ == TaskKind::kNli && config.scripts_decay_norms),
+      decays_as_scripts_(kind_ == TargetKind::kNli && config.scripts_decay_norms),
       is_lstm_(config.model_type == kResidualLstm),
       peak_lr_(options.learning_rate.value),
       total_steps_(total_steps),
@@ -69,12 +69,12 @@ Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
     return batch.is_filler.defined() ? values.masked_fill(batch.is_filler, 0) : values;
   };
   const at::Tensor logits = model_.forward(batch);
-  if (kind_ == TaskKind::kRegression) {
+  if (kind_ == TargetKind::kRegression) {
     const at::Tensor errors = logits.squeeze(1) - inputs.labels.to(logits.dtype());
     return {without_fillers(errors).square().sum() / inputs.global_size};
   }
   const at::Tensor right =
-      kind_ == TaskKind::kNli
+      kind_ == TargetKind::kNli
           ? right_classes_.index_select(0, inputs.labels)
           : inputs.labels.unsqueeze(1).eq(at::arange(logits.size(1), inputs.labels.options()));
   const at::Tensor losses = -logits.log_softmax(1).masked_fill(~right, -INFINITY).logsumexp(1);
@@ -86,7 +86,7 @@ Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
 Report NliMethod::Describe(const Progress& progress) {
   const std::string line = absl::StrFormat("Epoch: [%d]%s%s", progress.epoch(), progress.Position(),
                                            progress.TimeAndLoss());
-  if (kind_ == TaskKind::kRegression) return {line};
+  if (kind_ == TargetKind::kRegression) return {line};
   const Meter& accuracy = progress.statistics[0];
   return {absl::StrFormat("%s\tAcc %6.2f (%6.2f)", line, accuracy.now, accuracy.mean),
           {{"top1", accuracy.now}}};

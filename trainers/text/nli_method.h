@@ -38,7 +38,7 @@ class NliMethod final : public Objective {
 
  private:
   TextClassifier model_;
-  TaskKind kind_;
+  TargetKind kind_;
   at::Tensor right_classes_;  // For NLI it is [gold label, class].
   bool decays_as_scripts_;
   bool is_lstm_;  // The LSTM trains with plain Adam, at a constant learning rate.

@@ -57,7 +57,7 @@ TEST(NliMethodTest, EveryNormIsSparedFromDecayExceptAsInTheScripts) {
   EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 0);
   config.scripts_decay_norms = true;
   EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 2);
-  EXPECT_EQ(decayed_norms({{TaskKind::kRegression}}), 0);
+  EXPECT_EQ(decayed_norms({{TargetKind::kRegression}}), 0);
 }
 
 }  // namespace

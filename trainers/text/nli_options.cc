@@ -43,7 +43,7 @@ NliOptions Checked(NliOptions options, RunOptions& run) {
   UseRunsModel(options);
   if (run.evaluate && run.resume.empty()) AdoptSavedTask(options);
   if (run.evaluate) options.train_data.clear();
-  if (options.format.columns.single_text && options.format.scheme.kind == TaskKind::kNli)
+  if (options.format.columns.single_text && options.format.scheme.kind == TargetKind::kNli)
     throw InputError(
         "NLI needs a pair of texts; with --text_column, give --labels=auto, a list of --labels, or "
         "--regression");

@@ -60,13 +60,13 @@ TextHead ResumedHead(const Snapshot& saved, const LabelScheme& scheme) {
   const LabelScheme then = SavedTask::In(saved.task).value_or(SavedTask()).scheme;
   if (then.kind != scheme.kind || (!scheme.classes.empty() && scheme.classes != then.classes)) {
     throw InputError("it was trained ",
-                     then.kind == TaskKind::kNli ? "without --labels or --regression"
-                     : then.kind == TaskKind::kRegression
+                     then.kind == TargetKind::kNli ? "without --labels or --regression"
+                     : then.kind == TargetKind::kRegression
                          ? "with --regression"
                          : "on classes that --labels=auto takes from it",
                      "; resume it that way, or start a new run");
   }
-  if (then.kind != TaskKind::kNli) return {then};
+  if (then.kind != TargetKind::kNli) return {then};
   return TextHead::Nli(saved.task.At("classes").AsInt() == 2,
                        scheme.words.empty() ? then.words : scheme.words);
 }
@@ -85,7 +85,7 @@ TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& 
 // Gives every set the head's numbers for the user's own classes.
 void NumberClasses(NliSetup& setup) {
   const std::vector<std::string>& classes = setup.head.scheme.classes;
-  if (setup.head.scheme.kind != TaskKind::kClasses) return;
+  if (setup.head.scheme.kind != TargetKind::kClasses) return;
   if (classes.size() < 2) {
     throw InputError("every training row has the label ", Excerpt(classes.at(0)),
                      "; a classifier needs two classes, so check --label_column");

@@ -20,7 +20,7 @@ std::optional<SavedTask> SavedTask::In(const Value& holder) {
   const auto* const kind = std::ranges::find(kKinds, saved.At("kind").AsString());
   if (kind == kKinds.end())
     throw InputError("its task ", saved.At("kind").AsString(), " is unknown");
-  SavedTask task{{.kind = static_cast<TaskKind>(kind - kKinds.begin())}};
+  SavedTask task{{.kind = static_cast<TargetKind>(kind - kKinds.begin())}};
   for (const Value& name : saved.At("classes").AsList())
     task.scheme.classes.push_back(name.AsString());
   for (const auto& [word, name] : saved.At("label_map").AsDict()) {
@@ -44,7 +44,7 @@ Value SavedTask::ToValue() const {
 }
 
 bool SavedTask::Complete(PairFormat& format, bool kind_is_given) const {
-  if (!kind_is_given || (format.scheme.finds_classes() && scheme.kind == TaskKind::kClasses))
+  if (!kind_is_given || (format.scheme.finds_classes() && scheme.kind == TargetKind::kClasses))
     format.scheme = scheme;
   ColumnNames& columns = format.columns;
   if (!text_column || !columns.premise.empty() || !columns.hypothesis.empty()) return false;

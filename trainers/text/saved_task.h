@@ -14,7 +14,7 @@ struct SavedTask {
   // Takes a config.json, or a checkpoint's task. Returns nothing for plain NLI. Throws InputError.
   static std::optional<SavedTask> In(const Value& holder);
 
-  bool is_plain_nli() const { return scheme.kind == TaskKind::kNli && scheme.words.empty(); }
+  bool is_plain_nli() const { return scheme.kind == TargetKind::kNli && scheme.words.empty(); }
   Value ToValue() const;
   // Fills in what the user has left unsaid, if that agrees with the rest. Returns whether the
   // text's column is now a saved one.

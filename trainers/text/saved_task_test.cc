@@ -13,14 +13,14 @@ SavedTask RoundTrip(const SavedTask& task) {
 }
 
 TEST(SavedTaskTest, FillsInOnlyWhatIsUnsaid) {
-  const SavedTask task = RoundTrip({{TaskKind::kClasses, {"a", "b"}}, "body"});
+  const SavedTask task = RoundTrip({{TargetKind::kClasses, {"a", "b"}}, "body"});
   PairFormat unsaid,
-      said{{.premise = "title", .single_text = true}, {}, "", {TaskKind::kRegression}};
+      said{{.premise = "title", .single_text = true}, {}, "", {TargetKind::kRegression}};
   EXPECT_TRUE(task.Complete(unsaid, false));
   EXPECT_EQ(unsaid.scheme.classes, task.scheme.classes);
   EXPECT_EQ(unsaid.columns.premise, "body");
   EXPECT_FALSE(task.Complete(said, true));
-  EXPECT_EQ(said.scheme.kind, TaskKind::kRegression);
+  EXPECT_EQ(said.scheme.kind, TargetKind::kRegression);
 }
 
 TEST(SavedTaskTest, KeepsTheUsersWordsAndRefusesALaterVersion) {

@@ -52,12 +52,12 @@ std::vector<std::string> ParameterNames(const ModelFolder& model) {
 // its task, unless that was plain NLI.
 void TakeTask(const Value& holder, ModelFolder& model) {
   const std::optional<SavedTask> task = SavedTask::In(holder);
-  const TaskKind kind = task ? task->scheme.kind : TaskKind::kNli;
-  model.has_script_classes = kind == TaskKind::kNli;
+  const TargetKind kind = task ? task->scheme.kind : TargetKind::kNli;
+  model.has_script_classes = kind == TargetKind::kNli;
   model.config.Set(kTextTaskKey, holder.Or(kTextTaskKey, {}));
   model.config.Set("problem_type",
-                   kind == TaskKind::kRegression ? "regression" : "single_label_classification");
-  if (kind != TaskKind::kClasses) return;
+                   kind == TargetKind::kRegression ? "regression" : "single_label_classification");
+  if (kind != TargetKind::kClasses) return;
   Value::Dict names;
   for (const std::string& name : task->scheme.classes)
     names.emplace_back(std::to_string(names.size()), name);

@@ -21,7 +21,7 @@ int64_t OutputsOf(const ModelFolder& model) {
 std::optional<std::vector<Label>> NliLabelsOf(const ModelFolder& model, LabelScheme scheme) {
   if (const auto saved = WhileUsing("the config.json of " + model.name,
                                     [&] { return SavedTask::In(model.config); });
-      saved && saved->scheme.kind == TaskKind::kNli) {
+      saved && saved->scheme.kind == TargetKind::kNli) {
     scheme = saved->scheme;
   } else if (const auto labels = LabelSet(model.LabelNames())) {
     return labels;
@@ -65,7 +65,7 @@ std::optional<TextHead> KeptOwnHead(const NliOptions& options, const ModelFolder
                                     const std::optional<TrainingLabels>& training) {
   const int64_t outputs = OutputsOf(model);
   TextHead head{options.format.scheme};
-  if (head.scheme.kind == TaskKind::kRegression) {
+  if (head.scheme.kind == TargetKind::kRegression) {
     head.model_classes = {0};
     return outputs == 1 ? std::optional(head) : std::nullopt;
   }
@@ -111,14 +111,14 @@ TextHead TextHead::Nli(const std::vector<Label>& labels, LabelScheme::Words word
 }
 
 std::vector<std::string> TextHead::Names() const {
-  if (scheme.kind == TaskKind::kRegression) return {"score"};
+  if (scheme.kind == TargetKind::kRegression) return {"score"};
   std::vector<std::string> names = scheme.classes;
   for (const Label label : classes) names.push_back(scheme.NameOf(label));
   return names;
 }
 
 int64_t TextHead::size() const {
-  return scheme.kind == TaskKind::kRegression ? 1
+  return scheme.kind == TargetKind::kRegression ? 1
                                               : std::ssize(scheme.classes) + std::ssize(classes);
 }
 
@@ -126,7 +126,7 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
                     const std::optional<TrainingLabels>& training,
                     std::vector<std::string>& warnings) {
   const LabelScheme& scheme = options.format.scheme;
-  const bool is_nli = scheme.kind == TaskKind::kNli;
+  const bool is_nli = scheme.kind == TargetKind::kNli;
   if (is_nli && !options.model_labels.empty())
     return TextHead::Nli(options.model_labels, scheme.words);
   if (is_nli && !options.model_checkpoint_path.empty())
@@ -142,7 +142,7 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
         "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
     if (!training) {
       throw InputError(classes, is_nli ? order + "; if not, use --labels=auto or --regression"
-                                : scheme.kind == TaskKind::kClasses
+                                : scheme.kind == TargetKind::kClasses
                                     ? "; drop --labels or list those, or fine-tune it first"
                                     : ", and --regression needs one output; fine-tune it first");
     }
@@ -157,9 +157,9 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
   return head;
 }
 
-TaskKind KindOf(const ModelFolder& model) {
-  if (OutputsOf(model) == 1) return TaskKind::kRegression;
-  return model.has_script_classes || NliLabelsOf(model, {}) ? TaskKind::kNli : TaskKind::kClasses;
+TargetKind KindOf(const ModelFolder& model) {
+  if (OutputsOf(model) == 1) return TargetKind::kRegression;
+  return model.has_script_classes || NliLabelsOf(model, {}) ? TargetKind::kNli : TargetKind::kClasses;
 }
 
 Value::Dict TaskEntries(const TextHead& head, const ColumnNames& columns) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/text/model_folder.h"
-#include "trainers/data/text/label_scheme.h"
+#include "trainers/targets/label_scheme.h"
 #include "trainers/text/nli_options.h"
 
 namespace lockstep {
@@ -39,7 +39,7 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
                     std::vector<std::string>& warnings);
 
 // Returns the task that the model's own classifier is for.
-TaskKind KindOf(const ModelFolder& model);
+TargetKind KindOf(const ModelFolder& model);
 
 // Returns the entries of config.json that name the task, besides id2label.
 Value::Dict TaskEntries(const TextHead& head, const ColumnNames& columns);

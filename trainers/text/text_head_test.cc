@@ -35,29 +35,29 @@ TEST(TextHeadTest, MatchesAModelsClassesByName) {
   const TextHead nli = Choose({}, ModelOf({"contradiction", "entailment", "neutral"}));
   EXPECT_THAT(nli.model_classes, ElementsAre(1, 2, 0));
   EXPECT_THAT(nli.Names(), ElementsAre("entailment", "neutral", "contradiction"));
-  EXPECT_THAT(Choose({TaskKind::kClasses, {"b", "a"}}, ModelOf({"a", "b"})).model_classes,
+  EXPECT_THAT(Choose({TargetKind::kClasses, {"b", "a"}}, ModelOf({"a", "b"})).model_classes,
               ElementsAre(1, 0));
   EXPECT_THAT(
-      Choose({TaskKind::kClasses, {"b", "a"}}, ModelOf({"LABEL_0", "LABEL_1"})).model_classes,
+      Choose({TargetKind::kClasses, {"b", "a"}}, ModelOf({"LABEL_0", "LABEL_1"})).model_classes,
       ElementsAre(0, 1));
 }
 
 TEST(TextHeadTest, OnlyTrainingStartsAClassifierAfresh) {
   const ModelFolder model = ModelOf({"a", "b", "c"});
-  EXPECT_EQ(Choose({TaskKind::kClasses}, model, TrainingLabels{.classes = {"c", "a"}}).size(), 3);
-  EXPECT_THAT(Choose({TaskKind::kClasses}, model, TrainingLabels{.classes = {"a", "d"}}).Names(),
+  EXPECT_EQ(Choose({TargetKind::kClasses}, model, TrainingLabels{.classes = {"c", "a"}}).size(), 3);
+  EXPECT_THAT(Choose({TargetKind::kClasses}, model, TrainingLabels{.classes = {"a", "d"}}).Names(),
               ElementsAre("a", "d"));
-  EXPECT_TRUE(Choose({TaskKind::kRegression}, model, TrainingLabels{}).model_classes.empty());
-  EXPECT_INPUT_ERROR(Choose({TaskKind::kClasses, {"a", "d"}}, model), "are [a, b, c]");
+  EXPECT_TRUE(Choose({TargetKind::kRegression}, model, TrainingLabels{}).model_classes.empty());
+  EXPECT_INPUT_ERROR(Choose({TargetKind::kClasses, {"a", "d"}}, model), "are [a, b, c]");
   EXPECT_INPUT_ERROR(Choose({}, model), "--model_labels");
 }
 
 TEST(TextHeadTest, AModelThatWasSavedInTheUsersWordsIsStillForNli) {
   const TextHead head = TextHead::Nli(true, ParseLabelMap("yes:e,no:not_entailment"));
   ModelFolder model = ModelOf(head.Names());
-  EXPECT_EQ(KindOf(model), TaskKind::kClasses);
+  EXPECT_EQ(KindOf(model), TargetKind::kClasses);
   for (const auto& [key, value] : TaskEntries(head, {})) model.config.Set(key.AsString(), value);
-  EXPECT_EQ(KindOf(model), TaskKind::kNli);
+  EXPECT_EQ(KindOf(model), TargetKind::kNli);
   EXPECT_THAT(Choose({}, model).Names(), ElementsAre("entailment", "not_entailment"));
 }
 

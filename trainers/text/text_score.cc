@@ -12,7 +12,7 @@
 namespace lockstep {
 
 std::shared_ptr<const TextScore> TextScore::Of(SetOutputs outputs) {
-  const bool regression = outputs.head.scheme.kind == TaskKind::kRegression;
+  const bool regression = outputs.head.scheme.kind == TargetKind::kRegression;
   return (regression ? ScoreRegression : ScoreClasses)(std::move(outputs));
 }
 

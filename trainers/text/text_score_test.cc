@@ -55,7 +55,7 @@ TEST(TextScoreTest, PredictsEveryRow) {
 }
 
 TEST(TextScoreTest, MacroF1LeavesOutAClassThatNeverOccurs) {
-  const TextHead head{{TaskKind::kClasses, {"a", "b\n", "c"}}};
+  const TextHead head{{TargetKind::kClasses, {"a", "b\n", "c"}}};
   const PairSet set = SetOf({0, 0, 1, NAN});
   const auto score = TextScore::Of({set, head, {1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 1}});
   const Value fields = score->Fields();
@@ -66,7 +66,7 @@ TEST(TextScoreTest, MacroF1LeavesOutAClassThatNeverOccurs) {
 }
 
 TEST(TextScoreTest, CorrelationsAverageTiesAndAConstantHasNone) {
-  const TextHead head{{TaskKind::kRegression}};
+  const TextHead head{{TargetKind::kRegression}};
   const PairSet set = SetOf({1, 2, 2, 7, NAN});
   const Value fields = TextScore::Of({set, head, {1, 3, 2, 4, 9}})->Fields();
   EXPECT_DOUBLE_EQ(fields.At("pearson").AsNumber(), 9 / std::sqrt(22 * 5));

@@ -12,7 +12,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
 #include "models/io/json.h"
-#include "trainers/data/text/hold_out.h"
+#include "trainers/data/hold_out.h"
 #include "trainers/data/text/token_table.h"
 #include "trainers/text/nli_demo.h"
 #include "trainers/text/saved_task.h"
@@ -117,7 +117,7 @@ void TrainingRows::Check() {
                        " has a gold label; name their column with --label_column");
     if (holds_out) {
       checked.is_held = HoldOut(turns, labels, options_.val_fraction,
-                                options_.format.scheme.kind != TaskKind::kRegression);
+                                options_.format.scheme.kind != TargetKind::kRegression);
       if (std::ranges::count(checked.is_held, true) == 0)
         throw InputError("--val_fraction finds no row of ", set.path,
                          " to spare, as each class has one text; check --label_column");
@@ -157,7 +157,7 @@ void TrainingRows::Build(const Tokenizer& tokenizer, const std::string& key, int
     const size_t rows =
         Scan(source, [&](Pair row) {
           if (seen == labels.size()) return;
-          row.set_label_number(labels[seen], options_.format.scheme.kind == TaskKind::kNli);
+          row.set_label_number(labels[seen], options_.format.scheme.kind == TargetKind::kNli);
           if (const size_t number = seen++; !is_held.empty() && is_held[number]) {
             held.emplace_back(Value::List{std::string(row.id()), std::string(row.premise()),
                                           std::string(row.hypothesis()), row.label_number()});
@@ -228,7 +228,7 @@ void TrainingRows::ReadHeader() {
       held_out.back()
           .rows
           .emplace_back(cells[0].AsString(), cells[1].AsString(), cells[2].AsString(), Label::kNone)
-          .set_label_number(cells[3].AsNumber(), options_.format.scheme.kind == TaskKind::kNli);
+          .set_label_number(cells[3].AsNumber(), options_.format.scheme.kind == TargetKind::kNli);
     }
     set.name = source.name;
     set.warnings = TextsIn(saved.At("warnings"));

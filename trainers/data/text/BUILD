@@ -32,7 +32,6 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":label_scheme",
         ":pairs",
         "//distributed/base:input_error",
         "//distributed/base:printable",
@@ -44,6 +43,7 @@ lockstep_library(
         "//trainers/data/tables:parquet_reader",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
+        "//trainers/targets:label_scheme",
     ],
 )
 
@@ -70,32 +70,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "label_scheme",
-    visibility = [
-        "//testing:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        ":pairs",
-        "//distributed/base:input_error",
-        "//distributed/base:printable",
-        "//models/text/tokenizer:unicode",
-        "//third_party/abseil:strings",
-        "//trainers/data/tables:table_reader",
-    ],
-)
-
-lockstep_library(
-    name = "hold_out",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":pairs",
-        "//trainers/data:fingerprint",
-        "//trainers/data:keyed_random",
-    ],
-)
-
-lockstep_library(
     name = "token_file",
     visibility = ["//trainers:__subpackages__"],
     deps = [
@@ -114,8 +88,6 @@ lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":hold_out",
-        ":label_scheme",
         ":mixture",
         ":pair_reader",
         ":pairs",

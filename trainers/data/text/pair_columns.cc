@@ -32,9 +32,9 @@ constexpr std::initializer_list<const char*> kClassNames = {
 constexpr std::initializer_list<const char*> kValueNames = {
     "score", "relatedness_score", "similarity_score", "label", "labels", "target"};
 
-std::initializer_list<const char*> LabelColumnNames(TaskKind kind) {
-  return kind == TaskKind::kNli       ? kLabelNames
-         : kind == TaskKind::kClasses ? kClassNames
+std::initializer_list<const char*> LabelColumnNames(TargetKind kind) {
+  return kind == TargetKind::kNli       ? kLabelNames
+         : kind == TargetKind::kClasses ? kClassNames
                                       : kValueNames;
 }
 
@@ -90,7 +90,7 @@ std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& 
   const ColumnNames& wanted = format.columns;
   if (!Numbered(wanted.premise, SIZE_MAX)) {
     if (row.size() != 3 || row[2].empty() || wanted.single_text ||
-        format.scheme.kind != TaskKind::kNli)
+        format.scheme.kind != TargetKind::kNli)
       return std::nullopt;
     if (format.scheme.Knows(row[2])) return PairColumns{0, 1, 2};
     // A number that comes first could be an id.
@@ -119,7 +119,7 @@ bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<st
   if (!columns.label || scheme.finds_classes()) return above_sentences;
   const std::string& label = first[*columns.label];
   return !scheme.Knows(label) ||
-         (scheme.kind == TaskKind::kNli && above_sentences && label.size() == 1 &&
+         (scheme.kind == TargetKind::kNli && above_sentences && label.size() == 1 &&
           absl::ascii_isalpha(label[0]) && second[*columns.label].size() > 1);
 }
 
@@ -152,7 +152,7 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
             ? wanted.label.empty() && is_one_of(LabelColumnNames(format.scheme.kind))
             : absl::StrContains(name, "label") ||
                   is_one_of({"class", "target", "relation", "verdict", "judgment", "y"}) ||
-                  (i < values.size() && format.scheme.kind == TaskKind::kNli &&
+                  (i < values.size() && format.scheme.kind == TargetKind::kNli &&
                    IsLabelWord(values[i], format.scheme));
     if (!likely) continue;
     warnings.push_back(

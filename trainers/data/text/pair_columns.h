@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trainers/data/text/label_scheme.h"
+#include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
 

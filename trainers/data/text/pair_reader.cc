@@ -63,11 +63,11 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
   Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
   try {
-    if (format_.scheme.kind == TaskKind::kNli) {
+    if (format_.scheme.kind == TargetKind::kNli) {
       pair.label = ParseNli(label);
-    } else if (format_.scheme.kind == TaskKind::kClasses) {
+    } else if (format_.scheme.kind == TargetKind::kClasses) {
       pair.target = ParseClass(label, place, row.line);
-    } else if (const std::optional<double> target = ParseTarget(label)) {
+    } else if (const std::optional<double> target = ParseNumber(label)) {
       pair.target = *target;
     } else {
       throw InputError(
@@ -85,7 +85,7 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
 ScannedSet PairCollector::Finish(const SkippedLines& skipped) {
   if (labels_.empty()) throw InputError("it has no rows");
   ResolveNumbers();
-  if (format_.scheme.kind == TaskKind::kNli) ResolveTwoWay();
+  if (format_.scheme.kind == TargetKind::kNli) ResolveTwoWay();
   set_.skipped_lines = skipped.count();
   if (skipped.count() > 0) set_.warnings.push_back(skipped.Warning());
   return {std::move(set_), std::move(labels_)};
@@ -198,7 +198,7 @@ PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format) {
   std::vector<Pair> rows;
   auto [set, labels] = ScanPairs(path, format, [&](Pair row) { rows.push_back(std::move(row)); });
   for (size_t i = 0; i < rows.size(); ++i)
-    rows[i].set_label_number(labels[i], format.scheme.kind == TaskKind::kNli);
+    rows[i].set_label_number(labels[i], format.scheme.kind == TargetKind::kNli);
   set.rows = std::move(rows);
   return std::move(set);
 }

@@ -31,21 +31,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "answer_writer",
-    deps = [
-        ":predict_options",
-        "//distributed/base:input_error",
-        "//distributed/base:printable",
-        "//models/io:atomic_file",
-        "//models/io:json",
-        "//models/io:value",
-        "//third_party/abseil:strings",
-        "//trainers/data/tables:csv_writer",
-        "//trainers/run:run_plan",
-    ],
-)
-
-lockstep_library(
     name = "batch_scorer",
     deps = [
         "//distributed/base:input_error",
@@ -66,7 +51,6 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":answer_rule",
-        ":answer_writer",
         ":batch_scorer",
         ":predict_options",
         ":windows",
@@ -85,6 +69,7 @@ lockstep_library(
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:pair_reader",
         "//trainers/engine:precision",
+        "//trainers/inference:answer_writer",
         "//trainers/run:run_options",
         "//trainers/text:nli_options",
         "//trainers/text:saved_task",
@@ -97,7 +82,6 @@ lockstep_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":answer_rule",
-        ":answer_writer",
         ":batch_scorer",
         ":predict_options",
         ":prediction",

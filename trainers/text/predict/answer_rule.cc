@@ -29,12 +29,12 @@ AnswerRule::AnswerRule(const TextHead& head, const PredictOptions& options,
                        const std::string& problem_type)
     : kind_(options.zero_shot.size() > 1 && !options.multi_label ? Kind::kOneCandidate
             : !options.zero_shot.empty()                         ? Kind::kAnyCandidates
-            : head.scheme.kind == TaskKind::kRegression          ? Kind::kValue
+            : head.scheme.kind == TargetKind::kRegression          ? Kind::kValue
             : problem_type == "multi_label_classification"       ? Kind::kAnyClasses
                                                                  : Kind::kOneClass),
       outputs_(head.size()),
       candidates_(std::max<size_t>(1, options.zero_shot.size())),
-      is_nli_(head.scheme.kind == TaskKind::kNli),
+      is_nli_(head.scheme.kind == TargetKind::kNli),
       is_bounded_(problem_type != "regression"),
       lists_all_(kind_ == Kind::kAnyClasses || kind_ == Kind::kAnyCandidates),
       names_(!options.zero_shot.empty() ? options.zero_shot

@@ -40,9 +40,9 @@ TEST(AnswerRuleTest, CandidatesCompeteOrStandAloneEachInItsBestWindow) {
 }
 
 TEST(AnswerRuleTest, TheProblemTypeDecidesOnASigmoid) {
-  EXPECT_EQ(AnswerOf({{TaskKind::kRegression}}, {}, {std::exp(3.5)}, "regression"), "[3.5]0");
-  EXPECT_EQ(AnswerOf({{TaskKind::kRegression}}, {}, {3}), "[0.75]0");
-  EXPECT_EQ(AnswerOf({{TaskKind::kClasses, {"a", "b"}}}, {}, {3, 4}, "multi_label_classification"),
+  EXPECT_EQ(AnswerOf({{TargetKind::kRegression}}, {}, {std::exp(3.5)}, "regression"), "[3.5]0");
+  EXPECT_EQ(AnswerOf({{TargetKind::kRegression}}, {}, {3}), "[0.75]0");
+  EXPECT_EQ(AnswerOf({{TargetKind::kClasses, {"a", "b"}}}, {}, {3, 4}, "multi_label_classification"),
             R"(["b",0.8,["a","b"],0.75,0.8]0)");
 }
 

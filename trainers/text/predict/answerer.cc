@@ -40,7 +40,7 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
     const bool was_single = format.columns.single_text;
     nli.text_column_is_saved = saved->Complete(format, nli.task_was_given);
     const bool is_single = options.predict.empty() ? was_single : format.columns.single_text;
-    if (options.zero_shot.empty() && saved->scheme.kind != TaskKind::kNli &&
+    if (options.zero_shot.empty() && saved->scheme.kind != TargetKind::kNli &&
         is_single != saved->text_column.has_value()) {
       throw InputError(model.name, " was trained on ",
                        is_single ? "pairs; give a premise and a hypothesis"
@@ -52,7 +52,7 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
 
   std::vector<std::string> warnings;
   const TextHead head = ChooseHead(nli, model, std::nullopt, warnings);
-  const bool is_nli = head.scheme.kind == TaskKind::kNli;
+  const bool is_nli = head.scheme.kind == TargetKind::kNli;
   if (!options.zero_shot.empty() && !is_nli) {
     throw InputError("--zero_shot needs a model with an entailment class, and ", model.name,
                      " has [", absl::StrJoin(head.Names(), ", "),

@@ -37,7 +37,7 @@ void CheckPrediction(const PredictOptions& options, NliOptions& nli) {
   if (has_pair || !columns.hypothesis.empty())
     throw InputError(
         "--zero_shot makes the hypotheses itself; give one text, with --text or --text_column");
-  if (nli.format.scheme.kind != TaskKind::kNli)
+  if (nli.format.scheme.kind != TargetKind::kNli)
     throw InputError(
         "--zero_shot lists the candidates, and scores them by entailment; drop --labels and "
         "--regression");

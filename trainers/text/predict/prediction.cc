@@ -15,7 +15,7 @@
 #include "distributed/base/progress_bar.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/text_rows.h"
-#include "trainers/text/predict/answer_writer.h"
+#include "trainers/inference/answer_writer.h"
 #include "trainers/text/predict/answerer.h"
 
 namespace lockstep {

@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TOOLS_SORTED_IMAGES_H_
-#define LOCKSTEP_TOOLS_SORTED_IMAGES_H_
+#ifndef LOCKSTEP_TRAINERS_INFERENCE_SORTED_IMAGES_H_
+#define LOCKSTEP_TRAINERS_INFERENCE_SORTED_IMAGES_H_
 
 #include <cstdint>
 #include <string>
@@ -22,4 +22,4 @@ struct SortedImages {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TOOLS_SORTED_IMAGES_H_
+#endif  // LOCKSTEP_TRAINERS_INFERENCE_SORTED_IMAGES_H_

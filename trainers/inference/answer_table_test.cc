@@ -1,4 +1,4 @@
-#include "tools/answer_table.h"
+#include "trainers/inference/answer_table.h"
 
 #include <gtest/gtest.h>
 #include <torch/types.h>

@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TRAINERS_DATA_TEXT_LABEL_SCHEME_H_
-#define LOCKSTEP_TRAINERS_DATA_TEXT_LABEL_SCHEME_H_
+#ifndef LOCKSTEP_TRAINERS_TARGETS_LABEL_SCHEME_H_
+#define LOCKSTEP_TRAINERS_TARGETS_LABEL_SCHEME_H_
 
 #include <optional>
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace lockstep {
 
-enum class TaskKind { kNli, kClasses, kRegression };
+enum class TargetKind { kNli, kClasses, kRegression };
 
 inline constexpr size_t kMostClasses = 10'000;
 
@@ -27,9 +27,9 @@ struct LabelScheme {
   // Returns true if the user has words only for entailment and its absence. A three-way model's
   // other two probabilities are then added up.
   bool has_two_way_words() const;
-  bool finds_classes() const { return kind == TaskKind::kClasses && classes.empty(); }
+  bool finds_classes() const { return kind == TargetKind::kClasses && classes.empty(); }
 
-  TaskKind kind = TaskKind::kNli;
+  TargetKind kind = TargetKind::kNli;
   std::vector<std::string> classes;  // If they are not listed, the data or the model names them.
   Words words;                       // The user's words for NLI's classes.
 };
@@ -51,8 +51,8 @@ std::vector<std::string> ClassesOf(const std::vector<PairSet>& sets);
 std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes);
 
 // Returns a finite number, NaN for a cell that says there is none, or nothing for other text.
-std::optional<double> ParseTarget(std::string_view text);
+std::optional<double> ParseNumber(std::string_view text);
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TRAINERS_DATA_TEXT_LABEL_SCHEME_H_
+#endif  // LOCKSTEP_TRAINERS_TARGETS_LABEL_SCHEME_H_

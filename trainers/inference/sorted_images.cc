@@ -1,4 +1,4 @@
-#include "tools/sorted_images.h"
+#include "trainers/inference/sorted_images.h"
 
 #include <map>
 #include <set>

@@ -1,4 +1,4 @@
-#include "trainers/data/text/label_scheme.h"
+#include "trainers/targets/label_scheme.h"
 
 #include <algorithm>
 #include <map>
@@ -69,8 +69,8 @@ bool LabelScheme::has_two_way_words() const {
 
 bool LabelScheme::Knows(std::string_view text) const {
   text = absl::StripAsciiWhitespace(text);
-  if (kind == TaskKind::kRegression) return ParseTarget(text).has_value();
-  if (kind == TaskKind::kClasses)
+  if (kind == TargetKind::kRegression) return ParseNumber(text).has_value();
+  if (kind == TargetKind::kClasses)
     return classes.empty() || text.empty() || FindClass(classes, text) || PositionIn(classes, text);
   size_t number = 0;
   return Named(text) || (absl::SimpleAtoi(text, &number) && number < 3);
@@ -179,7 +179,7 @@ std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes) 
   return warnings;
 }
 
-std::optional<double> ParseTarget(std::string_view text) {
+std::optional<double> ParseNumber(std::string_view text) {
   return MeansMissing(text) ? NAN : NumberIn(text);
 }
 

@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TOOLS_ANSWER_TABLE_H_
-#define LOCKSTEP_TOOLS_ANSWER_TABLE_H_
+#ifndef LOCKSTEP_TRAINERS_INFERENCE_ANSWER_TABLE_H_
+#define LOCKSTEP_TRAINERS_INFERENCE_ANSWER_TABLE_H_
 
 #include <ATen/core/Tensor.h>
 
@@ -52,4 +52,4 @@ class AnswerTable {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TOOLS_ANSWER_TABLE_H_
+#endif  // LOCKSTEP_TRAINERS_INFERENCE_ANSWER_TABLE_H_

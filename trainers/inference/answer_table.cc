@@ -1,4 +1,4 @@
-#include "tools/answer_table.h"
+#include "trainers/inference/answer_table.h"
 
 #include <torch/types.h>
 

@@ -1,4 +1,4 @@
-#include "trainers/text/predict/answer_writer.h"
+#include "trainers/inference/answer_writer.h"
 
 #include <gtest/gtest.h>
 

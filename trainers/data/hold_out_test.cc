@@ -1,4 +1,4 @@
-#include "trainers/data/text/hold_out.h"
+#include "trainers/data/hold_out.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_TRAINERS_DATA_TEXT_HOLD_OUT_H_
-#define LOCKSTEP_TRAINERS_DATA_TEXT_HOLD_OUT_H_
+#ifndef LOCKSTEP_TRAINERS_DATA_HOLD_OUT_H_
+#define LOCKSTEP_TRAINERS_DATA_HOLD_OUT_H_
 
 #include <cstdint>
 #include <span>
@@ -20,4 +20,4 @@ std::vector<bool> HoldOut(std::span<const uint64_t> turns, std::span<const doubl
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_TRAINERS_DATA_TEXT_HOLD_OUT_H_
+#endif  // LOCKSTEP_TRAINERS_DATA_HOLD_OUT_H_

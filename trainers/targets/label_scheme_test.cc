@@ -1,4 +1,4 @@
-#include "trainers/data/text/label_scheme.h"
+#include "trainers/targets/label_scheme.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -54,9 +54,9 @@ TEST(LabelSchemeTest, SortsTheClassesFoundAndNeverMergesTwo) {
 }
 
 TEST(LabelSchemeTest, ATargetIsFiniteOrMissing) {
-  EXPECT_EQ(ParseTarget(" 3.5"), 3.5);
-  EXPECT_TRUE(std::isnan(ParseTarget("NA").value()));
-  EXPECT_FALSE(ParseTarget("inf") || ParseTarget("3,5"));
+  EXPECT_EQ(ParseNumber(" 3.5"), 3.5);
+  EXPECT_TRUE(std::isnan(ParseNumber("NA").value()));
+  EXPECT_FALSE(ParseNumber("inf") || ParseNumber("3,5"));
 }
 
 }  // namespace
