@@ -4,9 +4,20 @@ load("//trainers:trainers.bzl", "TRAINERS")
 
 exports_files(["environment"])
 
+TOOLS = [
+    ":embed",
+    ":export",
+    ":gpu_check",
+    ":loader_bench",
+    ":pack",
+    ":predict",
+    ":preview",
+]
+
 lockstep_library(
     name = "backbone_flags",
     deps = [
+        "//models/repository",
         "//models/vision:backbone",
         "//models/vision:backbone_file",
         "//models/vision:families",
@@ -45,6 +56,7 @@ lockstep_binary(
         "//distributed/base:log",
         "//models/io:atomic_file",
         "//models/io:json",
+        "//models/text:model_folder",
         "//models/vision:backbone_file",
         "//models/vision:detectron2",
         "//models/vision:families",
@@ -144,8 +156,9 @@ lockstep_binary(
         "//distributed/base:progress_bar",
         "//models/io:atomic_file",
         "//third_party/abseil:strings",
-        "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",
+        "//trainers/cli:label_flags",
+        "//trainers/cli/image:data_flags",
         "//trainers/data:worker_pool",
         "//trainers/data/image:image_memory",
         "//trainers/data/image/augment:view",
@@ -167,9 +180,9 @@ lockstep_binary(
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
-        "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",
-        "//trainers/cli:view_flags",
+        "//trainers/cli/image:data_flags",
+        "//trainers/cli/image:view_flags",
         "//trainers/data/image:image_loader",
         "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_data",
@@ -181,14 +194,8 @@ sh_binary(
     srcs = ["release.sh"],
     data = [
         ":bundle",
-        ":embed",
-        ":export",
-        ":gpu_check",
-        ":loader_bench",
-        ":pack",
-        ":predict",
-        ":preview",
-    ] + TRAINERS,
+        ":lockstep",
+    ] + TOOLS + TRAINERS,
 )
 
 filegroup(
@@ -215,19 +222,19 @@ lockstep_library(
     deps = [
         ":backbone_flags",
         "//distributed/base:cores",
-        "//distributed/base:log",
         "//distributed/gpus",
         "//models/kernels:choice",
         "//models/layers:placement",
         "//models/vision:backbone_file",
         "//models/vision:vit",
+        "//third_party/abseil:flags",
         "//third_party/libtorch",
-        "//trainers/cli:data_flags",
         "//trainers/cli:flag_group",
         "//trainers/cli:model_flags",
+        "//trainers/cli/image:data_flags",
         "//trainers/data/image/datasets:discovery",
         "//trainers/engine:precision",
-        "//trainers/vision:trained_pixels",
+        "//trainers/vision:as_trained",
         "//trainers/vision/eval:features",
     ],
 )
@@ -241,18 +248,23 @@ lockstep_binary(
         ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:atomic_file",
         "//models/kernels:kernel_mode",
-        "//models/layers:placement",
-        "//models/weights:state_dict",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
-        "//trainers/data/image/datasets:image_data",
-        "//trainers/inference:answer_table",
-        "//trainers/inference:sorted_images",
-        "//trainers/vision:trained_pixels",
-        "//trainers/vision/eval:class_scores",
+        "//trainers/cli:label_flags",
+        "//trainers/cli:model_flags",
+        "//trainers/cli/image:data_flags",
+        "//trainers/cli/text:answer_flags",
+        "//trainers/cli/text:text_flags",
+        "//trainers/inference:image_answers",
+        "//trainers/text/predict:prediction",
     ],
+)
+
+lockstep_library(
+    name = "programs",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//distributed/base:input_error"],
 )
 
 lockstep_test(
@@ -308,5 +320,18 @@ python_test(
         "ran_remotely.py",
         ":environment",
         "//third_party/environments:bazel.txt",
+    ],
+)
+
+lockstep_binary(
+    name = "lockstep",
+    data = TOOLS + TRAINERS,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":programs",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
     ],
 )

@@ -2,10 +2,10 @@
 
 #include "models/vision/families.h"
 
-lockstep::FlagGroup backbone_flags{.heading = "Backbone"};
+lockstep::FlagGroup backbone_flags{.heading = "Model"};
 
 LOCKSTEP_FLAG(backbone_flags, std::string, checkpoint, "",
-              "The model: a run folder, for its best checkpoint; a torch.save or safetensors file; "
+              "The model: a run folder, for its best model; a torch.save or safetensors file; "
               "or a folder or hub name of a timm or transformers model.",
               kPositional);
 LOCKSTEP_FLAG(backbone_flags, std::string, model_prefix, "",
@@ -20,9 +20,12 @@ LOCKSTEP_FLAG(backbone_flags, std::optional<int>, image_size, std::nullopt,
 
 namespace lockstep {
 
-BackboneFile BackboneFileFromFlags() {
-  return BackboneFile(FindModel(absl::GetFlag(FLAGS_checkpoint)),
-                      absl::GetFlag(FLAGS_model_prefix));
+FoundModel ModelFromFlags() {
+  return {absl::GetFlag(FLAGS_checkpoint), HubOptions::FromEnvironment(CurrentEnvironment())};
+}
+
+BackboneFile BackboneFileFromFlags(FoundModel model) {
+  return BackboneFile(ImageModelOf(std::move(model)), absl::GetFlag(FLAGS_model_prefix));
 }
 
 Architecture ArchitectureFromFlags(const BackboneFile& file) {

@@ -1,10 +1,11 @@
-// The flags by which a tool names a backbone.
+// The flags by which a tool names its model.
 
 #ifndef LOCKSTEP_TOOLS_BACKBONE_FLAGS_H_
 #define LOCKSTEP_TOOLS_BACKBONE_FLAGS_H_
 
 #include <memory>
 
+#include "models/repository/repository.h"
 #include "models/vision/backbone.h"
 #include "models/vision/backbone_file.h"
 #include "trainers/cli/flag_group.h"
@@ -13,7 +14,9 @@ extern lockstep::FlagGroup backbone_flags;
 
 namespace lockstep {
 
-BackboneFile BackboneFileFromFlags();
+// These throw InputError.
+FoundModel ModelFromFlags();
+BackboneFile BackboneFileFromFlags(FoundModel model = ModelFromFlags());
 
 Architecture ArchitectureFromFlags(const BackboneFile& file);
 

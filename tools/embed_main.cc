@@ -28,7 +28,7 @@ It runs on the first visible GPU, if there is one. For example:
 
   embed facebook/dinov2-small photos features.npy)";
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   std::filesystem::path out = absl::GetFlag(FLAGS_out);
   if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
   const BackboneFile file = BackboneFileFromFlags();

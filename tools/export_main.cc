@@ -1,9 +1,12 @@
 #include <torch/types.h>
 
+#include <utility>
+
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "models/text/model_folder.h"
 #include "models/vision/backbone_file.h"
 #include "models/vision/detectron2.h"
 #include "models/vision/export/image_model.h"
@@ -33,7 +36,8 @@ constexpr char kUsage[] = R"(Usage: export MODEL OUT [FLAGS]
 Writes a model in float32. With --format=timm or transformers, OUT is a folder
 for that library, and OUT.onnx is an ONNX model; these have the classifier.
 The bare backbone goes to OUT.pth or OUT.safetensors, with the names of
-torchvision or timm, or to OUT.pkl for detectron2. For example:
+torchvision or timm, or to OUT.pkl for detectron2. A text model goes to a
+folder for transformers. For example:
   export runs/finetune classifier --format=timm)";
 
 void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path) {
@@ -44,11 +48,26 @@ void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path)
                       {"model", tensors}, {"__author__", "MOCO"}, {"matching_heuristics", true}}));
 }
 
-void ExportWhole(const std::filesystem::path& out, bool to_folder) {
+void ExportText(FoundModel found, const std::filesystem::path& out) {
+  const std::string format = absl::GetFlag(FLAGS_format);
+  if (format.empty() ? out.has_extension() : format != "transformers")
+    throw InputError(
+        found.name,
+        " is a text model, which is written only as a folder; give --format=transformers");
+  if (std::filesystem::exists(out) && !std::filesystem::is_empty(out))
+    throw InputError(out.string(), " exists already; choose another name, or remove it");
+
+  const ModelFolder model = ModelFolder::Open(std::move(found));
+  PrepareOutput(out / "model.safetensors", {});
+  model.Write(out);
+  LogProgress(absl::StrCat("=> wrote ", model.name, " to ", out.string()));
+}
+
+void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_folder) {
   const bool timm =
       to_folder &&
       FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}, {"deit", false}});
-  const BackboneFile file = BackboneFileFromFlags();
+  const BackboneFile file = BackboneFileFromFlags(std::move(found));
   const ImageModel model(file, ArchitectureFromFlags(file));
   file.Announce(model.architecture);
   if (to_folder) {
@@ -71,8 +90,11 @@ void ExportWhole(const std::filesystem::path& out, bool to_folder) {
       ", to ", out.string()));
 }
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
+  FoundModel found = ModelFromFlags();
+  if (found.is_text()) return ExportText(std::move(found), out);
+
   const std::string format = out.extension();
   const bool deit = absl::GetFlag(FLAGS_format) == "deit";
   const bool to_folder = !deit && !absl::GetFlag(FLAGS_format).empty();
@@ -80,13 +102,13 @@ void Run() {
     throw InputError("--format=deit writes a .pth file; end the name of ", out.string(), " so");
   if (to_folder && format == ".onnx")
     throw InputError("--format writes a folder; drop it to write ", out.string());
-  if (to_folder || format == ".onnx") return ExportWhole(out, to_folder);
+  if (to_folder || format == ".onnx") return ExportWhole(std::move(found), out, to_folder);
   if (format != ".pth" && format != ".pt" && format != ".safetensors" && format != ".pkl") {
     throw InputError("cannot tell the format of ", out.string(),
                      "; end its name in .onnx, .pth, .safetensors or .pkl, or give --format=timm "
                      "or transformers");
   }
-  const BackboneFile file = BackboneFileFromFlags();
+  const BackboneFile file = BackboneFileFromFlags(std::move(found));
   if (format == ".pkl" && file.family != &ResNetFamily())
     throw InputError("only a ResNet can be written for detectron2; use .pth or .safetensors");
   // Group and instance norm have the same tensors.

@@ -86,5 +86,5 @@ void Run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   return lockstep::RunTool({lockstep::kUsage, {&check_flags}}, argc, argv,
-                           [&] { lockstep::Run({argv, argv + argc}); });
+                           [&](lockstep::CommandLine&) { lockstep::Run({argv, argv + argc}); });
 }

@@ -3,25 +3,27 @@
 #include <torch/types.h>
 
 #include "distributed/base/cores.h"
-#include "distributed/base/log.h"
 #include "distributed/gpus/gpus.h"
 #include "models/kernels/choice.h"
 #include "models/layers/placement.h"
 #include "models/vision/vit.h"
 #include "tools/backbone_flags.h"
-#include "trainers/cli/data_flags.h"
+#include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/model_flags.h"
 #include "trainers/engine/precision.h"
-#include "trainers/vision/trained_pixels.h"
+#include "trainers/vision/as_trained.h"
 
-lockstep::FlagGroup inference_flags{.heading = "Images",
+lockstep::FlagGroup inference_flags{.heading = "Input",
                                     .aliases = {{"j", "workers"}, {"b", "batch_size"}},
                                     .included = {&data_flags, &norm_flags, &kernel_flags}};
 
 LOCKSTEP_FLAG(inference_flags, std::string, data, "",
-              "A folder with images at any depth, or any other data set that the trainers take.",
+              "An image, a folder with images at any depth, or any other data set that the "
+              "trainers take. For a text model, a table.",
               kPositional);
-LOCKSTEP_FLAG(inference_flags, int64_t, batch_size, 32, "Images in a batch.");
+LOCKSTEP_FLAG(inference_flags, int64_t, batch_size, 32,
+              "Images in a batch. Texts are batched by their length, and limited by this only if "
+              "it is given.");
 LOCKSTEP_FLAG(inference_flags, std::optional<int>, workers, std::nullopt,
               "Loader threads. By default, one per core.");
 
@@ -33,8 +35,6 @@ void Select(c10::Device device) {
 }
 
 std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
-  at::set_num_threads(UsableCores());
-  Select(device);
   const Architecture architecture = ArchitectureFromFlags(file);
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1), side = architecture.input.image_size;
   const at::ScalarType type = TypeOf(EvalPrecisionFromFlags());
@@ -54,8 +54,15 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 
 }  // namespace
 
+c10::Device TakeDevice() {
+  const c10::Device device = SystemGpus().Count() > 0 ? c10::Device(c10::kCUDA, 0) : c10::kCPU;
+  at::set_num_threads(UsableCores());
+  Select(device);
+  return device;
+}
+
 Inference::Inference(const BackboneFile& file)
-    : device(SystemGpus().Count() > 0 ? c10::Device(c10::kCUDA, 0) : c10::kCPU),
+    : device(TakeDevice()),
       backbone(LoadOn(device, file)),
       embedder{*backbone,
                backbone->architecture().input.image_size,
@@ -66,18 +73,7 @@ Inference::Inference(const BackboneFile& file)
 
 DataRequest InferenceData(const BackboneFile& file) {
   DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
-  PixelOptions& pixels = request.pixels;
-  const PixelOptions trained = TrainedPixels(file.training_flags);
-  if (!trained.changes_values() || PixelFlagsText(trained) == PixelFlagsText(pixels))
-    return request;
-  if (pixels.changes_values()) {
-    LogWarning(absl::StrCat(file.name, " was trained with ", PixelFlagsText(trained),
-                            ", and these images are read otherwise"));
-  } else {
-    pixels = {pixels.exif_rotate, trained.pixel_range, trained.bands};
-    LogProgress(
-        absl::StrCat("=> reading the images with ", PixelFlagsText(trained), ", as in training"));
-  }
+  ReadPixelsAsTrained(file.name, file.training_flags, request);
   return request;
 }
 

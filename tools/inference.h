@@ -3,7 +3,9 @@
 #define LOCKSTEP_TOOLS_INFERENCE_H_
 
 #include <memory>
+#include <string>
 
+#include "absl/flags/declare.h"
 #include "models/vision/backbone_file.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/datasets/discovery.h"
@@ -11,9 +13,15 @@
 
 extern lockstep::FlagGroup inference_flags;  // It starts with the argument for the data.
 
+ABSL_DECLARE_FLAG(std::string, data);
+ABSL_DECLARE_FLAG(int64_t, batch_size);
+
 namespace lockstep {
 
-// Puts a model's backbone on the first GPU, if there is one, with the kernels that suit it.
+// Returns the first GPU, if there is one, and has this process compute there and on all its cores.
+c10::Device TakeDevice();
+
+// Puts a model's backbone on that device, with the kernels that suit it.
 struct Inference {
   // Throws InputError.
   explicit Inference(const BackboneFile& file);
@@ -23,8 +31,7 @@ struct Inference {
   Embedder embedder;
 };
 
-// Returns the request for the data. Without --pixel_range and --bands, images are read as the
-// model's training images were.
+// Returns the request for the data. Unless flags say otherwise, images are read as in training.
 DataRequest InferenceData(const BackboneFile& file);
 
 }  // namespace lockstep

@@ -18,7 +18,7 @@ TEST(InferenceTest, ImagesAreReadAsInTrainingUnlessTheFlagsSayOtherwise) {
   WriteTorchFile(StateDict(*MakeBackbone(FindArchitecture("resnet8_cifar"))),
                  TestFolder() / "w.pth");
   const BackboneFile file(
-      ModelSource{.weights = TestFolder() / "w.pth",
+      ModelSource{.weights = {TestFolder() / "w.pth"},
                   .training_flags = Value::Dict{{"bands", Value::List{4, 3, 2}}}});
   const auto bands = [&](const std::vector<std::string>& arguments) {
     const absl::FlagSaver saver;

@@ -36,7 +36,7 @@ is read and decoded afresh. The last line is JSON. For a figure per core:
 
   taskset -c 0 loader_bench photos --workers=1)";
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   at::set_num_threads(1);
   const int64_t samples = FlagInRange(FLAGS_samples, 1);
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);

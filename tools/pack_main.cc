@@ -9,8 +9,9 @@
 #include "distributed/base/progress_bar.h"
 #include "models/io/atomic_file.h"
 #include "tools/tool.h"
-#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/image/data_flags.h"
+#include "trainers/cli/label_flags.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/image/codecs/encode.h"
@@ -54,6 +55,7 @@ struct Packing {
   int64_t shard_bytes;
   std::optional<int> short_side;
   int quality;
+  TargetKind kind;
   bool converts;  // Every image is stored as --pixel_range and --bands make it.
 };
 
@@ -92,8 +94,11 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
              const Packing& packing) {
   if (fs::exists(folder / kShardsFile))
     throw InputError("two splits would both be ", folder.string(), "; pack each by itself");
+  if (ClassNumber(std::to_string(source.classes().size())) < 0)
+    throw InputError("shards cannot number ", source.classes().size(),
+                     " distinct labels; train from the list");
   fs::create_directories(folder);
-  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes()));
+  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes(), packing.kind));
 
   std::optional<AtomicFile> shard;
   int64_t shards = 0;
@@ -141,12 +146,14 @@ FolderLock StartAfresh(const fs::path& folder) {
   return lock;
 }
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
   request.with_unused = true;
-  const Packing packing{
-      static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)), FlagInRange(FLAGS_short_side, 1),
-      FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.pixels.changes_values()};
+  request.list.scheme = SchemeFromFlags(TargetKind::kClasses);
+  const Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
+                        FlagInRange(FLAGS_short_side, 1),
+                        FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.list.scheme.kind,
+                        request.pixels.changes_values()};
   if (!packing.short_side && absl::GetFlag(FLAGS_quality))
     LogWarning("--quality has no effect without --short_side");
   if (!packing.short_side && !packing.converts && request.pixels.exif_rotate) {
@@ -163,7 +170,7 @@ void Run() {
       throw InputError(path.string(), " exists; remove it, or name a new folder");
   }
   const Listing listing = ListImageData(request);
-  const ImageData data = OpenImageData(request, listing);
+  const ImageData data = OpenImageData(request, listing, request.list.scheme.classes);
   for (const std::string& warning : data.warnings) LogWarning(warning);
 
   const FolderLock lock = StartAfresh(partial);
@@ -203,6 +210,6 @@ void Run() {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&pack_flags, &data_flags}}, argc, argv,
-                           lockstep::Run);
+  return lockstep::RunTool({lockstep::kUsage, {&pack_flags, &data_flags, &target_flags}}, argc,
+                           argv, lockstep::Run);
 }

@@ -4,9 +4,9 @@
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "tools/tool.h"
-#include "trainers/cli/data_flags.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/view_flags.h"
+#include "trainers/cli/image/data_flags.h"
+#include "trainers/cli/image/view_flags.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/image_loader.h"
@@ -40,7 +40,7 @@ starts with the view that evaluation takes. For example:
 constexpr int kGap = 4;
 constexpr int kSmallestCell = 96;  // Smaller views are enlarged by a whole factor.
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
   if (out.extension() != ".png")
     throw InputError("the sheet is a PNG file, so ", out.string(), " must end in .png");

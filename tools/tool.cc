@@ -9,20 +9,20 @@
 
 namespace lockstep {
 
-int RunTool(const CommandLineSpec& spec, int argc, char** argv, const std::function<void()>& run,
-            const std::string& cuda_error_advice) {
+int RunTool(const CommandLineSpec& spec, int argc, char** argv,
+            const std::function<void(CommandLine&)>& run, const std::string& cuda_error_advice) {
   KeepFreedMemory();
   return ReportFailures(
       [&] {
         EnterUsersDirectory();
-        const CommandLine command_line(spec, {argv + 1, argv + argc});
+        CommandLine command_line(spec, {argv + 1, argv + argc});
         if (PrintAbout(command_line)) return 0;
-        for (const absl::CommandLineFlag* flag : command_line.Flags(kPositional)) {
+        for (const absl::CommandLineFlag* flag : command_line.Flags(kPositional, kOptional)) {
           if (!flag->CurrentValue().empty()) continue;
           throw InputError("the argument '", flag->Name(), "' is missing. ",
                            spec.usage.substr(0, spec.usage.find('\n')));
         }
-        run();
+        run(command_line);
         return 0;
       },
       cuda_error_advice);

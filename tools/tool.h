@@ -9,8 +9,9 @@
 namespace lockstep {
 
 // A tool's main, with the trainers' flag spellings, --help and exit codes. Every positional
-// argument is required.
-int RunTool(const CommandLineSpec& spec, int argc, char** argv, const std::function<void()>& run,
+// argument is required, unless it is kOptional.
+int RunTool(const CommandLineSpec& spec, int argc, char** argv,
+            const std::function<void(CommandLine&)>& run,
             const std::string& cuda_error_advice = "");
 
 // Creates the folder of an output file. Throws InputError if it cannot be written, or if the file

@@ -16,8 +16,8 @@ TEST(ToolTest, RunsOnlyWithAllItsPositionalArguments) {
   std::string name = "tool", argument = "in.txt";
   char* argv[] = {name.data(), argument.data()};
   int runs = 0;
-  EXPECT_EQ(RunTool({"Usage", {&test_flags}}, 1, argv, [&] { ++runs; }), 2);
-  EXPECT_EQ(RunTool({"Usage", {&test_flags}}, 2, argv, [&] { ++runs; }), 0);
+  EXPECT_EQ(RunTool({"Usage", {&test_flags}}, 1, argv, [&](CommandLine&) { ++runs; }), 2);
+  EXPECT_EQ(RunTool({"Usage", {&test_flags}}, 2, argv, [&](CommandLine&) { ++runs; }), 0);
   EXPECT_EQ(runs, 1);
 }
 

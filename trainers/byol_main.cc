@@ -1,6 +1,6 @@
 #include "models/vision/families.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image_flags.h"
+#include "trainers/cli/image/image_flags.h"
 #include "trainers/cli/model_flags.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/vision/methods/byol_method.h"

@@ -4,8 +4,8 @@
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image_flags.h"
-#include "trainers/cli/script_flags.h"
+#include "trainers/cli/image/image_flags.h"
+#include "trainers/cli/image/script_flags.h"
 #include "trainers/run/run_folder.h"
 #include "trainers/vision/methods/dino_method.h"
 

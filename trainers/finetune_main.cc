@@ -1,6 +1,7 @@
 #include "models/vision/families.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image_flags.h"
+#include "trainers/cli/image/image_flags.h"
+#include "trainers/cli/label_flags.h"
 #include "trainers/vision/methods/finetune_task.h"
 
 namespace {
@@ -9,19 +10,27 @@ constexpr char kTorchvision[] = "torchvision";
 }  // namespace
 
 lockstep::FlagGroup finetune_flags{
-    .heading = "Supervised training. The defaults here are those without --pretrained",
+    .heading = "Supervised training",
     .aliases = {{"a", "arch"}},
-    .defaults = {{"epochs", "90"},
-                 {"lr", "0.1"},
-                 {"workers", "4"},
-                 {"schedule", "30,60,90"},
-                 {"eval_freq", "1"}},
+    .defaults = {{"workers", "4"}, {"eval_freq", "1"}},
     .demo_defaults = {{"arch", "resnet8_cifar"},
                       {"epochs", "3"},
                       {"cos", "true"},
                       {"crop_min", "0.5"},
                       {"print_freq", "24"}},
-    .bare_values = {{"pretrained", kTorchvision}}};
+    .stated_defaults = {{"optimizer", "adamw with --pretrained, and otherwise sgd"},
+                        {"epochs", "10 with --pretrained, and otherwise 90"},
+                        {"batch_size", "32 with --pretrained, and otherwise 256"},
+                        {"lr", "with --pretrained 1e-3, or 1e-4 for a ViT; otherwise 0.1"},
+                        {"cos", "true with --pretrained"},
+                        {"schedule", "every 30 epochs"},
+                        {"weight_decay", "0.05 with AdamW, and 1e-4 with SGD"},
+                        {"layer_decay", "0.75 with --pretrained, and otherwise 1"},
+                        {"label_smoothing", "0.1 with --pretrained and one class a row"},
+                        {"crop_min", "0.5 with --pretrained, and otherwise 0.08"}},
+    .common = {"multi_label", "regression"},
+    .bare_values = {{"pretrained", kTorchvision}},
+    .included = {&target_flags}};
 
 LOCKSTEP_FLAG(
     finetune_flags, std::string, arch, "resnet18",
@@ -58,60 +67,67 @@ namespace lockstep {
 namespace {
 
 constexpr char kUsage[] = R"(Usage: finetune [FLAGS] DATA
-Trains an image classifier. Without weights it is PyTorch's ImageNet example.
-With --pretrained=NAME its defaults suit small data sets: --optimizer=adamw
---lr=1e-3 --weight_decay=0.05 --epochs=10 --batch_size=32 --crop_min=0.5
---label_smoothing=0.1, and a cosine after a warm-up over a tenth of the run.
-A ViT then takes --lr=1e-4 --layer_decay=0.75. For example:
+Learns classes, several labels or a number from images. Without weights it is
+PyTorch's ImageNet example. With --pretrained=NAME its defaults suit small data
+sets. For example:
   finetune photos --pretrained=timm/resnet18.a1_in1k --val_fraction=0.2)";
 
-void UseRecipeForWeights(CommandLine& flags, FinetuneRequest& request) {
-  flags.SetDefaults({{"optimizer", "adamw"},
-                     {"epochs", "10"},
-                     {"batch_size", "32"},
-                     {"crop_min", "0.5"},
-                     {"label_smoothing", "0.1"},
-                     {"cos", flags.Given("schedule") ? "false" : "true"}});
-  const bool adamw = absl::GetFlag(FLAGS_optimizer) == "adamw";
-  flags.SetDefaults({{"lr", adamw ? "1e-3" : "1e-2"}, {"weight_decay", adamw ? "0.05" : "1e-4"}});
-  if (!flags.Given("lr")) request.vit_lr = adamw ? 1e-4 : 1e-3;
-  if (!flags.Given("layer_decay")) request.vit_layer_decay = 0.75;
-  request.drops_last = true;
+// Returns the settings that the user gave, or that the demo has.
+FinetuneChoices Choices(const CommandLine& flags, const ImageOptions& image, bool is_demo) {
+  const auto chosen = [&](const char* flag, auto value) {
+    const bool is_demos = is_demo && (finetune_flags.demo_defaults.contains(flag) ||
+                                      image_flags.demo_defaults.contains(flag));
+    return flags.Given(flag) || is_demos ? std::optional(value) : std::nullopt;
+  };
+  const LrSchedule& schedule = image.schedule;
+  return {.adamw = chosen("optimizer",
+                          FlagChoice<bool>(FLAGS_optimizer, {{"sgd", false}, {"adamw", true}})),
+          .cos = chosen("cos", schedule.cosine),
+          .epochs = chosen("epochs", schedule.epochs),
+          .batch_size = chosen("batch_size", image.batch_size.value),
+          .warmup_epoch = chosen("warmup_epoch", schedule.warmup_epochs),
+          .schedule = chosen("schedule", schedule.milestones),
+          .lr = chosen("lr", schedule.base),
+          .weight_decay = chosen("weight_decay", image.weight_decay),
+          .layer_decay = chosen("layer_decay", PositiveFlag(FLAGS_layer_decay, 1)),
+          .label_smoothing = chosen("label_smoothing", FlagInRange(FLAGS_label_smoothing, 0, 1)),
+          .crop_min = image.views.min_crop_area};
+}
+
+LabelScheme CheckedScheme(CommandLine& flags) {
+  LabelScheme scheme = SchemeFromFlags(TargetKind::kClasses);
+  if (!scheme.has_own_classes()) flags.NoteNoEffect({"label_smoothing"}, "on a number");
+  for (const char* flag : {"balance_classes", "labels_per_class", "cls", "dummy"}) {
+    if (scheme.has_one_class_a_row() || !flags.Given(flag)) continue;
+    throw InputError("--", flag, " needs one class for each image; drop it to train ",
+                     NamesOf(scheme.kind).flag);
+  }
+  return scheme;
 }
 
 TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
+  const LabelScheme scheme = CheckedScheme(flags);
   FinetuneRequest request{.architecture = &FindArchitecture(absl::GetFlag(FLAGS_arch))};
   const std::string weights = absl::GetFlag(FLAGS_pretrained);
-  const bool follows_script = weights.empty() || weights == kTorchvision;
-  if (!follows_script) UseRecipeForWeights(flags, request);
-  if (absl::GetFlag(FLAGS_optimizer) == "adamw") {
-    flags.SetDefaults({{"lr", "1e-3"}, {"weight_decay", "0.05"}});
-    flags.NoteNoEffect({"momentum"}, "with AdamW");
-  }
   if (absl::GetFlag(FLAGS_randaugment) == 0)
     flags.NoteNoEffect({"randaugment_magnitude"}, "without --randaugment");
   if (absl::GetFlag(FLAGS_no_accel)) options.launch.device = DeviceKind::kCpu;
 
   ImageOptions image = ImageOptionsFromFlags(flags, options, kFinetuneLayout);
-  LrSchedule& schedule = image.schedule;
+  image.data.list.scheme = scheme;
   image.names_architecture = flags.Given("arch");
   if (weights == kTorchvision) image.pretrained = "timm/" + request.architecture->name + ".tv_in1k";
-  for (int64_t epoch = 120; epoch < schedule.epochs && epoch < 10'000 && !flags.Given("schedule");
-       epoch += 30)
-    schedule.milestones.push_back(epoch);
+
+  request.choices = Choices(flags, image, options.run.demo);
+  request.follows_script = weights.empty() || weights == kTorchvision;
+  if (ChooseRecipe(request.choices, {request.follows_script}).adamw)
+    flags.NoteNoEffect({"momentum"}, "with AdamW");
+
   request.classifier = {.classes = FlagInRange(FLAGS_cls, 1),
                         .files = {.generates_data = absl::GetFlag(FLAGS_dummy),
                                   .balances_classes = absl::GetFlag(FLAGS_balance_classes)}};
-  request.method = {
-      .keeps_classifier = weights == kTorchvision,
-      .adamw = FlagChoice<bool>(FLAGS_optimizer, {{"sgd", false}, {"adamw", true}}),
-      .layer_decay = PositiveFlag(FLAGS_layer_decay, 1),
-      .label_smoothing = FlagInRange(FLAGS_label_smoothing, 0, 1),
-      .mixing = {FlagInRange(FLAGS_mixup, 0, 1000), FlagInRange(FLAGS_cutmix, 0, 1000)}};
-  if (!follows_script && schedule.cosine) {
-    request.method.warmup_share =
-        flags.Given("warmup_epoch") ? 1.0 * schedule.warmup_epochs / schedule.epochs : 0.1;
-  }
+  request.keeps_classifier = weights == kTorchvision;
+  request.mixing = {FlagInRange(FLAGS_mixup, 0, 1000), FlagInRange(FLAGS_cutmix, 0, 1000)};
   request.view = {.random_crop = true,
 
                   .rand_augment_operations = FlagInRange(FLAGS_randaugment, 0, 20),

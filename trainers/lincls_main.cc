@@ -2,9 +2,9 @@
 
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image_flags.h"
+#include "trainers/cli/image/image_flags.h"
+#include "trainers/cli/image/script_flags.h"
 #include "trainers/cli/model_flags.h"
-#include "trainers/cli/script_flags.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/methods/probe_task.h"

@@ -1,7 +1,7 @@
 #include "models/vision/families.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image_flags.h"
-#include "trainers/cli/script_flags.h"
+#include "trainers/cli/image/image_flags.h"
+#include "trainers/cli/image/script_flags.h"
 #include "trainers/vision/methods/moco_v3_method.h"
 
 lockstep::FlagGroup moco_v3_flags{.heading = "MoCo v3",

@@ -1,16 +1,14 @@
 #include <ATen/Parallel.h>
 
-#include <set>
-
 #include "distributed/base/cores.h"
 #include "distributed/base/log.h"
 #include "distributed/device.h"
 #include "distributed/gpus/gpus.h"
 #include "models/kernels/kernel_mode.h"
 #include "trainers/cli/about.h"
-#include "trainers/cli/answer_flags.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/nli_flags.h"
+#include "trainers/cli/text/nli_flags.h"
+#include "trainers/cli/text/question_flags.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/engine/precision.h"
 #include "trainers/text/nli_options.h"
@@ -22,17 +20,20 @@ lockstep::FlagGroup script_flags{
     .heading = "The ANLI scripts' launch and output flags",
     .aliases = {{"s", "seed"}, {"n", "num_nodes"}, {"g", "gpus_per_node"}, {"nr", "node_rank"}},
     .defaults = {{"seed", "1"}},
-    .demo_defaults = {{"learning_rate", "1e-3"}, {"print_freq", "30"}}};
+    .demo_defaults = {{"learning_rate", "1e-3"}, {"print_freq", "30"}},
+    .stated_defaults = {{"max_length", "160, or a trained model's own"}}};
 
 LOCKSTEP_FLAG(script_flags, int, num_nodes, 1,
               "The number of machines. Several meet at MASTER_ADDR and MASTER_PORT.",
-              kFreeOnResume);
-LOCKSTEP_FLAG(script_flags, int, gpus_per_node, 1, "Ranks on each machine.", kFreeOnResume);
+              kFreeOnResume | kPlacesRanks);
+LOCKSTEP_FLAG(script_flags, int, gpus_per_node, 1, "Ranks on each machine.",
+              kFreeOnResume | kPlacesRanks);
 LOCKSTEP_FLAG(script_flags, int, node_rank, 0, "This machine's number, from 0.",
               kPerNode | kFreeOnResume);
-LOCKSTEP_FLAG(script_flags, bool, cpu, false, "Use no GPU.", kFreeOnResume);
+LOCKSTEP_FLAG(script_flags, bool, cpu, false, "Use no GPU.", kFreeOnResume | kAnswers);
 LOCKSTEP_FLAG(script_flags, bool, single_gpu, false,
-              "Train in one process, which is also the default.", kFreeOnResume);
+              "Train in one process, which is also the default.",
+              kFreeOnResume | kAnswers | kPlacesRanks);
 LOCKSTEP_FLAG(script_flags, bool, fp16, false,
               "Train in float16 mixed precision, as --precision=fp16 does.", kFreeOnResume);
 LOCKSTEP_FLAG(script_flags, std::string, fp16_opt_level, "O1",
@@ -57,7 +58,7 @@ it answers rows. Without data, a demo runs. For example:
       --eval_data dev:dev.tsv --save_prediction
   nli --model answerdotai/ModernBERT-base --train_data tickets.csv \
       --text_column text --labels auto --val_fraction 0.2 --output_dir runs/a
-  nli --model runs/a --predict new.csv --out tagged.csv
+  predict runs/a new.csv tagged.csv
   nli --model cross-encoder/nli-deberta-v3-small --zero_shot billing,bug \
       --text 'I was charged twice.')";
 
@@ -117,40 +118,10 @@ void NoteIdleFlags(CommandLine& flags, const NliOptions& nli, const RunOptions& 
 }
 
 // A prediction starts no rank, and makes no run folder.
-void RunPrediction(CommandLine& flags, const ProgramOptions& options, const NliOptions& nli,
-                   const PredictOptions& predict) {
+void RunPrediction(const ProgramOptions& options, const NliOptions& nli,
+                   const PredictOptions& predict, const LaunchPlan& plan) {
   if (!options.run.resume.empty())
     throw InputError("a prediction takes no --resume; name the run folder in --model");
-  const std::set<std::string_view> used = {"model",
-                                           "model_class_name",
-                                           "model_checkpoint_path",
-                                           "model_labels",
-                                           "max_length",
-                                           "premise_column",
-                                           "hypothesis_column",
-                                           "text_column",
-                                           "labels",
-                                           "label_map",
-                                           "regression",
-                                           "encoding",
-                                           "per_gpu_eval_batch_size",
-                                           "eval_precision",
-                                           "kernels",
-                                           "tf32",
-                                           "deterministic",
-                                           "threads",
-                                           "cpu",
-                                           "device",
-                                           "gpu",
-                                           "single_gpu"};
-  std::vector<std::string> idle;
-  for (absl::CommandLineFlag* flag : flags.Flags()) {
-    if (!used.contains(flag->Name()) &&
-        std::ranges::count(answer_flags.members, flag, &FlagGroup::Member::flag) == 0)
-      idle.emplace_back(flag->Name());
-  }
-  flags.NoteNoEffect(idle, "in a prediction");
-  const LaunchPlan plan = PlanLaunch(options.launch, CurrentEnvironment(), VisibleGpus());
   if (plan.world_size > 1)
     throw InputError(
         "a prediction runs in one process; to use several GPUs, give each a part of the rows and "
@@ -162,7 +133,6 @@ void RunPrediction(CommandLine& flags, const ProgramOptions& options, const NliO
   const c10::Device device =
       plan.gpus > 0 ? c10::Device(c10::kCUDA, plan.gpu.value_or(0)) : c10::kCPU;
   if (plan.gpus > 0) SystemGpus().Select(device.index());
-  for (const std::string& warning : flags.warnings()) LogWarning(warning);
   Predict(nli, predict, options.run, device);
 }
 
@@ -180,15 +150,20 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   NliOptions nli = NliOptionsFromFlags(command_line);
   nli.build = BuildCommit();
   nli.download_only = absl::GetFlag(FLAGS_download_only);
-  if (const auto predict = PredictOptionsFromFlags(command_line, nli);
-      predict && !nli.download_only) {
-    RunPrediction(command_line, options, nli, *predict);
+  if (nli.download_only) {
+    options.in_place_of_training = [nli](const LaunchPlan&) {
+      LogProgress("=> " + OpenModel(nli).name + " is ready to use offline");
+    };
     return nullptr;
   }
+  if (const std::optional<PredictOptions> predict = QuestionsFromFlags(command_line, nli)) {
+    command_line.NoteIdle(command_line.Flags(0, kAnswers), "in a prediction");
+    options.in_place_of_training = std::bind_front(RunPrediction, options, nli, *predict);
+    return nullptr;
+  }
+
   NoteIdleFlags(command_line, nli, run);
-  if (!nli.download_only) return std::bind_front(MakeNliTask, Checked(nli, run));
-  LogProgress("=> " + OpenModel(nli).name + " is ready to use offline");
-  return nullptr;
+  return std::bind_front(MakeNliTask, Checked(nli, run));
 }
 
 }  // namespace
@@ -196,6 +171,6 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
 
 int main(int argc, char** argv) {
   return lockstep::RunTrainer(
-      {"nli", {lockstep::kUsage, {&nli_flags, &answer_flags, &script_flags}}, lockstep::Prepare},
+      {"nli", {lockstep::kUsage, {&nli_flags, &question_flags, &script_flags}}, lockstep::Prepare},
       argc, argv);
 }

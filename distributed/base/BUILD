@@ -102,6 +102,7 @@ lockstep_library(
     visibility = [
         "//distributed:__subpackages__",
         "//models:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [

@@ -15,7 +15,7 @@ lockstep_library(
     deps = [
         "//distributed/base:log",
         "//distributed/base:printable",
-        "//third_party/nlohmann_json",
+        "//third_party/rapidjson",
     ],
 )
 

@@ -1,9 +1,12 @@
 #include "distributed/faults/failure.h"
 
+#include <rapidjson/pointer.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
@@ -18,10 +21,16 @@ void LogFailure(const Failure& failure) {
   const char* const path = std::getenv("TORCHELASTIC_ERROR_FILE");
   if (path == nullptr || *path == '\0') return;
   const std::string shown = Printable(message);
-  const nlohmann::json details = {{"py_callstack", shown},
-                                  {"timestamp", std::to_string(std::time(nullptr))}};
-  const nlohmann::json report = {{"message", {{"message", shown}, {"extraInfo", details}}}};
-  std::ofstream(path) << report.dump(-1, ' ', /*ensure_ascii=*/true);
+  rapidjson::Document report;
+  rapidjson::Pointer("/message/message").Set(report, shown.c_str());
+  rapidjson::Pointer("/message/extraInfo/py_callstack").Set(report, shown.c_str());
+  rapidjson::Pointer("/message/extraInfo/timestamp")
+      .Set(report, std::to_string(std::time(nullptr)).c_str());
+
+  rapidjson::StringBuffer text;
+  rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>> writer(text);
+  report.Accept(writer);
+  std::ofstream(path) << text.GetString();
 }
 
 }  // namespace lockstep

@@ -12,7 +12,6 @@ namespace lockstep {
 
 // Each key is the name that an error message gives the setting, such as "--lr".
 using SharedConfig = std::map<std::string, std::string>;
-using Terms = SharedConfig;  // This released name keeps working.
 
 std::string EncodeSharedConfig(const SharedConfig& config);
 

@@ -55,7 +55,6 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",
-        "//third_party/nlohmann_json",
         "//third_party/rapidjson",
     ],
 )
@@ -70,19 +69,6 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//models/weights:byte_reader",
-    ],
-)
-
-lockstep_library(
-    name = "amendment",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":atomic_file",
-        "//distributed/base:activity",
-        "//distributed/base:fields",
-        "//distributed/base:file_descriptor",
-        "//distributed/base:file_text",
-        "//third_party/abseil:strings",
     ],
 )
 
@@ -108,7 +94,6 @@ lockstep_test(
     name = "io_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":amendment",
         ":atomic_file",
         ":format_version",
         ":http",

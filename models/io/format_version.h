@@ -23,11 +23,12 @@ inline constexpr char kRunStateKey[] = "lockstep";
 // This version is stored under a checkpoint's kRunStateKey.
 inline constexpr Format kCheckpointFormat{"format_version", 1};
 // This version is in config.json. Raise it whenever any format in the run folder changes.
-inline constexpr Format kRunFolderFormat{"format_version", 1};
+inline constexpr Format kRunFolderFormat{"format_version", 2};
 // This version is in a Hugging Face model folder's config.json, and in lockstep_tokenization.json.
 inline constexpr Format kTextModelFormat{"lockstep_format_version", 1};
-// This version is in the "lockstep_task" of a text model's config.json, and of a checkpoint's task.
-inline constexpr Format kTextTaskFormat{"format_version", 1};
+// This entry of a model's config.json, or of a checkpoint's task, says what it was trained for.
+inline constexpr char kTaskKey[] = "lockstep_task";
+inline constexpr Format kTaskFormat{"format_version", 2};
 // This version is in the "architecture" of an image checkpoint's task.
 inline constexpr Format kArchitectureFormat{"format_version", 1};
 
@@ -38,7 +39,7 @@ inline constexpr Format kImageModelFormat{"lockstep_format_version", 1};
 // This version is in the header of a run folder's .tokens, which any other version makes again.
 inline constexpr Format kTokenFileFormat{"format_version", 1};
 // This version is in shards.json.
-inline constexpr Format kShardsFormat{"format_version", 2};
+inline constexpr Format kShardsFormat{"format_version", 3};
 
 // Applies kCheckpointFormat.RefuseNewer to the whole content of a weights file.
 void RefuseNewerCheckpoint(const Value& content);

@@ -3,11 +3,11 @@
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
+#include <rapidjson/prettywriter.h>
 #include <rapidjson/reader.h>
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -16,8 +16,6 @@
 
 namespace lockstep {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr size_t kMaxDepth = 100;
 
@@ -98,42 +96,45 @@ rapidjson::ParseResult Parse(std::string_view text, Builder& builder) {
   throw InputError("line ", line, " is not valid JSON: ", cause);
 }
 
-Json Scalar(const Value& value) {
-  if (const auto* flag = value.If<bool>()) return *flag;
-  if (const auto* integer = value.If<int64_t>()) return *integer;
-  if (const auto* number = value.If<double>()) return *number;
-  if (value.If<std::monostate>() != nullptr) return nullptr;
-  return EscapeInvalidUtf8(value.AsString());
-}
-
-void Append(const Value& value, int indent, int depth, std::string& text) {
-  const auto* dict = value.If<Value::Dict>();
-  const auto* list = value.If<Value::List>();
-  if (dict == nullptr && list == nullptr) {
-    text += Scalar(value).dump();
-    return;
+template <typename Writer>
+void Write(const Value& value, Writer& writer) {
+  if (const auto* dict = value.If<Value::Dict>()) {
+    writer.StartObject();
+    for (const auto& [key, item] : *dict) {
+      Write(key.AsString(), writer);
+      Write(item, writer);
+    }
+    writer.EndObject();
+  } else if (const auto* list = value.If<Value::List>()) {
+    writer.StartArray();
+    for (const Value& item : *list) Write(item, writer);
+    writer.EndArray();
+  } else if (const auto* flag = value.If<bool>()) {
+    writer.Bool(*flag);
+  } else if (const auto* integer = value.If<int64_t>()) {
+    writer.Int64(*integer);
+  } else if (const auto* number = value.If<double>()) {
+    std::isfinite(*number) ? writer.Double(*number) : writer.Null();
+  } else if (value.IsNone()) {
+    writer.Null();
+  } else {
+    const std::string text = EscapeInvalidUtf8(value.AsString());
+    writer.String(text.data(), text.size());
   }
-  const auto break_line = [&](int level) {
-    if (indent > 0) text.append("\n").append(level * indent, ' ');
-  };
-  const size_t size = dict != nullptr ? dict->size() : list->size();
-  text += dict != nullptr ? '{' : '[';
-  for (size_t i = 0; i < size; ++i) {
-    if (i > 0) text += ',';
-    break_line(depth + 1);
-    if (dict != nullptr) text += ToJson((*dict)[i].first.AsString()) + (indent > 0 ? ": " : ":");
-    Append(dict != nullptr ? (*dict)[i].second : (*list)[i], indent, depth + 1, text);
-  }
-  if (size > 0) break_line(depth);
-  text += dict != nullptr ? '}' : ']';
 }
 
 }  // namespace
 
 std::string ToJson(const Value& value, int indent) {
-  std::string text;
-  Append(value, indent, 0, text);
-  return text;
+  rapidjson::StringBuffer text;
+  if (indent > 0) {
+    rapidjson::PrettyWriter writer(text);
+    Write(value, writer.SetIndent(' ', indent));
+  } else {
+    rapidjson::Writer writer(text);
+    Write(value, writer);
+  }
+  return {text.GetString(), text.GetSize()};
 }
 
 std::optional<Value> ParseJson(std::string_view text) {

@@ -87,7 +87,10 @@ lockstep_library(
 
 lockstep_library(
     name = "heads",
-    visibility = ["//models:__subpackages__"],
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":linear",
         ":norm",

@@ -4,6 +4,7 @@ lockstep_library(
     name = "model_folder",
     visibility = [
         "//testing:__subpackages__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -12,9 +13,9 @@ lockstep_library(
         "//distributed/base:input_error",
         "//models/io:atomic_file",
         "//models/io:format_version",
-        "//models/io:hub",
         "//models/io:json",
         "//models/io:value",
+        "//models/repository",
         "//models/text/families",
         "//models/text/tokenizer",
         "//models/text/tokenizer:sentence_piece",

@@ -42,41 +42,15 @@ Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
       subject, [&] { return DescribeBytePairs(ReadJsonObject(*vocabulary), FileText(*merges)); });
 }
 
-std::vector<std::filesystem::path> FindWeights(ModelFiles& files) {
-  for (const std::string name : {"model.safetensors", "pytorch_model.bin"}) {
-    if (const auto whole = files.Find(name)) return {*whole};
-    const auto index = files.Find(name + ".index.json");
-    if (!index) continue;
-    std::set<std::string> shards;
-    WhileUsing(index->string(), [json = ReadJsonObject(*index), &shards] {
-      for (const auto& entry : json.At("weight_map").AsDict())
-        shards.insert(entry.second.AsString());
-    });
-    std::vector<std::filesystem::path> paths;
-    for (const std::string& shard : shards) {
-      const auto path = files.Find(shard);
-      if (!path) files.Lacks(shard);
-      paths.push_back(*path);
-    }
-    return paths;
-  }
-  files.Lacks("model.safetensors or pytorch_model.bin");
-}
-
 }  // namespace
 
-Value ReadJsonObject(const std::filesystem::path& path) {
-  return WhileUsing(path.string(), [&] {
-    Value json = RequireJson(FileText(path));
-    if (!json.If<Value::Dict>()) throw InputError("it is not a JSON object");
-    return json;
-  });
-}
-
-ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {
-  const auto config = files.Find("config.json");
-  if (!config) files.Lacks("config.json");
-  ModelFolder model{.name = files.name(), .config = ReadJsonObject(*config)};
+ModelFolder ModelFolder::Open(FoundModel found, bool with_weights) {
+  if (!found.files) {
+    throw InputError("the model '", found.name,
+                     "' is a file; name a text model's folder, a run of nli or a model on the hub");
+  }
+  ModelFiles& files = *found.files;
+  ModelFolder model{.name = found.name, .config = found.config};
   WhileUsing("the config.json of " + model.name, [&] {
     kTextModelFormat.RefuseNewer(model.config);
     ReadTextConfig(model.config);
@@ -85,11 +59,9 @@ ModelFolder ModelFolder::Open(ModelFiles& files, bool with_weights) {
     model.tokenizer_settings = ReadJsonObject(*settings);
   model.tokenizer = WithSettings(ReadTokenizer(files, model), model.tokenizer_settings);
   if (!with_weights) return model;
-  for (const std::filesystem::path& path : FindWeights(files)) {
-    WeightsFile(path).Use([&](const Value& content) {
-      model.tensors.insert(model.tensors.end(), content.AsDict().begin(), content.AsDict().end());
-    });
-  }
+  model.tensors = WeightsFile::Joined(found.Weights()).Use([](const Value& content) {
+    return content.AsDict();
+  });
   return model;
 }
 
@@ -107,13 +79,7 @@ void ModelFolder::TurnIntoBaseline(const std::string& type) {
 }
 
 std::vector<std::string> ModelFolder::LabelNames() const {
-  const Value names = config.Or("id2label", Value::Dict());
-  return WhileUsing("the id2label of " + name, [&] {
-    std::vector<std::string> labels;
-    while (labels.size() < names.AsDict().size())
-      labels.push_back(names.At(std::to_string(labels.size())).AsString());
-    return labels;
-  });
+  return WhileUsing("the id2label of " + name, [&] { return LabelNamesIn(config); });
 }
 
 void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& state,
@@ -125,27 +91,31 @@ void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& s
     by_name.emplace_back(label, std::ssize(by_name));
   }
   Value::Dict kept = config.AsDict();
-  const std::set<std::string> outdated = {"num_labels", "_num_labels", "torch_dtype", kTextTaskKey};
+  const std::set<std::string> outdated = {"num_labels", "_num_labels", "torch_dtype", kTaskKey};
   std::erase_if(kept, [&](const auto& entry) { return outdated.contains(entry.first.AsString()); });
   Value saved = kept;
   saved.Set("architectures", Value::List{ReadTextConfig(config).class_name});
   saved.Set("dtype", std::string(state.front().second.AsTensor().type().name));
   saved.Set("id2label", by_id);
   saved.Set("label2id", by_name);
-  saved.Set("problem_type", labels.size() == 1 ? "regression" : "single_label_classification");
-  if (labels.size() == 1) {  // CrossEncoder would pass a lone output through a sigmoid.
+  for (const auto& [key, value] : extra) saved.Set(key.AsString(), value);
+  // CrossEncoder would pass a lone output through a sigmoid.
+  if (saved.Or("problem_type", "").AsString() == "regression") {
     const char* const identity = "torch.nn.modules.linear.Identity";
     saved.Set("sbert_ce_default_activation_function", identity);
     saved.Set("sentence_transformers", Value::Dict{{"activation_fn", identity}});
   }
-  for (const auto& [key, value] : extra) saved.Set(key.AsString(), value);
   saved.Set(kTextModelFormat.key, kTextModelFormat.version);
 
+  ModelFolder{name, saved, tokenizer, tokenizer_settings, state}.Write(folder);
+}
+
+void ModelFolder::Write(const std::filesystem::path& folder) const {
   std::filesystem::create_directories(folder);
-  WriteSafetensorsFile(state, folder / "model.safetensors");
+  WriteSafetensorsFile(tensors, folder / "model.safetensors");
   WriteAtomically(folder / "tokenizer.json", ToJson(tokenizer));
   WriteAtomically(folder / "tokenizer_config.json", ToJson(tokenizer_settings, 2));
-  WriteAtomically(folder / "config.json", ToJson(saved, 2));
+  WriteAtomically(folder / "config.json", ToJson(config, 2));
 }
 
 }  // namespace lockstep

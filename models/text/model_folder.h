@@ -7,19 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "models/io/hub.h"
 #include "models/io/value.h"
+#include "models/repository/repository.h"
 
 namespace lockstep {
-
-// This entry of config.json says what Lockstep trained the model for, unless that was plain NLI.
-inline constexpr char kTextTaskKey[] = "lockstep_task";
 
 struct ModelFolder {
   // Reads safetensors or pytorch_model.bin, whole or in shards, and tokenizer.json or the older
   // vocabulary files. A family that is not supported is refused before its weights are fetched.
   // Throws InputError.
-  static ModelFolder Open(ModelFiles& files, bool with_weights = true);
+  static ModelFolder Open(FoundModel found, bool with_weights = true);
 
   // Makes this an untrained baseline of `type`, keeping only the tokenizer and the word embeddings.
   void TurnIntoBaseline(const std::string& type);
@@ -27,8 +24,11 @@ struct ModelFolder {
   // Returns the names in config.json's id2label, by class.
   std::vector<std::string> LabelNames() const;
 
-  // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline. A
-  // single label makes it a regressor. `extra` adds or replaces entries of config.json.
+  // Writes the model as it is, with safetensors and tokenizer.json.
+  void Write(const std::filesystem::path& folder) const;
+
+  // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline.
+  // `extra` adds or replaces entries of config.json, such as the problem_type.
   void Save(const std::filesystem::path& folder, const Value::Dict& state,
             const std::vector<std::string>& labels, const Value::Dict& extra = {}) const;
 
@@ -40,9 +40,6 @@ struct ModelFolder {
   bool has_script_classes =
       false;  // They are in the ANLI scripts' order, whatever the config says.
 };
-
-// Throws InputError.
-Value ReadJsonObject(const std::filesystem::path& path);
 
 }  // namespace lockstep
 

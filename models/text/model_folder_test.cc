@@ -13,8 +13,7 @@ constexpr char kConfig[] = R"({"model_type": "bert", "vocab_size": 4, "hidden_si
     "id2label": {"1": "no", "0": "yes"}})";
 
 ModelFolder Open(bool with_weights) {
-  ModelFiles files(TestFolder(), {.offline = true});
-  return ModelFolder::Open(files, with_weights);
+  return ModelFolder::Open({TestFolder(), {.offline = true}}, with_weights);
 }
 
 void WriteModel() {

@@ -17,6 +17,7 @@ lockstep_library(
         "//models/io:format_version",
         "//models/io:json",
         "//models/io:value",
+        "//models/weights:output_scale",
         "//models/weights:state_dict",
         "//models/weights:unwrap",
         "//models/weights:weights_file",
@@ -176,11 +177,11 @@ lockstep_library(
     deps = [
         ":backbone",
         ":families",
-        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/io:format_version",
         "//models/io:hub",
         "//models/io:json",
+        "//models/repository",
         "//third_party/libtorch",
     ],
 )

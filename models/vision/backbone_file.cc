@@ -11,6 +11,7 @@
 #include "models/io/json.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
+#include "models/weights/output_scale.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/unwrap.h"
 
@@ -53,8 +54,17 @@ void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
                    " with the tensor names of torchvision, timm or transformers");
 }
 
+Value::Dict TaskEntriesIn(const Value& holder) {
+  Value::Dict entries;
+  for (const char* key : {"problem_type", kTaskKey}) {
+    if (const Value entry = holder.Or(key, {}); !entry.IsNone()) entries.emplace_back(key, entry);
+  }
+  return entries;
+}
+
 void ReadRunState(const Value& state, BackboneFile& file) {
   const Value task = state.Or("task", {});
+  file.task = TaskEntriesIn(task);
   if (const Value* stored = task.Find("architecture"))
     file.described = RestoreArchitecture(*stored);
   if (const Value* size = task.Find("image_size"))
@@ -74,10 +84,13 @@ void FindClassifier(const Value& content, BackboneFile& file) {
                               : !file.prefix.ends_with("encoder_q.") &&
                                     !file.prefix.ends_with("encoder_k.") &&
                                     !file.prefix.ends_with("base_encoder.");
+  const Value* const state = content.Find(kRunStateKey);
+  const OutputScale scale =
+      state != nullptr ? OutputScale::In(state->Or("task", {})) : OutputScale();
   const Value head = WithoutPrefix(file.model, file.prefix + file.family->head + ".");
   if (supervised && head.AsDict().size() == 2 && head.Find("weight") != nullptr &&
       head.Find("bias") != nullptr)
-    file.classifier = head.AsDict();
+    file.classifier = scale.FoldedInto(head.AsDict());
   if (std::ssize(file.classes) > file.outputs()) file.classes.clear();
 }
 
@@ -88,7 +101,8 @@ BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, 
       name(source.name.empty() ? file.path().string() : source.name),
       classes(std::move(source.classes)),
       described(std::move(source.architecture)),
-      training_flags(std::move(source.training_flags)) {
+      training_flags(std::move(source.training_flags)),
+      task(TaskEntriesIn(source.config)) {
   file.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);
     Search(content, wanted_prefix, *this);
@@ -113,7 +127,7 @@ Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
     if (named != nullptr &&
         (named->family != family || (must_match && !family->matches(*named, tensors)))) {
       throw InputError("its ", family->name, " is no ", named->name,
-                       "; drop the flag that names that");
+                       "; drop --arch or --backbone, as the weights bring their architecture");
     }
     Architecture architecture = described ? *described : family->detect(tensors, named);
     if (!described &&

@@ -20,7 +20,7 @@ struct BackboneFile {
   // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is as
   // PreferredNetworks says. These throw an InputError that names the file.
   explicit BackboneFile(const ModelSource& source, std::string_view wanted_prefix = "")
-      : BackboneFile(WeightsFile(source.weights), wanted_prefix, source) {}
+      : BackboneFile(WeightsFile::Joined(source.weights), wanted_prefix, source) {}
   explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "")
       : BackboneFile(WeightsFile(path), wanted_prefix) {}
   explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "",
@@ -52,12 +52,14 @@ struct BackboneFile {
   Value::Dict model;     // The whole state dictionary, unwrapped.
   std::string prefix;    // The backbone's prefix within it, which is empty or ends in a dot.
   Value::Dict backbone;  // The tensors under that prefix, without the head.
-  std::vector<std::string> others;   // The prefixes of the file's other backbones.
-  Value::Dict classifier;            // Its weight and bias, if the backbone's head is one.
+  std::vector<std::string> others;  // The prefixes of the file's other backbones.
+  // Its weight and bias, if the backbone's head is one. A regressor's have its scale folded in.
+  Value::Dict classifier;
   std::vector<std::string> classes;  // There are none, or one for each of the first outputs.
   std::optional<Architecture> described;
-  std::optional<int> trained_size;  // A Lockstep checkpoint has this.
-  Value training_flags;             // So has it these, by name.
+  std::optional<int> trained_size;  // Only Lockstep's checkpoints give this.
+  Value training_flags;             // Lockstep's checkpoints and exports give these, by name.
+  Value::Dict task;                 // It has the problem_type and kTaskKey, if the model does.
 };
 
 }  // namespace lockstep

@@ -34,20 +34,12 @@ Architecture AtImageSize(Architecture architecture, int side) {
 }
 
 Value StoreArchitecture(const Architecture& architecture) {
-  const auto stored = [](const Architecture& each) {
-    return Value::Dict{{kArchitectureFormat.key, kArchitectureFormat.version},
-                       {"family", each.family->name},
-                       {"name", each.name},
-                       {"settings", each.settings},
-                       {"input", each.input.ToTimm()},
-                       {"crop_rounds_down", each.input.crop_rounds_down}};
-  };
-  // Only the ResNets' names go without saying, as the first release had no others.
-  for (Architecture known : ResNetFamily().architectures) {
-    known.input.image_size = architecture.input.image_size;
-    if (ToJson(stored(known)) == ToJson(stored(architecture))) return {};
-  }
-  return stored(architecture);
+  return Value::Dict{{kArchitectureFormat.key, kArchitectureFormat.version},
+                     {"family", architecture.family->name},
+                     {"name", architecture.name},
+                     {"settings", architecture.settings},
+                     {"input", architecture.input.ToTimm()},
+                     {"crop_rounds_down", architecture.input.crop_rounds_down}};
 }
 
 Architecture RestoreArchitecture(const Value& stored) {

@@ -26,7 +26,7 @@ const BackboneFamily& VitFamily();
 // Returns the architecture at this image size. Throws InputError if its patches do not divide that.
 Architecture AtImageSize(Architecture architecture, int side);
 
-// Returns what a checkpoint stores of an architecture, or None if its name says all of it.
+// Returns what a checkpoint stores of an architecture.
 Value StoreArchitecture(const Architecture& architecture);
 
 // Throws InputError.

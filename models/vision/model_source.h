@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/io/hub.h"
+#include "models/repository/repository.h"
 #include "models/vision/backbone.h"
 
 namespace lockstep {
@@ -14,17 +15,22 @@ namespace lockstep {
 // The weights that a user's name for a model leads to, and what the files beside them say.
 struct ModelSource {
   std::string name;  // As the user gave it or, for a run folder, its checkpoint.
-  std::filesystem::path weights;
+  std::vector<std::filesystem::path> weights;  // There is one file, or one for each shard.
   std::optional<Architecture> architecture;
   std::vector<std::string> classes;
   Value training_flags;  // An export keeps those that say how images are read.
+  Value config;
 };
 
-// Takes a weights file; a run folder, for its best checkpoint; or a folder or a name on the hub in
-// the layout of timm or transformers. A model that is not supported is refused before its weights
-// are fetched. Throws InputError.
-ModelSource FindModel(const std::string& name,
-                      const HubOptions& hub = HubOptions::FromEnvironment(CurrentEnvironment()));
+// Takes a lone weights file, or a model in the layout of timm or transformers. One that is not
+// supported is refused before its weights are fetched. Throws InputError.
+ModelSource ImageModelOf(FoundModel found);
+
+inline ModelSource FindModel(
+    const std::string& name,
+    const HubOptions& hub = HubOptions::FromEnvironment(CurrentEnvironment())) {
+  return ImageModelOf(FoundModel(name, hub));
+}
 
 }  // namespace lockstep
 

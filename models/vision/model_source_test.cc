@@ -19,15 +19,17 @@ ModelSource Folder(std::string_view config) {
 }
 
 TEST(ModelSourceTest, OnlyWhatCouldBeAHubNameIsLookedUp) {
-  EXPECT_EQ(Find("gone/checkpoint.pth.tar").weights, "gone/checkpoint.pth.tar");
-  EXPECT_EQ(Find("gone").weights, "gone");
+  EXPECT_EQ(Find("gone/checkpoint.pth.tar").weights[0], "gone/checkpoint.pth.tar");
+  EXPECT_EQ(Find("gone").weights[0], "gone");
   EXPECT_INPUT_ERROR(Find("timm/resnet18.a1_in1k"), "has no config.json of timm/resnet18.a1_in1k");
 }
 
 TEST(ModelSourceTest, ARunFolderMeansItsBestModel) {
-  EXPECT_EQ(Folder(R"({"trainer": "moco"})").weights.filename(), "checkpoint.pth.tar");
+  EXPECT_INPUT_ERROR(Folder(R"({"trainer": "moco"})"), "has saved no model yet");
+  WriteTestFile(TestFolder() / "checkpoint.pth.tar", "");
+  EXPECT_EQ(Find(TestFolder()).weights[0].filename(), "checkpoint.pth.tar");
   WriteTestFile(TestFolder() / "model_best.pth.tar", "");
-  EXPECT_EQ(Find(TestFolder()).weights.filename(), "model_best.pth.tar");
+  EXPECT_EQ(Find(TestFolder()).weights[0].filename(), "model_best.pth.tar");
 }
 
 TEST(ModelSourceTest, AConfigBringsTheArchitectureAndTheClasses) {

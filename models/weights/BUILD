@@ -58,8 +58,8 @@ lockstep_library(
         ":byte_reader",
         "//distributed/base:input_error",
         "//models/io:atomic_file",
+        "//models/io:json",
         "//models/io:value",
-        "//third_party/nlohmann_json",
     ],
 )
 
@@ -132,6 +132,19 @@ lockstep_library(
         "//models/io:format_version",
         "//models/io:value",
         "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "output_scale",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":state_dict",
+        "//models/io:value",
+        "//third_party/libtorch",
     ],
 )
 

@@ -1,35 +1,34 @@
 #include "models/weights/safetensors.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "distributed/base/input_error.h"
 #include "models/io/atomic_file.h"
+#include "models/io/json.h"
 #include "models/weights/byte_reader.h"
 
 namespace lockstep {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
 
-std::vector<int64_t> Sizes(const Json& list) {
+std::vector<int64_t> Sizes(const Value& list) {
   std::vector<int64_t> sizes;
-  for (const Json& size : list.get_ref<const Json::array_t&>()) {
-    sizes.push_back(static_cast<int64_t>(size.get_ref<const Json::number_unsigned_t&>()));
+  for (const Value& size : list.AsList()) {
+    if (sizes.emplace_back(size.AsInt()) < 0) throw InputError("it has a negative size");
   }
   return sizes;
 }
 
-Value ParseTensor(const Json& entry, const SharedBytes& data) {
-  const auto& dtype = entry.at("dtype").get_ref<const std::string&>();
+Value ParseTensor(const Value& entry, const SharedBytes& data) {
+  const std::string& dtype = entry.At("dtype").AsString();
   const ElementType* type = FindElementType(&ElementType::safetensors, dtype);
   if (type == nullptr) return Value::Unknown{"tensor of " + dtype};
-  const std::vector<int64_t> range = Sizes(entry.at("data_offsets"));
+  const std::vector<int64_t> range = Sizes(entry.At("data_offsets"));
   if (range.size() != 2) throw InputError("its data_offsets are not a pair");
   const auto begin = static_cast<uint64_t>(range[0]);
-  return StoredTensor::Dense(*type, Sizes(entry.at("shape")), data.Slice(begin, range[1] - begin));
+  return StoredTensor::Dense(*type, Sizes(entry.At("shape")), data.Slice(begin, range[1] - begin));
 }
 
 }  // namespace
@@ -43,17 +42,17 @@ Value ParseSafetensors(const SharedBytes& file) {
   ByteReader reader(file.view);
   const std::string_view text = reader.Take(reader.Read<uint64_t>());
   const SharedBytes data = file.Slice(reader.position(), reader.remaining());
-  const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!header.is_object()) throw InputError("its safetensors header is damaged");
+  const Value header = ParseJson(text).value_or(Value());
+  if (header.If<Value::Dict>() == nullptr) throw InputError("its safetensors header is damaged");
   Value::Dict tensors;
-  for (const auto& [name, entry] : header.items()) {
+  for (const auto& [key, entry] : header.AsDict()) {
+    const std::string& name = key.AsString();
     if (name == "__metadata__") continue;
     try {
       tensors.emplace_back(name, ParseTensor(entry, data));
-    } catch (const Json::exception&) {
-      throw InputError("its safetensors header is damaged at the tensor ", name);
     } catch (const InputError& error) {
-      throw InputError(error.what(), " (tensor ", name, ")");
+      throw InputError("its safetensors header is damaged at the tensor ", name, ": ",
+                       error.what());
     }
   }
   return tensors;
@@ -65,16 +64,17 @@ void WriteSafetensors(const Value::Dict& tensors,
   Value::Dict sorted = tensors;
   std::ranges::stable_sort(sorted, std::greater(),
                            [](const auto& entry) { return entry.second.AsTensor().type().bytes; });
-  Json header = {{"__metadata__", {{"format", "pt"}}}};
-  size_t offset = 0;
+  Value::Dict header = {{"__metadata__", Value::Dict{{"format", "pt"}}}};
+  int64_t offset = 0;
   for (const auto& [name, value] : sorted) {
     const StoredTensor& tensor = value.AsTensor();
-    header[name.AsString()] = {{"dtype", tensor.type().safetensors},
-                               {"shape", tensor.sizes()},
-                               {"data_offsets", {offset, offset + tensor.bytes().size()}}};
-    offset += tensor.bytes().size();
+    const int64_t begin = std::exchange(offset, offset + std::ssize(tensor.bytes()));
+    header.emplace_back(
+        name, Value::Dict{{"dtype", std::string(tensor.type().safetensors)},
+                          {"shape", Value::List(tensor.sizes().begin(), tensor.sizes().end())},
+                          {"data_offsets", Value::List{begin, offset}}});
   }
-  std::string text = header.dump();
+  std::string text = ToJson(header);
   text.resize((text.size() + 7) / 8 * 8, ' ');
   const uint64_t length = text.size();
   write({reinterpret_cast<const char*>(&length), sizeof(length)});

@@ -99,6 +99,19 @@ WeightsFile::WeightsFile(std::filesystem::path path) : path_(std::move(path)) {
 WeightsFile::WeightsFile(std::filesystem::path path, SharedBytes bytes)
     : path_(std::move(path)), bytes_(std::move(bytes)), content_(ParseWeights(bytes_)) {}
 
+WeightsFile WeightsFile::Joined(const std::vector<std::filesystem::path>& shards) {
+  WeightsFile whole(shards.at(0));
+  if (shards.size() == 1) return whole;
+  Value::Dict tensors;
+  for (const std::filesystem::path& shard : shards) {
+    WeightsFile(shard).Use([&](const Value& content) {
+      tensors.insert(tensors.end(), content.AsDict().begin(), content.AsDict().end());
+    });
+  }
+  whole.content_ = std::move(tensors);
+  return whole;
+}
+
 Value ParseWeights(const SharedBytes& bytes) {
   if (IsSafetensors(bytes.view)) return ParseSafetensors(bytes);
   if (IsTorchFile(bytes.view)) return ParseTorchFile(bytes);

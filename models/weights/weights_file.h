@@ -2,6 +2,7 @@
 #define LOCKSTEP_MODELS_WEIGHTS_WEIGHTS_FILE_H_
 
 #include <filesystem>
+#include <vector>
 
 #include "distributed/base/input_error.h"
 #include "models/io/value.h"
@@ -23,6 +24,8 @@ class WeightsFile {
   // Throws an InputError that names the file and the cause.
   explicit WeightsFile(std::filesystem::path path);
 
+  // Joins the dictionaries of a model's shards. It has the first one's path and bytes.
+  static WeightsFile Joined(const std::vector<std::filesystem::path>& shards);
   // Parses `bytes`, which are a copy of the file at `path`.
   WeightsFile(std::filesystem::path path, SharedBytes bytes);
 

@@ -20,7 +20,7 @@ cuda_host_library(
     ),
     hdrs = [],
     linkopts = ["-ldl"],
-    deps = ["//third_party/nlohmann_json"],
+    deps = ["//third_party/rapidjson"],
     alwayslink = True,
 )
 

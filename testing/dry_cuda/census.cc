@@ -1,5 +1,7 @@
 #include "testing/dry_cuda/census.h"
 
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,7 +10,6 @@
 #include <ctime>
 #include <fstream>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,7 +25,6 @@ struct Counts {
   int64_t waits = 0;
   int64_t host_ns = 0;  // This is the processor time of the threads that launch.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Counts, launches, replays, waits, host_ns)
 
 struct Census {
   pid_t pid = 0;  // A forked child that launches nothing has no census.
@@ -45,8 +45,34 @@ Census& TheCensus() {
   const Census& census = TheCensus();
   if (folder == nullptr || census.pid != getpid()) return;
   const auto lock = Lock();
-  std::ofstream(std::string(folder) + "/" + std::to_string(census.pid) + ".json") << nlohmann::json{
-      {"at_reads", census.at_reads}, {"names", census.names}, {"peak_bytes", census.peak_bytes}};
+
+  rapidjson::StringBuffer text;
+  rapidjson::Writer json(text);
+  const auto add = [&](const char* key, int64_t count) {
+    return json.Key(key) && json.Int64(count);
+  };
+  json.StartObject();
+  add("peak_bytes", census.peak_bytes);
+
+  json.Key("names");
+  json.StartObject();
+  for (const auto& [name, count] : census.names) add(name.c_str(), count);
+  json.EndObject();
+
+  json.Key("at_reads");
+  json.StartArray();
+  for (const Counts& counts : census.at_reads) {
+    json.StartObject();
+    add("launches", counts.launches);
+    add("replays", counts.replays);
+    add("waits", counts.waits);
+    add("host_ns", counts.host_ns);
+    json.EndObject();
+  }
+  json.EndArray();
+  json.EndObject();
+  std::ofstream(std::string(folder) + "/" + std::to_string(census.pid) + ".json")
+      << text.GetString();
 }
 
 }  // namespace

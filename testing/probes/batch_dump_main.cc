@@ -23,7 +23,7 @@ LOCKSTEP_FLAG(dump_flags, int, image_size, 1, "As for a trainer.");
 namespace lockstep {
 namespace {
 
-void Run() {
+void Run(CommandLine& /*flags*/) {
   const int64_t seed = absl::GetFlag(FLAGS_seed);
   const std::string recipe = absl::GetFlag(FLAGS_recipe);
   const auto source = OpenTrainingSet({absl::GetFlag(FLAGS_data)});

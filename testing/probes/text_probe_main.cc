@@ -19,8 +19,9 @@ namespace lockstep {
 namespace {
 
 void Tokenize(const std::string& model, int max_length) {
-  ModelFiles files(model, HubOptions::FromEnvironment(CurrentEnvironment()));
-  const Tokenizer tokenizer(ModelFolder::Open(files).tokenizer);
+  const FoundModel found(model, HubOptions::FromEnvironment(CurrentEnvironment()),
+                         /*may_lack_owner=*/true);
+  const Tokenizer tokenizer(ModelFolder::Open(found).tokenizer);
   for (std::string line; std::getline(std::cin, line);) {
     const Value::List texts = ParseJson(line).value().AsList();
     Value::List ids;

@@ -25,6 +25,7 @@ lockstep_library(
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//tools:programs",
     ],
 )
 

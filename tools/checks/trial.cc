@@ -17,6 +17,7 @@
 #include "models/io/json.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/weights_file.h"
+#include "tools/programs.h"
 
 namespace lockstep {
 namespace {
@@ -24,15 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kQuotedBytes = 1500;
-
-fs::path Find(const std::string& trainer) {
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& path : {here / trainer, here / "../trainers" / trainer}) {
-    if (fs::exists(path)) return path;
-  }
-  throw std::runtime_error("there is no " + (here / trainer).string() +
-                           "; copy the trainers along with this program");
-}
 
 pid_t Start(std::vector<std::string> arguments, const fs::path& log) {
   std::vector<char*> argv;
@@ -118,7 +110,7 @@ Trials::~Trials() {
 
 std::string Trials::RunStage(const std::string& trainer, const fs::path& run_folder,
                              const Flags& flags) const {
-  Flags arguments = {Find(trainer), "--output_dir", run_folder, "--resume=auto", "-p1"};
+  Flags arguments = {ProgramPath(trainer), "--output_dir", run_folder, "--resume=auto", "-p1"};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   const auto deadline = std::chrono::steady_clock::now() + limit_;
   const auto out_of_time = [&] { return std::chrono::steady_clock::now() > deadline; };

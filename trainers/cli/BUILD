@@ -9,6 +9,7 @@ lockstep_library(
     deps = [
         ":command_line",
         ":commit",
+        ":help",
         "//distributed/base:version",
         "//distributed/gpus",
         "//third_party/libtorch",
@@ -23,7 +24,11 @@ lockstep_library(
     ],
     deps = [
         ":flag_group",
+        ":settings",
         "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:flags",
         "//third_party/abseil:strings",
     ],
 )
@@ -68,34 +73,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "nli_flags",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":command_line",
-        ":flag_group",
-        "//models/text:text_config",
-        "//third_party/abseil:strings",
-        "//third_party/libtorch",
-        "//trainers/text:nli_options",
-    ],
-)
-
-lockstep_test(
-    name = "nli_flags_test",
-    srcs = [
-        "answer_flags_test.cc",
-        "nli_flags_test.cc",
-    ],
-    deps = [
-        ":answer_flags",
-        ":command_line",
-        ":nli_flags",
-        "//testing/support:errors",
-        "//third_party/abseil:flags",
-    ],
-)
-
-lockstep_library(
     name = "trainer",
     srcs = [
         "run_flags.cc",
@@ -113,40 +90,20 @@ lockstep_library(
         ":flag_group",
         ":model_flags",
         ":quick_exit",
+        ":settings",
         "//distributed:device",
         "//distributed:launch",
         "//distributed:launch_plan",
+        "//distributed/base:file_text",
         "//distributed/base:input_error",
+        "//distributed/base:log",
         "//models/io:json",
         "//third_party/libtorch",
         "//trainers/engine:loop",
         "//trainers/engine:precision",
         "//trainers/engine:task",
         "//trainers/run:run_options",
-    ],
-)
-
-lockstep_library(
-    name = "image_flags",
-    srcs = [
-        "image_flags.cc",
-    ],
-    hdrs = [
-        "image_flags.h",
-    ],
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":command_line",
-        ":data_flags",
-        ":flag_group",
-        ":trainer",
-        ":view_flags",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-        "//trainers/data/image:image_loader",
-        "//trainers/vision:image_method",
-        "//trainers/vision:image_task",
-        "//trainers/vision:pretraining",
+        "//trainers/run:run_plan",
     ],
 )
 
@@ -166,50 +123,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "data_flags",
-    visibility = ["//tools:__subpackages__"],
-    deps = [
-        ":command_line",
-        ":flag_group",
-        "//trainers/data/image/datasets:discovery",
-    ],
-)
-
-lockstep_library(
-    name = "view_flags",
-    visibility = ["//tools:__subpackages__"],
-    deps = [
-        ":command_line",
-        ":flag_group",
-        "//trainers/data/image/augment:view",
-    ],
-)
-
-lockstep_library(
-    name = "script_flags",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":flag_group",
-        ":trainer",
-        "//distributed:device",
-        "//third_party/abseil:flags",
-        "//third_party/abseil:strings",
-        "//third_party/libtorch",
-        "//trainers/vision:image_task",
-    ],
-)
-
-lockstep_library(
-    name = "answer_flags",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        ":command_line",
-        ":flag_group",
-        "//trainers/text/predict:predict_options",
-    ],
-)
-
-lockstep_library(
     name = "quick_exit",
     hdrs = [],
     visibility = ["//tools:__pkg__"],
@@ -225,8 +138,6 @@ lockstep_test(
     ],
 )
 
-# The tests that it leaves out define some of the same flags.
-
 lockstep_library(
     name = "allocator",
     visibility = [
@@ -236,14 +147,48 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
+# The tests that it leaves out define some of the same flags.
+
+lockstep_library(
+    name = "help",
+    deps = [
+        ":command_line",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "settings",
+    deps = [
+        ":flag_group",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:json",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "label_flags",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":flag_group",
+        "//third_party/abseil:flags",
+        "//trainers/targets:label_scheme",
+    ],
+)
+
 lockstep_test(
     name = "cli_test",
     srcs = glob(
         ["*_test.cc"],
         exclude = [
-            "answer_flags_test.cc",
             "command_line_test.cc",
-            "nli_flags_test.cc",
             "trainer_test.cc",
         ],
     ),
@@ -251,12 +196,8 @@ lockstep_test(
         ":about",
         ":allocator",
         ":command_line",
-        ":data_flags",
-        ":image_flags",
         ":model_flags",
         ":quick_exit",
-        ":script_flags",
-        ":view_flags",
         "//testing/support:errors",
         "//third_party/abseil:flags",
         "//third_party/libtorch",

@@ -6,16 +6,22 @@
 #include <filesystem>
 #include <numeric>
 
+#include "absl/flags/flag.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
+#include "models/io/json.h"
+
+static lockstep::FlagGroup settings_flags{.heading = "Settings"};
+LOCKSTEP_FLAG(
+    settings_flags, std::string, config, "",
+    "A JSON file of flags, such as {\"epochs\": 5}, or a run's config.json. The command line wins.",
+    kPerNode | kFreeOnResume | kOneOff | kAnswers);
 
 namespace lockstep {
 namespace {
-
-constexpr size_t kHelpColumns = 80;
 
 bool IsNumbers(std::string_view text) {
   NumberList list;
@@ -44,16 +50,6 @@ size_t EditDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string Indented(std::string_view text) {
-  std::string lines;
-  std::string line = "     ";
-  for (const std::string_view word : absl::StrSplit(text, ' ')) {
-    if (line.size() + 1 + word.size() > kHelpColumns) lines += std::exchange(line, "     ") + "\n";
-    absl::StrAppend(&line, " ", word);
-  }
-  return lines + line + "\n";
-}
-
 void Parse(absl::CommandLineFlag& flag, std::string_view value) {
   if (std::string error; flag.ParseFrom(value, &error)) return;
   std::string_view expected = "a whole number";
@@ -74,23 +70,32 @@ bool AbslParseFlag(std::string_view text, NumberList* list, std::string* /*error
   return true;
 }
 
-std::string AbslUnparseFlag(const NumberList& list) { return absl::StrJoin(list.numbers, ","); }
+std::string AbslUnparseFlag(const NumberList& list) {
+  return absl::StrJoin(list.numbers, ",", [](std::string* text, double number) {
+    *text += absl::UnparseFlag(number);
+  });
+}
 
 CommandLine::CommandLine(CommandLineSpec spec, const std::vector<std::string>& arguments)
     : spec_(std::move(spec)) {
-  for (size_t i = 0; i < spec_.groups.size(); ++i) {
-    const std::vector<const FlagGroup*>& included = spec_.groups[i]->included;
-    spec_.groups.insert(spec_.groups.begin() + i + 1, included.begin(), included.end());
+  std::vector<const FlagGroup*>& groups = spec_.groups;
+  groups.push_back(&settings_flags);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    std::vector<const FlagGroup*> added = groups[i]->included;
+    std::erase_if(added,
+                  [&](const FlagGroup* group) { return std::ranges::count(groups, group) > 0; });
+    groups.insert(groups.begin() + i + 1, added.begin(), added.end());
   }
   for (absl::CommandLineFlag* flag : Flags()) flags_.emplace(flag->Name(), flag);
   for (const FlagGroup* group : spec_.groups) {
     for (const auto& [alias, name] : group->aliases) aliases_[alias] = name;
     SetDefaults(group->defaults);
   }
-  const auto has = [&](std::string_view word) { return std::ranges::count(arguments, word) > 0; };
-  wants_help_ = has("--help") || has("-h");
-  wants_version_ = has("--version");
-  if (wants_help_ || wants_version_) return;
+  for (const std::string_view word : {"--helpfull", "--help", "-h", "--version"}) {
+    if (std::ranges::count(arguments, word) == 0) continue;
+    question_ = word == "-h" ? "--help" : word;
+    return;
+  }
 
   bool flags_ended = false;
   for (size_t next = 0; next < arguments.size();) {
@@ -109,6 +114,25 @@ CommandLine::CommandLine(CommandLineSpec spec, const std::vector<std::string>& a
       Set(**free, arguments[next++]);
     }
   }
+  if (Given("config")) Adopt(ReadSettings(absl::GetFlag(FLAGS_config)));
+}
+
+void CommandLine::Adopt(const Settings& settings, int without) {
+  if (settings.is_of_a_run()) without |= kOneOff;
+  if (!GivenFlags(kPlacesRanks).empty()) without |= kPlacesRanks;
+  const std::vector<absl::CommandLineFlag*> wanted = Flags(0, without);
+
+  WhileUsing(settings.path, [&] {
+    for (const auto& [name, text] : settings.flags) {
+      absl::CommandLineFlag* const flag = Find(name);
+      if (flag == nullptr && settings.is_of_a_run())
+        throw InputError("it is of a run of ", settings.trainer, ", and only that has --", name);
+      if (flag == nullptr)
+        throw InputError("it has the unknown flag ", name, "; did you mean ", NearestName(name),
+                         "?");
+      if (!given_.contains(flag) && std::ranges::count(wanted, flag) > 0) Set(*flag, text);
+    }
+  });
 }
 
 void CommandLine::ParseFlag(const std::vector<std::string>& arguments, size_t& next) {
@@ -186,6 +210,30 @@ void CommandLine::NoteNoEffect(const std::vector<std::string>& names, std::strin
                                    " no effect ", when));
 }
 
+void CommandLine::NoteIdle(const std::vector<absl::CommandLineFlag*>& flags,
+                           std::string_view when) {
+  std::vector<std::string> names;
+  for (const absl::CommandLineFlag* flag : flags) names.emplace_back(flag->Name());
+  NoteNoEffect(names, when);
+}
+
+std::vector<absl::CommandLineFlag*> CommandLine::GivenFlags(int with, int without) const {
+  std::vector<absl::CommandLineFlag*> flags = Flags(with, without);
+  std::erase_if(flags, [&](const absl::CommandLineFlag* flag) { return !given_.contains(flag); });
+  return flags;
+}
+
+std::vector<absl::CommandLineFlag*> CommandLine::GivenOf(
+    const std::vector<const FlagGroup*>& groups) const {
+  std::vector<absl::CommandLineFlag*> flags;
+  for (const FlagGroup* group : groups) {
+    for (const FlagGroup::Member& member : group->members) {
+      if (given_.contains(member.flag)) flags.push_back(member.flag);
+    }
+  }
+  return flags;
+}
+
 void CommandLine::SetDefaults(const FlagTexts& defaults) {
   for (const auto& [name, value] : defaults) {
     if (!Given(name)) Parse(*flags_.at(name), value);
@@ -202,27 +250,23 @@ std::vector<absl::CommandLineFlag*> CommandLine::Flags(int with, int without) co
   return flags;
 }
 
-std::string CommandLine::Help() const {
-  std::string help = spec_.usage + "\n";
-  for (const FlagGroup* group : spec_.groups) {
-    absl::StrAppend(&help, "\n", group->heading, ":\n");
-    for (const auto& [name, flag] : flags_) {
-      if (std::ranges::count(group->members, flag, &FlagGroup::Member::flag) == 0) continue;
-      absl::StrAppend(&help, "  --", name);
-      for (const auto& [alias, target] : aliases_) {
-        if (target == name) absl::StrAppend(&help, alias.size() == 1 ? ", -" : ", --", alias);
-      }
-      const std::string value = flag->CurrentValue();
-      if (!value.empty() && value != "false") absl::StrAppend(&help, "  (default: ", value, ")");
-      absl::StrAppend(&help, "\n", Indented(flag->Help()));
-    }
+Value::Dict ValuesOf(std::vector<absl::CommandLineFlag*> flags) {
+  std::ranges::sort(flags, {}, &absl::CommandLineFlag::Name);
+  Value::Dict values;
+  for (const absl::CommandLineFlag* flag : flags) {
+    std::string text = flag->CurrentValue();
+    if (flag->IsOfType<NumberList>()) text = "[" + text + "]";
+    // An unset flag has no text, which is no JSON, and becomes null.
+    values.emplace_back(std::string(flag->Name()),
+                        flag->IsOfType<std::string>() ? text : ParseJson(text).value_or(Value()));
   }
-  return help;
+  return values;
 }
 
 void EnterUsersDirectory() {
   if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) {
     std::filesystem::current_path(directory);
+    unsetenv("BUILD_WORKING_DIRECTORY");  // Its children start where it is by then.
   }
 }
 

@@ -27,6 +27,10 @@ enum FlagTrait {
   kNamesData = 8,     // Without any such flag, a trainer runs its demo.
   kNeedsData = 16,    // It is refused in a demo, so that an unset shell variable starts none.
   kTrains = 32,       // It has no effect with --evaluate.
+  kAnswers = 64,      // It has an effect when nli only answers rows.
+  kOneOff = 128,  // It holds for one start of a run, and is not taken from the run's config.json.
+  kPlacesRanks = 256,  // A command line that has one such flag takes none from a settings file.
+  kOptional = 512,     // A tool runs without this positional argument.
 };
 
 // Texts by flag name.
@@ -46,10 +50,13 @@ struct FlagGroup {
 
   std::string heading;  // It stands above the flags in --help.
   int traits = 0;       // All its flags have these.
-  // These three may also name the flags of a program's other groups. Later groups win.
+  // The next six may also name the flags of a program's other groups. Later groups win.
   FlagTexts aliases;  // Other names, such as "b" for "batch_size".
   FlagTexts defaults;
   FlagTexts demo_defaults;
+  // --help gives these in place of a value, where the default depends on other flags or on a file.
+  FlagTexts stated_defaults;
+  std::vector<std::string> common;  // --help lists these flags, and only --helpfull the others.
   FlagTexts
       bare_values;  // A flag that is listed here may be given with no value, and then has this one.
   std::vector<const FlagGroup*> included;  // A program that lists this group also gets these.

@@ -3,7 +3,7 @@
 #include "trainers/cli/flag_group.h"
 
 lockstep::FlagGroup kernel_flags{.heading = "Kernels and evaluation",
-                                 .traits = lockstep::kFreeOnResume};
+                                 .traits = lockstep::kFreeOnResume | lockstep::kAnswers};
 
 LOCKSTEP_FLAG(
     kernel_flags, std::string, kernels, "auto",

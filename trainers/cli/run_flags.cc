@@ -3,25 +3,27 @@
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/model_flags.h"
 
-lockstep::FlagGroup run_flags{.heading = "The run",
-                              .traits = lockstep::kFreeOnResume,
-                              .aliases = {{"p", "print_freq"}, {"e", "evaluate"}},
-                              .demo_defaults = {{"eval_first", "true"}, {"seed", "0"}}};
+lockstep::FlagGroup run_flags{
+    .heading = "The run",
+    .traits = lockstep::kFreeOnResume,
+    .aliases = {{"p", "print_freq"}, {"e", "evaluate"}},
+    .demo_defaults = {{"eval_first", "true"}, {"seed", "0"}},
+    .common = {"output_dir", "resume", "config", "world_size", "precision"}};
 lockstep::FlagGroup precision_flags{.heading = "Precision"};
 
 LOCKSTEP_FLAG(run_flags, std::string, output_dir, "",
-              "The run folder. By default, a new one under runs/.", kPerNode);
-LOCKSTEP_FLAG(
-    run_flags, std::string, resume, "",
-    "Continue from this checkpoint. With 'auto', from the latest in --output_dir, if any.",
-    kPerNode);
+              "The run folder. By default, a new one under runs/.", kPerNode | kOneOff);
+LOCKSTEP_FLAG(run_flags, std::string, resume, "",
+              "Continue this run folder, with the flags that it had; or this checkpoint; or with "
+              "'auto' the latest checkpoint in --output_dir, if any.",
+              kPerNode | kOneOff);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, seed, std::nullopt,
     "Decides the initial weights, the sample order and the augmentations. By default, one is "
     "drawn, printed and saved.");
 LOCKSTEP_FLAG(run_flags, std::optional<int64_t>, max_steps, std::nullopt,
               "Save and stop once this many updates are done in all. Schedules do not change.",
-              kTrains);
+              kTrains | kOneOff);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, checkpoint_every, std::nullopt,
     "Save every so many updates, as well as after each epoch. By default, every 15 minutes.",
@@ -41,7 +43,7 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(precision_flags, std::optional<bool>, tf32, std::nullopt,
               "Whether a GPU may round the inputs of float32 products to TF32. By default, as in "
               "PyTorch, convolutions may and matrix products may not.",
-              kFreeOnResume);
+              kFreeOnResume | kAnswers);
 LOCKSTEP_FLAG(
     run_flags, bool, shard_optimizer, false,
     "Each rank keeps only its share of the optimizer's state. The checkpoint is the ordinary one.",
@@ -51,11 +53,11 @@ LOCKSTEP_FLAG(run_flags, std::string, graphs, "auto",
               "eager update on this GPU, on ends the run if it does not, and off never replays.",
               kTrains);
 LOCKSTEP_FLAG(run_flags, bool, deterministic, false,
-              "Use only GPU kernels that repeat bit for bit, and no cuDNN autotuning.");
+              "Use only GPU kernels that repeat bit for bit, and no cuDNN autotuning.", kAnswers);
 LOCKSTEP_FLAG(
     run_flags, bool, profile, false,
     "Write a Chrome trace of rank 0's third to fifth update to trace.json in the run folder.",
-    kPerNode | kTrains);
+    kPerNode | kTrains | kOneOff);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, keep_checkpoints, std::nullopt,
     "Keep only so many of the newest numbered checkpoints. By default, all. The latest and "
@@ -65,7 +67,7 @@ LOCKSTEP_FLAG(run_flags, bool, single_checkpoint, false,
               "Keep only the latest checkpoint and the best and final models: no previous "
               "checkpoint, and no numbered ones.",
               kPerNode | kTrains);
-LOCKSTEP_FLAG(run_flags, bool, evaluate, false, "Only evaluate the model, and exit.");
+LOCKSTEP_FLAG(run_flags, bool, evaluate, false, "Only evaluate the model, and exit.", kOneOff);
 LOCKSTEP_FLAG(run_flags, bool, eval_first, false, "Also evaluate before the first update.",
               kTrains);
 
@@ -74,25 +76,28 @@ lockstep::FlagGroup launch_flags{.heading = "Ranks and devices",
 
 LOCKSTEP_FLAG(launch_flags, int, world_size, -1,
               "Without --rank, the number of ranks to start on this machine. With --rank, the "
-              "number of processes, or of nodes if --multiprocessing_distributed is set.");
+              "number of processes, or of nodes if --multiprocessing_distributed is set.",
+              kPlacesRanks);
 LOCKSTEP_FLAG(launch_flags, int, rank, -1,
               "This process's number among the ranks, or this node's number with "
               "--multiprocessing_distributed.");
 LOCKSTEP_FLAG(launch_flags, std::string, dist_url, "",
               "Where the ranks meet: tcp://HOST:PORT, file:///PATH or env://. Loopback by default.",
-              kNeedsData);
+              kNeedsData | kPlacesRanks);
 LOCKSTEP_FLAG(launch_flags, bool, multiprocessing_distributed, false,
-              "Start one rank for each GPU of this node.");
+              "Start one rank for each GPU of this node.", kPlacesRanks);
 LOCKSTEP_FLAG(launch_flags, std::optional<int>, nproc_per_node, std::nullopt,
-              "How many ranks --multiprocessing_distributed starts.");
-LOCKSTEP_FLAG(launch_flags, std::optional<int>, gpu, std::nullopt, "Use only this GPU.");
+              "How many ranks --multiprocessing_distributed starts.", kPlacesRanks);
+LOCKSTEP_FLAG(launch_flags, std::optional<int>, gpu, std::nullopt, "Use only this GPU.",
+              kPlacesRanks | kAnswers);
 LOCKSTEP_FLAG(launch_flags, std::string, dist_backend, "auto",
               "The back end of the collectives: auto (NCCL with GPUs, else Gloo), nccl or gloo.");
 LOCKSTEP_FLAG(launch_flags, std::string, device, "auto",
-              "Where the ranks compute: auto, cpu or cuda.");
+              "Where the ranks compute: auto, cpu or cuda.", kAnswers);
 LOCKSTEP_FLAG(
     launch_flags, std::optional<int>, threads, std::nullopt,
-    "Compute threads of each rank. By default, a node's ranks share out its usable cores.");
+    "Compute threads of each rank. By default, a node's ranks share out its usable cores.",
+    kAnswers);
 LOCKSTEP_FLAG(launch_flags, double, stall_timeout, 1800,
               "Seconds that a live rank may make no progress.");
 LOCKSTEP_FLAG(launch_flags, double, dist_timeout, 60, "Seconds that a rank may send no heartbeat.");

@@ -21,6 +21,8 @@ struct ProgramOptions {
   RankOptions rank;
   // If it is set, it may throw InputError before any rank is started.
   std::function<void(const LaunchPlan&)> check_launch;
+  // If it is set, it runs in this process, and no rank is started.
+  std::function<void(const LaunchPlan&)> in_place_of_training;
 };
 
 struct Trainer {
@@ -28,7 +30,7 @@ struct Trainer {
   CommandLineSpec command_line;  // The groups that all trainers share are added to it.
   // Turns the trainer's own flags into checked options, by throwing InputError, and may amend the
   // shared ones. It may run again in each spawned rank, so its warnings go to RunOptions::warnings.
-  // If it returns no factory, the program is done.
+  // It returns no factory if it sets ProgramOptions::in_place_of_training.
   std::function<TaskFactory(CommandLine&, ProgramOptions&)> prepare;
 };
 

@@ -46,7 +46,6 @@ lockstep_library(
     deps = [
         ":fingerprint",
         ":keyed_random",
-        "//trainers/data/text:pairs",
     ],
 )
 

@@ -15,6 +15,7 @@ class Fingerprinter {
   void Add(std::string_view bytes) {
     for (const char byte : bytes) hash_ = (hash_ ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
   }
+  uint64_t value() const { return hash_; }
   std::string Text() const { return absl::StrCat(absl::Hex(hash_, absl::kZeroPad16)); }
 
  private:

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -12,13 +13,13 @@ namespace {
 // Texts 0 to 89 are of one class and 90 to 99 of another. 100 is alone in its class, and 101 has
 // none.
 std::multiset<int> Held(const std::vector<int>& texts, int64_t seed) {
-  std::vector<uint64_t> turns;
+  std::vector<uint64_t> hashes;
   std::vector<double> labels;
   for (const int text : texts) {
-    turns.push_back(TurnOf({"0", std::to_string(text), "", Label::kNone}, seed));
+    hashes.push_back(SplitHash(std::to_string(text), seed));
     labels.push_back(text < 90 ? 0 : text < 100 ? 1 : text == 100 ? 2 : NAN);
   }
-  const std::vector<bool> is_held = HoldOut(turns, labels, 0.2, true);
+  const std::vector<bool> is_held = HoldOut(hashes, labels, 0.2, true);
   std::multiset<int> held;
   for (size_t row = 0; row < texts.size(); ++row) {
     if (is_held[row]) held.insert(texts[row]);

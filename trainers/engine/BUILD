@@ -193,6 +193,17 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "on_each_node",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed:launch",
+        "//distributed/base:activity",
+        "//third_party/libtorch",
+    ],
+)
+
 lockstep_test(
     name = "engine_test",
     srcs = glob(["*_test.cc"]),

@@ -188,10 +188,10 @@ class Loop {
     const Evaluation evaluation =
         Score(task_, rank_, state_, folder_, /*keeps_models=*/true, Stopped());
     state_.evaluation_due = false;
-    const bool amends = std::exchange(saved_step_, std::nullopt) == state_.step;
+    const bool repeats_step = std::exchange(saved_step_, std::nullopt) == state_.step;
     Save({.best = evaluation.checkpoint_copies,
           .write_files = evaluation.write_files,
-          .amends = amends});
+          .repeats_step = repeats_step});
     mark_ = Clock::now();
   }
 
@@ -250,6 +250,9 @@ class Loop {
     state_.loss_scaler = snapshot.loss_scaler = updater_.ScalerState();
     Value::Dict content = layout.write(snapshot);
     content.emplace_back(kRunStateKey, state_.ToValue());
+    // A finished run's checkpoint holds its score, as it may be used without the folder.
+    if (extras.repeats_step && state_.step < task_.length.total_steps)
+      extras.score = ScoreOf(state_, snapshot);
     writer_.Start([this, content = Value(std::move(content)), extras = std::move(extras)] {
       folder_.SaveCheckpoint(content, extras);
     });

@@ -21,6 +21,10 @@ std::string Progress::TimeAndLoss() const {
                          seconds.mean, data_seconds.now, data_seconds.mean, loss.now, loss.mean);
 }
 
+std::string Progress::Line() const {
+  return absl::StrFormat("Epoch: [%d]%s%s", epoch(), Position(), TimeAndLoss());
+}
+
 void Meters::Add(const Update& update) {
   last_ = update;
   if (epoch_.updates == 0) epoch_.weighted_values = at::zeros_like(update.values);

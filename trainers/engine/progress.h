@@ -39,6 +39,8 @@ struct Progress {
 
   // Returns the Time, Data and Loss fields, each after a tab.
   std::string TimeAndLoss() const;
+  // Returns the epoch, followed by those two.
+  std::string Line() const;
 };
 
 // Adds up what the updates measure. The tensors stay on their device until a line is logged.

@@ -35,9 +35,10 @@ RunPlan SharePlan(const RunOptions& options, ProcessGroup& group) {
   if (path.empty()) return plan;
   if (group.size() > 1) {
     std::string bytes = group.BroadcastText(plan.resume ? plan.resume->file().bytes() : "", 0);
+    std::string score = group.BroadcastText(plan.resume ? plan.resume->score() : "", 0);
     if (!plan.resume)
       plan.resume.emplace(WeightsFile(path, SharedBytes::Own(std::move(bytes))),
-                          *options.checkpoint_layout);
+                          *options.checkpoint_layout, std::move(score));
   }
   const std::string& trainer = options.invocation.trainer;
   if (plan.resume->state() && plan.resume->state()->trainer != trainer) {
@@ -127,6 +128,8 @@ void WriteConfig(RunFolder& folder, const TaskContext& context, const LaunchPlan
        {"options", Resolved(options, {{"seed", context.seed},
                                       {"output_dir", folder.path().string()},
                                       {"threads", at::get_num_threads()}})},
+       {"given", invocation.given_flags},
+       {"directory", std::filesystem::current_path().string()},
        {"world", Value::Dict{{"world_size", topology.world_size},
                              {"nodes", topology.nodes},
                              {"ranks_on_first_node", topology.local_size},

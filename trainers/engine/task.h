@@ -117,7 +117,8 @@ struct Task {
 
   // These go into config.json.
   Value::Dict resolved_options;
-  Value::Dict adopted_options;  // They came from a file, and count as given when a run is resumed.
+  Value::Dict
+      adopted_options;  // A file or a recipe chose them. They count as given when a run is resumed.
   Value data_summary;
 };
 

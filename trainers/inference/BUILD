@@ -12,7 +12,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data/tables:csv_writer",
         "//trainers/run:run_plan",
-        "//trainers/text/predict:predict_options",
     ],
 )
 
@@ -20,12 +19,11 @@ lockstep_library(
     name = "answer_table",
     visibility = ["//tools:__subpackages__"],
     deps = [
-        "//distributed/base:input_error",
+        ":answer_writer",
         "//models/io:atomic_file",
-        "//models/io:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data/tables:csv_writer",
+        "//trainers/targets:target",
     ],
 )
 
@@ -40,6 +38,29 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "image_answers",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":answer_table",
+        ":answer_writer",
+        ":sorted_images",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/layers:heads",
+        "//models/layers:placement",
+        "//models/vision:backbone_file",
+        "//models/weights:state_dict",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/image/datasets:discovery",
+        "//trainers/data/image/datasets:image_data",
+        "//trainers/targets:target",
+        "//trainers/vision:as_trained",
+        "//trainers/vision/eval:features",
+    ],
+)
+
 lockstep_test(
     name = "inference_test",
     srcs = glob(["*_test.cc"]),
@@ -50,6 +71,7 @@ lockstep_test(
         "//distributed/base:file_text",
         "//testing/support:errors",
         "//testing/support:files",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )

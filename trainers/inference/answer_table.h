@@ -1,53 +1,46 @@
 #ifndef LOCKSTEP_TRAINERS_INFERENCE_ANSWER_TABLE_H_
 #define LOCKSTEP_TRAINERS_INFERENCE_ANSWER_TABLE_H_
 
-#include <ATen/core/Tensor.h>
-
 #include <cstdio>
-#include <filesystem>
-#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "trainers/inference/answer_writer.h"
+#include "trainers/targets/target.h"
+
 namespace lockstep {
 
-// The answers of `predict`. They arrive in the order in which the images are stored, and wait in a
-// temporary file, so that memory does not grow with their number.
+// The answers for images. They arrive in the order in which the images are stored, and wait in a
+// temporary file, so that memory holds only where each one is.
 class AnswerTable {
  public:
-  // Throws InputError unless `out` ends in .csv or .jsonl.
-  AnswerTable(std::filesystem::path out, std::vector<std::string> classes);
+  // It has a row for each of the `paths`. All the arguments must outlive it.
+  AnswerTable(AnswerWriter& writer, const Target& target, const std::vector<std::string>& paths);
 
-  // Returns true if the file is empty, or starts as one of these tables does.
-  static bool Wrote(const std::filesystem::path& file);
+  // With over fifty classes, a row lists the best five in place of all.
+  void Set(int64_t row, std::span<const double> outputs);
+  void SetError(int64_t row, const std::string& cause);
 
-  // Takes the probabilities of one image, on the CPU.
-  void Set(int64_t row, const at::Tensor& probabilities);
-  void SetError(int64_t row, std::string cause) { errors_[row] = std::move(cause); }
-
-  // Writes a row for each path. With over fifty classes it gives the best five.
-  void Write(const std::vector<std::string>& paths) const;
+  // Writes the rows in order, once each has been set.
+  void Finish();
 
  private:
-  struct Entry {
-    int32_t label;
-    float probability;
+  struct Extent {
+    int64_t start = 0;
+    size_t size = 0;
   };
-  using Entries = std::vector<Entry>;
 
-  bool gives_all() const;
-  size_t kept() const;
-  std::string CsvHeader() const;
-  std::string CsvRow(const std::string& path, const Entries& entries,
-                     const std::string& error) const;
-  std::string JsonRow(const std::string& path, const Entries& entries,
-                      const std::string& error) const;
+  bool lists_all() const;
+  void Keep(int64_t row, const Names& names, const Value::List& cells);
 
-  std::filesystem::path out_;
-  std::vector<std::string> classes_;
+  AnswerWriter& writer_;
+  const Target& target_;
+  const std::vector<std::string>& paths_;
+  Names columns_;  // These are all but `error`.
   std::unique_ptr<FILE, int (*)(FILE*)> waiting_{std::tmpfile(), std::fclose};
-  std::map<int64_t, std::string> errors_;
+  std::vector<Extent> lines_;
 };
 
 }  // namespace lockstep

@@ -14,7 +14,6 @@
 #include "models/io/json.h"
 #include "trainers/data/tables/csv_writer.h"
 #include "trainers/run/run_plan.h"
-#include "trainers/text/predict/predict_options.h"
 
 namespace lockstep {
 namespace {
@@ -31,7 +30,9 @@ bool HoldsAnswers(const fs::path& file) {
                                       : absl::StrContains(line, absl::StrCat(",\"", column)) ||
                                             line.starts_with(absl::StrCat("{\"", column));
   };
-  return has("prediction") && has("truncated");
+  const bool is_of_images = line.starts_with("path,") || line.starts_with("{\"path\":");
+  return is_of_images ? (has("label") && has("probability")) || has("prediction")
+                      : has("prediction") && has("truncated");
 }
 
 std::string CellOf(const Value& value) {
@@ -78,14 +79,13 @@ AnswerWriter::AnswerWriter(fs::path out, const fs::path& input)
   const fs::path source = input == kStandardStream ? "/dev/stdin" : input;
   if (fs::equivalent(out_, source, absent) ||
       fs::equivalent(out_.string() + ".partial", source, absent))
-    throw InputError("--out=", out_.string(), " would replace the input; choose another name");
+    throw InputError(out_.string(), " would replace the input; choose another name");
   if (!is_csv_ && out_.extension() != ".jsonl")
-    throw InputError("cannot tell the format of --out=", out_.string(),
+    throw InputError("cannot tell the format of ", out_.string(),
                      "; end its name in .csv or .jsonl, or give - for standard output");
   if (fs::exists(out_, absent) && (!fs::is_regular_file(out_, absent) || !HoldsAnswers(out_)))
-    throw InputError("--out=", out_.string(),
-                     " holds something other than predictions; choose another name");
-  RequireWritable(fs::absolute(out_).parent_path(), "--out");
+    throw InputError(out_.string(), " holds something other than predictions; choose another name");
+  RequireWritable(fs::absolute(out_).parent_path(), "output");
 }
 
 const Names& AnswerWriter::Start(const Names& own, const Names& added) {
@@ -113,9 +113,9 @@ std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
                               ? i
                               : std::ranges::find(own_, names[i]) - own_.begin();
     if (column == own_.size()) {
-      throw InputError(
-          "a row has the key ", Excerpt(names[i]),
-          ", which the first row lacks; end --out in .jsonl, or save the rows to a file");
+      throw InputError("a row has the key ", Excerpt(names[i]),
+                       ", which the first row lacks; end the output's name in .jsonl, or save the "
+                       "rows to a file");
     }
     texts[column] = CellOf(cells[i]);
   }
@@ -123,14 +123,15 @@ std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
   return absl::StrJoin(texts, ",");
 }
 
-void AnswerWriter::Write(const Names& names, const Value::List& cells, const Value::List& answer) {
-  if (is_csv_) return absl::StrAppend(&pending_, CsvRow(names, cells, answer), "\n");
+std::string AnswerWriter::Line(const Names& names, const Value::List& cells,
+                               const Value::List& answer) {
+  if (is_csv_) return CsvRow(names, cells, answer) + "\n";
   if (names != last_names_) keys_ = Joined(last_names_ = names, added_);
   Value::Dict row;
   for (const Value::List* values : {&cells, &answer}) {
     for (const Value& value : *values) row.emplace_back(keys_[row.size()], value);
   }
-  absl::StrAppend(&pending_, EscapeHighControls(ToJson(row)), "\n");
+  return EscapeHighControls(ToJson(row)) + "\n";
 }
 
 void AnswerWriter::Flush() {

@@ -13,6 +13,9 @@
 
 namespace lockstep {
 
+// It stands for standard input or output in place of a path.
+inline constexpr char kStandardStream[] = "-";
+
 using Names = std::vector<std::string>;
 
 // Adds _2, _3 and so on to each name that repeats an earlier one.
@@ -31,7 +34,8 @@ class AnswerWriter {
   // answers' get, which differ where the user has a column of that name.
   const Names& Start(const Names& own, const Names& added);
   // `names` are unique. Throws InputError if a CSV file has no column for one.
-  void Write(const Names& names, const Value::List& cells, const Value::List& answer);
+  std::string Line(const Names& names, const Value::List& cells, const Value::List& answer);
+  void Write(std::string_view line) { pending_ += line; }
   void Flush();
   void Finish();
 

@@ -12,8 +12,8 @@ namespace {
 std::string Written(const char* name) {
   AnswerWriter writer(TestFolder() / name, "rows.csv");
   writer.Start({"text", "prediction"}, {"prediction", "truncated"});
-  writer.Write({"text", "prediction"}, {"=1+1\u009b", -2}, {"@a", false});
-  writer.Write({"text"}, {"a,\"b\""}, {Value(), Value()});
+  writer.Write(writer.Line({"text", "prediction"}, {"=1+1\u009b", -2}, {"@a", false}));
+  writer.Write(writer.Line({"text"}, {"a,\"b\""}, {Value(), Value()}));
   writer.Flush();
   writer.Finish();
   return FileText(TestFolder() / name);

@@ -26,6 +26,8 @@ std::set<std::filesystem::path> FilesOf(const std::vector<Catalog>& catalogs) {
 }
 
 std::vector<Catalog> ListAll(const DataRequest& request, bool wants_labels) {
+  if (std::filesystem::is_regular_file(request.path) && LooksLikeImage(request.path.native()))
+    return {Catalog{.names = {request.path.filename()}}};
   FileStamps stamps;
   const bool names_a_list = !request.list.path_column.empty() || !request.list.image_root.empty();
   const Catalog loose = std::filesystem::is_directory(request.path) && !names_a_list

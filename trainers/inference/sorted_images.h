@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-// Every image below a folder, or in any other data set, in the order of their paths.
+// One image, or every image below a folder or in any other data set, in the order of their paths.
 struct SortedImages {
   // With `wants_labels`, a folder is read as a data set if that leaves no image out. It logs any
   // warnings, and throws InputError.

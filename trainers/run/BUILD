@@ -13,6 +13,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/io:format_version",
         "//models/io:value",
@@ -52,7 +53,6 @@ lockstep_library(
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:amendment",
         "//models/io:atomic_file",
         "//models/io:format_version",
         "//models/io:json",
@@ -61,6 +61,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/run/report:dashboard",
+        "//trainers/run/report:outcome",
     ],
 )
 
@@ -74,7 +75,6 @@ lockstep_library(
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:amendment",
         "//models/io:format_version",
         "//models/io:json",
     ],

@@ -1,5 +1,6 @@
 #include "trainers/run/checkpoint.h"
 
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "models/io/format_version.h"
 
@@ -26,8 +27,10 @@ int64_t Count(const Value& dict, std::string_view key) {
 }
 
 RunState ParseRunState(const Value& value) {
+  const std::string& id = value.At("run_id").AsString();
   return {.trainer = value.At("trainer").AsString(),
-          .run_id = value.At("run_id").AsString(),
+          // The first release added "@STEP/NAME" to the id in a rewind, which stayed one run.
+          .run_id = id.substr(0, id.find('@')),
           .seed = value.At("seed").AsInt(),
           .step = Count(value, "step"),
           .steps_per_epoch = Count(value, "steps_per_epoch"),
@@ -54,8 +57,16 @@ Value RunState::ToValue() const {
                      {"loss_scaler", loss_scaler}};
 }
 
-Checkpoint::Checkpoint(WeightsFile file, const CheckpointLayout& layout)
-    : file_(std::move(file)), layout_(&layout) {
+Value ScoreOf(const RunState& state, const Snapshot& snapshot) {
+  return Value::Dict{{kRunStateKey, state.ToValue()},
+                     {"best_score", snapshot.best_score ? Value(*snapshot.best_score) : Value()}};
+}
+
+Checkpoint::Checkpoint(const WeightsFile& file, const CheckpointLayout& layout)
+    : Checkpoint(file, layout, FileText(file.path().parent_path() / kScoreFile)) {}
+
+Checkpoint::Checkpoint(WeightsFile file, const CheckpointLayout& layout, std::string score)
+    : file_(std::move(file)), layout_(&layout), score_(std::move(score)) {
   file_.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);
     try {
@@ -74,6 +85,22 @@ Checkpoint::Checkpoint(WeightsFile file, const CheckpointLayout& layout)
       state_->evaluation_due = false;
     }
   });
+  if (state_ && state_->evaluation_due && !score_.empty()) TakeScore();
+}
+
+void Checkpoint::TakeScore() {
+  try {
+    WeightsFile(kScoreFile, SharedBytes::Own(score_)).Use([&](const Value& score) {
+      const RunState scored = ParseRunState(score.At(kRunStateKey));
+      if (scored.run_id != state_->run_id || scored.step != state_->step) return;
+      if (const Value& best = score.At("best_score"); !best.IsNone())
+        snapshot_.best_score = best.AsNumber();
+      snapshot_.task = scored.task;
+      state_ = scored;
+    });
+  } catch (const InputError&) {
+    score_.clear();  // A damaged one costs only that the evaluation is done again.
+  }
 }
 
 int64_t Checkpoint::Step(int64_t steps_per_epoch) const {

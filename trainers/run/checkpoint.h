@@ -52,13 +52,22 @@ struct RunState {
   Value ToValue() const;
 };
 
+// A checkpoint is saved before its evaluation, so that one that fails costs no training. What the
+// evaluation changes then goes in this small file beside it, with the content that ScoreOf returns.
+inline constexpr char kScoreFile[] = "score.pth";
+Value ScoreOf(const RunState& state, const Snapshot& snapshot);
+
 // A checkpoint that training can continue from.
 class Checkpoint {
  public:
   // Throws InputError if the file cannot be read, holds only weights, or is of a later format.
   Checkpoint(const std::filesystem::path& path, const CheckpointLayout& layout)
       : Checkpoint(WeightsFile(path), layout) {}
-  Checkpoint(WeightsFile file, const CheckpointLayout& layout);
+  Checkpoint(const WeightsFile& file, const CheckpointLayout& layout);
+  // `score` has the bytes of the kScoreFile beside it, which count only if they are of its step.
+  Checkpoint(WeightsFile file, const CheckpointLayout& layout, std::string score);
+
+  const std::string& score() const { return score_; }
 
   const WeightsFile& file() const { return file_; }
   const CheckpointLayout& layout() const { return *layout_; }
@@ -77,8 +86,11 @@ class Checkpoint {
   int64_t Step(int64_t steps_per_epoch) const;
 
  private:
+  void TakeScore();
+
   WeightsFile file_;
   const CheckpointLayout* layout_;
+  std::string score_;
   Snapshot snapshot_;
   std::optional<RunState> state_;
 };

@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_join.h"
 #include "distributed/base/fields.h"
-#include "models/io/amendment.h"
 #include "models/io/atomic_file.h"
 #include "models/weights/torch_writer.h"
 #include "trainers/run/run_plan.h"
@@ -29,12 +28,6 @@ void ReplaceLatest(const fs::path& folder, const Value& content, bool keeps_prev
     if (keeps_previous && link(latest.c_str(), previous.c_str()) != 0) fs::rename(latest, previous);
   }
   file.Commit();
-}
-
-bool AmendLatest(const fs::path& folder, const Value& content) {
-  Amendment amendment(folder / kLatestCheckpointFile);
-  WriteTorchArchive(content, [&](std::string_view bytes) { amendment.Write(bytes); });
-  return amendment.Commit();
 }
 
 bool Prune(const fs::path& folder, const std::vector<std::string>& files,

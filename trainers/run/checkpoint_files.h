@@ -18,10 +18,6 @@ inline constexpr char kPrunableListFile[] = ".checkpoints";
 // checkpoint, but only once the new one is whole on the disk.
 void ReplaceLatest(const std::filesystem::path& folder, const Value& content, bool keeps_previous);
 
-// Writes only what differs between the latest checkpoint and `content`. Returns false, and changes
-// nothing, unless that is little.
-bool AmendLatest(const std::filesystem::path& folder, const Value& content);
-
 // Lists a new checkpoint, which consists of `files`, unless there are none. Then deletes the oldest
 // listed ones beyond the `limit`, and returns whether it deleted any. A file that the run did not
 // write is never on the list.

@@ -9,6 +9,7 @@
 #include "models/io/json.h"
 #include "trainers/run/checkpoint_files.h"
 #include "trainers/run/folder_lock.h"
+#include "trainers/run/report/outcome.h"
 
 namespace lockstep {
 namespace {
@@ -40,10 +41,9 @@ History ReadHistory(const RunPlan& plan, const RunState& state) {
     const int64_t step = fields.At("step").AsInt();
     const bool is_eval = fields.At("kind").AsString() == "eval";
     if (is_past(step, is_eval)) absl::StrAppend(&history.metrics, line, "\n");
-    // Tasks rank models by top-1 accuracy summed over the sets. A sweep repeats its best as "val".
-    const Value top1 = fields.Or("top1", {});
-    if (is_eval && !top1.IsNone() && !fields.Or("name", "").AsString().starts_with("val/lr="))
-      scores[step] += top1.AsNumber();
+    // Tasks rank models by the sum of the sets' scores.
+    if (const Measure* measure = MeasureOf(fields))
+      scores[step] += fields.At(measure->key).AsNumber();
   }
   const auto best = std::ranges::max_element(scores, {}, [](auto score) { return score.second; });
   history.has_best = best != scores.end() && is_past(best->first, /*is_eval=*/true);

@@ -112,7 +112,13 @@ void RunFolder::WriteCheckpoint(const Value& content, const Extras& extras, fs::
   for (const std::string& name : copies)
     InOpenFolder(folder, [&](const fs::path& own) { WriteTorchFile(content, own / name); });
   InOpenFolder(folder, [&](const fs::path& own) {
-    if (!extras.amends || !AmendLatest(own, content)) ReplaceLatest(own, content, keeps_previous_);
+    if (!extras.score.IsNone()) {
+      WriteTorchFile(extras.score, own / kScoreFile);
+    } else if (extras.repeats_step) {
+      WriteTorchFile(content, own / kLatestCheckpointFile);
+    } else {
+      ReplaceLatest(own, content, keeps_previous_);
+    }
     if (!prunable.empty()) Prune(own, prunable, keep_checkpoints_);
   });
 }

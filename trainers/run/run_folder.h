@@ -32,7 +32,8 @@ class RunFolder {
     std::vector<std::string> numbered;  // --keep_checkpoints may prune these copies.
     std::vector<std::string> best;      // These copies are never pruned.
     WriteFiles write_files;
-    bool amends = false;  // The latest checkpoint is of the same step, and has the same tensors.
+    bool repeats_step = false;  // The latest checkpoint is of the same step, so it is not kept.
+    Value score;                // If this is set, it is written in place of the latest checkpoint.
   };
 
   // Creates or reopens the plan's folder for a run that is at `state`, after setting aside the

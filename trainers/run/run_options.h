@@ -32,6 +32,7 @@ struct Invocation {
   std::string commit;
   Value::Dict flags;
   Value::Dict training_flags;  // A resumed run compares these with its checkpoint's.
+  Value::Dict given_flags;
 };
 
 // The options that all trainers share. The flags of the same names say what each means.

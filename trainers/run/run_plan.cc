@@ -8,7 +8,6 @@
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/io/amendment.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 
@@ -143,8 +142,7 @@ fs::path FindHistory(const Checkpoint& checkpoint, const fs::path& folder) {
       places, [&](const fs::path& place) { return fs::equivalent(HomeOf(checkpoint), place); });
   if (home != places.end() && IsCheckpointName(checkpoint.file().path().filename().string())) {
     const std::optional<RunState> latest = LatestState(*home, checkpoint.layout());
-    // In the first release, a rewind kept earlier checkpoints and added "@STEP/NAME" to the id.
-    if (!latest || latest->run_id.starts_with(checkpoint.state()->run_id)) return *home;
+    if (!latest || latest->run_id == checkpoint.state()->run_id) return *home;
   }
   const auto found =
       std::ranges::find_if(places, std::bind_front(HoldsRunOf, std::cref(checkpoint)));
@@ -158,7 +156,8 @@ std::vector<fs::path> RunFiles(const fs::path& folder) {
   std::error_code no_folder;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, no_folder)) {
     const std::string name = entry.path().filename();
-    if (name == kConfigFile || name == kMetricsFile || IsCheckpointName(name)) {
+    if (name == kConfigFile || name == kMetricsFile || name == kScoreFile ||
+        IsCheckpointName(name)) {
       files.push_back(entry.path());
     }
   }
@@ -202,8 +201,6 @@ void AllowForEpochLength(RunPlan& plan, int64_t steps_per_epoch) {
 }
 
 RunPlan PlanRun(const RunOptions& options) {
-  if (!options.output_dir.empty()) FinishAmendment(options.output_dir / kLatestCheckpointFile);
-  if (!options.resume.empty()) FinishAmendment(options.resume);
   RunPlan plan{.folder = options.output_dir,
                .evaluates = options.evaluate,
                .name = options.name,

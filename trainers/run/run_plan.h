@@ -1,5 +1,5 @@
 // Decides from --output_dir and --resume which checkpoint a run continues from, and which folder it
-// writes to. Only rank 0 plans, and it changes no file except to finish an interrupted amendment.
+// writes to. Only rank 0 plans, and it changes no file.
 
 #ifndef LOCKSTEP_TRAINERS_RUN_RUN_PLAN_H_
 #define LOCKSTEP_TRAINERS_RUN_RUN_PLAN_H_
@@ -57,7 +57,8 @@ std::filesystem::file_time_type LatestCheckpointTime(const std::filesystem::path
 // Throws an InputError that names `flag`, unless the folder can be written to or created.
 void RequireWritable(const std::filesystem::path& folder, std::string_view flag);
 
-// Returns the config, the metrics and the checkpoints that are in `folder`, sorted by name.
+// Returns the config, the metrics, the score and the checkpoints that are in `folder`, sorted by
+// name.
 std::vector<std::filesystem::path> RunFiles(const std::filesystem::path& folder);
 
 // Returns the files at or below these `names` in `folder`.

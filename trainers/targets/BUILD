@@ -7,20 +7,90 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":class_list",
+        ":nli_labels",
         "//distributed/base:input_error",
         "//distributed/base:printable",
-        "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:plain_name",
         "//trainers/data/tables:table_reader",
-        "//trainers/data/text:pairs",
     ],
+)
+
+lockstep_library(
+    name = "saved_task",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":label_scheme",
+        "//distributed/base:input_error",
+        "//models/io:format_version",
+        "//models/io:value",
+    ],
+)
+
+lockstep_library(
+    name = "class_counts",
+    deps = [
+        "//distributed/base:printable",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/run/report:html",
+    ],
+)
+
+lockstep_library(
+    name = "class_list",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:json",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "nli_labels",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//trainers/data/tables:plain_name"],
 )
 
 lockstep_test(
     name = "targets_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":class_list",
         ":label_scheme",
+        ":nli_labels",
+        ":saved_task",
+        "//models/io:json",
         "//testing/support:errors",
+    ],
+)
+
+lockstep_library(
+    name = "target",
+    srcs = [
+        "classes.cc",
+        "confusion.cc",
+        "confusion.h",
+        "multi_label.cc",
+        "nli.cc",
+        "regression.cc",
+        "target.cc",
+    ],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":class_counts",
+        ":class_list",
+        ":label_scheme",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:value",
+        "//models/weights:output_scale",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/tables:table_reader",
+        "//trainers/run/report:html",
     ],
 )

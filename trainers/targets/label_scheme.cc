@@ -1,25 +1,54 @@
 #include "trainers/targets/label_scheme.h"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
-#include "models/text/tokenizer/unicode.h"
+#include "trainers/data/tables/plain_name.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/targets/class_list.h"
 
 namespace lockstep {
 namespace {
+
+// In the order of TargetKind.
+constexpr TargetNames kTargetNames[] = {
+    {"nli", "single_label_classification", "without --labels, --multi_label or --regression"},
+    {"classes", "single_label_classification", "on one class a row"},
+    {"regression", "regression", "with --regression"},
+    {"multi_label", "multi_label_classification", "with --multi_label"}};
 
 bool MeansMissing(std::string_view text) {
   const std::string plain = PlainName(text);
   return plain.empty() || plain == "nan" || plain == "na" || plain == "n/a" || plain == "#n/a" ||
          plain == "null";
+}
+
+// "a;b" and "a|b" are hardly names. "a b" may be one, unless "a" or "b" is a class too.
+void RequireSingleClass(const std::string& name, const std::set<std::string>& all) {
+  for (const char separator : {';', '|', ' '}) {
+    const std::vector<std::string> parts = absl::StrSplit(name, separator, absl::SkipEmpty());
+    const auto is_class = [&](const std::string& part) { return all.contains(part); };
+    if (parts.size() < 2 || (separator == ' ' && std::ranges::none_of(parts, is_class))) continue;
+    throw InputError("the label ", Excerpt(name), " may be several classes; if so, give ",
+                     "--label_separator='", std::string(1, separator),
+                     "', and if it is one, --label_separator=,");
+  }
+}
+
+}  // namespace
+
+const TargetNames& NamesOf(TargetKind kind) { return kTargetNames[static_cast<int>(kind)]; }
+
+TargetKind StoredKind(const std::string& name) {
+  const TargetNames* const found = std::ranges::find(kTargetNames, name, &TargetNames::stored);
+  if (found == std::end(kTargetNames)) throw InputError("its task ", name, " is unknown");
+  return static_cast<TargetKind>(found - kTargetNames);
 }
 
 std::optional<double> NumberIn(std::string_view text) {
@@ -28,9 +57,6 @@ std::optional<double> NumberIn(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-bool IsNumber(const std::string& text) { return NumberIn(text).has_value(); }
-
-// pandas writes a column of integers as 1.0 and so on if any is missing.
 std::optional<size_t> FindClass(const std::vector<std::string>& classes, std::string_view name) {
   auto found = std::ranges::find(classes, name);
   if (found == classes.end() && name.ends_with(".0") && NumberIn(name))
@@ -45,8 +71,6 @@ std::optional<size_t> PositionIn(const std::vector<std::string>& classes, std::s
              ? std::optional(static_cast<size_t>(number))
              : std::nullopt;
 }
-
-}  // namespace
 
 std::optional<Label> LabelScheme::Named(std::string_view text) const {
   for (const auto& [word, label] : words) {
@@ -70,10 +94,47 @@ bool LabelScheme::has_two_way_words() const {
 bool LabelScheme::Knows(std::string_view text) const {
   text = absl::StripAsciiWhitespace(text);
   if (kind == TargetKind::kRegression) return ParseNumber(text).has_value();
-  if (kind == TargetKind::kClasses)
-    return classes.empty() || text.empty() || FindClass(classes, text) || PositionIn(classes, text);
+  const auto is_class = [&](std::string_view name) {
+    return classes.empty() || name.empty() || FindClass(classes, name) || PositionIn(classes, name);
+  };
+  if (kind == TargetKind::kClasses) return is_class(text);
+  if (kind == TargetKind::kMultiLabel)
+    return text.starts_with('[') ||
+           std::ranges::all_of(ClassesIn(ParseClassList(text, separator)), is_class);
   size_t number = 0;
   return Named(text) || (absl::SimpleAtoi(text, &number) && number < 3);
+}
+
+std::vector<std::string> LabelScheme::ClassColumns(const std::string& label_column) const {
+  if (kind != TargetKind::kMultiLabel || label_column.find(',') == std::string::npos) return {};
+  return ParseNames("--label_column", label_column);
+}
+
+std::vector<std::string> LabelScheme::ClassesAmong(const std::vector<std::string>& labels) const {
+  if (!has_own_classes()) return {};
+  std::set<std::string> names;
+  bool has_several = false;
+  for (const std::string& label : labels) {
+    const std::vector<std::string> some =
+        kind == TargetKind::kMultiLabel ? ClassesIn(label) : std::vector{label};
+    names.insert(some.begin(), some.end());
+    has_several |= some.size() > 1;
+  }
+  if (kind == TargetKind::kMultiLabel && separator.empty() && !has_several) {
+    for (const std::string& name : names) RequireSingleClass(name, names);
+  }
+  std::vector<std::string> sorted(names.begin(), names.end());
+  if (std::ranges::all_of(sorted, IsNumber)) std::ranges::stable_sort(sorted, {}, NumberIn);
+  return sorted;
+}
+
+void LabelScheme::RequireUsableClasses() const {
+  if (kind != TargetKind::kMultiLabel) return;
+  if (classes.empty()) throw InputError("no training row has a class; check --label_column");
+  if (classes.size() > kMostClasses) {
+    throw InputError("the labels name ", classes.size(), " classes, more than the limit of ",
+                     kMostClasses, "; check --label_column and --label_separator");
+  }
 }
 
 std::vector<std::string> ParseNames(std::string_view flag, const std::string& list) {
@@ -120,63 +181,6 @@ LabelScheme::Words ParseLabelMap(const std::string& list) {
                        " another meaning; give that class a word too");
   }
   return words;
-}
-
-std::vector<size_t> Renumber(PairSet& set, const std::vector<std::string>& classes) {
-  const bool by_position = !set.classes.empty() && std::ranges::all_of(set.classes, IsNumber) &&
-                           std::ranges::none_of(classes, IsNumber);
-  std::vector<size_t> numbers;
-  for (const std::string& name : set.classes) {
-    const std::optional<size_t> number = set.classes == classes ? numbers.size()
-                                         : by_position          ? PositionIn(classes, name)
-                                                                : FindClass(classes, name);
-    if (!number) {
-      throw InputError("cannot use ", set.path, ": ", set.first_uses[numbers.size()],
-                       " has the label ", Excerpt(name), ", which is none of ", ColumnList(classes),
-                       by_position ? ", counted from 0" : "",
-                       "; mend it, or list every class in --labels");
-    }
-    numbers.push_back(*number);
-  }
-  if (by_position)
-    set.warnings.push_back("has numbers for labels, so 0 is taken as " + Excerpt(classes[0]) +
-                           ", 1 as the next class, and so on");
-  std::vector<std::string> first_uses(classes.size());
-  for (size_t i = 0; i < numbers.size(); ++i) first_uses[numbers[i]] = set.first_uses[i];
-  for (Pair& row : set.rows) {
-    if (row.has_label()) row.target = static_cast<double>(numbers[static_cast<size_t>(row.target)]);
-  }
-  set.classes = classes;
-  set.first_uses = first_uses;
-  return numbers;
-}
-
-std::vector<std::string> ClassesOf(const std::vector<PairSet>& sets) {
-  std::set<std::string> names;
-  for (const PairSet& set : sets) names.insert(set.classes.begin(), set.classes.end());
-  std::vector<std::string> classes(names.begin(), names.end());
-  if (std::ranges::all_of(classes, IsNumber)) std::ranges::stable_sort(classes, {}, NumberIn);
-  return classes;
-}
-
-std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes) {
-  std::vector<std::string> warnings;
-  std::map<std::string, std::string> spellings;
-  for (const std::string& name : classes) {
-    const std::optional<double> number = NumberIn(name);
-    const std::string plain =
-        number ? absl::StrFormat("%.17g", *number)
-               : PlainName(EncodeUtf8(Lowercase(
-                     Compose(DecodeUtf8(absl::StripSuffix(name, ".")), /*compatibility=*/true))));
-    if (const auto [first, is_new] = spellings.emplace(plain, name); !is_new) {
-      warnings.push_back(absl::StrCat(Excerpt(first->second), " and ", Excerpt(name),
-                                      " are two classes; if they are one, spell them alike"));
-    } else if (MeansMissing(name)) {
-      warnings.push_back(absl::StrCat(
-          Excerpt(name), " is a class; if it means that a row has no label, leave the cell empty"));
-    }
-  }
-  return warnings;
 }
 
 std::optional<double> ParseNumber(std::string_view text) {

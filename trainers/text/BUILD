@@ -17,27 +17,21 @@ lockstep_library(
 
 lockstep_library(
     name = "text_score",
-    srcs = [
-        "class_score.cc",
-        "regression_score.cc",
-        "text_score.cc",
-    ],
     deps = [
         ":text_head",
         "//distributed/base:printable",
         "//models/io:atomic_file",
         "//models/io:json",
-        "//models/io:value",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
         "//trainers/data/text:pairs",
-        "//trainers/run/report:html",
+        "//trainers/targets:target",
     ],
 )
 
 lockstep_library(
     name = "script_checkpoint",
     deps = [
-        ":saved_task",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
@@ -47,10 +41,13 @@ lockstep_library(
         "//models/text:model_folder",
         "//models/text/families",
         "//models/text/tokenizer",
+        "//models/weights:output_scale",
         "//models/weights:torch_writer",
         "//models/weights:unwrap",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/targets:saved_task",
     ],
 )
 
@@ -71,7 +68,6 @@ lockstep_library(
         ":nli_demo",
         ":nli_method",
         ":nli_options",
-        ":saved_task",
         ":script_checkpoint",
         ":text_head",
         ":text_model",
@@ -99,11 +95,14 @@ lockstep_library(
         "//trainers/data:sampler",
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:mixture",
+        "//trainers/data/text:set_classes",
         "//trainers/data/text:token_table",
+        "//trainers/engine:on_each_node",
         "//trainers/engine:precision",
         "//trainers/engine:task",
         "//trainers/engine:workload",
         "//trainers/run:run_folder",
+        "//trainers/targets:saved_task",
     ],
 )
 
@@ -112,7 +111,6 @@ lockstep_library(
     deps = [
         ":nli_options",
         ":script_checkpoint",
-        ":text_head",
         "//models/text:text_classifier",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -120,6 +118,7 @@ lockstep_library(
         "//trainers/optim:adamw",
         "//trainers/optim:optimizer",
         "//trainers/optim:schedule",
+        "//trainers/targets:target",
     ],
 )
 
@@ -127,27 +126,15 @@ lockstep_library(
     name = "nli_options",
     visibility = ["//trainers:__subpackages__"],
     deps = [
-        ":saved_task",
         "//distributed:launch_plan",
         "//distributed/base:input_error",
-        "//models/text:model_folder",
+        "//models/repository",
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:sources",
         "//trainers/run:run_options",
         "//trainers/run:run_plan",
-    ],
-)
-
-lockstep_library(
-    name = "saved_task",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        "//distributed/base:input_error",
-        "//models/io:format_version",
-        "//models/io:value",
-        "//models/text:model_folder",
-        "//trainers/data/text:pair_reader",
+        "//trainers/targets:saved_task",
     ],
 )
 
@@ -156,12 +143,13 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":nli_options",
-        ":saved_task",
         "//distributed/base:input_error",
         "//models/text:model_folder",
         "//models/text/families",
         "//third_party/abseil:strings",
-        "//trainers/targets:label_scheme",
+        "//third_party/libtorch",
+        "//trainers/targets:saved_task",
+        "//trainers/targets:target",
     ],
 )
 
@@ -183,7 +171,6 @@ lockstep_library(
     deps = [
         ":nli_demo",
         ":nli_options",
-        ":saved_task",
         "//distributed:launch",
         "//distributed/base:activity",
         "//distributed/base:cores",
@@ -198,6 +185,7 @@ lockstep_library(
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:token_file",
         "//trainers/data/text:token_table",
+        "//trainers/targets:saved_task",
     ],
 )
 
@@ -209,7 +197,6 @@ lockstep_test(
         ":nli_method",
         ":nli_options",
         ":nli_task",
-        ":saved_task",
         ":script_checkpoint",
         ":text_head",
         ":text_model",
@@ -217,7 +204,6 @@ lockstep_test(
         ":training_rows",
         "//distributed/base:file_text",
         "//models/io:json",
-        "//models/text:model_folder",
         "//models/text:packed_batch",
         "//models/text/families",
         "//models/text/tokenizer",

@@ -15,15 +15,15 @@ namespace {
 // Counts a set's labels and long rows, for the log.
 class Summary {
  public:
-  explicit Summary(const NliSetup& setup) : setup_(setup), scheme_(setup.head.scheme) {}
+  explicit Summary(const NliSetup& setup) : setup_(setup), scheme_(setup.target->scheme()) {}
 
-  void Add(double label, int64_t whole_length) {
+  void Add(const std::optional<ParsedLabel>& label, int64_t whole_length) {
     ++rows_;
     cut_ += whole_length > setup_.options.max_length ? 1 : 0;
     longest_ = std::max(longest_, whole_length);
-    ++(std::isnan(label) ? unlabelled_ : counts_[label]);
-    if (scheme_.kind == TargetKind::kRegression && counts_.size() > 2)
-      counts_.erase(std::next(counts_.begin()));
+    unlabelled_ += label ? 0 : 1;
+    for (const double number : label.value_or(ParsedLabel())) ++counts_[number];
+    if (has_values() && counts_.size() > 2) counts_.erase(std::next(counts_.begin()));
   }
 
   void Log(std::string_view role, const PairSet& set, int64_t blank,
@@ -43,9 +43,11 @@ class Summary {
   }
 
  private:
+  bool has_values() const { return setup_.target->AnswerClasses().empty(); }
+
   std::string Labels() const {
     constexpr size_t kMostListed = 12;
-    if (scheme_.kind == TargetKind::kRegression && !counts_.empty())
+    if (has_values() && !counts_.empty())
       return absl::StrCat(", with labels from ", counts_.begin()->first, " to ",
                           counts_.rbegin()->first);
     if (counts_.size() > kMostListed) return absl::StrCat(" in ", counts_.size(), " classes");
@@ -53,8 +55,8 @@ class Summary {
     for (const auto& [number, count] : counts_) {
       const auto index = static_cast<int>(number);
       absl::StrAppend(&text, ", ", count, " ",
-                      scheme_.kind == TargetKind::kNli ? scheme_.NameOf(static_cast<Label>(index))
-                                                     : scheme_.classes[index]);
+                      scheme_.classes.empty() ? scheme_.NameOf(static_cast<Label>(index))
+                                              : scheme_.classes[index]);
     }
     return text;
   }
@@ -89,9 +91,10 @@ int64_t NliData::AddSets(const Rank& rank) {
     WeightedSource weighted{.weight = setup_.options.train_weights[weighted_sources_.size()]};
     Summary summary(setup_);
     for (int64_t row = first; row < first + count; ++row) {
-      const double label = LabelOf(row);
-      if (!std::isnan(label)) weighted.rows.push_back(row);
-      summary.Add(label, setup_.train.tokens().rows()[row].whole_length);
+      const TokenFile::Row& stored = setup_.train.tokens().rows()[row];
+      const bool has_label = !std::isnan(stored.label);
+      if (has_label) weighted.rows.push_back(row);
+      summary.Add(has_label ? std::optional(LabelOf(row)) : std::nullopt, stored.whole_length);
     }
     if (weighted.per_epoch() == 0) throw InputError("--train_weights leaves no row of ", set.name);
     summary.Log("train", set, blank,
@@ -104,20 +107,31 @@ int64_t NliData::AddSets(const Rank& rank) {
   for (const PairSet& set : setup_.eval) {
     eval_starts_.push_back(eval_tokens_.Add(set.rows, pool, group_));
     Summary summary(setup_);
-    for (int64_t row = eval_starts_.back(); const Pair& pair : set.rows)
-      summary.Add(pair.label_number(), eval_tokens_.WholeLength(row++));
+    for (int64_t row = eval_starts_.back(); const Pair& pair : set.rows) {
+      std::optional<ParsedLabel> label;
+      if (pair.has_label()) label = setup_.target->Parse(pair.label_number(), set.classes);
+      summary.Add(label, eval_tokens_.WholeLength(row++));
+    }
     summary.Log("eval", set, std::ranges::count_if(set.rows, &Pair::has_blank_text));
   }
   return total;
 }
 
-double NliData::LabelOf(int64_t row) const {
-  const double label = setup_.train.tokens().rows()[row].label;
-  if (setup_.class_numbers.empty() || std::isnan(label)) return label;
+ParsedLabel NliData::LabelOf(int64_t row) const {
   const auto& extents = setup_.train.extents;
   const auto set = std::ranges::upper_bound(extents, row, {}, &TrainingRows::Extent::first) -
                    extents.begin() - 1;
-  return static_cast<double>(setup_.class_numbers[set][static_cast<size_t>(label)]);
+  double number = setup_.train.tokens().rows()[row].label;
+  if (!setup_.class_numbers.empty())
+    number = static_cast<double>(setup_.class_numbers[set][static_cast<size_t>(number)]);
+  return setup_.target->Parse(number, setup_.train.sets[set].classes);
+}
+
+void NliData::Fit(Target& target) const {
+  std::vector<int64_t> rows;
+  for (const WeightedSource& source : weighted_sources_)
+    rows.insert(rows.end(), source.rows.begin(), source.rows.end());
+  target.Fit(std::ssize(rows), [&](int64_t i) { return LabelOf(rows[i]); });
 }
 
 std::vector<bool> NliData::Truncated(size_t eval_set) const {
@@ -143,19 +157,16 @@ std::vector<Inputs> NliData::MicroBatches(const std::vector<int64_t>& rows) cons
   const PackedShape shape = rounds_shapes_
                                 ? PackedShape::RoundedFor(sequences, setup_.options.max_length)
                                 : PackedShape();
-  const auto label_type =
-      setup_.head.scheme.kind == TargetKind::kRegression ? at::kDouble : at::kLong;
-
   std::vector<Inputs> micro_batches;
   for (size_t bin = group_.rank(); bin < bins.size(); bin += group_.size()) {
     PackedBatch batch = rounds_shapes_ || bins[bin].empty()
                             ? PackedBatch::Filled(sequences[bin], shape, setup_.config, device_)
                             : PackedBatch(sequences[bin], setup_.config, device_);
-    std::vector<double> labels;
+    std::vector<ParsedLabel> labels;
     for (const size_t item : bins[bin]) labels.push_back(LabelOf(rows[item]));
     labels.resize(batch.lengths.size());
     micro_batches.push_back({.global_size = std::ssize(rows),
-                             .labels = Upload(at::tensor(labels).to(label_type), device_),
+                             .labels = Upload(setup_.target->Stack(labels), device_),
                              .indices = std::move(batch)});
   }
   return micro_batches;

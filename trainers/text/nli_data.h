@@ -27,9 +27,11 @@ class NliData final : public BatchSource {
 
   void Start(int64_t begin, int64_t /*end*/) override { step_ = begin; }
   // The global batch is dealt out to all ranks' micro-batches so that they have equal tokens. Each
-  // has a PackedBatch as its indices, and as its labels numbers of Label, of the user's classes, or
-  // to regress on.
+  // has a PackedBatch as its indices.
   Batch Next() override;
+
+  // Lets the target take what it needs from the training labels. Throws InputError.
+  void Fit(Target& target) const;
 
   // Returns rows of an evaluation set.
   Sequences Rows(size_t eval_set, Share rows) const;
@@ -38,7 +40,7 @@ class NliData final : public BatchSource {
   std::vector<bool> Truncated(size_t eval_set) const;
 
  private:
-  double LabelOf(int64_t row) const;
+  ParsedLabel LabelOf(int64_t row) const;  // The training row must have one.
   int64_t AddSets(const Rank& rank);
   std::vector<Inputs> MicroBatches(const std::vector<int64_t>& rows) const;
 

@@ -7,28 +7,12 @@
 #include "trainers/optim/schedule.h"
 
 namespace lockstep {
-namespace {
 
-// Returns whether each class is right for each gold label. A two-way label takes two of three
-// classes.
-at::Tensor RightClasses(const std::vector<Label>& classes) {
-  std::vector<int64_t> right;
-  for (int gold = 0; gold < static_cast<int>(Label::kNone); ++gold) {
-    for (const Label label : classes)
-      right.push_back(Agree(static_cast<Label>(gold), label) ? 1 : 0);
-  }
-  return at::tensor(right).view({-1, std::ssize(classes)}).to(at::kBool);
-}
-
-}  // namespace
-
-NliMethod::NliMethod(const TextConfig& config, const TextHead& head, const NliOptions& options,
-                     int64_t total_steps, c10::Device device)
-    : model_(config, head.size(), options.gradient_checkpointing),
-      kind_(head.scheme.kind),
-      right_classes_(kind_ == TargetKind::kNli ? RightClasses(head.classes).to(device)
-                                             : at::Tensor()),
-      decays_as_scripts_(kind_ == TargetKind::kNli && config.scripts_decay_norms),
+NliMethod::NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
+                     const NliOptions& options, int64_t total_steps)
+    : target_(std::move(target)),
+      model_(config, std::ssize(target_->Outputs()), options.gradient_checkpointing),
+      decays_as_scripts_(target_->scheme().kind == TargetKind::kNli && config.scripts_decay_norms),
       is_lstm_(config.model_type == kResidualLstm),
       peak_lr_(options.learning_rate.value),
       total_steps_(total_steps),
@@ -68,25 +52,20 @@ Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
   const auto without_fillers = [&](const at::Tensor& values) {
     return batch.is_filler.defined() ? values.masked_fill(batch.is_filler, 0) : values;
   };
-  const at::Tensor logits = model_.forward(batch);
-  if (kind_ == TargetKind::kRegression) {
-    const at::Tensor errors = logits.squeeze(1) - inputs.labels.to(logits.dtype());
-    return {without_fillers(errors).square().sum() / inputs.global_size};
+  const at::Tensor outputs = model_.forward(batch);
+  const at::Tensor losses = target_->Losses(outputs, inputs.labels, /*smoothing=*/0);
+  Loss loss{without_fillers(losses).sum() / inputs.global_size};
+  if (const at::Tensor hits = target_->Hits(outputs, inputs.labels); hits.defined()) {
+    loss.statistics =
+        (without_fillers(hits.select(1, 0)).sum(at::kDouble) * (100.0 / inputs.global_size))
+            .view(1);
   }
-  const at::Tensor right =
-      kind_ == TargetKind::kNli
-          ? right_classes_.index_select(0, inputs.labels)
-          : inputs.labels.unsqueeze(1).eq(at::arange(logits.size(1), inputs.labels.options()));
-  const at::Tensor losses = -logits.log_softmax(1).masked_fill(~right, -INFINITY).logsumexp(1);
-  const at::Tensor hits = right.gather(1, logits.argmax(1, /*keepdim=*/true)).squeeze(1);
-  return {without_fillers(losses).sum() / inputs.global_size,
-          (without_fillers(hits).sum(at::kDouble) * (100.0 / inputs.global_size)).view(1)};
+  return loss;
 }
 
 Report NliMethod::Describe(const Progress& progress) {
-  const std::string line = absl::StrFormat("Epoch: [%d]%s%s", progress.epoch(), progress.Position(),
-                                           progress.TimeAndLoss());
-  if (kind_ == TargetKind::kRegression) return {line};
+  const std::string line = progress.Line();
+  if (progress.statistics.empty()) return {line};
   const Meter& accuracy = progress.statistics[0];
   return {absl::StrFormat("%s\tAcc %6.2f (%6.2f)", line, accuracy.now, accuracy.mean),
           {{"top1", accuracy.now}}};

@@ -8,19 +8,18 @@
 #include "models/text/text_classifier.h"
 #include "trainers/engine/objective.h"
 #include "trainers/optim/optimizer.h"
+#include "trainers/targets/target.h"
 #include "trainers/text/nli_options.h"
 #include "trainers/text/script_checkpoint.h"
-#include "trainers/text/text_head.h"
 
 namespace lockstep {
 
-// The loss, optimizer and schedule of ANLI's training.py. A regressor's loss is the mean squared
-// error.
+// The optimizer and schedule of ANLI's training.py, with the target's loss.
 class NliMethod final : public Objective {
  public:
-  // The model starts on the CPU, with no values yet. Its inputs will be on `device`.
-  NliMethod(const TextConfig& config, const TextHead& head, const NliOptions& options,
-            int64_t total_steps, c10::Device device);
+  // The model starts on the CPU, with no values yet.
+  NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
+            const NliOptions& options, int64_t total_steps);
 
   TextClassifier& model() override { return model_; }
   int64_t warmup_steps() const { return warmup_steps_; }
@@ -37,9 +36,8 @@ class NliMethod final : public Objective {
   Report Describe(const Progress& progress) override;
 
  private:
+  std::shared_ptr<const Target> target_;
   TextClassifier model_;
-  TargetKind kind_;
-  at::Tensor right_classes_;  // For NLI it is [gold label, class].
   bool decays_as_scripts_;
   bool is_lstm_;  // The LSTM trains with plain Adam, at a constant learning rate.
   double peak_lr_;

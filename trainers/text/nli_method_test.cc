@@ -6,6 +6,7 @@
 
 #include "models/text/families/families.h"
 #include "trainers/text/nli_demo.h"
+#include "trainers/text/text_head.h"
 
 namespace lockstep {
 namespace {
@@ -14,18 +15,19 @@ const TextConfig kConfig = ReadTextConfig(DemoModel().config);
 
 // The classifier gives entailment, neutral and contradiction 1/2, 1/4 and 1/4, whatever the text.
 Loss LossOf(const std::vector<Label>& gold) {
-  NliMethod method(kConfig, TextHead::Nli(false), {}, 1, c10::kCPU);
+  const auto target = TextHead::Nli(false).MakeTarget();
+  NliMethod method(kConfig, target, {}, 1);
   method.model().Initialize();
   method.model().named_parameters()["classifier.weight"].detach().zero_();
   method.model().named_parameters()["classifier.bias"].detach()[0] = std::log(2);
   const std::vector<Token> tokens = {{2, 0}, {3, 0}};
-  std::vector<int64_t> labels;
-  for (const Label label : gold) labels.push_back(static_cast<int64_t>(label));
-  labels.push_back(0);
+  std::vector<ParsedLabel> labels;
+  for (const Label label : gold) labels.push_back({static_cast<double>(label)});
+  labels.emplace_back();
   const int64_t count = std::ssize(gold);
   const PackedBatch with_a_filler = PackedBatch::Filled(
       Sequences(count, tokens), {count + 1, 2, 2 * count + 1}, kConfig, c10::kCPU);
-  return method.Forward({4, {}, at::tensor(labels), with_a_filler}, {});
+  return method.Forward({4, {}, target->Stack(labels), with_a_filler}, {});
 }
 
 TEST(NliMethodTest, TheLossIsThisRanksPartAndATwoWayLabelTakesTwoClasses) {
@@ -41,7 +43,7 @@ TEST(NliMethodTest, WithNoExamplesTheLossIsZeroAndStillHasAGradient) {
 }
 
 TEST(NliMethodTest, WarmsUpOverATenthOfTheRun) {
-  const NliMethod method(kConfig, TextHead::Nli(true), {.learning_rate = {9}}, 100, c10::kCPU);
+  const NliMethod method(kConfig, TextHead::Nli(true).MakeTarget(), {.learning_rate = {9}}, 100);
   EXPECT_DOUBLE_EQ(method.Schedule(5).lr, 4.5);
   EXPECT_DOUBLE_EQ(method.Schedule(80).lr, 2);
 }
@@ -51,7 +53,7 @@ TEST(NliMethodTest, EveryNormIsSparedFromDecayExceptAsInTheScripts) {
   config.feed_forward.norm = "output_layer_norm";
   const auto decayed_norms = [&](const TextHead& head) {
     return std::ranges::count_if(
-        NliMethod(config, head, {}, 1, c10::kCPU).GroupsOfDecay()[0],
+        NliMethod(config, head.MakeTarget(), {}, 1).GroupsOfDecay()[0],
         [](const std::string& name) { return name.ends_with("norm.weight"); });
   };
   EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 0);

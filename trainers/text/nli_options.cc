@@ -5,48 +5,54 @@
 
 #include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
-#include "models/text/model_folder.h"
+#include "models/repository/repository.h"
 #include "trainers/run/run_plan.h"
-#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 
 namespace {
 
-bool ModelHas(const NliOptions& options, const char* name) {
-  std::error_code absent;
-  return !options.model.empty() &&
-         std::filesystem::exists(std::filesystem::path(options.model) / name, absent);
-}
-
 // The data is read before the model is opened, so this looks only at a local folder.
 void AdoptSavedTask(NliOptions& options) {
-  if (!ModelHas(options, "config.json") || !options.model_checkpoint_path.empty()) return;
   const std::filesystem::path config = std::filesystem::path(options.model) / "config.json";
+  if (std::error_code absent; options.model.empty() || !std::filesystem::exists(config, absent) ||
+                              !options.model_checkpoint_path.empty())
+    return;
   const auto saved =
       WhileUsing(config.string(), [json = ReadJsonObject(config)] { return SavedTask::In(json); });
-  if (saved) options.text_column_is_saved = saved->Complete(options.format, options.task_was_given);
+  if (saved) UseAsTrained(*saved, options);
 }
 
 }  // namespace
 
-void UseRunsModel(NliOptions& options) {
-  if (!ModelHas(options, "args.json") || !ModelHas(options, "metrics.jsonl")) return;
-  if (!ModelHas(options, "best") && !ModelHas(options, "final"))
-    throw InputError("the run in ", options.model,
-                     " has saved no model yet; finish it with --resume=auto");
-  options.model =
-      std::filesystem::path(options.model) / (ModelHas(options, "best") ? "best" : "final");
+void UseAsTrained(const SavedTask& saved, NliOptions& options) {
+  auto& [columns, label_order, encoding, scheme] = options.format;
+  const std::string separator = scheme.separator;
+  if (!options.task_was_given || (scheme.finds_classes() && scheme.kind == saved.scheme.kind))
+    scheme = saved.scheme;
+  if (!separator.empty()) scheme.separator = separator;
+  if (!options.max_length_was_given)
+    options.max_length = saved.inputs.Or("max_length", options.max_length).AsInt();
+
+  if (columns.label.empty()) columns.label = saved.Column("label_column");
+  if (!columns.premise.empty() || !columns.hypothesis.empty()) return;
+  if (saved.has_single_text()) {
+    columns.single_text = true;
+    columns.premise = saved.Column("text_column");
+  } else if (!columns.single_text) {
+    columns.premise = saved.Column("premise_column");
+    columns.hypothesis = saved.Column("hypothesis_column");
+  }
 }
 
 NliOptions Checked(NliOptions options, RunOptions& run) {
-  UseRunsModel(options);
+  options.model = ModelOfRun(options.model);
   if (run.evaluate && run.resume.empty()) AdoptSavedTask(options);
   if (run.evaluate) options.train_data.clear();
   if (options.format.columns.single_text && options.format.scheme.kind == TargetKind::kNli)
     throw InputError(
-        "NLI needs a pair of texts; with --text_column, give --labels=auto, a list of --labels, or "
-        "--regression");
+        "NLI needs a pair of texts; with --text_column, give --labels=auto, a list of --labels, "
+        "--multi_label or --regression");
   if (!options.resume_path.empty()) {
     if (!options.model_checkpoint_path.empty() || !options.model_labels.empty())
       throw InputError(

@@ -11,6 +11,7 @@
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/sources.h"
 #include "trainers/run/run_options.h"
+#include "trainers/targets/saved_task.h"
 
 namespace lockstep {
 
@@ -31,13 +32,14 @@ struct NliOptions {
   std::vector<Label> model_labels;
   std::optional<double> dropout;
   int64_t max_length = 160;
+  bool max_length_was_given = false;
   std::vector<Source> train_data;
   std::vector<double> train_weights;
   std::vector<Source> eval_data;
   PairFormat format;
-  bool task_was_given =
-      false;  // The user set --labels, --label_map, --regression or --model_labels.
-  bool text_column_is_saved = false;  // It came from the model's folder, and need not be in a file.
+  // The user set --labels, --label_map, --multi_label, --regression or --model_labels.
+  bool task_was_given = false;
+  ColumnNames named_columns;  // The user gave these. The others in `format` are a saved model's.
   double val_fraction = 0;
   int64_t split_seed = 0;
   int64_t epochs = 2;
@@ -58,8 +60,8 @@ struct NliOptions {
   std::filesystem::path output_prediction_path;
 };
 
-// Replaces a run folder in `model` with its best model. Throws InputError.
-void UseRunsModel(NliOptions& options);
+// Fills in the task, the columns and the length that the user has left unsaid.
+void UseAsTrained(const SavedTask& saved, NliOptions& options);
 
 // Throws InputError if the options contradict each other, and adds warnings to `run`.
 NliOptions Checked(NliOptions options, RunOptions& run);

@@ -23,6 +23,26 @@ TEST(NliOptionsTest, WarnsOfAFlagWithNoEffect) {
   EXPECT_THAT(run.warnings, testing::ElementsAre(testing::HasSubstr("--global_iteration")));
 }
 
+TEST(NliOptionsTest, ASavedTaskFillsInOnlyWhatIsUnsaid) {
+  const SavedTask saved{
+      {TargetKind::kClasses, {"a", "b"}},
+      Value::Dict{{"text_column", "body"}, {"label_column", "2"}, {"max_length", 40}}};
+  NliOptions unsaid;
+  UseAsTrained(saved, unsaid);
+  EXPECT_EQ(unsaid.format.scheme.classes, saved.scheme.classes);
+  EXPECT_EQ(unsaid.format.columns.premise, "body");
+  EXPECT_EQ(unsaid.format.columns.label, "");
+  EXPECT_EQ(unsaid.max_length, 40);
+
+  NliOptions said{.max_length_was_given = true,
+                  .format = {{.premise = "title"}, {}, "", {TargetKind::kRegression}},
+                  .task_was_given = true};
+  UseAsTrained(saved, said);
+  EXPECT_EQ(said.format.scheme.kind, TargetKind::kRegression);
+  EXPECT_EQ(said.format.columns.premise, "title");
+  EXPECT_EQ(said.max_length, 160);
+}
+
 LaunchPlan Plan(const NodeFlags& flags, const Environment& environment, LaunchOptions launch = {}) {
   ApplyNodeFlags(flags, environment, launch);
   return PlanLaunch(launch, environment, 8);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/format_version.h"
@@ -10,8 +9,10 @@
 #include "models/text/families/families.h"
 #include "trainers/data/fingerprint.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/set_classes.h"
+#include "trainers/engine/on_each_node.h"
+#include "trainers/targets/saved_task.h"
 #include "trainers/text/nli_demo.h"
-#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -24,16 +25,17 @@ std::vector<PairSet> ReadSets(const std::vector<Source>& sources, const PairForm
 }
 
 // A column that is named need not be in every file, but one that is in none is a mistake.
-void RequireNamedColumns(const NliSetup& setup) {
-  const auto& [premise, hypothesis, label, id, single_text] = setup.options.format.columns;
-  for (const std::string& name :
-       {setup.options.text_column_is_saved ? "" : premise, hypothesis, label, id}) {
+void RequireNamedColumns(NliSetup& setup) {
+  for (const auto column :
+       {&ColumnNames::premise, &ColumnNames::hypothesis, &ColumnNames::label, &ColumnNames::id}) {
+    const std::string& name = setup.options.format.columns.*column;
     const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
-    if (name.find_first_not_of("0123456789") == std::string::npos) continue;
-    if (std::ranges::none_of(setup.train.sets, has_it) &&
-        std::ranges::none_of(setup.eval, has_it)) {
-      throw InputError("no data file has a column named ", name);
-    }
+    if (name.find_first_not_of("0123456789,") == std::string::npos ||
+        std::ranges::any_of(setup.train.sets, has_it) || std::ranges::any_of(setup.eval, has_it))
+      continue;
+    const std::string problem = "no data file has a column named " + name;
+    if (name == setup.options.named_columns.*column) throw InputError(problem);
+    setup.warnings.push_back(problem + ", which the model was trained on");
   }
 }
 
@@ -57,15 +59,14 @@ TextHead ResumedHead(const Snapshot& saved, const LabelScheme& scheme) {
     throw InputError("it has no '", kRunStateKey,
                      "', so nli did not write it; to start from its weights, use "
                      "--model_checkpoint_path instead of --resume");
-  const LabelScheme then = SavedTask::In(saved.task).value_or(SavedTask()).scheme;
+  LabelScheme then = SavedTask::In(saved.task).value_or(SavedTask()).scheme;
   if (then.kind != scheme.kind || (!scheme.classes.empty() && scheme.classes != then.classes)) {
-    throw InputError("it was trained ",
-                     then.kind == TargetKind::kNli ? "without --labels or --regression"
-                     : then.kind == TargetKind::kRegression
-                         ? "with --regression"
-                         : "on classes that --labels=auto takes from it",
-                     "; resume it that way, or start a new run");
+    throw InputError(
+        "it was trained ", NamesOf(then.kind).flag,
+        then.has_own_classes() ? ", with classes that --labels=auto takes from it" : "",
+        "; resume it that way, or start a new run");
   }
+  then.separator = scheme.separator;
   if (then.kind != TargetKind::kNli) return {then};
   return TextHead::Nli(saved.task.At("classes").AsInt() == 2,
                        scheme.words.empty() ? then.words : scheme.words);
@@ -76,9 +77,13 @@ TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& 
     return resume->Use(
         [&](const Snapshot& saved) { return ResumedHead(saved, setup.options.format.scheme); });
   std::optional<TrainingLabels> training;
-  if (!context.run.evaluate || context.run.demo)
+  if (!context.run.evaluate || context.run.demo) {
+    std::vector<std::string> labels;
+    for (const PairSet& set : setup.train.sets)
+      labels.insert(labels.end(), set.classes.begin(), set.classes.end());
     training = {std::ranges::all_of(setup.train.sets, &PairSet::two_way),
-                ClassesOf(setup.train.sets)};
+                setup.options.format.scheme.ClassesAmong(labels)};
+  }
   return ChooseHead(setup.options, setup.model, training, setup.warnings);
 }
 
@@ -94,8 +99,6 @@ void NumberClasses(NliSetup& setup) {
   for (PairSet& set : setup.eval) Renumber(set, classes);
   for (PairSet& set : setup.train.held_out) Renumber(set, classes);
   if (setup.train.sets.empty()) return;
-  if (setup.options.format.scheme.finds_classes())
-    std::ranges::copy(ClassWarnings(classes), std::back_inserter(setup.warnings));
   std::vector<std::string> absent;
   for (size_t i = 0; i < classes.size(); ++i) {
     if (std::ranges::all_of(setup.train.sets,
@@ -106,13 +109,23 @@ void NumberClasses(NliSetup& setup) {
     setup.warnings.push_back("no training row has the label " + ColumnList(absent));
 }
 
-// One rank of each node asks the hub, and the others take what it has fetched.
-ModelFolder OpenModelOnEachNode(const NliOptions& options, const Rank& rank) {
-  const Activity activity("opening the model");
-  std::optional<ModelFolder> model;
-  if (rank.topology.local_rank == 0) model = OpenModel(options);
-  rank.group.Barrier();
-  return model ? std::move(*model) : OpenModel(options, /*fetched=*/true);
+// Finds a faulty label now, and not when its batch comes.
+void CheckLabels(NliSetup& setup) {
+  const LabelScheme& scheme = setup.target->scheme();
+  scheme.RequireUsableClasses();
+  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval}) {
+    for (const PairSet& set : *sets) {
+      for (size_t i = 0; i < set.classes.size(); ++i) {
+        try {
+          setup.target->Parse(static_cast<double>(i), set.classes);
+        } catch (const InputError& error) {
+          throw InputError("cannot use ", set.path, ": ", set.first_uses[i], " has ", error.what());
+        }
+      }
+    }
+  }
+  if (!setup.train.sets.empty() && setup.options.format.scheme.finds_classes())
+    std::ranges::copy(ClassWarnings(scheme.classes), std::back_inserter(setup.warnings));
 }
 
 std::string FingerprintOf(const std::vector<PairSet>& sets) {
@@ -133,7 +146,9 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
           context.rank),
       eval(context.run.demo ? std::vector{DemoPairs("demo_dev", 300)}
                             : ReadSets(options.eval_data, options.format)),
-      model(context.run.demo ? DemoModel() : OpenModelOnEachNode(options, context.rank)),
+      model(context.run.demo
+                ? DemoModel()
+                : OpenOnEachNode(context.rank, std::bind_front(OpenModel, std::cref(options)))),
       config(ReadTextConfig(model.config)),
       tokenizer(OpenTokenizer(options, model, config)),
       global_batch_size(context.run.global_batch_size.value_or(
@@ -145,6 +160,8 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   head = HeadOf(context, resume, *this);
   RequireNamedColumns(*this);
   NumberClasses(*this);
+  target = head.MakeTarget();
+  CheckLabels(*this);
   WarnOfData(*this);
   std::ranges::move(std::exchange(train.held_out, {}), std::back_inserter(eval));
   eval_fingerprint = FingerprintOf(eval);

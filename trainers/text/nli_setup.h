@@ -30,6 +30,7 @@ struct NliSetup {
   Tokenizer tokenizer;
   std::vector<std::string> warnings;
   TextHead head;
+  std::shared_ptr<Target> target;
   // For the user's own classes, it has the head's number for each of a training set's.
   std::vector<std::vector<size_t>> class_numbers;
   std::string eval_fingerprint;

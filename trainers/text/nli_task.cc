@@ -82,7 +82,7 @@ struct NliRun final : Evaluator, Recorder {
                options.total_step > 0 ? options.total_step
                                       : std::max<int64_t>(1, data.epoch_size() * options.epochs /
                                                                  setup.global_batch_size)},
-        method(setup.config, setup.head, options, length.total_steps, context.placement.device) {}
+        method(setup.config, setup.target, options, length.total_steps) {}
 
   bool IsDue(int64_t step) const override {
     return step % length.steps_per_epoch == 0 || step == length.total_steps ||
@@ -91,19 +91,25 @@ struct NliRun final : Evaluator, Recorder {
 
   Evaluation Evaluate(int64_t step) override {
     Evaluation evaluation;
-    TextScores scores;
+    std::vector<TextScore> scores;
     double total = 0;  // The sum is over the labelled sets, which are the same each time.
-    for (size_t set = 0; set < setup.eval.size(); ++set) {
-      const TextScore& score = *scores.emplace_back(
-          TextScore::Of({setup.eval[set], setup.head, Logits(set), data.Truncated(set)}));
+    bool labelled = false;
+    for (size_t number = 0; number < setup.eval.size(); ++number) {
+      const PairSet& set = setup.eval[number];
+      // The first labelled set is the one that thresholds are chosen on.
+      const TextScore& score = scores.emplace_back(
+          set, set.two_way ? setup.head.MakeTarget(/*two_way=*/true) : setup.target,
+          Outputs(number), data.Truncated(number),
+          /*calibrates=*/!labelled && !context.run.evaluate);
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.value();
-      if (const std::string warning = score.WarningAboutOrder();
-          context.run.evaluate && !warning.empty())
+      labelled |= score.count() > 0;
+      if (const std::string warning =
+              context.run.evaluate ? score.WarningAboutOrder(setup.head) : "";
+          !warning.empty())
         LogJobWarning(warning);
     }
-    const bool labelled = std::ranges::any_of(scores, &TextScore::count);
     const bool is_best = labelled && (std::exchange(lacks_best, false) || total > best_total);
     if (is_best) best_total = total;
     evaluation.is_best = is_best;
@@ -147,31 +153,42 @@ struct NliRun final : Evaluator, Recorder {
     SaveModel(folder / "final", StateDict(method.model()));
   }
 
-  // Returns None for plain NLI.
-  Value TaskValue() const {
-    return Value(TaskEntries(setup.head, options.format.columns)).Or(kTextTaskKey, {});
+  // Returns the tensors of a model that answers on the labels' scale.
+  Value::Dict ForUse(const Value::Dict& state) const {
+    return setup.target->scale().FoldedInto(state, setup.config.classifier + ".");
   }
 
   void SaveModel(const fs::path& folder, const Value::Dict& state) const {
-    setup.model.Save(folder, state, setup.head.Names(),
-                     TaskEntries(setup.head, options.format.columns));
+    setup.model.Save(folder, ForUse(state), setup.target->Outputs(),
+                     ConfigEntries(*setup.target, options));
   }
 
   Snapshot Save(Value optimizer_state) override {
-    Value task = Value::Dict{{"global_batch_size", setup.global_batch_size},
-                             {"data_fingerprint", setup.train.fingerprint},
-                             {"classes", setup.head.size()},
-                             {"eval_fingerprint", setup.eval_fingerprint},
-                             {"best_total", best_total}};
-    if (const Value saved = TaskValue(); !saved.IsNone()) task.Set(kTextTaskKey, saved);
-    return {.model = StateDict(method.model()),
-            .optimizer = std::move(optimizer_state),
-            .task = std::move(task)};
+    Value::Dict task = {{"global_batch_size", setup.global_batch_size},
+                        {"data_fingerprint", setup.train.fingerprint},
+                        {"classes", std::ssize(setup.target->Outputs())},
+                        {"eval_fingerprint", setup.eval_fingerprint},
+                        {"best_total", best_total}};
+    std::ranges::move(TaskOf(*setup.target, options).Entries(), std::back_inserter(task));
+    Snapshot snapshot{
+        .model = StateDict(method.model()), .optimizer = std::move(optimizer_state), .task = task};
+    setup.target->scale().StoreIn(snapshot.task);
+    return snapshot;
+  }
+
+  // A classifier that is kept answers on the labels' scale, and goes on giving the same answers.
+  void LoadPretrained() {
+    if (!context.run.evaluate) data.Fit(*setup.target);
+    const Value::Dict tensors = setup.target->scale().Inverse().FoldedInto(
+        setup.model.tensors, setup.config.classifier + ".");
+    WhileUsing("the weights of " + WeightsName(options, setup.model),
+               [&] { method.model().LoadPretrained(tensors, setup.head.model_classes); });
   }
 
   // `optimizer` is null in an evaluation.
   void Restore(const Snapshot& saved, Optimizer* optimizer) {
     LoadStateDict(method.model(), saved.model);
+    setup.target->set_scale(OutputScale::In(saved.task));
     if (optimizer != nullptr) optimizer->Load(saved.optimizer);
     if (saved.task.At("eval_fingerprint").AsString() == setup.eval_fingerprint) {
       best_total = saved.task.At("best_total").AsNumber();
@@ -181,15 +198,15 @@ struct NliRun final : Evaluator, Recorder {
     }
   }
 
-  // Returns the logits of every row, in order. The ranks share out the work.
-  std::vector<double> Logits(size_t set) {
+  // Returns the outputs of every row, in order and on the labels' scale. The ranks share the work.
+  at::Tensor Outputs(size_t set) {
     ProcessGroup& group = context.rank.group;
     const c10::Device device = context.placement.device;
     const int64_t rows = std::ssize(setup.eval[set].rows);
     const int64_t batch = options.per_gpu_eval_batch_size;
     const Share mine = group.ShareOf(rows);
     std::vector<at::Tensor> parts = {
-        at::empty({0, setup.head.size()}, at::dtype(at::kDouble).device(device))};
+        at::empty({0, std::ssize(setup.target->Outputs())}, at::dtype(at::kDouble).device(device))};
     ProgressBar bar("evaluating", mine.size());
     std::optional<Autocast> autocast(std::in_place, device.type(), context.run.eval_precision);
     for (int64_t row = mine.begin; row < mine.end; row += batch) {
@@ -200,12 +217,12 @@ struct NliRun final : Evaluator, Recorder {
     autocast.reset();
     const at::Tensor all = group.AllGather(at::cat(parts), rows).cpu().contiguous();
     RequireNoOverflow(all, context.run.eval_precision);
-    return {all.const_data_ptr<double>(), all.const_data_ptr<double>() + all.numel()};
+    return setup.target->scale().Apply(all);
   }
 
   // Runs beside training, so it takes the tensors from the checkpoint.
   std::vector<std::string> WriteEvaluation(const fs::path& folder, const Value& checkpoint,
-                                           int64_t step, const TextScores& scores,
+                                           int64_t step, const std::vector<TextScore>& scores,
                                            bool is_best) const {
     const std::string tag = EvaluationTag(EpochOf(step, length.steps_per_epoch), step, scores);
     const fs::path& chosen = options.output_prediction_path;
@@ -219,13 +236,13 @@ struct NliRun final : Evaluator, Recorder {
     if (is_best) SaveModel(folder / "best", saved.model);
     if (context.run.keep_checkpoints == 0) return {};
     const fs::path kept = fs::path("checkpoints") / tag;
-    const ScriptCheckpoint script{WithAliases(saved.model, setup.config),
+    const ScriptCheckpoint script{WithAliases(ForUse(saved.model), setup.config),
                                   saved.optimizer,
                                   step,
                                   options.learning_rate.value,
                                   method.Schedule(step).lr,
                                   setup.model.tokenizer_settings,
-                                  TaskValue()};
+                                  TaskOf(*setup.target, options).Entries()};
     std::vector<std::string> prunable;
     for (const std::string& file : script.Write(folder / kept)) prunable.push_back(kept / file);
     return prunable;
@@ -258,8 +275,7 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   if (context.run.demo) {
     model.Initialize();
   } else if (resume == nullptr) {
-    WhileUsing("the weights of " + WeightsName(options, setup.model),
-               [&] { model.LoadPretrained(setup.model.tensors, setup.head.model_classes); });
+    run->LoadPretrained();
   }
   Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
   LogAttention(setup.config, context);

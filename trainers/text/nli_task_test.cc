@@ -25,7 +25,7 @@ TEST(NliTaskTest, DealsEachBatchOutToAllMicroBatchesAndScoresEveryRowOnce) {
     const at::Tensor rows = at::zeros({1}, at::kLong);
     for (const Inputs& inputs : mine) {
       const at::Tensor& is_filler = std::any_cast<const PackedBatch&>(inputs.indices).is_filler;
-      rows.add_(inputs.labels.numel());
+      rows.add_(inputs.labels.size(0));
       if (is_filler.defined()) rows.sub_(is_filler.sum());
     }
     rank.group.AllReduceSum(rows);

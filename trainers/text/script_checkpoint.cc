@@ -14,10 +14,11 @@
 #include "models/text/families/families.h"
 #include "models/text/tokenizer/tokenizer.h"
 #include "models/text/tokenizer/vocabulary_files.h"
+#include "models/weights/output_scale.h"
 #include "models/weights/torch_writer.h"
 #include "models/weights/unwrap.h"
 #include "models/weights/weights_file.h"
-#include "trainers/text/saved_task.h"
+#include "trainers/targets/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -48,16 +49,17 @@ std::vector<std::string> ParameterNames(const ModelFolder& model) {
   return names;
 }
 
-// The weights are now those of another run, so the config must say what that was for. `holder` has
-// its task, unless that was plain NLI.
+// The weights are now those of another run, so the config must say what that was for. If `holder`
+// has no task, it is plain NLI.
 void TakeTask(const Value& holder, ModelFolder& model) {
   const std::optional<SavedTask> task = SavedTask::In(holder);
   const TargetKind kind = task ? task->scheme.kind : TargetKind::kNli;
   model.has_script_classes = kind == TargetKind::kNli;
-  model.config.Set(kTextTaskKey, holder.Or(kTextTaskKey, {}));
-  model.config.Set("problem_type",
-                   kind == TargetKind::kRegression ? "regression" : "single_label_classification");
-  if (kind != TargetKind::kClasses) return;
+  model.config.Set(kTaskKey, holder.Or(kTaskKey, {}));
+  model.config.Set("problem_type", NamesOf(kind).problem_type);
+  model.tensors = OutputScale::In(holder).FoldedInto(model.tensors,
+                                                     ReadTextConfig(model.config).classifier + ".");
+  if (!task || !task->scheme.has_own_classes()) return;
   Value::Dict names;
   for (const std::string& name : task->scheme.classes)
     names.emplace_back(std::to_string(names.size()), name);
@@ -147,7 +149,7 @@ std::vector<std::string> ScriptCheckpoint::Write(const fs::path& folder) const {
   fs::create_directories(folder);
   Value::Dict settings = {{kTextModelFormat.key, kTextModelFormat.version},
                           {"settings", tokenizer_settings}};
-  if (!task.IsNone()) settings.emplace_back(kTextTaskKey, task);
+  settings.insert(settings.end(), task.begin(), task.end());
   WriteAtomically(folder / kSettingsFile, ToJson(settings, 2));
   WriteTorchFile(tensors, folder / "model.pt");
   WriteTorchFile(optimizer, folder / "optimizer.pt");

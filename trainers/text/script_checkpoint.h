@@ -42,7 +42,7 @@ struct ScriptCheckpoint {
   double peak_lr;
   double lr;
   Value tokenizer_settings;
-  Value task;  // It is a SavedTask, or None for plain NLI.
+  Value::Dict task;  // These are SavedTask::Entries.
 
   // Returns the names of the files.
   std::vector<std::string> Write(const std::filesystem::path& folder) const;

@@ -5,7 +5,6 @@
 #include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "models/text/families/families.h"
-#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -19,9 +18,7 @@ int64_t OutputsOf(const ModelFolder& model) {
 
 // Returns NLI's labels for the model's classes, which may be in the words that it was saved with.
 std::optional<std::vector<Label>> NliLabelsOf(const ModelFolder& model, LabelScheme scheme) {
-  if (const auto saved = WhileUsing("the config.json of " + model.name,
-                                    [&] { return SavedTask::In(model.config); });
-      saved && saved->scheme.kind == TargetKind::kNli) {
+  if (const auto saved = SavedTaskOf(model); saved && saved->scheme.kind == TargetKind::kNli) {
     scheme = saved->scheme;
   } else if (const auto labels = LabelSet(model.LabelNames())) {
     return labels;
@@ -65,7 +62,7 @@ std::optional<TextHead> KeptOwnHead(const NliOptions& options, const ModelFolder
                                     const std::optional<TrainingLabels>& training) {
   const int64_t outputs = OutputsOf(model);
   TextHead head{options.format.scheme};
-  if (head.scheme.kind == TargetKind::kRegression) {
+  if (!head.scheme.has_own_classes()) {
     head.model_classes = {0};
     return outputs == 1 ? std::optional(head) : std::nullopt;
   }
@@ -79,7 +76,8 @@ std::optional<TextHead> KeptOwnHead(const NliOptions& options, const ModelFolder
     const auto is_known = [&](const std::string& name) {
       return std::ranges::count(names, name) > 0;
     };
-    if (outputs == 1 || (training && !std::ranges::all_of(training->classes, is_known)))
+    if ((outputs == 1 && head.scheme.kind == TargetKind::kClasses) ||
+        (training && !std::ranges::all_of(training->classes, is_known)))
       return std::nullopt;
     classes = names;
   } else if (names[0] == "LABEL_0" && (!training || model.has_script_classes) &&
@@ -92,6 +90,11 @@ std::optional<TextHead> KeptOwnHead(const NliOptions& options, const ModelFolder
     head.model_classes.push_back(found - names.begin());
     found->assign(1, '\0');  // Two classes of a hub model may share a name.
   }
+  const std::vector<double> thresholds = SavedTaskOf(model).value_or(SavedTask()).scheme.thresholds;
+  head.scheme.thresholds.clear();
+  if (training || std::ssize(thresholds) != outputs) return head;
+  for (const int64_t number : head.model_classes)
+    head.scheme.thresholds.push_back(thresholds[number]);
   return head;
 }
 
@@ -110,16 +113,8 @@ TextHead TextHead::Nli(const std::vector<Label>& labels, LabelScheme::Words word
   return head;
 }
 
-std::vector<std::string> TextHead::Names() const {
-  if (scheme.kind == TargetKind::kRegression) return {"score"};
-  std::vector<std::string> names = scheme.classes;
-  for (const Label label : classes) names.push_back(scheme.NameOf(label));
-  return names;
-}
-
-int64_t TextHead::size() const {
-  return scheme.kind == TargetKind::kRegression ? 1
-                                              : std::ssize(scheme.classes) + std::ssize(classes);
+std::shared_ptr<Target> TextHead::MakeTarget(bool two_way) const {
+  return classes.empty() ? lockstep::MakeTarget(scheme) : MakeNli(scheme, classes, two_way);
 }
 
 TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
@@ -142,7 +137,7 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
         "; if they are NLI labels, give their order with --model_labels, such as c,n,e";
     if (!training) {
       throw InputError(classes, is_nli ? order + "; if not, use --labels=auto or --regression"
-                                : scheme.kind == TargetKind::kClasses
+                                : scheme.has_own_classes()
                                     ? "; drop --labels or list those, or fine-tune it first"
                                     : ", and --regression needs one output; fine-tune it first");
     }
@@ -158,19 +153,28 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
 }
 
 TargetKind KindOf(const ModelFolder& model) {
-  if (OutputsOf(model) == 1) return TargetKind::kRegression;
-  return model.has_script_classes || NliLabelsOf(model, {}) ? TargetKind::kNli : TargetKind::kClasses;
+  const TargetKind kind = WhileUsing(model.name, [&] {
+    return SchemeOfOutputs(model.config.Or("problem_type", "").AsString(), OutputsOf(model)).kind;
+  });
+  const bool is_nli = model.has_script_classes || NliLabelsOf(model, {});
+  return kind == TargetKind::kClasses && is_nli ? TargetKind::kNli : kind;
 }
 
-Value::Dict TaskEntries(const TextHead& head, const ColumnNames& columns) {
-  const SavedTask task{head.scheme,
-                       columns.single_text ? std::optional(columns.premise) : std::nullopt};
-  if (task.is_plain_nli()) return {};
-  Value::Dict entries = {{kTextTaskKey, task.ToValue()}};
-  if (head.classes.empty()) return entries;
+SavedTask TaskOf(const Target& target, const NliOptions& options) {
+  const ColumnNames& columns = options.format.columns;
+  return {target.scheme(),
+          Value::Dict{{columns.single_text ? "text_column" : "premise_column", columns.premise},
+                      {"hypothesis_column", columns.hypothesis},
+                      {"label_column", columns.label},
+                      {"max_length", options.max_length}}};
+}
+
+Value::Dict ConfigEntries(const Target& target, const NliOptions& options) {
+  Value::Dict entries = TaskOf(target, options).Entries();
+  if (target.scheme().words.empty()) return entries;
   // transformers' zero-shot pipeline looks for entailment by this name.
   Value numbers = Value::Dict{{"entailment", 0}};
-  for (int64_t number = 0; const std::string& name : head.Names()) numbers.Set(name, number++);
+  for (int64_t number = 0; const std::string& name : target.Outputs()) numbers.Set(name, number++);
   entries.emplace_back("label2id", numbers);
   return entries;
 }

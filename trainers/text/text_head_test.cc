@@ -44,7 +44,9 @@ TEST(TextHeadTest, MatchesAModelsClassesByName) {
 
 TEST(TextHeadTest, OnlyTrainingStartsAClassifierAfresh) {
   const ModelFolder model = ModelOf({"a", "b", "c"});
-  EXPECT_EQ(Choose({TargetKind::kClasses}, model, TrainingLabels{.classes = {"c", "a"}}).size(), 3);
+  EXPECT_EQ(
+      Choose({TargetKind::kClasses}, model, TrainingLabels{.classes = {"c", "a"}}).Names().size(),
+      3);
   EXPECT_THAT(Choose({TargetKind::kClasses}, model, TrainingLabels{.classes = {"a", "d"}}).Names(),
               ElementsAre("a", "d"));
   EXPECT_TRUE(Choose({TargetKind::kRegression}, model, TrainingLabels{}).model_classes.empty());
@@ -56,7 +58,8 @@ TEST(TextHeadTest, AModelThatWasSavedInTheUsersWordsIsStillForNli) {
   const TextHead head = TextHead::Nli(true, ParseLabelMap("yes:e,no:not_entailment"));
   ModelFolder model = ModelOf(head.Names());
   EXPECT_EQ(KindOf(model), TargetKind::kClasses);
-  for (const auto& [key, value] : TaskEntries(head, {})) model.config.Set(key.AsString(), value);
+  for (const auto& [key, value] : ConfigEntries(*head.MakeTarget(), {}))
+    model.config.Set(key.AsString(), value);
   EXPECT_EQ(KindOf(model), TargetKind::kNli);
   EXPECT_THAT(Choose({}, model).Names(), ElementsAre("entailment", "not_entailment"));
 }

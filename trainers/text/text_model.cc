@@ -12,8 +12,8 @@ ModelFolder OpenModel(const NliOptions& options, bool fetched) {
   hub.offline |= fetched;
   if (!options.download_only)
     hub.advice = "fill the cache with --download_only where the hub can be reached";
-  ModelFiles files(options.model, hub);
-  ModelFolder model = ModelFolder::Open(files, options.model_checkpoint_path.empty());
+  ModelFolder model = ModelFolder::Open(FoundModel(options.model, hub, /*may_lack_owner=*/true),
+                                        options.model_checkpoint_path.empty());
   if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
   if (!options.model_checkpoint_path.empty())
     UseScriptWeights(options.model_checkpoint_path, model);

@@ -1,83 +1,59 @@
-// Scores one data set's logits, and writes them in the ANLI scripts' formats.
+// Scores one data set's outputs, and writes them in the ANLI scripts' formats.
 
 #ifndef LOCKSTEP_TRAINERS_TEXT_TEXT_SCORE_H_
 #define LOCKSTEP_TRAINERS_TEXT_TEXT_SCORE_H_
 
+#include <torch/types.h>
+
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "models/io/value.h"
 #include "trainers/data/text/pairs.h"
-#include "trainers/run/report/html.h"
+#include "trainers/targets/target.h"
 #include "trainers/text/text_head.h"
 
 namespace lockstep {
 
-// What they refer to must outlive the score.
-struct SetOutputs {
-  std::span<const double> LogitsOf(size_t row) const {
-    return std::span(logits).subspan(row * head.size(), head.size());
-  }
-
-  const PairSet& set;
-  const TextHead& head;
-  std::vector<double> logits;   // It has one for each output of each row.
-  std::vector<bool> truncated;  // It says which rows were cut, and may be empty if none was.
-};
-
 class TextScore {
  public:
-  static std::shared_ptr<const TextScore> Of(SetOutputs outputs);
-  virtual ~TextScore() = default;
+  // `outputs` is float64 [rows, outputs] on the CPU, and on the labels' scale. `truncated` says
+  // which rows were cut, and may be empty if none was. With `calibrates`, the target first
+  // calibrates on this set, if that has labels. `set` must outlive the score.
+  TextScore(const PairSet& set, std::shared_ptr<Target> target, at::Tensor outputs,
+            std::vector<bool> truncated = {}, bool calibrates = false);
 
-  const std::string& name() const { return outputs_.set.name; }
-  int64_t count() const { return count_; }  // The rows that have a gold label.
-  // Returns the accuracy, or Pearson's correlation. The best model has the highest.
-  virtual double value() const = 0;
+  const std::string& name() const { return set_.name; }
+  int64_t count() const { return scores_.count; }  // The rows that have a gold label.
+  double value() const { return scores_.value; }
 
   // These are for the console, metrics.jsonl and the report.
   std::string Text() const;
   Value::Dict Fields() const;
-  Html Examples() const { return count_ == 0 ? Html() : Show(); }
+  Html Examples() const;
 
-  // Returns a warning if another order of the model's classes would score far better, or nothing.
-  virtual std::string WarningAboutOrder() const { return ""; }
+  // Returns a warning if another order of an NLI model's classes would score far better, or "".
+  std::string WarningAboutOrder(const TextHead& head) const;
 
   // Writes NAME.jsonl for each score, in the input's order, and results_dict.json.
-  static void WritePredictions(const std::vector<std::shared_ptr<const TextScore>>& scores,
+  static void WritePredictions(const std::vector<TextScore>& scores,
                                const std::filesystem::path& folder);
 
- protected:
-  explicit TextScore(SetOutputs outputs);
-
-  const SetOutputs& outputs() const { return outputs_; }
-  // Returns a table of these rows' texts, each followed by its `cells`.
-  Html TableOfRows(const std::vector<size_t>& rows, const std::vector<std::string>& heading,
-                   const std::function<std::vector<std::string>(size_t)>& cells) const;
-
  private:
-  virtual std::string Describe() const = 0;
-  virtual Value::Dict Metrics() const = 0;
-  virtual Html Show() const = 0;
-  virtual Value PredictedLabel(size_t row) const = 0;
-  virtual Value::Dict Results() const = 0;
+  std::span<const double> OutputsOf(size_t row) const;
 
-  SetOutputs outputs_;
-  int64_t count_;
+  const PairSet& set_;
+  std::shared_ptr<Target> target_;
+  at::Tensor outputs_;
+  std::vector<bool> truncated_;
+  std::vector<int64_t> labelled_;
+  Scores scores_;
 };
 
-using TextScores = std::vector<std::shared_ptr<const TextScore>>;
-
 // Returns a name such as "e(0)|i(1000)|snli_dev#(0.9123)", with as many scores as have room.
-std::string EvaluationTag(int64_t epoch, int64_t step, const TextScores& scores);
-
-// TextScore::Of calls one of these.
-std::shared_ptr<const TextScore> ScoreClasses(SetOutputs outputs);
-std::shared_ptr<const TextScore> ScoreRegression(SetOutputs outputs);
+std::string EvaluationTag(int64_t epoch, int64_t step, const std::vector<TextScore>& scores);
 
 }  // namespace lockstep
 

@@ -13,10 +13,12 @@ namespace {
 using enum Label;
 using testing::HasSubstr;
 
-const TextHead kNli = TextHead::Nli(false);
+TextScore ScoreOf(const PairSet& set, const TextHead& head, const std::vector<double>& outputs) {
+  return {set, head.MakeTarget(set.two_way), at::tensor(outputs).view({std::ssize(set.rows), -1})};
+}
 
-auto Score(const PairSet& set) {  // Predicts neutral, contradiction, neutral and entailment.
-  return TextScore::Of({set, kNli, {0, 1, 0, 0, 0, 1, 0, 1, 0, 1.5, 0, 0}});
+TextScore Score(const PairSet& set) {  // Predicts neutral, contradiction, neutral and entailment.
+  return ScoreOf(set, TextHead::Nli(false), {0, 1, 0, 0, 0, 1, 0, 1, 0, 1.5, 0, 0});
 }
 
 PairSet Set(Label other) {
@@ -35,9 +37,9 @@ PairSet SetOf(const std::vector<double>& targets) {
 }
 
 TEST(TextScoreTest, LeavesOutUnlabelledRowsAndMergesForTwoWaySets) {
-  EXPECT_THAT(ToJson(Score(Set(kNeutral))->Fields()), HasSubstr("[[0,1,0],[0,1,1],[0,0,0]]"));
+  EXPECT_THAT(ToJson(Score(Set(kNeutral)).Fields()), HasSubstr("[[0,1,0],[0,1,1],[0,0,0]]"));
   const PairSet two_way = Set(kNotEntailment);
-  EXPECT_THAT(ToJson(Score(two_way)->Fields()), HasSubstr("[[0,1],[0,2]]"));
+  EXPECT_THAT(ToJson(Score(two_way).Fields()), HasSubstr("[[0,1],[0,2]]"));
   EXPECT_EQ(EvaluationTag(1, 20, {Score(two_way)}), "e(1)|i(20)|dev#(0.6667)");
   EXPECT_LE(EvaluationTag(1, 20, std::vector(50, Score(two_way))).size(), 255);
 }
@@ -57,30 +59,30 @@ TEST(TextScoreTest, PredictsEveryRow) {
 TEST(TextScoreTest, MacroF1LeavesOutAClassThatNeverOccurs) {
   const TextHead head{{TargetKind::kClasses, {"a", "b\n", "c"}}};
   const PairSet set = SetOf({0, 0, 1, NAN});
-  const auto score = TextScore::Of({set, head, {1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 1}});
-  const Value fields = score->Fields();
+  const auto score = ScoreOf(set, head, {1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 1});
+  const Value fields = score.Fields();
   EXPECT_DOUBLE_EQ(fields.At("macro_f1").AsNumber(), 200.0 / 3);
   EXPECT_EQ(ToJson(fields.At("precision")), "[100.0,50.0,0.0]");
   EXPECT_EQ(ToJson(fields.At("recall")), "[50.0,100.0,0.0]");
-  EXPECT_EQ(std::ranges::count(score->Text(), '\n'), 8);
+  EXPECT_EQ(std::ranges::count(score.Text(), '\n'), 8);
 }
 
 TEST(TextScoreTest, CorrelationsAverageTiesAndAConstantHasNone) {
   const TextHead head{{TargetKind::kRegression}};
   const PairSet set = SetOf({1, 2, 2, 7, NAN});
-  const Value fields = TextScore::Of({set, head, {1, 3, 2, 4, 9}})->Fields();
+  const Value fields = ScoreOf(set, head, {1, 3, 2, 4, 9}).Fields();
   EXPECT_DOUBLE_EQ(fields.At("pearson").AsNumber(), 9 / std::sqrt(22 * 5));
   EXPECT_DOUBLE_EQ(fields.At("spearman").AsNumber(), 4.5 / std::sqrt(4.5 * 5));
   EXPECT_DOUBLE_EQ(fields.At("mse").AsNumber(), 2.5);
-  const auto constant = TextScore::Of({set, head, {0.1, 0.1, 0.1, 0.1, 0}});
-  EXPECT_THAT(ToJson(constant->Fields()), HasSubstr(R"("pearson":null)"));
-  EXPECT_EQ(constant->value(), 0);
+  const auto constant = ScoreOf(set, head, {0.1, 0.1, 0.1, 0.1, 0});
+  EXPECT_THAT(ToJson(constant.Fields()), HasSubstr(R"("pearson":null)"));
+  EXPECT_EQ(constant.value(), 0);
 }
 
 TEST(TextScoreTest, TwoWordsAddUpAThreeWayModelsOtherClassesAsAPredictionDoes) {
   const TextHead head = TextHead::Nli(false, ParseLabelMap("yes:e,no:not_entailment"));
   const PairSet set{.rows = {{"0", "", "", kNotEntailment}, {"1", "", "", kEntailment}}};
-  EXPECT_EQ(TextScore::Of({set, head, {0.1, 0, 0, 1, 0, 0}})->value(), 1);
+  EXPECT_EQ(ScoreOf(set, head, {0.1, 0, 0, 1, 0, 0}).value(), 1);
 }
 
 }  // namespace

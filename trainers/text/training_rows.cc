@@ -14,8 +14,8 @@
 #include "models/io/json.h"
 #include "trainers/data/hold_out.h"
 #include "trainers/data/text/token_table.h"
+#include "trainers/targets/saved_task.h"
 #include "trainers/text/nli_demo.h"
-#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -33,7 +33,7 @@ std::string DataKey(const NliOptions& options, const std::vector<Source>& source
                        id,
                        single_text,
                        format.encoding,
-                       SavedTask{format.scheme}.ToValue(),
+                       SavedTask{format.scheme}.Entries(),
                        options.val_fraction,
                        options.split_seed,
                        options.build};
@@ -107,17 +107,19 @@ ScannedSet TrainingRows::Scan(size_t source, const std::function<void(Pair)>& on
 void TrainingRows::Check() {
   while (checked_.size() < sources_.size()) {
     const bool holds_out = options_.val_fraction > 0;
-    std::vector<uint64_t> turns;
+    std::vector<uint64_t> hashes;
     Checked checked{Scan(checked_.size(), [&](const Pair& row) {
-      if (holds_out) turns.push_back(TurnOf(row, options_.split_seed));
+      if (holds_out)
+        hashes.push_back(
+            SplitHash(absl::StrCat(row.premise(), "\n", row.hypothesis()), options_.split_seed));
     })};
     const auto& [set, labels] = checked.scanned;
     if (std::ranges::all_of(labels, [](double label) { return std::isnan(label); }))
       throw InputError("no row of ", set.path,
                        " has a gold label; name their column with --label_column");
     if (holds_out) {
-      checked.is_held = HoldOut(turns, labels, options_.val_fraction,
-                                options_.format.scheme.kind != TargetKind::kRegression);
+      checked.is_held = HoldOut(hashes, labels, options_.val_fraction,
+                                options_.format.scheme.has_one_class_a_row());
       if (std::ranges::count(checked.is_held, true) == 0)
         throw InputError("--val_fraction finds no row of ", set.path,
                          " to spare, as each class has one text; check --label_column");

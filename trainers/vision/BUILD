@@ -1,25 +1,6 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
-    name = "bad_images",
-    visibility = ["//trainers:__subpackages__"],
-    deps = [
-        "//distributed:process_group",
-        "//distributed/base:fields",
-        "//distributed/base:input_error",
-        "//distributed/base:log",
-        "//distributed/base:printable",
-        "//distributed/base:progress_bar",
-        "//third_party/libtorch",
-        "//trainers/data/image:image_loader",
-        "//trainers/data/image:image_memory",
-        "//trainers/data/image/codecs:decode",
-        "//trainers/data/image/codecs:pixel_options",
-        "//trainers/vision/eval:features",
-    ],
-)
-
-lockstep_library(
     name = "batch_layout",
     deps = [
         "//distributed:topology",
@@ -44,15 +25,15 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":bad_images",
+        ":as_trained",
         ":batch_layout",
         ":image_method",
-        ":trained_pixels",
         "//distributed:process_group",
         "//distributed/base:activity",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/gpus:upload",
         "//distributed/meeting:shared_config",
         "//models/io:atomic_file",
         "//models/io:json",
@@ -67,11 +48,15 @@ lockstep_library(
         "//trainers/data/image/datasets:image_data",
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/datasets:subsets",
+        "//trainers/engine:on_each_node",
         "//trainers/engine:task",
         "//trainers/engine:workload",
         "//trainers/optim:schedule",
         "//trainers/run:run_options",
         "//trainers/run:run_plan",
+        "//trainers/targets:saved_task",
+        "//trainers/targets:target",
+        "//trainers/vision/eval:bad_images",
         "//trainers/vision/eval:features",
     ],
 )
@@ -105,17 +90,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "trained_pixels",
-    visibility = ["//tools:__subpackages__"],
-    deps = [
-        "//distributed/base:input_error",
-        "//models/io:value",
-        "//third_party/abseil:strings",
-        "//trainers/data/image/codecs:pixel_options",
-    ],
-)
-
-lockstep_library(
     name = "classifier_setup",
     visibility = ["//trainers:__subpackages__"],
     deps = [
@@ -124,7 +98,8 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/tables:index_file",
-        "//trainers/vision/eval:class_scores",
+        "//trainers/targets:saved_task",
+        "//trainers/vision/eval:thumbnails",
     ],
 )
 
@@ -142,23 +117,39 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "as_trained",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/io:value",
+        "//models/vision:backbone_file",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/image/datasets:discovery",
+        "//trainers/targets:saved_task",
+        "//trainers/targets:target",
+    ],
+)
+
 lockstep_test(
     name = "vision_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":bad_images",
+        ":as_trained",
         ":batch_layout",
         ":classifier_setup",
         ":image_method",
         ":image_task",
         ":pretraining",
-        ":trained_pixels",
-        "//distributed/base:file_text",
         "//models/io:json",
         "//models/vision:families",
         "//models/weights:state_dict",
         "//testing/support:errors",
-        "//testing/support:files",
         "//testing/support:ranks",
         "//testing/support:tensors",
         "//third_party/libtorch",

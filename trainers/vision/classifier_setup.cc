@@ -5,7 +5,8 @@
 #include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/tables/index_file.h"
-#include "trainers/vision/eval/class_scores.h"
+#include "trainers/targets/saved_task.h"
+#include "trainers/vision/eval/thumbnails.h"
 
 namespace lockstep {
 namespace {
@@ -41,12 +42,68 @@ std::vector<std::string> SavedClasses(const Snapshot& snapshot) {
   return classes;
 }
 
+// Returns the scheme of the run's labels, whose classes are the data's unless they are `known`.
+LabelScheme SchemeOfRun(const ImageSetup& setup, const Checkpoint* resume,
+                        const std::vector<std::string>& known) {
+  LabelScheme scheme = setup.options.data.list.scheme;
+  const std::vector<std::string>& labels = setup.data.train->classes();
+  if (scheme.has_one_class_a_row()) {
+    scheme.classes = labels;
+  } else if (scheme.has_own_classes()) {
+    if (!known.empty()) scheme.classes = known;
+    if (scheme.classes.empty()) scheme.classes = scheme.ClassesAmong(labels);
+  }
+  scheme.RequireUsableClasses();
+  if (resume == nullptr) return scheme;
+  resume->Use([&](const Snapshot& saved) {
+    const LabelScheme then =
+        SavedTask::In(saved.task).value_or(SavedTask{{TargetKind::kClasses}}).scheme;
+    if (then.kind != scheme.kind) {
+      throw InputError("it was trained ", NamesOf(then.kind).flag,
+                       "; resume it that way, or start a new run");
+    }
+    scheme.thresholds = then.thresholds;
+  });
+  return scheme;
+}
+
+// Finds a faulty label now, and not when its batch comes.
+void CheckLabels(const Target& target, const ImageSource& images) {
+  std::vector<bool> checked(images.classes().size());
+  for (int64_t i = 0; i < images.size(); ++i) {
+    const int64_t label = images.label(i);
+    if (checked[label]) continue;
+    checked[label] = true;
+    try {
+      target.Parse(static_cast<double>(label), images.classes());
+    } catch (const InputError& error) {
+      throw InputError("the image ", images.name(i), " has ", error.what());
+    }
+  }
+}
+
+void AddTarget(const LabelScheme& scheme, const Checkpoint* resume, ImageSetup& setup) {
+  const ImageSource& train = *setup.data.train;
+  Target& target = *(setup.target = MakeTarget(scheme));
+  CheckLabels(target, train);
+  if (setup.data.val) CheckLabels(target, *setup.data.val);
+  if (resume != nullptr) {
+    target.set_scale(
+        resume->Use([](const Snapshot& saved) { return OutputScale::In(saved.task); }));
+  } else if (!setup.context.run.evaluate) {
+    target.Fit(train.size(), [&](int64_t i) {
+      return target.Parse(static_cast<double>(train.label(i)), train.classes());
+    });
+  }
+}
+
 }  // namespace
 
 ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* resume,
                                   const ImageOptions& options, const MethodSpec& spec,
                                   ClassifierRequest request) {
-  if (resume != nullptr) request.files.classes = resume->Use(SavedClasses);
+  request.files.classes =
+      resume != nullptr ? resume->Use(SavedClasses) : options.data.list.scheme.classes;
   request.files.adapt_data = std::bind_front(AdaptData, options.data, request.train_index);
   const auto setup = std::make_shared<ImageSetup>(context, resume, options, spec, request.files);
 
@@ -58,7 +115,8 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
                      " no trained classifier; give a classifier's checkpoint to --resume, or a "
                      "backbone to --pretrained without --evaluate");
   }
-  const std::vector<std::string>& classes = setup->data.train->classes();
+  LabelScheme scheme = SchemeOfRun(*setup, resume, request.files.classes);
+  const std::vector<std::string> classes = MakeTarget(scheme)->Outputs();
   const int64_t outputs = request.classes.value_or(keeps_classifier ? saved : std::ssize(classes));
   if (keeps_classifier && outputs != saved)
     throw InputError("--cls=", outputs, ", but the saved classifier has ", saved, " classes");
@@ -66,14 +124,17 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
     throw InputError("the classifier has ", outputs, " classes (--cls), but the data has ",
                      classes.size());
   if (weights) weights->RequireNorm(spec.norm == NormKind::kBatch);
-  if (keeps_classifier && weights->classes != classes &&
+  if (keeps_classifier && scheme.has_own_classes() && weights->classes != classes &&
       (saved > std::ssize(classes) || !weights->classes.empty())) {
     setup->warnings.push_back(
         absl::StrCat("the classifier has ", outputs,
                      weights->classes.empty() ? " unnamed classes" : " classes of other names",
                      "; the data's ", classes.size(), " are taken to be its first"));
   }
-  return {setup, outputs};
+  while (scheme.has_own_classes() && std::ssize(scheme.classes) < outputs)
+    scheme.classes.push_back(std::to_string(scheme.classes.size()));
+  AddTarget(scheme, resume, *setup);
+  return {setup, outputs, classes};
 }
 
 Value::List StoredClassNames(const std::vector<std::string>& names) {
@@ -87,29 +148,28 @@ ValidationFeatures::ValidationFeatures(ImageSetup& setup, Backbone& backbone)
   const ImageSource& val = *setup.data.val;
   std::vector<BadImage> found;
   features = setup.MakeEmbedder(backbone).Embed(val, samples, found);
-  const std::set<int64_t> bad = setup.bad_images.Share(found);
-  unreadable = std::ssize(bad);
-  if (unreadable == val.size()) throw InputError("no validation image can be read");
-  DropBad(bad, samples, features);
-  labels = LabelsOf(val, samples, features.device());
+  unreadable = setup.bad_images.Share(found);
+  if (std::ssize(unreadable) == val.size()) throw InputError("no validation image can be read");
+  DropBad(unreadable, samples, features);
+  labels = LabelsFor(*setup.target, val, samples);
 }
 
-Html ValidationFeatures::ShowClasses(const ImageSetup& setup, const at::Tensor& logits) const {
+std::pair<Scores, Html> ValidationFeatures::Score(const ImageSetup& setup,
+                                                  const at::Tensor& outputs,
+                                                  bool calibrates) const {
   const ImageSource& val = *setup.data.val;
-  const auto [probabilities, predicted] = logits.cpu().to(at::kDouble).softmax(1).max(1);
-  std::vector<Prediction> mine;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    mine.push_back({samples[i], val.label(samples[i]), predicted.const_data_ptr<int64_t>()[i],
-                    probabilities.const_data_ptr<double>()[i]});
-  }
-  ClassScores scores(val.classes());
-  for (const std::string& bytes : setup.group.AllGatherText(
-           {reinterpret_cast<const char*>(mine.data()), mine.size() * sizeof(Prediction)})) {
-    std::vector<Prediction> some(bytes.size() / sizeof(Prediction));
-    bytes.copy(reinterpret_cast<char*>(some.data()), bytes.size());
-    for (const Prediction& prediction : some) scores.Add(prediction);
-  }
-  return setup.group.rank() == 0 ? scores.Show(val) : Html();
+  Target& target = *setup.target;
+  const at::Tensor mine =
+      target.Records(target.scale().Apply(outputs.cpu().to(at::kDouble)), labels);
+  at::Tensor records = mine.new_zeros({val.size(), mine.size(1)});
+  records.index_copy_(0, at::tensor(samples, at::kLong), mine);
+  setup.group.AllReduceSum(records);
+  std::vector<int64_t> scored = SamplesIn({0, val.size()});
+  DropBad(unreadable, scored, records);
+
+  if (calibrates) target.Calibrate(records);
+  const Scores scores = target.Score(records);
+  return {scores, setup.group.rank() == 0 ? ShowScores(scores, val, scored) : Html()};
 }
 
 }  // namespace lockstep

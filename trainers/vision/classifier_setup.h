@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "trainers/vision/image_setup.h"
@@ -21,10 +23,11 @@ struct ClassifierRequest {
 struct ClassifierSetup {
   std::shared_ptr<ImageSetup> images;
   int64_t outputs = 0;
+  std::vector<std::string> output_names;  // There are fewer if --cls adds outputs.
 };
 
-// Opens labelled data, numbered as a resumed checkpoint numbers its classes, and sizes the
-// classifier. Communicates, and throws InputError.
+// Opens labelled data, numbered as a resumed checkpoint numbers its classes, makes the target and
+// sizes the classifier. Communicates, and throws InputError.
 ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* resume,
                                   const ImageOptions& options, const MethodSpec& spec,
                                   ClassifierRequest request);
@@ -37,14 +40,15 @@ struct ValidationFeatures {
   // Communicates, and throws InputError.
   ValidationFeatures(ImageSetup& setup, Backbone& backbone);
 
-  // Takes this rank's logits, and returns on rank 0 how each class fares on all ranks.
-  // Communicates.
-  Html ShowClasses(const ImageSetup& setup, const at::Tensor& logits) const;
+  // Takes this rank's outputs, and returns the scores of all ranks' images. With `calibrates`, the
+  // target first calibrates on them. Rank 0 also gets a part of the report. Communicates.
+  std::pair<Scores, Html> Score(const ImageSetup& setup, const at::Tensor& outputs,
+                                bool calibrates) const;
 
   std::vector<int64_t> samples;
   at::Tensor features;
-  at::Tensor labels;
-  int64_t unreadable = 0;
+  at::Tensor labels;             // They are on the CPU.
+  std::set<int64_t> unreadable;  // These are of all ranks.
 };
 
 }  // namespace lockstep

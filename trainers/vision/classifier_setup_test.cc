@@ -23,14 +23,15 @@ TEST(ClassifierSetupTest, SizesTheClassifierAndCountsEveryRanksPredictions) {
   RunOnRanks(2, [](const Rank& rank) {
     const RunOptions run{.demo = true};
     EXPECT_INPUT_ERROR(Open({rank, run}, 5), "but the data has 6");
-    const auto [setup, outputs] = Open({rank, run}, std::nullopt);
+    const auto [setup, outputs, names] = Open({rank, run}, std::nullopt);
     EXPECT_EQ(outputs, 6);
     EXPECT_EQ(setup->data.train->size(), 18);
     EXPECT_TRUE(setup->drops_last);  // Two images are too few for two groups of batch norm.
     const auto backbone = MakeBackbone(setup->architecture);
     backbone->eval();
     const ValidationFeatures val(*setup, *backbone);
-    const std::string page = val.ShowClasses(*setup, at::one_hot(val.labels, outputs)).markup();
+    const std::string page =
+        val.Score(*setup, at::one_hot(val.labels, outputs), false).second.markup();
     EXPECT_EQ(
         page.find("<td>rings</td><td>3</td><td>100.0%</td><td>100.0%</td>") != std::string::npos,
         rank.group.rank() == 0);

@@ -58,8 +58,7 @@ void ImageMethod::Restore(const Snapshot& snapshot, Optimizer& optimizer) {
 }
 
 Report AccuracyReport(const Progress& progress, Meter top1, Meter top5, const std::string& prefix) {
-  return {absl::StrFormat("Epoch: [%d]%s%s\tAcc@1 %6.2f (%6.2f)\tAcc@5 %6.2f (%6.2f)",
-                          progress.epoch(), progress.Position(), progress.TimeAndLoss(), top1.now,
+  return {absl::StrFormat("%s\tAcc@1 %6.2f (%6.2f)\tAcc@5 %6.2f (%6.2f)", progress.Line(), top1.now,
                           top1.mean, top5.now, top5.mean),
           {{prefix + "top1", top1.now}, {prefix + "top5", top5.now}}};
 }

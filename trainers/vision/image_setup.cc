@@ -1,7 +1,6 @@
 #include "trainers/vision/image_setup.h"
 
 #include "absl/strings/str_cat.h"
-#include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/json.h"
@@ -9,8 +8,9 @@
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/subsets.h"
 #include "trainers/data/image/image_loader.h"
+#include "trainers/engine/on_each_node.h"
+#include "trainers/vision/as_trained.h"
 #include "trainers/vision/shared_listing.h"
-#include "trainers/vision/trained_pixels.h"
 
 namespace lockstep {
 namespace {
@@ -84,15 +84,12 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
   }
 }
 
-// One rank of each node asks the hub, and the others take what it has fetched. Communicates.
 ModelSource FindOnEachNode(const std::string& name, const Rank& rank) {
-  const Activity activity("opening the model");
-  HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
-  std::optional<ModelSource> source;
-  if (rank.topology.local_rank == 0) source = FindModel(name, hub);
-  rank.group.Barrier();
-  hub.offline = true;
-  return source ? *source : FindModel(name, hub);
+  return OpenOnEachNode(rank, [&](bool fetched) {
+    HubOptions hub = HubOptions::FromEnvironment(CurrentEnvironment());
+    hub.offline |= fetched;
+    return FindModel(name, hub);
+  });
 }
 
 // A checkpoint comes first, then --pretrained, and then the flags.
@@ -196,7 +193,8 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
   files.adapt_data(data);
   if (options.val_fraction) {
     SharedImages& labelled = data.bank ? data.bank : data.train;
-    const HeldOut split = HoldOut(labelled, *options.val_fraction, options.split_seed);
+    const HeldOut split = HoldOut(labelled, *options.val_fraction, options.split_seed,
+                                  options.data.list.scheme.has_one_class_a_row());
     labelled = split.rest;
     data.val = split.held;
   }
@@ -231,11 +229,21 @@ bool DropsLast(const ImageSetup& setup) {
          (size >= batch && (setup.method.drops_last || !even || !fits(size % batch)));
 }
 
-void WarnOfOtherPixels(const BackboneFile& file, ImageSetup& setup) {
-  const std::string trained = PixelFlagsText(TrainedPixels(file.training_flags));
-  if (trained.empty() || trained == PixelFlagsText(setup.options.data.pixels)) return;
-  setup.warnings.push_back(absl::StrCat(file.name, " was trained with ", trained,
-                                        ", and these images are read otherwise"));
+// Takes what the user has left unsaid from the resumed run, or else from the starting weights.
+void UseAsTrained(const Checkpoint* resume, ImageSetup& setup) {
+  ImageOptions& options = setup.options;
+  if (resume != nullptr && resume->state()) {
+    const Value flags = ParseJson(resume->state()->options).value_or(Value());
+    if (!options.freeze_bn.given) options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
+    setup.adopted_flags = ReadPixelsAsTrained(resume->file().path(), flags, options.data);
+  } else if (const std::optional<BackboneFile>& weights = setup.pretrained) {
+    setup.adopted_flags = ReadPixelsAsTrained(weights->name, weights->training_flags, options.data);
+  }
+  setup.adopted_flags.emplace_back("freeze_bn", options.freeze_bn.value);
+  setup.adopted_flags.emplace_back("exif_rotate", options.data.pixels.exif_rotate);
+  const std::optional<BackboneFile>& model = setup.resumed ? setup.resumed : setup.pretrained;
+  if (setup.context.run.evaluate && setup.method.supervised && model && !model->task.empty())
+    ReadLabelsAsTrained(*model, options.data.list);
 }
 
 }  // namespace
@@ -258,13 +266,11 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
     return saved.task.Find("start_score") != nullptr;
   });
   if (resume != nullptr && method.supervised) resumed.emplace(resume->file());
-  if (resume != nullptr && resume->state() && !options.freeze_bn.given) {
-    const Value flags = ParseJson(resume->state()->options).value_or(Value());
-    options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
-  }
+  UseAsTrained(resume, *this);
   architecture = ChooseArchitecture(*this, resume);
   image_size = architecture.input.image_size;
   if (method.name.empty()) method.name = architecture.name;
+  files.apply_recipe(*this);
   options.views.ApplyTo(method.views);
   for (ViewRecipe& view : method.views) {
     view.side = view.Side(image_size, architecture.patch_size);
@@ -284,9 +290,6 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
        {"--pretrained", pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""},
        {"--teacher", teacher ? absl::StrCat(teacher->file.bytes().size(), " bytes") : ""}});
   warnings = data.warnings;
-  // A run that trains on compares all its flags with its checkpoint's.
-  if (pretrained && resume == nullptr) WarnOfOtherPixels(*pretrained, *this);
-  if (resumed && run.evaluate) WarnOfOtherPixels(*resumed, *this);
   if (run.evaluate && data.val == nullptr) {
     throw InputError("--evaluate needs class folders in train/ and val/ of ",
                      options.data.path.string());

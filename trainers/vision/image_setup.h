@@ -17,8 +17,9 @@
 #include "trainers/engine/task.h"
 #include "trainers/optim/schedule.h"
 #include "trainers/run/run_options.h"
-#include "trainers/vision/bad_images.h"
+#include "trainers/targets/target.h"
 #include "trainers/vision/batch_layout.h"
+#include "trainers/vision/eval/bad_images.h"
 #include "trainers/vision/eval/features.h"
 #include "trainers/vision/image_method.h"
 
@@ -56,6 +57,8 @@ struct ImageOptions {
   int64_t eval_freq = 1;
 };
 
+struct ImageSetup;
+
 // How a trainer reads its files, where that differs from the pre-trainers' way.
 struct FileOptions {
   std::vector<std::string> classes;  // If given, the labels are the positions of these names.
@@ -63,6 +66,8 @@ struct FileOptions {
   bool balances_classes = false;
   // It may replace the training set, or throw InputError.
   std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
+  // It sets the options that depend on the model, once the architecture is known.
+  std::function<void(ImageSetup&)> apply_recipe = [](ImageSetup&) {};
 };
 
 // The opened files of an image trainer, and the sizes that follow from them.
@@ -75,6 +80,11 @@ struct ImageSetup {
   // Returns whether this is a pre-trainer whose result is held against its starting weights.
   bool improves_weights() const { return !method.supervised && (pretrained || has_start_score); }
 
+  // Returns the names of the training set's classes, which are none if its labels are numbers.
+  const std::vector<std::string>& classes() const {
+    return options.data.list.scheme.has_one_class_a_row() ? data.train->classes()
+                                                          : target->scheme().classes;
+  }
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(Backbone& backbone) const;
   // Takes the unreadable training images that this rank has found, and returns those that any has.
@@ -89,6 +99,8 @@ struct ImageSetup {
   int image_size;
   int workers;  // This rank's loader threads.
   ImageData data;
+  std::shared_ptr<Target> target;  // OpenForClassifier sets it. A pre-trainer has none.
+  Value::Dict adopted_flags;       // The weights or the checkpoint brought these.
   std::string fingerprint;
   std::string listing;  // Rank 0 has it, encoded, unless this is a demo.
   BatchLayout layout;

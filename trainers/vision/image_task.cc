@@ -7,12 +7,14 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/gpus/upload.h"
 #include "models/io/atomic_file.h"
 #include "models/kernels/choice.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "trainers/engine/workload.h"
 #include "trainers/run/run_plan.h"
+#include "trainers/targets/saved_task.h"
 #include "trainers/vision/image_setup.h"
 #include "trainers/vision/shared_listing.h"
 
@@ -63,8 +65,9 @@ void LogSetup(const ImageSetup& setup) {
   const ImageSource& train = *setup.data.train;
   LogProgress(absl::StrCat(
       "=> ", train.size(), " training images",
-      train.classes().empty() ? " without labels"
-                              : absl::StrCat(" in ", train.classes().size(), " classes"),
+      train.classes().empty()   ? " without labels"
+      : setup.classes().empty() ? " with a number each"
+                                : absl::StrCat(" in ", setup.classes().size(), " classes"),
       setup.data.val ? absl::StrCat(", ", setup.data.val->size(), " for validation") : "",
       setup.data.bank ? absl::StrCat(", ", setup.data.bank->size(), " in the kNN bank") : ""));
   const int64_t unlabelled = std::ranges::count_if(SamplesIn({0, train.size()}),
@@ -111,8 +114,10 @@ class ImageBatches final : public BatchSource {
     const c10::Device device = setup_->context.placement.device;
     const BatchShare& share = batch.share;
     return {share.global_size, ViewsOf(batch, device),
-            setup_->method.supervised ? LabelsOf(*setup_->data.train, share.samples, device)
-                                      : at::Tensor(),
+            setup_->target
+                ? lockstep::Upload(LabelsFor(*setup_->target, *setup_->data.train, share.samples),
+                                   device)
+                : at::Tensor(),
             method_->Indices(step, share.global_size)};
   }
 
@@ -145,7 +150,7 @@ class ImageResults final : public Evaluator, public Recorder {
         score_(std::move(score)),
         length_(length) {
     if (setup_->method.keeps_best || (setup_->improves_weights() && setup_->data.val))
-      best_top1_ = 0;
+      best_score_ = 0;
   }
 
   bool IsDue(int64_t step) const override {
@@ -155,7 +160,7 @@ class ImageResults final : public Evaluator, public Recorder {
   }
 
   void ForgetBestUnlessIn(const std::filesystem::path& folder) override {
-    if (best_top1_ && !std::filesystem::exists(folder / kBestCheckpointFile)) lacks_best_ = true;
+    if (best_score_ && !std::filesystem::exists(folder / kBestCheckpointFile)) lacks_best_ = true;
   }
 
   Evaluation Evaluate(int64_t step) override {
@@ -168,14 +173,14 @@ class ImageResults final : public Evaluator, public Recorder {
       report.fields.emplace_back("unreadable", score.unreadable);
     }
     // It is compared in float32, as it is saved, so that a resumed run decides the same.
-    if (const auto top1 = static_cast<float>(score.top1);
-        best_top1_ && (std::exchange(lacks_best_, false) || top1 > *best_top1_)) {
-      best_top1_ = top1;
+    if (const auto value = static_cast<float>(score.value);
+        best_score_ && (std::exchange(lacks_best_, false) || value > *best_score_)) {
+      best_score_ = value;
       evaluation.checkpoint_copies = {kBestCheckpointFile};
       evaluation.is_best = true;
     }
     if (setup_->improves_weights() && !setup_->context.run.evaluate)
-      CompareWithStart(step, score.top1);
+      CompareWithStart(step, score.value);
     // A classifier's report is of the model that will be used.
     if (setup_->method.supervised) {
       const bool shows = !std::exchange(has_shown_, true) || evaluation.is_best;
@@ -189,16 +194,23 @@ class ImageResults final : public Evaluator, public Recorder {
   }
 
   Snapshot Save(Value optimizer_state) override {
-    Snapshot snapshot{.optimizer = std::move(optimizer_state),
-                      .arch = setup_->method.name,
-                      .best_score = best_top1_,
-                      .task = Value::Dict{{"global_batch_size", setup_->layout.global_batch_size},
-                                          {"bn_groups", setup_->layout.bn_groups},
-                                          {"image_size", setup_->image_size},
-                                          {"data_fingerprint", setup_->fingerprint}}};
-    if (const Value stored = StoreArchitecture(setup_->architecture); !stored.IsNone())
-      snapshot.task.Set("architecture", stored);
+    Snapshot snapshot{
+        .optimizer = std::move(optimizer_state),
+        .arch = setup_->method.name,
+        .best_score = best_score_,
+        .task = Value::Dict{{"global_batch_size", setup_->layout.global_batch_size},
+                            {"bn_groups", setup_->layout.bn_groups},
+                            {"image_size", setup_->image_size},
+                            {"data_fingerprint", setup_->fingerprint},
+                            {"architecture", StoreArchitecture(setup_->architecture)}}};
     if (start_top1_) snapshot.task.Set("start_score", *start_top1_);
+    if (const std::shared_ptr<Target>& target = setup_->target) {
+      SavedTask saved{target->scheme(),
+                      Value::Dict{{"label_column", setup_->options.data.list.label_column}}};
+      saved.scheme.classes.clear();  // The method saves them, as they need not be UTF-8.
+      for (const auto& [key, value] : saved.Entries()) snapshot.task.Set(key.AsString(), value);
+      target->scale().StoreIn(snapshot.task);
+    }
     method_->Save(snapshot);
     return snapshot;
   }
@@ -211,7 +223,7 @@ class ImageResults final : public Evaluator, public Recorder {
           absl::StrCat("the checkpoint is of ", snapshot.arch, ", and continues as ", name));
     }
     if (const Value* start = snapshot.task.Find("start_score")) start_top1_ = start->AsNumber();
-    if (best_top1_ && snapshot.best_score) best_top1_ = static_cast<float>(*snapshot.best_score);
+    if (best_score_ && snapshot.best_score) best_score_ = static_cast<float>(*snapshot.best_score);
   }
 
   std::vector<std::string> EpochCopies(int64_t epoch) const override {
@@ -226,7 +238,7 @@ class ImageResults final : public Evaluator, public Recorder {
             classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES", setup_->improves_weights()};
   }
 
-  Copies OtherCopies() const override { return {.checkpoints = best_top1_ ? 1 : 0}; }
+  Copies OtherCopies() const override { return {.checkpoints = best_score_ ? 1 : 0}; }
 
   void WriteAtStart(const std::filesystem::path& folder, const Value::Dict& /*options*/) override {
     setup_->bad_images.WriteTo(folder);
@@ -251,7 +263,7 @@ class ImageResults final : public Evaluator, public Recorder {
   std::shared_ptr<ImageMethod> method_;
   ImageScorer score_;
   RunLength length_;
-  std::optional<float> best_top1_;
+  std::optional<float> best_score_;
   std::optional<double> start_top1_;
   bool is_below_start_ = false;
   bool lacks_best_ = false;
@@ -290,7 +302,9 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
     resume->Use([&](const Snapshot& saved) { results->Restore(saved, *optimizer); });
   const bool scores =
       (data.val || !setup->method.supervised) && (options.eval_freq > 0 || context.run.evaluate);
-  const std::vector<std::string>& classes = data.train->classes();
+  const std::vector<std::string>& classes = setup->classes();
+  Value::Dict adopted = setup->adopted_flags;
+  adopted.emplace_back("image_size", setup->image_size);
   return {.length = length,
           .batches = std::make_shared<ImageBatches>(setup, method),
           .objective = method,
@@ -303,8 +317,7 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
           .order_of_use = method->model().parameters(),
           .resolved_options = {{"global_batch_size", setup->layout.global_batch_size},
                                {"bn_groups", setup->layout.bn_groups}},
-          .adopted_options = {{"image_size", setup->image_size},
-                              {"freeze_bn", options.freeze_bn.value}},
+          .adopted_options = adopted,
           .data_summary = Value::Dict{{"train_images", data.train->size()},
                                       {"val_images", data.val ? data.val->size() : 0},
                                       {"classes", Value::List(classes.begin(), classes.end())},

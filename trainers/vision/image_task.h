@@ -15,7 +15,7 @@
 namespace lockstep {
 
 struct ImageScore {
-  double top1 = 0;  // It decides which checkpoint is the best.
+  double value = 0;  // The best checkpoint has the highest. It is in percent, such as the top-1.
   std::vector<Report> reports;
   int64_t unreadable = 0;  // The validation images that were left out.
   Html examples;

@@ -15,7 +15,7 @@
 namespace lockstep {
 
 ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
-    : architecture(std::move(for_export)), classes(file.classes) {
+    : architecture(std::move(for_export)), classes(file.classes), task(file.task) {
   if (!file.HasBatchNorm() && !file.family->has_transformer_blocks) {
     throw InputError(file.name,
                      " has group or instance norm, which only .pth and .safetensors files take");
@@ -57,6 +57,7 @@ void ImageModel::Write(const Folder& folder, const std::filesystem::path& path) 
         " is a file, or holds a model or a run that is no export; name another folder");
   }
   Value::Dict config = folder.config;
+  config.insert(config.end(), task.begin(), task.end());
   config.emplace_back(kImageModelFormat.key, kImageModelFormat.version);
   if (!reading_flags.empty()) config.emplace_back("lockstep_flags", reading_flags);
   fs::create_directories(path);

@@ -34,6 +34,7 @@ struct ImageModel {
   Value::Dict tensors;  // They are the backbone's.
   Value::Dict classifier;
   std::vector<std::string> classes;  // There is a name, or else a number, for each output.
+  Value::Dict task;                  // As BackboneFile has it.
   Value::Dict reading_flags;         // The flags by which its training images were read.
 };
 

@@ -192,6 +192,9 @@ std::string ImageModel::Onnx() const {
   if (!reading_flags.empty()) metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
   if (classes.empty())
     return graph.Finish(features, "features", architecture.feature_dim, metadata);
+  for (const auto& [key, value] : task)
+    metadata.emplace_back(key.AsString(),
+                          value.If<std::string>() ? value.AsString() : ToJson(value));
   metadata.emplace_back("classes", ToJson(Value::List(classes.begin(), classes.end())));
   return graph.Finish(builder.Linear(features, "classifier"), "logits", std::ssize(classes),
                       metadata);

@@ -87,6 +87,12 @@ lockstep_library(
     deps = ["//third_party/abseil:strings"],
 )
 
+lockstep_library(
+    name = "plain_name",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
 lockstep_test(
     name = "tables_test",
     srcs = glob(["*_test.cc"]),

@@ -89,10 +89,10 @@ class ArrowReader final : public ParquetReader {
         : metadata ? metadata->Get(kHubKey)
                    : std::string();
     Value entry = ParseJson(stored.ValueOr("")).value_or(Value());
-    for (const std::string& key :
-         std::vector<std::string>{"info", "features", Names()[column], "names"}) {
+    for (const std::string& key : std::vector<std::string>{"info", "features", Names()[column]}) {
       entry = entry.Or(key, {});
     }
+    entry = entry.Or("feature", entry).Or("names", {});  // A list describes its items in "feature".
     std::vector<std::string> names;
     if (entry.IsNone()) return names;
     for (const Value& name : entry.AsList()) names.push_back(name.AsString());

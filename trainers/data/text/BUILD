@@ -2,8 +2,12 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "pairs",
+    srcs = [],
     visibility = ["//trainers:__subpackages__"],
-    deps = ["//third_party/abseil:strings"],
+    deps = [
+        "//trainers/data/tables:plain_name",
+        "//trainers/targets:nli_labels",
+    ],
 )
 
 lockstep_library(
@@ -33,6 +37,7 @@ lockstep_library(
     ],
     deps = [
         ":pairs",
+        ":set_classes",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//models/io:json",
@@ -43,6 +48,7 @@ lockstep_library(
         "//trainers/data/tables:parquet_reader",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
+        "//trainers/targets:class_list",
         "//trainers/targets:label_scheme",
     ],
 )
@@ -84,13 +90,27 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "set_classes",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":pairs",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/text/tokenizer:unicode",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:table_reader",
+        "//trainers/targets:label_scheme",
+    ],
+)
+
 lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":mixture",
         ":pair_reader",
-        ":pairs",
+        ":set_classes",
         ":sources",
         ":token_file",
         ":token_table",

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
+#include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/pairs.h"
 
 namespace lockstep {
@@ -28,19 +29,35 @@ constexpr std::initializer_list<const char*> kLabelNames = {
     "gold_label", "label", "gold", "entailment_judgment", "entailment_label", "labels"};
 
 constexpr std::initializer_list<const char*> kClassNames = {
-    "label", "labels", "gold_label", "gold", "class", "category", "target"};
+    "label", "labels", "gold_label", "gold", "class", "category", "target", "tags"};
 constexpr std::initializer_list<const char*> kValueNames = {
     "score", "relatedness_score", "similarity_score", "label", "labels", "target"};
 
 std::initializer_list<const char*> LabelColumnNames(TargetKind kind) {
-  return kind == TargetKind::kNli       ? kLabelNames
-         : kind == TargetKind::kClasses ? kClassNames
-                                      : kValueNames;
+  if (kind == TargetKind::kNli) return kLabelNames;
+  return kind == TargetKind::kRegression ? kValueNames : kClassNames;
 }
 
 std::optional<size_t> Numbered(const std::string& text, size_t width) {
   size_t number = 0;
   return absl::SimpleAtoi(text, &number) && number < width ? std::optional(number) : std::nullopt;
+}
+
+// A file may have none of the classes' columns, and then has no labels.
+std::vector<size_t> FindClassColumns(const std::vector<std::string>& names,
+                                     const PairFormat& format) {
+  std::vector<size_t> found;
+  std::vector<std::string> missing;
+  for (const std::string& given : format.ClassColumns()) {
+    const auto named = std::ranges::find(names, PlainName(given), PlainName);
+    const auto column = named != names.end() ? std::optional<size_t>(named - names.begin())
+                                             : Numbered(given, names.size());
+    if (column) found.push_back(*column);
+    if (!column) missing.push_back(given);
+  }
+  if (found.empty() || missing.empty()) return found;
+  throw InputError("it has no column ", ColumnList(missing), " for --label_column among ",
+                   ColumnList(names));
 }
 
 bool IsLabelWord(const std::string& text, const LabelScheme& scheme) {
@@ -80,6 +97,8 @@ std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
                         find(wanted.id, {"uid", "fid", "idx", "index", "pairid", "pair_id", "id"})};
     if (const auto number = Numbered(wanted.label, names.size())) columns.label = number;
     if (const auto number = Numbered(wanted.id, names.size())) columns.id = number;
+    columns.classes = FindClassColumns(names, format);
+    if (!format.ClassColumns().empty()) columns.label.reset();
     return columns;
   }
   return std::nullopt;
@@ -99,6 +118,10 @@ std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& 
   const auto premise = Numbered(wanted.premise, row.size());
   const auto hypothesis = wanted.single_text ? premise : Numbered(wanted.hypothesis, row.size());
   const auto label = Numbered(wanted.label, row.size());
+  if (premise && hypothesis && !format.ClassColumns().empty()) {
+    return PairColumns{*premise, *hypothesis, std::nullopt, Numbered(wanted.id, row.size()),
+                       FindClassColumns(std::vector<std::string>(row.size()), format)};
+  }
   if (!premise || !hypothesis ||
       (!wanted.label.empty() && (!label || !format.scheme.Knows(row[*label]))))
     return std::nullopt;
@@ -140,7 +163,8 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
                   " are read, whatever numbers --premise_column and --hypothesis_column give"));
   }
   for (size_t i = 0; i < names.size(); ++i) {
-    if (i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id)
+    if (i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id ||
+        !columns.classes.empty())
       continue;
     const std::string name = PlainName(names[i]);
     const auto is_one_of = [&](std::initializer_list<const char*> list) {

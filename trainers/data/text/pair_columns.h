@@ -20,6 +20,9 @@ struct ColumnNames {
 };
 
 struct PairFormat {
+  // Returns the columns of --label_column=A,B,C, or else none.
+  std::vector<std::string> ClassColumns() const { return scheme.ClassColumns(columns.label); }
+
   ColumnNames columns;
   // This gives the meaning of the labels 0, 1 and 2. If it is empty, they are entailment, neutral
   // and contradiction, and a file with no 2 is refused, because it may be two-way. A two-way order
@@ -34,6 +37,7 @@ struct PairColumns {
   size_t hypothesis = 0;  // For a single text it is the same as `premise`.
   std::optional<size_t> label;
   std::optional<size_t> id;
+  std::vector<size_t> classes;  // In place of `label`, each has a 0 or a 1 for one class.
 };
 
 // Searches a header or a JSON object's keys. Returns nullopt unless both texts are there.

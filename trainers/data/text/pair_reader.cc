@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -10,7 +11,9 @@
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/set_classes.h"
 #include "trainers/data/text/text_rows.h"
+#include "trainers/targets/class_list.h"
 
 namespace lockstep {
 namespace {
@@ -30,7 +33,14 @@ class PairCollector final : public RowSink {
  private:
   // These throw an InputError that continues the row's place.
   Label ParseNli(std::string_view text);
-  double ParseClass(std::string_view text, std::string_view place, int64_t line);
+  double ParseClass(std::string_view text, const std::string& where);
+  double ParseClasses(const TextRow& row, const std::string& where);
+
+  // Returns the name that the file gives a class's number, or else the text itself.
+  std::string_view ClassName(std::string_view text) const;
+  // Returns the label's position among the set's distinct ones. `where` is its first use.
+  double NumberOf(std::string_view label, const std::string& where);
+  void MergeRepeatedRows();
 
   void ResolveNumbers();
   void ResolveTwoWay();
@@ -42,40 +52,52 @@ class PairCollector final : public RowSink {
   std::vector<std::string> class_names_;
   std::array<std::vector<size_t>, 3> numbered_;  // The rows labelled 0, 1 and 2.
   std::map<std::string, size_t, std::less<>> class_numbers_;
+  // The rest is for --multi_label.
+  bool has_label_column_ = false;
+  std::vector<std::string> class_columns_;
+  bool lists_classes_ = false;       // Some row has a list, or more than one class.
+  std::vector<size_t> text_hashes_;  // By row, until lists_classes_ is set.
 };
 
 void PairCollector::NoteColumns(const std::vector<std::string>& names,
                                 const std::vector<std::string>& values,
                                 const std::optional<PairColumns>& found) {
-  if (values.empty()) return;
   const PairColumns& columns = found.value();
+  has_label_column_ = columns.label.has_value();
+  class_columns_.clear();
+  for (const size_t column : columns.classes) class_columns_.push_back(names[column]);
+  if (values.empty()) return;
   if (set_.columns.empty()) set_.warnings = ColumnWarnings(names, values, columns, format_);
   for (const auto column : std::array<std::optional<size_t>, 4>{columns.premise, columns.hypothesis,
                                                                 columns.label, columns.id}) {
     if (column) set_.columns.insert(PlainName(names[*column]));
   }
+  if (!columns.classes.empty()) set_.columns.insert(PlainName(format_.columns.label));
 }
 
 void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skipped) {
   const std::string_view label = absl::StripAsciiWhitespace(row.label);
-  if (row.has_no_text() && label.empty())
+  if (row.has_no_text() && (label.empty() || label == kNullCell))
     return skipped.Add(row.line, row.id.If<std::string>() != nullptr ? row.id.AsString() : "");
   Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
+  const std::string where = absl::StrCat(place, row.line);
+  const TargetKind kind = format_.scheme.kind;
   try {
-    if (format_.scheme.kind == TargetKind::kNli) {
+    if (kind == TargetKind::kNli) {
       pair.label = ParseNli(label);
-    } else if (format_.scheme.kind == TargetKind::kClasses) {
-      pair.target = ParseClass(label, place, row.line);
+    } else if (kind == TargetKind::kMultiLabel) {
+      pair.target = ParseClasses(row, where);
+    } else if (kind != TargetKind::kRegression) {
+      pair.target = ParseClass(label, where);
     } else if (const std::optional<double> target = ParseNumber(label)) {
       pair.target = *target;
     } else {
-      throw InputError(
-          "--regression needs a number with a decimal point, such as 3.5; or name another "
-          "--label_column");
+      throw InputError(kRegressionAdvice);
     }
   } catch (const InputError& error) {
-    throw InputError(place, row.line, " has the label ", Excerpt(row.label), "; ", error.what());
+    if (kind == TargetKind::kMultiLabel) throw InputError(where, " has ", error.what());
+    throw InputError(where, " has the label ", Excerpt(row.label), "; ", error.what());
   }
   labels_.push_back(pair.label_number());
   pair.set_label_number(NAN, /*is_nli=*/false);
@@ -85,6 +107,7 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
 ScannedSet PairCollector::Finish(const SkippedLines& skipped) {
   if (labels_.empty()) throw InputError("it has no rows");
   ResolveNumbers();
+  if (!lists_classes_) MergeRepeatedRows();
   if (format_.scheme.kind == TargetKind::kNli) ResolveTwoWay();
   set_.skipped_lines = skipped.count();
   if (skipped.count() > 0) set_.warnings.push_back(skipped.Warning());
@@ -108,23 +131,63 @@ Label PairCollector::ParseNli(std::string_view text) {
   return Label::kNone;
 }
 
-double PairCollector::ParseClass(std::string_view text, std::string_view place, int64_t line) {
-  if (int64_t number = 0; !class_names_.empty() && absl::SimpleAtoi(text, &number)) {
-    if (number >= std::ssize(class_names_))
-      throw InputError("the file names only ", class_names_.size(), " classes");
-    text = number < 0 ? std::string_view() : class_names_[number];
-  }
-  if (text.empty()) return NAN;
-  auto found = class_numbers_.find(text);
+std::string_view PairCollector::ClassName(std::string_view text) const {
+  int64_t number = 0;
+  if (class_names_.empty() || !absl::SimpleAtoi(text, &number)) return text;
+  if (number >= std::ssize(class_names_))
+    throw InputError("a number past the file's ", class_names_.size(), " named classes");
+  return number < 0 ? std::string_view() : class_names_[number];
+}
+
+double PairCollector::NumberOf(std::string_view label, const std::string& where) {
+  if (label.empty()) return NAN;
+  auto found = class_numbers_.find(label);
   if (found == class_numbers_.end()) {
-    if (set_.classes.size() == kMostClasses)
-      throw InputError("that is more than the limit of ", kMostClasses,
-                       " classes; name another --label_column, or use --regression");
-    found = class_numbers_.emplace(text, set_.classes.size()).first;
-    set_.classes.emplace_back(text);
-    set_.first_uses.push_back(absl::StrCat(place, line));
+    found = class_numbers_.emplace(label, set_.classes.size()).first;
+    set_.classes.emplace_back(label);
+    set_.first_uses.push_back(where);
   }
   return static_cast<double>(found->second);
+}
+
+double PairCollector::ParseClass(std::string_view text, const std::string& where) {
+  const double number = NumberOf(ClassName(text), where);
+  if (set_.classes.size() <= kMostClasses) return number;
+  throw InputError("that is more than the limit of ", kMostClasses,
+                   " classes; name another --label_column, or use --regression");
+}
+
+double PairCollector::ParseClasses(const TextRow& row, const std::string& where) {
+  const std::string list = has_label_column_ ? ParseClassList(row.label, format_.scheme.separator)
+                                             : ParseClassColumns(class_columns_, row.class_cells);
+  std::vector<std::string> names = ClassesIn(list);
+  for (std::string& name : names) name = std::string(ClassName(name));
+  lists_classes_ |= names.size() > 1 || row.label.starts_with('[') || !class_columns_.empty();
+  if (!lists_classes_) {
+    text_hashes_.push_back(
+        std::hash<std::string>()(absl::StrCat(row.premise, "\n", row.hypothesis.value_or(""))));
+  }
+  return list.empty() ? NAN : NumberOf(ClassList(names), where);
+}
+
+// A file with one class a row gives a text several by repeating it. The text's first row then takes
+// them all, and the others keep their places with no label.
+void PairCollector::MergeRepeatedRows() {
+  std::unordered_map<size_t, size_t> first_rows;
+  int64_t repeats = 0;
+  for (size_t row = 0; row < text_hashes_.size(); ++row) {
+    if (std::isnan(labels_[row])) continue;
+    const auto [first, is_new] = first_rows.emplace(text_hashes_[row], row);
+    if (is_new) continue;
+    const auto own = static_cast<size_t>(std::exchange(labels_[row], NAN));
+    double& merged = labels_[first->second];
+    merged = NumberOf(JoinClassLists(set_.classes[static_cast<size_t>(merged)], set_.classes[own]),
+                      std::string(set_.first_uses[own]));
+    ++repeats;
+  }
+  if (repeats == 0) return;
+  set_.warnings.push_back(absl::StrCat("repeats an earlier text in ", repeats,
+                                       " rows, whose classes are added to that text's first row"));
 }
 
 // The file's own names come first. Without them, what a number means depends on whether there is
@@ -186,7 +249,7 @@ ScannedSet ScanPairs(const std::filesystem::path& path, const PairFormat& format
   ScannedSet scanned = WhileUsing(
       path.string(), [&] { return collector.Finish(ReadRows(path, format, collector)); });
   scanned.set.path = path;
-  if (format.scheme.classes.empty()) return scanned;
+  if (format.scheme.kind != TargetKind::kClasses || format.scheme.classes.empty()) return scanned;
   const std::vector<size_t> numbers = Renumber(scanned.set, format.scheme.classes);
   for (double& label : scanned.labels) {
     if (!std::isnan(label)) label = static_cast<double>(numbers[static_cast<size_t>(label)]);

@@ -3,38 +3,15 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "trainers/data/tables/plain_name.h"
+#include "trainers/targets/nli_labels.h"
+
 namespace lockstep {
-
-// The first three are in the order of the classes in ANLI's training.py.
-enum class Label : int8_t { kEntailment, kNeutral, kContradiction, kNotEntailment, kNone };
-
-// Accepts any known data set's word for a label, in any letter case. Returns nullopt for others.
-std::optional<Label> LabelNamed(std::string_view name);
-
-std::string NameOf(Label label);
-
-// Returns the names' labels, if they are NLI's three or the two of entailment, in any order.
-std::optional<std::vector<Label>> LabelSet(const std::vector<std::string>& names);
-
-// Maps neutral and contradiction to not_entailment, for two-way sets.
-inline Label Merged(Label label) {
-  return label == Label::kNeutral || label == Label::kContradiction ? Label::kNotEntailment : label;
-}
-
-// Returns true if the prediction is right. Either label may be two-way.
-inline bool Agree(Label gold, Label predicted) {
-  const bool two_way = gold == Label::kNotEntailment || predicted == Label::kNotEntailment;
-  return two_way ? Merged(gold) == Merged(predicted) : gold == predicted;
-}
-
-// Normalises a label or column name to lower case, with underscores for spaces and hyphens.
-std::string PlainName(std::string_view name);
 
 // This replaces a blank premise or hypothesis, as in ANLI's training.py.
 inline constexpr std::string_view kBlankText = "empty";
@@ -69,7 +46,7 @@ class Pair {
   bool has_blank_text() const { return premise() == kBlankText || hypothesis() == kBlankText; }
   bool has_label() const { return label != Label::kNone || !std::isnan(target); }
 
-  // The number of the user's own class, or the value to regress on. NLI's classes are in `label`.
+  // The value to regress on, or the label's position in PairSet::classes. NLI's are in `label`.
   double target = NAN;
   Label label;
 
@@ -83,7 +60,8 @@ struct PairSet {
   std::string name;
   std::vector<Pair> rows;
   std::string path;
-  // The names of the user's own classes, by `target`, and where each is first used, as in "line 7".
+  // The distinct labels, by `target`, and where each is first used, as in "line 7". Each is one of
+  // the user's own classes or, under --multi_label, a ClassList.
   std::vector<std::string> classes, first_uses;
   std::set<std::string> columns;  // These were read, and are spelled as PlainName gives.
   bool two_way = false;           // Its labels are entailment and not_entailment.

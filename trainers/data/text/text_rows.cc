@@ -10,6 +10,7 @@
 #include "models/text/tokenizer/unicode.h"
 #include "trainers/data/tables/parquet_reader.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/targets/class_list.h"
 
 namespace lockstep {
 namespace {
@@ -29,6 +30,17 @@ std::string TextsAmong(const Row& names, const ColumnNames& wanted) {
 
 std::string TextOf(const Value& value) {
   return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
+}
+
+std::string LabelText(const Value& value, const PairFormat& format) {
+  return value.IsNone() && format.scheme.kind == TargetKind::kMultiLabel ? kNullCell
+                                                                         : TextOf(value);
+}
+
+Row ClassCells(const PairColumns& columns, const auto& cell_at) {
+  Row cells;
+  for (const size_t column : columns.classes) cells.push_back(TextOf(cell_at(column)));
+  return cells;
 }
 
 PairColumns UsedBy(const RowSink& sink, PairColumns columns) {
@@ -65,7 +77,9 @@ SkippedLines ReadParquet(const std::filesystem::path& path, const PairFormat& fo
     for (size_t i = 0; i < names.size(); ++i) {
       const bool used =
           i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id;
-      if (used || sink.wants_cells()) values[i] = reader->Next(i, /*keeps_types=*/!used);
+      const bool is_list = i == columns.label && format.scheme.kind == TargetKind::kMultiLabel;
+      if (used || sink.wants_cells() || std::ranges::count(columns.classes, i) > 0)
+        values[i] = reader->Next(i, /*keeps_types=*/!used || is_list);
     }
     const size_t count = values[columns.premise].size();
     if (std::ranges::any_of(values,
@@ -79,9 +93,10 @@ SkippedLines ReadParquet(const std::filesystem::path& path, const PairFormat& fo
       Value::List cells;
       for (size_t column = 0; sink.wants_cells() && column < names.size(); ++column)
         cells.push_back(at(column));
-      Deliver({++number, at(columns.id), TextOf(at(columns.premise)),
-               TextOf(at(columns.hypothesis)), TextOf(at(columns.label)), std::move(cells)},
-              "row ", format, sink, skipped);
+      Deliver(
+          {++number, at(columns.id), TextOf(at(columns.premise)), TextOf(at(columns.hypothesis)),
+           LabelText(at(columns.label), format), std::move(cells), ClassCells(columns, at)},
+          "row ", format, sink, skipped);
     }
   }
 }
@@ -150,7 +165,7 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
                              start.fields.back() == "gold_label";
   // Lines of plain text would otherwise be cut at their first comma.
   const size_t needed =
-      format.columns.single_text && !has_header
+      (format.columns.single_text && !has_header) || !columns.classes.empty()
           ? width
           : 1 + std::max({columns.premise, columns.hypothesis, columns.id.value_or(0),
                           label_is_last ? columns.hypothesis + 1 : columns.label.value_or(0)});
@@ -193,7 +208,8 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
       cells.resize(width);
     }
     Deliver({table.line(), columns.id ? id : Value(), row[columns.premise], row[columns.hypothesis],
-             columns.label ? std::string_view(row[*columns.label]) : "", std::move(cells)},
+             columns.label ? std::string_view(row[*columns.label]) : "", std::move(cells),
+             ClassCells(columns, [&](size_t column) { return row[column]; })},
             "line ", format, sink, table.skipped());
   }
   return table.skipped();
@@ -227,10 +243,17 @@ SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
               rows.skipped());
       continue;
     }
-    Deliver({rows.line(), columns->id ? rows.At(*columns->id) : Value(),
-             rows.Text(columns->premise), rows.Text(columns->hypothesis),
-             columns->label ? rows.Text(*columns->label) : "", std::move(cells)},
-            "line ", format, sink, rows.skipped());
+    const Value label = columns->label ? rows.At(*columns->label) : Value();
+    const bool is_list = label.If<Value::List>() != nullptr;
+    if (label.If<Value::Dict>() || (is_list && format.scheme.kind != TargetKind::kMultiLabel)) {
+      throw InputError("line ", rows.line(), " has a list or an object for ",
+                       rows.keys()[*columns->label], "; --multi_label takes a list of classes");
+    }
+    Deliver(
+        {rows.line(), columns->id ? rows.At(*columns->id) : Value(), rows.Text(columns->premise),
+         rows.Text(columns->hypothesis), LabelText(label, format), std::move(cells),
+         ClassCells(*columns, [&](size_t column) { return rows.At(column); })},
+        "line ", format, sink, rows.skipped());
   }
   return rows.skipped();
 }

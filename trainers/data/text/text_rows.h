@@ -26,16 +26,17 @@ struct TextRow {
   std::string_view premise;
   std::optional<std::string_view> hypothesis;
   std::string_view label;
-  Value::List
-      cells;  // It has one for each of the last names that were noted, if the sink wants them.
+  Value::List cells;  // If the sink wants them, it has one for each of the last names noted.
+  std::vector<std::string> class_cells;  // It has one for each of PairColumns::classes.
 };
 
 class RowSink {
  public:
   virtual ~RowSink() = default;
 
-  // Such a sink gets every cell, and no label or id. It also gets the rows of blank fields between
-  // other rows, and as having no text, the JSON rows after the first that lack a text's key.
+  // A sink that wants cells writes the rows back, so none may be dropped. It gets every cell, and
+  // no label or id. A blank row between others, or a later JSON row that lacks a text's key,
+  // reaches it as a row with no text.
   virtual bool wants_cells() const { return false; }
   // Takes a header and the first row below it. In JSON the keys may change from row to row. A table
   // with no header has numbers for names, and no `values`.

@@ -31,6 +31,7 @@ lockstep_library(
 
 lockstep_library(
     name = "outcome",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         "//models/io:value",
         "//third_party/abseil:strings",

@@ -132,7 +132,8 @@ Html Dashboard::Curves() const {
     }
   }
   for (const auto& [measure, curves] : scores)
-    (measure == "top1" || measure == "pearson" || measure == "loss" ? first : rest) +=
+    (measure == "loss" || std::ranges::count(kMeasures, measure, &Measure::key) > 0 ? first
+                                                                                    : rest) +=
         Chart(measure, curves);
   Html html;
   if (!first.markup().empty())

@@ -21,13 +21,20 @@ std::string ForTheShell(const std::string& path) {
 
 }  // namespace
 
-void Outcome::Add(const Value& line) {
-  // The parts of a sweep are beside the score that counts, which is "val".
+const Measure* MeasureOf(const Value& line) {
+  // The parts of a sweep, and further counts of neighbours, are beside "val", which counts.
   if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/"))
-    return;
-  is_correlation_ = line.Find("pearson") != nullptr;
-  const Value value = line.Or(is_correlation_ ? "pearson" : "top1", {});
-  if (value.IsNone() || !std::isfinite(value.AsNumber())) return;
+    return nullptr;
+  for (const Measure& measure : kMeasures) {
+    if (std::isfinite(line.Or(measure.key, double{NAN}).AsNumber())) return &measure;
+  }
+  return nullptr;
+}
+
+void Outcome::Add(const Value& line) {
+  if (MeasureOf(line) == nullptr) return;
+  measure_ = MeasureOf(line);
+  const Value& value = line.At(measure_->key);
   Score& score = scores_[line.At("step").AsInt()];
   score = {score.total + value.AsNumber(), score.sets + 1};
   if (line.Or("best", false).AsBool()) kept_step_ = line.At("step").AsInt();
@@ -57,11 +64,10 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
                           : std::ranges::max_element(
                                 scores_, {}, [](const auto& entry) { return entry.second.mean(); });
     const auto& [step, last] = *scores_.rbegin();
-    const std::string kind = absl::StrCat(last.sets > 1 ? "mean " : "",
-                                          is_correlation_ ? "Pearson correlation" : "top-1");
+    const std::string kind = absl::StrCat(last.sets > 1 ? "mean " : "", measure_->name);
     const auto at = [&](const Score& score, int64_t when) {
-      return is_correlation_ ? absl::StrFormat("%.4f at step %d", score.mean(), when)
-                             : absl::StrFormat("%.2f%% at step %d", score.mean(), when);
+      return !measure_->is_percent ? absl::StrFormat("%.4f at step %d", score.mean(), when)
+                                   : absl::StrFormat("%.2f%% at step %d", score.mean(), when);
     };
     text.sentences.push_back(scores_.size() == 1
                                  ? absl::StrCat(kind, " ", at(last, step))

@@ -21,6 +21,19 @@ struct ModelUse {
       false;  // The score at step 0 is of weights that the run should improve.
 };
 
+// The measures by which a target may choose its best model.
+struct Measure {
+  const char* key;  // In metrics.jsonl.
+  const char* name;
+  bool is_percent;
+};
+inline constexpr Measure kMeasures[] = {{"top1", "top-1", true},
+                                        {"micro_f1", "micro F1", true},
+                                        {"pearson", "Pearson correlation", false}};
+
+// Returns the measure that counts in a line of metrics.jsonl, or null if it has none with a value.
+const Measure* MeasureOf(const Value& line);
+
 // A run's answer: its best and last score, where that model is, and what to do with it.
 class Outcome {
  public:
@@ -46,8 +59,8 @@ class Outcome {
 
   ModelUse use_;
   std::map<int64_t, Score> scores_;  // By step.
-  bool is_correlation_ = false;      // The scores are Pearson's correlations, and not accuracies.
-  int64_t kept_step_ = -1;           // The best model is of this step.
+  const Measure* measure_ = nullptr;
+  int64_t kept_step_ = -1;  // The best model is of this step.
 };
 
 }  // namespace lockstep

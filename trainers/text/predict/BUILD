@@ -8,6 +8,7 @@ lockstep_library(
         "//distributed/base:printable",
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
+        "//trainers/inference:answer_writer",
         "//trainers/text:nli_options",
     ],
 )
@@ -25,7 +26,8 @@ lockstep_library(
     deps = [
         ":predict_options",
         "//models/io:value",
-        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/targets:target",
         "//trainers/text:text_head",
     ],
 )
@@ -48,7 +50,10 @@ lockstep_library(
         "answerer.h",
         "prediction.cc",
     ],
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":answer_rule",
         ":batch_scorer",
@@ -72,7 +77,6 @@ lockstep_library(
         "//trainers/inference:answer_writer",
         "//trainers/run:run_options",
         "//trainers/text:nli_options",
-        "//trainers/text:saved_task",
         "//trainers/text:text_model",
     ],
 )

@@ -10,11 +10,11 @@ namespace lockstep {
 namespace {
 
 // Returns the cells, and then the window. The logits are the logarithms of `odds`.
-std::string AnswerOf(const TextHead& head, const PredictOptions& options, std::vector<double> odds,
-                     const char* problem_type = "") {
+std::string AnswerOf(const TextHead& head, const PredictOptions& options,
+                     std::vector<double> odds) {
   for (double& each : odds) each = std::log(each);
-  const AnswerRule rule(head, options, problem_type);
-  const AnswerRule::Answer answer = rule.Apply(odds);
+  const AnswerRule rule(head, options);
+  const AnswerRule::Decision answer = rule.Apply(odds);
   EXPECT_EQ(answer.cells.size(), rule.Columns().size());
   return ToJson(answer.cells) + std::to_string(answer.window);
 }
@@ -40,9 +40,9 @@ TEST(AnswerRuleTest, CandidatesCompeteOrStandAloneEachInItsBestWindow) {
 }
 
 TEST(AnswerRuleTest, TheProblemTypeDecidesOnASigmoid) {
-  EXPECT_EQ(AnswerOf({{TargetKind::kRegression}}, {}, {std::exp(3.5)}, "regression"), "[3.5]0");
-  EXPECT_EQ(AnswerOf({{TargetKind::kRegression}}, {}, {3}), "[0.75]0");
-  EXPECT_EQ(AnswerOf({{TargetKind::kClasses, {"a", "b"}}}, {}, {3, 4}, "multi_label_classification"),
+  EXPECT_EQ(AnswerOf({SchemeOfOutputs("regression", 1)}, {}, {std::exp(3.5)}), "[3.5]0");
+  EXPECT_EQ(AnswerOf({SchemeOfOutputs("", 1)}, {}, {3}), "[0.75]0");
+  EXPECT_EQ(AnswerOf({{TargetKind::kMultiLabel, {"a", "b"}}}, {}, {3, 4}),
             R"(["b",0.8,["a","b"],0.75,0.8]0)");
 }
 

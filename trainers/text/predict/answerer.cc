@@ -14,7 +14,6 @@
 #include "trainers/engine/precision.h"
 #include "trainers/text/predict/batch_scorer.h"
 #include "trainers/text/predict/windows.h"
-#include "trainers/text/saved_task.h"
 
 namespace lockstep {
 namespace {
@@ -29,19 +28,18 @@ int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
   return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
 }
 
-// Settles the task and the length in `nli`, and returns the model's own head.
-TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolder& model,
-                const TextConfig& config) {
-  nli.max_length = options.max_length.value_or(LongestInput(model, config));
+// Takes the task, the columns and the length that `nli` leaves unsaid from the model, and returns
+// the model's own head.
+TextHead HeadAsTrained(NliOptions& nli, const PredictOptions& options, const ModelFolder& model,
+                       const TextConfig& config) {
+  if (!nli.max_length_was_given) nli.max_length = LongestInput(model, config);
   PairFormat& format = nli.format;
-  const auto saved =
-      WhileUsing("the config.json of " + model.name, [&] { return SavedTask::In(model.config); });
-  if (saved) {
+  if (const std::optional<SavedTask> saved = SavedTaskOf(model)) {
     const bool was_single = format.columns.single_text;
-    nli.text_column_is_saved = saved->Complete(format, nli.task_was_given);
+    UseAsTrained(*saved, nli);
     const bool is_single = options.predict.empty() ? was_single : format.columns.single_text;
     if (options.zero_shot.empty() && saved->scheme.kind != TargetKind::kNli &&
-        is_single != saved->text_column.has_value()) {
+        is_single != saved->has_single_text()) {
       throw InputError(model.name, " was trained on ",
                        is_single ? "pairs; give a premise and a hypothesis"
                                  : "single texts; use --text or --text_column");
@@ -50,6 +48,8 @@ TextHead Settle(NliOptions& nli, const PredictOptions& options, const ModelFolde
     format.scheme.kind = KindOf(model);
   }
 
+  format.scheme.has_sigmoid =
+      !nli.task_was_given && model.config.Or("problem_type", "").AsString() != "regression";
   std::vector<std::string> warnings;
   const TextHead head = ChooseHead(nli, model, std::nullopt, warnings);
   const bool is_nli = head.scheme.kind == TargetKind::kNli;
@@ -80,13 +80,10 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run
       precision_(run.eval_precision),
       folder_(OpenModel(nli_)),
       config_(ReadTextConfig(folder_.config)),
-      head_(Settle(nli_, options_, folder_, config_)),
+      head_(HeadAsTrained(nli_, options_, folder_, config_)),
       tokenizer_(OpenTokenizer(nli_, folder_, config_)),
-      rule_(head_, options_,
-            nli_.task_was_given && head_.size() == 1
-                ? "regression"
-                : folder_.config.Or("problem_type", "").AsString()),
-      model_(config_, head_.size()),
+      rule_(head_, options_),
+      model_(config_, rule_.outputs()),
       pool_(at::get_num_threads()) {
   const int64_t room = nli_.max_length - tokenizer_.special_tokens();
   for (const std::string& candidate : options_.zero_shot) {
@@ -115,11 +112,6 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run
   workload.blocks = BlockCallsOf(config_, kTokensOnGpu / kTypicalLength);
   if (workload.blocks) workload.blocks->ForwardOnly();
   if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model_.Fuse();
-}
-
-std::vector<std::string> Answerer::NamedColumns() const {
-  return {nli_.text_column_is_saved ? "" : nli_.format.columns.premise,
-          nli_.format.columns.hypothesis};
 }
 
 std::vector<std::string> Answerer::Columns() const {
@@ -186,7 +178,7 @@ std::vector<Value::List> Answerer::Answer(std::span<const Question> questions) {
       answers.emplace_back(Columns().size());
       continue;
     }
-    const size_t count = each.sequences.size() * head_.size();
+    const size_t count = each.sequences.size() * rule_.outputs();
     auto [cells, window] = rule_.Apply(left.first(count));
     left = left.subspan(count);
     cells.emplace_back(each.truncated);
@@ -208,6 +200,7 @@ void Answerer::WarnOfTruncation() const {
                       : absl::StrCat(truncated_, " of the ", questions_,
                                      truncated_ == 1 ? " rows is" : " rows are"),
       " truncated to ", nli_.max_length, " tokens",
+      nli_.max_length < most && !nli_.max_length_was_given ? ", as in training" : "",
       nli_.max_length < most ? absl::StrCat("; this model takes up to --max_length=", most) : "",
       options_.windows ? "" : "; --windows reads all of a long text or premise"));
 }

@@ -29,8 +29,7 @@ class Answerer {
   Answerer(NliOptions nli, PredictOptions options, const RunOptions& run, c10::Device device);
 
   const PairFormat& format() const { return nli_.format; }
-  // Returns the premise's and the hypothesis's column, each empty unless the user gave it.
-  std::vector<std::string> NamedColumns() const;
+  const ColumnNames& named_columns() const { return nli_.named_columns; }
   std::vector<std::string> Columns() const;
 
   // Returns the cells of each answer, one for each column.

@@ -6,12 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "trainers/inference/answer_writer.h"
 #include "trainers/text/nli_options.h"
 
 namespace lockstep {
-
-// It stands for standard input or output in place of a path.
-inline constexpr char kStandardStream[] = "-";
 
 // The flags of the same names say what each means.
 struct PredictOptions {
@@ -26,7 +24,6 @@ struct PredictOptions {
   bool multi_label = false;
   bool windows = false;
   std::optional<int64_t> window_overlap;
-  std::optional<int64_t> max_length;  // Without it, all that the model takes.
   std::optional<int64_t> batch_size;  // Without it, only the tokens of a batch are limited.
 };
 

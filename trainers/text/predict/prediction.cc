@@ -12,6 +12,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/text_rows.h"
@@ -28,27 +29,19 @@ constexpr size_t kMostRowsWaiting = 2048;
 constexpr size_t kMostBytesWaiting = 1 << 18;
 constexpr size_t kMostColumns = 16384;  // A spreadsheet has no more.
 
-// The readers fall back on the usual names, which would hide a mistake in the one that was `given`.
-void RequireColumn(const std::string& given, const Names& names, size_t found) {
-  if (given.empty() || PlainName(given) == PlainName(names[found]) ||
-      given == std::to_string(found))
-    return;
-  throw InputError("it has no column named ", given, " among ", ColumnList(names),
-                   "; in a file with a header, give the name");
-}
-
 // Counts the rows, and gathers their columns.
 class Survey : public RowSink {
  public:
-  explicit Survey(Names named) : named_(std::move(named)) {}
+  explicit Survey(const Answerer& answerer)
+      : wanted_(answerer.format().columns), named_(answerer.named_columns()) {}
 
   bool wants_cells() const override { return true; }
 
   void NoteColumns(const Names& names, const Names& /*values*/,
                    const std::optional<PairColumns>& found) override {
     if (found) {
-      RequireColumn(named_[0], names, found->premise);
-      RequireColumn(named_[1], names, found->hypothesis);
+      CheckColumn(&ColumnNames::premise, names, found->premise);
+      CheckColumn(&ColumnNames::hypothesis, names, found->hypothesis);
     }
     for (const std::string& name : Unique(names)) {
       if (seen_.insert(name).second) columns.push_back(name);
@@ -68,9 +61,25 @@ class Survey : public RowSink {
   int64_t rows = 0;
   int64_t blank_rows = 0;
   int64_t half_blank_rows = 0;
+  std::string other_column;  // It says which column is read in place of one that the model saved.
 
  private:
-  Names named_;
+  // The readers fall back on the usual names, which would hide a mistake.
+  void CheckColumn(std::string ColumnNames::* column, const Names& names, size_t found) {
+    const std::string& wanted = wanted_.*column;
+    if (wanted.empty() || PlainName(wanted) == PlainName(names[found]) ||
+        wanted == std::to_string(found))
+      return;
+    if (wanted == named_.*column) {
+      throw InputError("it has no column named ", wanted, " among ", ColumnList(names),
+                       "; in a file with a header, give the name");
+    }
+    other_column =
+        absl::StrCat(" has no column ", Excerpt(wanted), ", which the model was trained on, so ",
+                     Excerpt(names[found]), " is read");
+  }
+
+  ColumnNames wanted_, named_;
   std::set<std::string> seen_;
 };
 
@@ -80,7 +89,7 @@ class RowAnswerer final : public Survey {
   // `whole` is the survey of a file, and null for a pipe.
   RowAnswerer(Answerer& answerer, AnswerWriter& writer, const PredictOptions& options,
               const Survey* whole)
-      : Survey(answerer.NamedColumns()),
+      : Survey(answerer),
         answerer_(answerer),
         writer_(writer),
         whole_(whole),
@@ -119,7 +128,7 @@ class RowAnswerer final : public Survey {
     if (waiting_.empty()) return;
     const std::vector<Value::List> answers = answerer_.Answer(questions_);
     for (size_t i = 0; i < answers.size(); ++i)
-      writer_.Write(*waiting_[i].first, waiting_[i].second, answers[i]);
+      writer_.Write(writer_.Line(*waiting_[i].first, waiting_[i].second, answers[i]));
     writer_.Flush();
     if (bar_) bar_->Advance(std::ssize(answers));
     questions_.clear();
@@ -169,12 +178,13 @@ void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& 
   std::error_code absent;
   const bool is_pipe = path == kStandardStream || fs::is_other(path, absent);
   const std::string name = path == kStandardStream ? "standard input" : path.string();
-  Survey whole(answerer.NamedColumns());
+  Survey whole(answerer);
   const auto read = [&](Survey& sink, const auto& reader) {
     const SkippedLines skipped = WhileUsing(name, reader);
     if (sink.rows == 0) throw InputError("cannot use ", name, ": it has no rows");
     if (!is_pipe && &sink != &whole) return;
     if (skipped.count() > 0) LogWarning(name + " " + skipped.Warning());
+    if (!sink.other_column.empty()) LogWarning(name + sink.other_column);
     if (sink.blank_rows > 0)
       LogWarning(absl::StrCat(name, " has no text in ", sink.blank_rows,
                               " of its rows, which get no answer"));
@@ -210,12 +220,11 @@ void Predict(NliOptions nli, const PredictOptions& options, const RunOptions& ru
   if (!options.predict.empty() && options.predict != kStandardStream &&
       access(options.predict.c_str(), R_OK) != 0)
     throw InputError("cannot use ", options.predict.string(), ": ", LastSystemError());
-  UseRunsModel(nli);
   Answerer answerer(std::move(nli), options, run, device);
   if (options.predict.empty()) {
     const Question question{options.premise + options.text, options.hypothesis};
     writer.Start({}, answerer.Columns());
-    writer.Write({}, {}, answerer.Answer({&question, 1})[0]);
+    writer.Write(writer.Line({}, {}, answerer.Answer({&question, 1})[0]));
     writer.Finish();
   } else {
     AnswerRows(answerer, writer, options);

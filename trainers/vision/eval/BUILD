@@ -14,6 +14,7 @@ lockstep_library(
         "//trainers/data/image/datasets:image_source",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
+        "//trainers/targets:target",
     ],
 )
 
@@ -27,30 +28,15 @@ lockstep_library(
     ],
     visibility = ["//trainers:__subpackages__"],
     deps = [
-        ":class_scores",
+        ":bad_images",
         ":features",
+        ":thumbnails",
         "//distributed:collectives",
         "//distributed/base:activity",
         "//models/ssl:l2_normalize",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/data/image/datasets:image_data",
-        "//trainers/data/image/datasets:image_source",
-        "//trainers/run/report:html",
-        "//trainers/vision:bad_images",
-    ],
-)
-
-lockstep_library(
-    name = "class_scores",
-    visibility = [
-        "//tools:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        "//third_party/abseil:strings",
-        "//trainers/data/image:image_loader",
-        "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_source",
         "//trainers/run/report:html",
     ],
@@ -68,15 +54,53 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "thumbnails",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image/codecs:encode",
+        "//trainers/data/image/datasets:image_source",
+        "//trainers/run/report:html",
+        "//trainers/targets:target",
+    ],
+)
+
+lockstep_library(
+    name = "bad_images",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":features",
+        "//distributed:process_group",
+        "//distributed/base:fields",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:printable",
+        "//distributed/base:progress_bar",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image:image_memory",
+        "//trainers/data/image/codecs:decode",
+        "//trainers/data/image/codecs:pixel_options",
+    ],
+)
+
 lockstep_test(
     name = "eval_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        ":class_scores",
+        ":bad_images",
         ":collapse",
         ":features",
         ":knn",
+        ":thumbnails",
+        "//distributed/base:file_text",
         "//models/vision:families",
+        "//testing/support:files",
         "//testing/support:ranks",
         "//testing/support:tensors",
         "//third_party/libtorch",

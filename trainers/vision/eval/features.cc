@@ -49,6 +49,14 @@ at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& sampl
   return Upload(labels, device);
 }
 
+at::Tensor LabelsFor(const Target& target, const ImageSource& source,
+                     const std::vector<int64_t>& samples) {
+  std::vector<ParsedLabel> labels;
+  for (const int64_t sample : samples)
+    labels.push_back(target.Parse(static_cast<double>(source.label(sample)), source.classes()));
+  return target.Stack(labels);
+}
+
 std::vector<int64_t> SamplesIn(Share share) {
   std::vector<int64_t> samples(share.size());
   std::iota(samples.begin(), samples.end(), share.begin);

@@ -15,6 +15,7 @@
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/run/run_options.h"
+#include "trainers/targets/target.h"
 namespace lockstep {
 
 // Has a loader put its batches where `device` can fetch them by itself.
@@ -26,6 +27,10 @@ std::vector<at::Tensor> ViewsOf(const ImageBatch& batch, c10::Device device);
 
 at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& samples,
                     c10::Device device);
+
+// Returns the labels as the target's loss takes them, on the CPU. Throws InputError.
+at::Tensor LabelsFor(const Target& target, const ImageSource& source,
+                     const std::vector<int64_t>& samples);
 
 // Returns the numbers in a share.
 std::vector<int64_t> SamplesIn(Share share);

@@ -5,7 +5,7 @@
 #include "distributed/base/activity.h"
 #include "models/ssl/l2_normalize.h"
 #include "trainers/data/keyed_random.h"
-#include "trainers/vision/eval/class_scores.h"
+#include "trainers/vision/eval/thumbnails.h"
 
 namespace lockstep {
 namespace {

@@ -13,7 +13,7 @@
 #include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/run/report/html.h"
-#include "trainers/vision/bad_images.h"
+#include "trainers/vision/eval/bad_images.h"
 #include "trainers/vision/eval/features.h"
 
 namespace lockstep {

@@ -105,6 +105,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/optim:adamw",
         "//trainers/optim:sgd",
+        "//trainers/targets:target",
         "//trainers/vision:image_method",
     ],
 )
@@ -116,6 +117,7 @@ lockstep_library(
         ":finetune_method",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/recipes:finetune_recipe",
         "//trainers/vision:classifier_setup",
         "//trainers/vision:image_task",
     ],

@@ -29,9 +29,9 @@ class FinetuneMethod final : public ImageMethod {
         options_(std::move(options)),
         model_(MakeBackbone(context.architecture, context.norm)) {
     const bool small = options_.from_weights || context.architecture.family->has_transformer_blocks;
-    model_->AttachHead(
-        std::make_shared<LinearHead>(context.architecture.feature_dim, options_.classes,
-                                     small ? LinearInit::kSmallNormal : LinearInit::kPyTorch));
+    model_->AttachHead(std::make_shared<LinearHead>(
+        context.architecture.feature_dim, std::ssize(options_.target->Outputs()),
+        small ? LinearInit::kSmallNormal : LinearInit::kPyTorch));
   }
 
   torch::nn::Module& model() override { return *model_; }
@@ -82,23 +82,26 @@ class FinetuneMethod final : public ImageMethod {
     const at::Tensor logits = AtLeastFloat(
         model_->forward(mixing != nullptr ? mixing->Mix(inputs.views[0]) : inputs.views[0]));
     const auto loss_of = [&](const at::Tensor& labels) {
-      return at::cross_entropy_loss(logits, labels, {}, at::Reduction::Sum, /*ignore_index=*/-100,
-                                    options_.label_smoothing);
+      return options_.target->Losses(logits, labels, options_.label_smoothing).sum();
     };
     at::Tensor loss = loss_of(inputs.labels);
     if (mixing != nullptr) loss = at::lerp(loss_of(Partners(inputs.labels)), loss, mixing->share);
+    const at::Tensor hits = options_.target->Hits(logits, inputs.labels);
     return {loss / inputs.global_size,
-            CountTop1AndTop5(logits, inputs.labels) * (100.0 / inputs.global_size)};
+            hits.defined() ? hits.sum(0, false, at::kDouble) * (100.0 / inputs.global_size) : hits};
   }
 
   Report Describe(const Progress& progress) override {
+    if (progress.statistics.empty()) return {progress.Line()};
     return AccuracyReport(progress, progress.statistics.at(0), progress.statistics.at(1), "");
   }
 
   void LoadPretrained(const BackboneFile& pretrained) override {
     pretrained.LoadInto(*model_);
-    if (options_.keeps_classifier)
-      WhileUsing(pretrained.name, [&] { LoadStateDict(*model_->head(), pretrained.classifier); });
+    if (options_.keeps_classifier) {  // It goes on giving the same answers.
+      const Value::Dict head = options_.target->scale().Inverse().FoldedInto(pretrained.classifier);
+      WhileUsing(pretrained.name, [&] { LoadStateDict(*model_->head(), head); });
+    }
     LogProgress(absl::StrCat("=> using pre-trained model '", pretrained.name, "', with ",
                              options_.keeps_classifier ? "its" : "a new", " classifier"));
   }

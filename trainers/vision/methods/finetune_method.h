@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "trainers/targets/target.h"
 #include "trainers/vision/image_method.h"
 #include "trainers/vision/methods/mixing.h"
 
@@ -12,7 +13,7 @@ namespace lockstep {
 extern const CheckpointLayout kFinetuneLayout;
 
 struct FinetuneOptions {
-  int64_t classes = 0;
+  std::shared_ptr<const Target> target;
   Value::List class_names;  // As a checkpoint holds them.
   bool from_weights = false;
   bool keeps_classifier = false;  // That of the starting weights is for these classes.
@@ -25,7 +26,7 @@ struct FinetuneOptions {
   std::optional<double> warmup_share;
 };
 
-// Trains a backbone and a linear classifier on labelled images.
+// Trains a backbone and a linear head on labelled images.
 std::shared_ptr<ImageMethod> MakeFinetuneMethod(const FinetuneOptions& options,
                                                 const MethodContext& context);
 

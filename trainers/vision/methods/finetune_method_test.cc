@@ -9,6 +9,8 @@
 namespace lockstep {
 namespace {
 
+const auto kThreeClasses = MakeTarget({TargetKind::kClasses, {"a", "b", "c"}});
+
 MethodSpec Spec(const FinetuneOptions& options) {
   return {.views = ProbeViews(), .make = std::bind_front(MakeFinetuneMethod, options)};
 }
@@ -19,7 +21,7 @@ TEST(FinetuneMethodTest, LowerLayersLearnMoreSlowlyAndOnlyMatricesDecay) {
       VitConfig{.hidden_size = 8, .depth = 2, .intermediate_size = 8, .patch_size = 4, .grid = 2}
           .Settings());
   context.weight_decay = 0.05;
-  MethodRun run(Spec({.classes = 3, .adamw = true, .layer_decay = 0.5}), context);
+  MethodRun run(Spec({.target = kThreeClasses, .adamw = true, .layer_decay = 0.5}), context);
   // Adam's first step moves a value by the learning rate.
   const at::Tensor head = run.Copy("head.bias"), top = run.Copy("blocks.1.mlp.fc2.bias"),
                    token = run.Copy("cls_token");
@@ -30,7 +32,7 @@ TEST(FinetuneMethodTest, LowerLayersLearnMoreSlowlyAndOnlyMatricesDecay) {
 }
 
 TEST(FinetuneMethodTest, TheRateWarmsUpAndThenFollowsACosine) {
-  const MethodRun run(Spec({.classes = 3, .warmup_share = 0.5}));
+  const MethodRun run(Spec({.target = kThreeClasses, .warmup_share = 0.5}));
   for (int64_t step = 0; const double lr : {0.05, 0.1, 0.1, 0.05})
     EXPECT_NEAR(run.method->Schedule(step++).lr, lr, 1e-12);
 }
@@ -38,7 +40,8 @@ TEST(FinetuneMethodTest, TheRateWarmsUpAndThenFollowsACosine) {
 TEST(FinetuneMethodTest, MixingGivesTheLossOfSoftTargets) {
   MethodContext context = TinyContext();
   context.architecture.input.image_size = 8;
-  MethodRun run(Spec({.classes = 3, .label_smoothing = 0.1, .mixing = {.mixup = 4}}), context);
+  MethodRun run(Spec({.target = kThreeClasses, .label_smoothing = 0.1, .mixing = {.mixup = 4}}),
+                context);
   const auto mixing = std::any_cast<Mixing>(run.method->Indices(0, 4));
   const at::Tensor own = at::one_hot(run.inputs.labels, 3);
   const at::Tensor targets =

@@ -11,21 +11,31 @@ namespace {
 ImageScore Score(ImageSetup& setup, ImageMethod& method) {
   setup.group.Broadcast(method.backbone().buffers());  // The running statistics are group 0's.
   const ValidationFeatures val(setup, method.backbone());
-  const at::Tensor logits = method.backbone().head()->forward(val.features);
-  const at::Tensor sums =
-      at::cat({CountTop1AndTop5(logits, val.labels),
-               at::cross_entropy_loss(logits, val.labels, {}, at::Reduction::Sum).view(1)});
-  setup.group.AllReduceSum(sums);
-  const int64_t count = setup.data.val->size() - val.unreadable;
-  const at::Tensor means = sums.cpu() / count;
-  const double top1 = 100 * means[0].item<double>(), top5 = 100 * means[1].item<double>();
-  const Report report{absl::StrFormat(" *   Acc@1 %.3f Acc@5 %.3f", top1, top5),
-                      {{"name", "val"},
-                       {"count", count},
-                       {"top1", top1},
-                       {"top5", top5},
-                       {"loss", means[2].item<double>()}}};
-  return {top1, {report}, val.unreadable, val.ShowClasses(setup, logits)};
+  const auto [scores, examples] = val.Score(setup, method.backbone().head()->forward(val.features),
+                                            /*calibrates=*/!setup.context.run.evaluate);
+  Report report{" * " + scores.summary + scores.details,
+                {{"name", "val"}, {"count", scores.count}}};
+  report.fields.insert(report.fields.end(), scores.metrics.begin(), scores.metrics.end());
+  // Accuracies are printed as PyTorch's example prints them.
+  if (const Value top5 = Value(scores.metrics).Or("top5", {}); !top5.IsNone())
+    report.line =
+        absl::StrFormat(" *   Acc@1 %.3f Acc@5 %.3f", 100 * scores.value, top5.AsNumber());
+  return {100 * scores.value, {report}, std::ssize(val.unreadable), examples};
+}
+
+FinetuneRecipe RecipeFor(const FinetuneRequest& request, const ImageSetup& setup) {
+  return ChooseRecipe(request.choices,
+                      {request.follows_script, setup.architecture.family->has_transformer_blocks,
+                       setup.options.data.list.scheme.has_one_class_a_row()});
+}
+
+void ApplyRecipe(const FinetuneRequest& request, ImageSetup& setup) {
+  const FinetuneRecipe recipe = RecipeFor(request, setup);
+  setup.options.batch_size.value = recipe.batch_size;
+  setup.options.schedule = recipe.schedule;
+  setup.options.weight_decay = recipe.weight_decay;
+  setup.options.views.min_crop_area = recipe.crop_min;
+  setup.method.drops_last = recipe.drops_last;
 }
 
 Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const TaskContext& context,
@@ -33,35 +43,40 @@ Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const T
   const MethodSpec spec{.architecture = request.architecture,
                         .views = {request.view},
                         .supervised = true,
-                        .drops_last = request.drops_last,
                         .micro_batches = request.micro_batches,
                         .checkpoint_layout = &kFinetuneLayout};
-  const auto [setup, classes] = OpenForClassifier(context, resume, image, spec, request.classifier);
+  ClassifierRequest classifier = request.classifier;
+  classifier.files.apply_recipe = std::bind_front(ApplyRecipe, request);
+  const auto [setup, classes, names] = OpenForClassifier(context, resume, image, spec, classifier);
   const std::optional<BackboneFile>& pretrained = setup->pretrained;
-  FinetuneOptions options = request.method;
-  options.classes = classes;
-  options.class_names = StoredClassNames(setup->data.train->classes());
-  options.from_weights = pretrained.has_value();
-  options.keeps_classifier = pretrained && pretrained->outputs() == classes &&
-                             (context.run.evaluate || options.keeps_classifier ||
-                              pretrained->classes == setup->data.train->classes());
-  double& lr = setup->options.schedule.base;
-  if (setup->architecture.family->has_transformer_blocks) {
-    lr = request.vit_lr.value_or(lr);
-    options.layer_decay = request.vit_layer_decay.value_or(options.layer_decay);
-    if (image.bn_groups) setup->warnings.emplace_back("--bn_groups has no effect on a ViT");
-  } else if (std::exchange(options.layer_decay, 1) != 1) {
-    setup->warnings.emplace_back("--layer_decay has no effect on a ResNet");
-  }
+  const FinetuneRecipe recipe = RecipeFor(request, *setup);
+  const FinetuneOptions options{
+      .target = setup->target,
+      .class_names = StoredClassNames(names),
+      .from_weights = pretrained.has_value(),
+      .keeps_classifier =
+          pretrained && pretrained->outputs() == classes &&
+          (context.run.evaluate || request.keeps_classifier || pretrained->classes == names),
+      .adamw = recipe.adamw,
+      .layer_decay = recipe.layer_decay,
+      .label_smoothing = recipe.label_smoothing,
+      .mixing = request.mixing,
+      .warmup_share = recipe.warmup_share};
+
+  const std::string no_effect = " has no effect on a " + setup->architecture.family->name;
+  if (image.bn_groups && setup->architecture.family->has_transformer_blocks)
+    setup->warnings.push_back("--bn_groups" + no_effect);
+  if (request.choices.layer_decay.value_or(recipe.layer_decay) != recipe.layer_decay)
+    setup->warnings.push_back("--layer_decay" + no_effect);
+
   setup->method.make = std::bind_front(MakeFinetuneMethod, options);
 
   Task task = MakeImageTask(
       setup, resume, [images = setup](ImageMethod& method) { return Score(*images, method); });
   task.max_grad_norm = request.max_grad_norm;
-  task.resolved_options.insert(task.resolved_options.end(), {{"cls", classes},
-                                                             {"arch", setup->method.name},
-                                                             {"lr", lr},
-                                                             {"layer_decay", options.layer_decay}});
+  task.resolved_options.insert(task.resolved_options.end(),
+                               {{"cls", classes}, {"arch", setup->method.name}});
+  std::ranges::move(recipe.Flags(), std::back_inserter(task.adopted_options));
   return task;
 }
 

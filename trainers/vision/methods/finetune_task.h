@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_TRAINERS_VISION_METHODS_FINETUNE_TASK_H_
 #define LOCKSTEP_TRAINERS_VISION_METHODS_FINETUNE_TASK_H_
 
+#include "trainers/recipes/finetune_recipe.h"
 #include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/methods/finetune_method.h"
 
@@ -10,14 +11,13 @@ namespace lockstep {
 struct FinetuneRequest {
   const Architecture* architecture = nullptr;
   ClassifierRequest classifier;
-  FinetuneOptions method;
+  FinetuneChoices choices;
+  bool follows_script = true;
+  bool keeps_classifier = false;  // The weights' own is kept if it has the size that is needed.
+  MixingOptions mixing;
   ViewRecipe view;
   int micro_batches = 1;
   double max_grad_norm = 0;
-  bool drops_last = false;
-  // A ViT takes these in place of the options' own, if they are set.
-  std::optional<double> vit_lr;
-  std::optional<double> vit_layer_decay;
 };
 
 TaskFactory Finetuning(const ImageOptions& options, const FinetuneRequest& request);

@@ -25,9 +25,12 @@ struct Scorer {
       if (setup->group.rank() == 0) neighbours = ShowNeighbours(mine, mine);
     }
     auto& probe = dynamic_cast<ProbeMethod&>(method);
-    ImageScore score{.unreadable = val->unreadable};
-    score.top1 = probe.Validate(val->features, val->labels, score.reports);
-    score.examples = val->ShowClasses(*setup, probe.BestLogits(val->features)) + neighbours;
+    ImageScore score{.unreadable = std::ssize(val->unreadable)};
+    score.value =
+        probe.Validate(val->features, Upload(val->labels, val->features.device()), score.reports);
+    score.examples =
+        val->Score(*setup, probe.BestLogits(val->features), /*calibrates=*/false).second +
+        neighbours;
     return score;
   }
 
@@ -131,8 +134,11 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
       config.pools_patches |= request.pools_patches;
     });
   };
-  const auto [setup, classes] =
+  const auto [setup, classes, names] =
       OpenForClassifier(context, resume, image, spec, {request.classes, request.train_index});
+  if (const LabelScheme& scheme = setup->target->scheme(); !scheme.has_one_class_a_row())
+    throw InputError("that model was trained ", NamesOf(scheme.kind).flag,
+                     "; score it with predict");
   if (!setup->pretrained && resume == nullptr && !context.run.demo) {
     setup->warnings.emplace_back("there is no --pretrained, so the backbone is untrained");
   }
@@ -142,7 +148,7 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
         "rate");
   }
   options.classes = classes;
-  options.class_names = StoredClassNames(setup->data.train->classes());
+  options.class_names = StoredClassNames(names);
   setup->method.make = ProbeSpec(options).make;
   Task task = MakeImageTask(setup, resume, Scorer{setup});
   if (request.cache_features)

@@ -114,6 +114,7 @@ lockstep_library(
         "//trainers/data/tables:json_rows",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
+        "//trainers/targets:class_list",
     ],
 )
 
@@ -140,6 +141,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/icu",
         "//trainers/data:fingerprint",
+        "//trainers/targets:label_scheme",
     ],
 )
 
@@ -168,7 +170,7 @@ lockstep_library(
         ":image_source",
         "//distributed/base:input_error",
         "//distributed/base:printable",
-        "//trainers/data:fingerprint",
+        "//trainers/data:hold_out",
     ],
 )
 

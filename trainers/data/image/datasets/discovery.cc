@@ -393,7 +393,7 @@ std::string DataRequest::Key() const {
   };
   return JoinFields(
       {absolute(path), absolute(val_path), absolute(list.image_root), list.path_column,
-       list.label_column, list.encoding,
+       list.label_column, list.encoding, list.scheme.separator, NamesOf(list.scheme.kind).stored,
        absl::StrCat(with_val, needs_labels, list.labels_optional, list.partly_labelled)});
 }
 
@@ -415,7 +415,8 @@ Listing ListImageData(const DataRequest& request) {
   if (request.list.labels_optional && !request.with_unused)
     DropUnknownClasses(request.Root(), listing);
   const ListOptions& list = request.list;
-  if (!read_a_list && !(list.path_column + list.label_column + list.image_root.native()).empty()) {
+  const bool names_labels = !list.label_column.empty() && !list.label_column_is_saved;
+  if (!read_a_list && (names_labels || !list.path_column.empty() || !list.image_root.empty())) {
     listing.warnings.emplace_back(
         "--path_column, --label_column and --image_root have no effect, as the data has no label "
         "list");

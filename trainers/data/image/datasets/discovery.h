@@ -19,6 +19,7 @@ struct DataRequest {
   bool with_unused = false;  // Also lists the splits that no trainer reads.
   ListOptions list;
   PixelOptions pixels;
+  bool exif_rotate_was_given = false;  // Otherwise a model may bring its own setting.
 
   // A listing's paths are relative to this folder.
   std::filesystem::path Root() const;

@@ -19,11 +19,12 @@ std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catal
 
 ImageData OpenImageData(const DataRequest& request, Listing listing,
                         const std::vector<std::string>& classes) {
-  if (!classes.empty() && !listing.train.classes.empty())
+  const bool numbers_classes = request.list.scheme.has_one_class_a_row();
+  if (numbers_classes && !classes.empty() && !listing.train.classes.empty())
     listing.train.AdoptClasses(classes, request.Root());
   ImageData data{OpenCatalog(request, std::move(listing.train)), nullptr, listing.warnings};
   if (listing.val.classes.empty()) return data;
-  listing.val.AdoptClasses(data.train->classes(), request.Root());
+  if (numbers_classes) listing.val.AdoptClasses(data.train->classes(), request.Root());
   data.val = OpenCatalog(request, std::move(listing.val));
   return data;
 }

@@ -22,7 +22,7 @@ struct ImageData {
 // OpenCatalog and OpenImageData throw InputError.
 std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog);
 
-// If `classes` is given, the labels are the positions of those names.
+// Where an image has one class and `classes` is given, the labels are the positions of those names.
 ImageData OpenImageData(const DataRequest& request, Listing listing,
                         const std::vector<std::string>& classes = {});
 

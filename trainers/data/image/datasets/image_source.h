@@ -21,7 +21,7 @@ class ImageSource {
 
   virtual int64_t size() const = 0;
 
-  // Returns the class names by label, or none if the images have no labels.
+  // Returns the distinct labels, as Catalog::classes has them.
   virtual const std::vector<std::string>& classes() const = 0;
   virtual int64_t label(int64_t index) const = 0;  // It is -1 for an unlabelled row of a list.
 

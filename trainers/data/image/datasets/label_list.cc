@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 #include "distributed/base/printable.h"
 #include "trainers/data/image/datasets/image_folder.h"
 #include "trainers/data/image/datasets/list_rows.h"
+#include "trainers/targets/class_list.h"
 
 namespace lockstep {
 namespace {
@@ -90,12 +92,42 @@ fs::path Locate(Split split, const fs::path& root, const fs::path& file, const L
                    "--image_root, or their column with --path_column");
 }
 
-void AddLabels(const std::vector<ListRow>& rows, const std::string& problem, bool partly,
-               Catalog& catalog) {
+// An image that is listed again gains that row's classes.
+void MergeRepeatedRows(std::vector<ListRow>& rows) {
+  std::vector<ListRow> merged;
+  std::map<std::string, size_t> positions;
+  for (ListRow& row : rows) {
+    const auto [first, is_new] = positions.emplace(row.path, merged.size());
+    if (is_new) {
+      merged.push_back(std::move(row));
+    } else if (!row.label.empty()) {
+      merged[first->second].label = JoinClassLists(merged[first->second].label, row.label);
+    }
+  }
+  rows = std::move(merged);
+}
+
+// Unlike a class's number, a value may be -1.
+std::vector<size_t> MissingValues(const std::vector<ListRow>& rows) {
+  std::vector<size_t> missing;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const std::optional<double> value = ParseNumber(rows[i].label);
+    if (!value) {
+      throw InputError("line ", rows[i].line, " has the label ", Excerpt(rows[i].label), "; ",
+                       kRegressionAdvice);
+    }
+    if (std::isnan(*value)) missing.push_back(i);
+  }
+  return missing;
+}
+
+void AddLabels(const std::vector<ListRow>& rows, const std::string& problem,
+               const LabelScheme& scheme, bool partly, Catalog& catalog) {
   if (!problem.empty()) throw InputError(problem);
   std::vector<std::string> labels;
   for (const ListRow& row : rows) labels.push_back(row.label);
-  const std::vector<size_t> missing = MissingLabels(labels);
+  const std::vector<size_t> missing =
+      scheme.kind == TargetKind::kRegression ? MissingValues(rows) : MissingLabels(labels);
   if (missing.size() == labels.size()) return;
   if (!missing.empty() && !partly)
     throw InputError("line ", rows[missing[0]].line, " has no label; give it one, or remove it");
@@ -105,7 +137,7 @@ void AddLabels(const std::vector<ListRow>& rows, const std::string& problem, boo
   for (size_t row = 0; row < labels.size(); ++row) {
     if (!lacks[row]) given.push_back(std::move(labels[row]));
   }
-  catalog.SetLabels(given);
+  scheme.has_one_class_a_row() ? catalog.SetLabels(given) : catalog.SetLabelTexts(given);
   const std::vector<int32_t> numbers = std::exchange(catalog.labels, {});
   for (auto next = numbers.begin(); const bool lacking : lacks)
     catalog.labels.push_back(lacking ? -1 : *next++);
@@ -178,8 +210,10 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
   if (splits.size() > 1 && !splits.contains(Split::kTrain))
     throw InputError("cannot use ", name, ": none of its rows is in the split 'train'");
 
+  const LabelScheme& scheme = context.options.scheme;
   std::vector<Catalog> catalogs;
   for (auto& [split, rows] : splits) {
+    if (scheme.kind == TargetKind::kMultiLabel) MergeRepeatedRows(rows);
     Catalog catalog;
     const auto locate = [&] {
       catalog.folder =
@@ -194,13 +228,15 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
     }
     const bool partly = context.options.partly_labelled && split == Split::kTrain;
     context.Try(
-        [&] { WhileUsing(name, [&] { AddLabels(rows, list.label_problem, partly, catalog); }); },
+        [&] {
+          WhileUsing(name, [&] { AddLabels(rows, list.label_problem, scheme, partly, catalog); });
+        },
         "Its labels are left out");
     catalogs.push_back(std::move(catalog));
   }
   catalogs.resize(3);
-  for (const std::string& warning : Warnings(catalogs[0])) warn(warning);
-  if (own == Split::kTrain) {
+  if (scheme.has_one_class_a_row()) std::ranges::for_each(Warnings(catalogs[0]), warn);
+  if (scheme.has_one_class_a_row() && own == Split::kTrain) {
     warn(catalogs[0].EmptyClassWarning());
     warn(catalogs[0].SimilarClassWarning());
   }

@@ -12,6 +12,7 @@
 #include "trainers/data/image/datasets/image_folder.h"
 #include "trainers/data/tables/json_rows.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/targets/class_list.h"
 
 namespace lockstep {
 namespace {
@@ -55,11 +56,6 @@ std::optional<size_t> GivenColumn(const std::string& given, const Row& header, s
   if (const auto named = FindColumn(header, {Plain(given)})) return named;
   size_t number = 0;
   return absl::SimpleAtoi(given, &number) && number < width ? std::optional(number) : std::nullopt;
-}
-
-bool IsNumber(const std::string& text) {
-  double number = 0;
-  return absl::SimpleAtod(text, &number);
 }
 
 // "a b/c.jpg 7" gives the path and the label.
@@ -126,6 +122,7 @@ class Columns {
   Columns(const Row& header, const Row& first, const ListOptions& options,
           std::string& label_problem)
       : header_(header),
+        scheme_(options.scheme),
         problem_(label_problem),
         split_(SplitColumn(header)),
         is_valid_(FindColumn(header, {"isvalid"})) {
@@ -144,14 +141,22 @@ class Columns {
     path_ = given_path.value_or(image != first.end() ? image - first.begin()
                                                      : PathColumn(header).value_or(0));
 
-    if (!options.label_column.empty()) {
-      label_ = GivenColumn(options.label_column, header, width);
+    const auto given = [&](const std::string& name) {
+      const std::optional<size_t> column = GivenColumn(name, header, width);
       // A test set's list may have only paths.
-      if (!label_ && width > 1)
-        throw InputError("it has no column ", Excerpt(options.label_column),
-                         " for --label_column among ", shown);
+      if (column || width == 1 || options.label_column_is_saved) return column;
+      throw InputError("it has no column ", Excerpt(name), " for --label_column among ", shown);
+    };
+    if (const Row names = scheme_.ClassColumns(options.label_column); !names.empty()) {
+      for (const std::string& name : names) {
+        if (const std::optional<size_t> column = given(name)) others_.push_back(*column);
+      }
+      if (others_.size() < names.size()) others_.clear();
+      names_ = std::ranges::none_of(names, IsNumber) || header.empty() ? names : NamesOf(others_);
       return;
     }
+    if (!options.label_column.empty()) label_ = given(options.label_column);
+    if (label_ || (!options.label_column.empty() && !options.label_column_is_saved)) return;
     label_ = LabelColumn(header);
     if (label_) return;
     const std::optional<size_t> numbering = FindColumn(header, {"", "index", "id"});
@@ -163,7 +168,8 @@ class Columns {
                          std::all_of(others_.begin() + 1, others_.end(),
                                      [&](size_t i) { return IsNumber(first[i]); });
     if (others_.size() == 1 || has_box) label_ = others_[0];
-    if (label_) others_.clear();
+    if (label_ || options.label_column_is_saved) others_.clear();
+    if (!header.empty()) names_ = NamesOf(others_);
     ambiguous_ =
         absl::StrCat("any of ", others_.size(), " columns could be the label; choose among ", shown,
                      " with --label_column, by name or by number from 0");
@@ -176,8 +182,14 @@ class Columns {
       return column && *column < row.size() ? std::string(absl::StripAsciiWhitespace(row[*column]))
                                             : "";
     };
-    ListRow entry{field(path_), others_.empty() ? field(label_) : OneHotClass(row, line),
-                  field(split_), line};
+    ListRow entry{field(path_), field(label_), field(split_), line};
+    if (scheme_.kind == TargetKind::kMultiLabel) {
+      Row cells;
+      for (const size_t column : others_) cells.push_back(field(column));
+      entry.label = Classes(entry.label, cells, line);
+    } else if (!others_.empty()) {
+      entry.label = OneHotClass(row, line);
+    }
     if (bool is_valid = false; is_valid_ && !split_) {
       const std::string text = field(is_valid_);
       entry.split = !absl::SimpleAtob(text, &is_valid) ? text : is_valid ? "val" : "train";
@@ -189,19 +201,43 @@ class Columns {
   }
 
  private:
+  Row NamesOf(const std::vector<size_t>& columns) const {
+    Row names;
+    for (const size_t column : columns)
+      names.push_back(column < header_.size() ? header_[column] : "");
+    return names;
+  }
+
+  // Returns the ClassList that the label's cell gives, or else the cells of `others_`.
+  std::string Classes(const std::string& cell, const Row& cells, int64_t line) {
+    if (!label_ && names_.size() != cells.size() && !cells.empty()) {
+      Note(ambiguous_);
+      return "";
+    }
+    try {
+      return label_ ? ParseClassList(cell, scheme_.separator) : ParseClassColumns(names_, cells);
+    } catch (const InputError& error) {
+      Note(absl::StrCat("line ", line, " has ", error.what(),
+                        label_ || ambiguous_.empty()
+                            ? ""
+                            : ". Name the classes' columns, as in --label_column=A,B,C"));
+      return "";
+    }
+  }
+
   // With several columns of 0 and 1, the class is the name of the one that has the 1.
   std::string OneHotClass(const Row& row, int64_t line) {
     Row marked;
     for (const size_t column : others_) {
       const int32_t value =
           column < std::min(row.size(), header_.size()) ? ClassNumber(row[column]) : -1;
-      if (value != 0 && value != 1) Note(ambiguous_);
+      if ((value != 0 && value != 1) || !scheme_.has_own_classes()) Note(ambiguous_);
       if (value == 1) marked.push_back(header_[column]);
     }
     if (marked.size() == 1) return marked[0];
-    Note(absl::StrCat(
-        "its columns look one-hot, but line ", line, " has a 1 in ", marked.size(),
-        " of them; give each image one class, or choose one column with --label_column"));
+    Note(absl::StrCat("its columns look one-hot, but line ", line, " has a 1 in ", marked.size(),
+                      " of them; give each image one class, choose one column with --label_column, "
+                      "or let an image have any number with --multi_label"));
     return "";
   }
 
@@ -210,11 +246,13 @@ class Columns {
   }
 
   Row header_;
+  LabelScheme scheme_;
   std::string& problem_;
   size_t path_ = 0;
   std::optional<size_t> label_, split_;
   std::optional<size_t> is_valid_;  // fastai marks its split with this column.
   std::vector<size_t> others_;      // Any of these could hold the label.
+  Row names_;  // Under --multi_label, each of those is for the class of this name.
   std::string ambiguous_;
 };
 
@@ -227,8 +265,9 @@ ListRows ReadJson(const TextFile& file, int64_t first_line, const ListOptions& o
     for (size_t i = 0; i < json.keys().size(); ++i) {
       const Value& value = json.At(i);
       row.push_back(value.If<std::string>() != nullptr ? value.AsString()
-                    : value.IsNone()                   ? ""
-                                                       : ToJson(value));
+                    : value.IsNone() && options.scheme.kind != TargetKind::kMultiLabel
+                        ? ""
+                        : ToJson(value));
     }
     if (json.has_new_keys()) columns.emplace(json.keys(), row, options, list.label_problem);
     list.rows.push_back(columns->Read(row, json.line()));

@@ -158,6 +158,14 @@ void Catalog::SetLabels(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) labels.push_back(numbers[text]);
 }
 
+void Catalog::SetLabelTexts(const std::vector<std::string>& texts) {
+  const std::set<std::string> distinct(texts.begin(), texts.end());
+  classes.assign(distinct.begin(), distinct.end());
+  for (const std::string& text : texts)
+    labels.push_back(
+        static_cast<int32_t>(std::ranges::lower_bound(classes, text) - classes.begin()));
+}
+
 std::string Catalog::EmptyClassWarning() const {
   std::vector<bool> used(classes.size());
   for (const int32_t label : labels) {

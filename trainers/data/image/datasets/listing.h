@@ -14,14 +14,18 @@
 #include <string_view>
 #include <vector>
 
+#include "trainers/targets/label_scheme.h"
+
 namespace lockstep {
 
 // The images of one split. Paths are relative to the data set, which nodes may mount anywhere.
 struct Catalog {
   std::string folder;
-  std::vector<std::string> classes;  // It is empty if the images have no labels.
-  std::vector<std::string> names;    // These are relative to `folder`.
-  std::vector<int32_t> labels;       // An unlabelled row of a partly labelled list has -1.
+  // The distinct labels, which are the classes unless an image has several or a number. It is empty
+  // if the images have no labels.
+  std::vector<std::string> classes;
+  std::vector<std::string> names;  // These are relative to `folder`.
+  std::vector<int32_t> labels;     // An unlabelled row of a partly labelled list has -1.
   // These are left out and not encoded: images beside the class folders, and names with a reason.
   int64_t strays = 0;
   std::vector<std::string> passed_over;
@@ -42,6 +46,9 @@ struct Catalog {
   // Labels that are all whole numbers are the class numbers. Others are numbered in sorted order,
   // as torchvision numbers folders. Throws InputError for two numbers such as "01" and "1".
   void SetLabels(const std::vector<std::string>& texts);
+
+  // Keeps labels that are no single classes as they are spelled.
+  void SetLabelTexts(const std::vector<std::string>& texts);
 
   // Returns a sentence that follows the set's name if some classes have no images, or else "".
   std::string EmptyClassWarning() const;
@@ -79,6 +86,8 @@ struct ListOptions {
   // Labels and validation sets that cannot be used are left out with a warning, and not refused.
   bool labels_optional = false;
   bool partly_labelled = false;  // The training split may have rows with no label.
+  LabelScheme scheme{TargetKind::kClasses};
+  bool label_column_is_saved = false;  // It is a model's, so a list that lacks it has no labels.
 };
 
 inline constexpr char kValidationIsLeftOut[] =

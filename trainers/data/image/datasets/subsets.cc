@@ -5,7 +5,7 @@
 
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
-#include "trainers/data/fingerprint.h"
+#include "trainers/data/hold_out.h"
 
 namespace lockstep {
 namespace {
@@ -22,28 +22,21 @@ Members MembersOf(const ImageSource& source) {
   return members;
 }
 
-// Returns each class's images in an order that the seed decides. Each class must have `least`.
-Members Shuffled(const ImageSource& source, int64_t seed, int64_t least, const std::string& flag) {
+void RequireOfEachClass(const ImageSource& source, int64_t least, const std::string& flag) {
   if (source.classes().empty())
     throw InputError(flag, " needs labels, and the training set has none");
-  std::vector<uint64_t> turns;
-  for (int64_t i = 0; i < source.size(); ++i) {
-    Fingerprinter name;
-    name.Add(source.name(i));
-    turns.push_back(KeyedRandom(RandomUse::kSplit,
-                                {seed, static_cast<int64_t>(std::stoull(name.Text(), nullptr, 16))})
-                        .Bits());
+  for (const std::vector<int64_t>& some : MembersOf(source)) {
+    if (std::ssize(some) >= least) continue;
+    throw InputError(flag, " needs ", least, " training images of each class, and ",
+                     Excerpt(source.classes()[source.label(some[0])]), " has ", some.size(),
+                     "; add images or remove that class", least > 2 ? ", or ask for fewer" : "");
   }
-  Members members = MembersOf(source);
-  for (std::vector<int64_t>& some : members) {
-    if (std::ssize(some) < least) {
-      throw InputError(flag, " needs ", least, " training images of each class, and ",
-                       Excerpt(source.classes()[source.label(some[0])]), " has ", some.size(),
-                       "; add images or remove that class", least > 2 ? ", or ask for fewer" : "");
-    }
-    std::ranges::stable_sort(some, {}, [&](int64_t i) { return turns[i]; });
-  }
-  return members;
+}
+
+std::vector<uint64_t> SplitHashes(const ImageSource& source, int64_t seed) {
+  std::vector<uint64_t> hashes;
+  for (int64_t i = 0; i < source.size(); ++i) hashes.push_back(SplitHash(source.name(i), seed));
+  return hashes;
 }
 
 SharedImages Subset(const SharedImages& whole, std::vector<int64_t> indexes) {
@@ -85,24 +78,27 @@ class Balanced final : public ImageSource {
 
 }  // namespace
 
-HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed) {
+HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class) {
+  RequireOfEachClass(*whole, by_class ? 2 : 1, "--val_fraction");
+  std::vector<double> labels;
+  for (int64_t i = 0; i < whole->size(); ++i)
+    labels.push_back(whole->label(i) < 0 ? NAN : static_cast<double>(whole->label(i)));
   std::vector<int64_t> rest, held;
-  for (const std::vector<int64_t>& some : Shuffled(*whole, seed, 2, "--val_fraction")) {
-    const auto cut = some.begin() + std::clamp<int64_t>(std::lround(fraction * some.size()), 1,
-                                                        std::ssize(some) - 1);
-    held.insert(held.end(), some.begin(), cut);
-    rest.insert(rest.end(), cut, some.end());
-  }
-  for (int64_t i = 0; i < whole->size(); ++i) {
-    if (whole->label(i) < 0) rest.push_back(i);
-  }
+  for (int64_t i = 0;
+       const bool is_held : HoldOut(SplitHashes(*whole, seed), labels, fraction, by_class))
+    (is_held ? held : rest).push_back(i++);
+  if (held.empty()) throw InputError("--val_fraction finds no image to spare; add images");
   return {Subset(whole, std::move(rest)), Subset(whole, std::move(held))};
 }
 
 SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t seed) {
+  RequireOfEachClass(*whole, count, "--labels_per_class");
+  const std::vector<uint64_t> hashes = SplitHashes(*whole, seed);
   std::vector<int64_t> few;
-  for (const std::vector<int64_t>& some : Shuffled(*whole, seed, count, "--labels_per_class"))
+  for (std::vector<int64_t>& some : MembersOf(*whole)) {
+    std::ranges::stable_sort(some, {}, [&](int64_t i) { return hashes[i]; });
     few.insert(few.end(), some.begin(), some.begin() + count);
+  }
   return Subset(whole, std::move(few));
 }
 

@@ -14,9 +14,9 @@ using SharedImages = std::shared_ptr<const ImageSource>;
 // throw an InputError that names a class with too few images.
 struct HeldOut {
   SharedImages rest;
-  SharedImages held;  // It has this fraction of each class, and at least one image of it.
+  SharedImages held;  // It has this fraction, and at least one image, of each class or of all.
 };
-HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed);
+HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class = true);
 SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t seed);
 
 // Returns the same images, with epochs of the same length that visit each class equally often. An

@@ -65,6 +65,7 @@ lockstep_library(
         "//distributed/base:printable",
         "//models/io:format_version",
         "//models/io:json",
+        "//trainers/targets:label_scheme",
     ],
 )
 

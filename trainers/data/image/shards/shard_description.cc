@@ -8,8 +8,7 @@
 
 namespace lockstep {
 
-std::string DescribeShards(const std::vector<std::string>& classes) {
-  int64_t version = 1;
+std::string DescribeShards(const std::vector<std::string>& classes, TargetKind kind) {
   Value::List names;
   for (const std::string& name : classes) {
     if (EscapeInvalidUtf8(name) == name) {
@@ -19,9 +18,12 @@ std::string DescribeShards(const std::vector<std::string>& classes) {
     Value::List bytes;
     for (const char byte : name) bytes.emplace_back(int64_t{static_cast<uint8_t>(byte)});
     names.emplace_back(std::move(bytes));
-    version = kShardsFormat.version;
   }
-  return ToJson(Value::Dict{{kShardsFormat.key, version}, {"classes", names}}, 2) + "\n";
+  return ToJson(Value::Dict{{kShardsFormat.key, kShardsFormat.version},
+                            {"target", NamesOf(kind).stored},
+                            {"classes", names}},
+                2) +
+         "\n";
 }
 
 ShardDescription ShardDescription::Read(const std::filesystem::path& folder) {
@@ -37,6 +39,7 @@ ShardDescription ShardDescription::Read(const std::filesystem::path& folder) {
   if (!json || json->Find(kShardsFormat.key) == nullptr) return description;
   WhileUsing(file.string(), [&] {
     kShardsFormat.RefuseNewer(*json);
+    description.kind = StoredKind(json->Or("target", "classes").AsString());
     for (const Value& name : json->At("classes").AsList()) {
       std::string& text = description.classes.emplace_back(
           name.If<Value::List>() != nullptr ? "" : name.AsString());

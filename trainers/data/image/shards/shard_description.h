@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "trainers/targets/label_scheme.h"
+
 namespace lockstep {
 
 // //tools:pack writes this file beside its shards, with the format's version and the class names.
@@ -13,16 +15,18 @@ inline constexpr char kShardsFile[] = "shards.json";
 // While //tools:pack is at work, its folder has this file.
 inline constexpr char kUnfinishedFile[] = ".unfinished";
 
-// Returns the file's text. It has the oldest version that can hold the names.
-std::string DescribeShards(const std::vector<std::string>& classes);
+// Returns the file's text. `classes` are the distinct labels, as Catalog::classes has them.
+std::string DescribeShards(const std::vector<std::string>& classes,
+                           TargetKind kind = TargetKind::kClasses);
 
 struct ShardDescription {
   // Throws InputError if the file is of a later format, or the folder is that of an unfinished
   // pack.
   static ShardDescription Read(const std::filesystem::path& folder);
 
-  std::vector<std::string> classes;  // There are none unless //tools:pack wrote the file.
-  bool is_damaged = false;           // It is not JSON. Another program may own it.
+  std::vector<std::string> classes;        // There are none unless //tools:pack wrote the file.
+  TargetKind kind = TargetKind::kClasses;  // Before version 3 there was no other.
+  bool is_damaged = false;                 // It is not JSON. Another program may own it.
 };
 
 }  // namespace lockstep

@@ -109,9 +109,13 @@ std::vector<std::string> DropCompanions(std::vector<Image>& images) {
 
 // Gives the numbered classes of packed shards their names.
 void NameClasses(const std::map<fs::path, ShardDescription>& descriptions, bool packed,
-                 Catalog& catalog) {
+                 TargetKind wanted, Catalog& catalog) {
   const auto& [folder, first] = *descriptions.begin();
   const std::string file = folder / kShardsFile;
+  if (first.kind != TargetKind::kClasses && first.kind != wanted) {
+    throw InputError(folder.string(), " was packed ", NamesOf(first.kind).flag,
+                     "; give finetune that flag too");
+  }
   for (const auto& [other, description] : descriptions) {
     if (packed && description.is_damaged) {
       throw InputError((other / kShardsFile).string(),
@@ -171,7 +175,7 @@ Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
           " has no .cls file that names a class, as others have; give every sample one");
     }
     WhileUsing((root / shards[0]).string(), [&] { catalog.SetLabels(labels); });
-    NameClasses(descriptions, packed, catalog);
+    NameClasses(descriptions, packed, context.options.scheme.kind, catalog);
   };
   if (!context.Try(label, "The shards' labels are left out")) {
     catalog.classes.clear();

@@ -1,0 +1,19 @@
+// The flags that say how images and their lists are read, in the trainers and the tools.
+#ifndef LOCKSTEP_TRAINERS_CLI_IMAGE_DATA_FLAGS_H_
+#define LOCKSTEP_TRAINERS_CLI_IMAGE_DATA_FLAGS_H_
+
+#include <filesystem>
+
+#include "trainers/cli/flag_group.h"
+#include "trainers/data/image/datasets/discovery.h"
+
+extern lockstep::FlagGroup data_flags;
+
+namespace lockstep {
+
+// Returns a request for `path`, as the flags say to read it. Throws InputError.
+DataRequest DataRequestFromFlags(const std::filesystem::path& path);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_CLI_IMAGE_DATA_FLAGS_H_

@@ -1,0 +1,55 @@
+#include "trainers/cli/label_flags.h"
+
+#include <algorithm>
+
+lockstep::FlagGroup table_flags{.heading = "Reading tables"};
+LOCKSTEP_FLAG(table_flags, std::string, label_column, "",
+              "The column that holds the labels, by its name or its number from 0. By default it "
+              "is detected. With --multi_label, A,B,C names a column of 0 and 1 for each class.");
+LOCKSTEP_FLAG(table_flags, std::string, encoding, "",
+              "The encoding of the tables that have no byte order mark, such as windows-1252. By "
+              "default UTF-8.",
+              kAnswers);
+
+lockstep::FlagGroup target_flags{.heading = "What a label is", .traits = lockstep::kNeedsData};
+LOCKSTEP_FLAG(target_flags, std::string, labels, "",
+              "Your own classes, in their order: a list such as billing,bug,other, or auto to take "
+              "them from the data.",
+              kAnswers);
+LOCKSTEP_FLAG(target_flags, bool, multi_label, false,
+              "A row has any number of classes: as a list, in one cell, in repeated rows, or in a "
+              "column for each. With --zero_shot, any number of the candidates may apply.",
+              kAnswers);
+LOCKSTEP_FLAG(target_flags, std::string, label_separator, "",
+              "What stands between the classes in a cell under --multi_label. By default a comma.");
+LOCKSTEP_FLAG(target_flags, bool, regression, false,
+              "The label is a number. Answers are in the labels' own units.", kAnswers);
+
+namespace lockstep {
+
+LabelScheme SchemeFromFlags(TargetKind otherwise) {
+  const std::string labels = absl::GetFlag(FLAGS_labels);
+  const bool multi_label = absl::GetFlag(FLAGS_multi_label);
+  if (absl::GetFlag(FLAGS_regression)) {
+    if (labels.empty() && !multi_label) return {TargetKind::kRegression};
+    throw InputError("--regression and ", multi_label ? "--multi_label" : "--labels",
+                     " each say what the labels are; keep one");
+  }
+  LabelScheme scheme{.kind = multi_label      ? TargetKind::kMultiLabel
+                             : labels.empty() ? otherwise
+                                              : TargetKind::kClasses,
+                     .separator = absl::GetFlag(FLAGS_label_separator)};
+  if (!labels.empty() && labels != "auto") {
+    scheme.classes = ParseNames("--labels", labels);
+  } else if (const auto columns = scheme.ClassColumns(absl::GetFlag(FLAGS_label_column));
+             std::ranges::none_of(columns, IsNumber)) {
+    scheme.classes = columns;
+  }
+  if (scheme.classes.size() == 1 && !multi_label) {
+    throw InputError("--labels=", labels,
+                     " is one class; list at least two, with commas between, or give auto");
+  }
+  return scheme;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,25 @@
+#ifndef LOCKSTEP_TRAINERS_CLI_LABEL_FLAGS_H_
+#define LOCKSTEP_TRAINERS_CLI_LABEL_FLAGS_H_
+
+#include "absl/flags/declare.h"
+#include "trainers/cli/flag_group.h"
+#include "trainers/targets/label_scheme.h"
+
+// The flags that say how the labels of a table are read, for images and text alike.
+
+extern lockstep::FlagGroup table_flags;
+extern lockstep::FlagGroup target_flags;
+ABSL_DECLARE_FLAG(std::string, label_column);
+ABSL_DECLARE_FLAG(std::string, encoding);
+ABSL_DECLARE_FLAG(std::string, label_separator);
+ABSL_DECLARE_FLAG(bool, multi_label);
+
+namespace lockstep {
+
+// Returns the scheme that target_flags give, whose kind is `otherwise` if they name none. Throws
+// InputError.
+LabelScheme SchemeFromFlags(TargetKind otherwise);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_CLI_LABEL_FLAGS_H_

@@ -1,0 +1,125 @@
+#include "trainers/inference/image_answers.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "models/layers/heads.h"
+#include "models/layers/placement.h"
+#include "models/weights/state_dict.h"
+#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/inference/answer_table.h"
+#include "trainers/inference/sorted_images.h"
+#include "trainers/targets/target.h"
+#include "trainers/vision/as_trained.h"
+
+namespace lockstep {
+namespace {
+
+// Gathers the records of one set's labelled images, and logs their scores.
+class SetScorer {
+ public:
+  SetScorer(const Target& target, const Catalog& catalog) : target_(target), catalog_(catalog) {
+    for (size_t i = 0; i < catalog.classes.size(); ++i) labels_.push_back(Parse(i));
+  }
+
+  void Add(const ImageSource& images, int64_t sample, const at::Tensor& outputs) {
+    if (labels_.empty()) return;
+    const int64_t number = images.label(sample);
+    if (const std::optional<ParsedLabel>& label = labels_[number]) {
+      records_.push_back(target_.Records(outputs.unsqueeze(0), target_.Stack({*label})));
+      if (records_.size() == kRecordsApart) records_ = {at::cat(records_)};
+    } else if (unscored_++ == 0) {
+      unknown_ = catalog_.classes[number];
+    }
+  }
+
+  void Log() const {
+    const std::string start = catalog_.folder.empty() ? "=> " : "=> " + catalog_.folder + ": ";
+    if (unscored_ > 0)
+      LogProgress(absl::StrCat(start, unscored_,
+                               " images are not scored, as the model cannot give a label such as '",
+                               unknown_, "'"));
+    if (records_.empty()) return;
+    const Scores scores = target_.Score(at::cat(records_));
+    LogProgressLines(start + scores.summary + scores.details);
+  }
+
+ private:
+  static constexpr size_t kRecordsApart = 4096;  // A tensor of its own is larger than a record.
+
+  std::optional<ParsedLabel> Parse(size_t number) const {
+    if (target_.scheme().has_one_class_a_row()) {
+      const auto found = FindClass(target_.scheme().classes, catalog_.classes[number]);
+      return found ? std::optional(ParsedLabel{static_cast<double>(*found)}) : std::nullopt;
+    }
+    try {
+      return target_.Parse(static_cast<double>(number), catalog_.classes);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  const Target& target_;
+  const Catalog& catalog_;
+  std::vector<std::optional<ParsedLabel>> labels_;  // It has one for each of the catalog's.
+  std::vector<at::Tensor> records_;
+  int64_t unscored_ = 0;
+  std::string unknown_;
+};
+
+}  // namespace
+
+void PredictImages(const BackboneFile& file, const Embedder& embedder, DataRequest request,
+                   AnswerWriter& writer) {
+  ReadLabelsAsTrained(file, request.list);
+  const std::shared_ptr<Target> target = MakeTarget(request.list.scheme);
+  if (target->scheme().has_own_classes() && file.classes.empty())
+    LogProgress("=> the model does not name its classes, so they go by their numbers");
+
+  const Architecture& architecture = embedder.backbone.architecture();
+  LinearHead head(architecture.feature_dim, file.outputs(), LinearInit::kPyTorch);
+  WhileUsing(file.name, [&] { LoadStateDict(head, file.classifier); });
+  Place(head, {embedder.backbone.parameters().front().device()});
+
+  const auto [catalogs, rows, paths] = SortedImages(request, /*wants_labels=*/true);
+  LogProgress(absl::StrCat("=> classifying ", paths.size(), " images with ", architecture.name,
+                           " at ", embedder.side, " pixels"));
+  AnswerTable answers(writer, *target, paths);
+  int64_t unreadable = 0;
+  for (size_t set = 0; set < catalogs.size(); ++set) {
+    const auto images = OpenCatalog(request, catalogs[set]);
+    SetScorer scorer(*target, catalogs[set]);
+    const auto answer = [&](const std::vector<int64_t>& samples, const at::Tensor& features,
+                            const std::vector<BadImage>& bad) {
+      const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
+      const at::Tensor outputs = head.forward(features).cpu().to(at::kDouble).contiguous();
+      if (!outputs.isfinite().all().item<bool>())
+        throw InputError(file.name, " gives values that are not finite, so it is damaged");
+
+      for (int64_t i = 0; i < std::ssize(samples); ++i) {
+        const int64_t row = rows[set][samples[i]];
+        if (const auto found = std::ranges::find(bad, samples[i], &BadImage::sample);
+            found != bad.end()) {
+          answers.SetError(row, found->problem);
+          ++unreadable;
+        } else {
+          answers.Set(row,
+                      {outputs[i].const_data_ptr<double>(), static_cast<size_t>(outputs.size(1))});
+          scorer.Add(*images, samples[i], outputs[i]);
+        }
+      }
+    };
+    embedder.ForEachBatch(*images, SamplesIn({0, images->size()}), answer);
+    scorer.Log();
+  }
+
+  answers.Finish();
+  if (unreadable > 0)
+    LogWarning(absl::StrCat(unreadable, " of the ", paths.size(),
+                            " images cannot be read; their rows give the cause under 'error'"));
+}
+
+}  // namespace lockstep
