@@ -37,9 +37,9 @@ lockstep_library(
     visibility = ["//:__subpackages__"],
     deps = [
         ":launch_plan",
-        ":topology",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:topology",
         "//distributed/gpus",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -64,12 +64,12 @@ lockstep_library(
         ":launch_plan",
         ":process_group",
         ":stop_signal",
-        ":topology",
         "//distributed/base:activity",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/base:process_limits",
+        "//distributed/base:topology",
         "//distributed/base:version",
         "//distributed/faults:watchdog",
         "//distributed/gpus",
@@ -99,8 +99,8 @@ lockstep_library(
     visibility = ["//visibility:public"],
     deps = [
         ":collectives",
-        ":topology",
         "//distributed/base:activity",
+        "//distributed/base:topology",
         "//distributed/gpus:recording",
         "//distributed/meeting:gloo_backend",
         "//distributed/meeting:shared_config",
@@ -132,11 +132,6 @@ lockstep_library(
         ":batch_norm_state",
         "//third_party/libtorch",
     ],
-)
-
-lockstep_library(
-    name = "topology",
-    visibility = ["//:__subpackages__"],
 )
 
 lockstep_library(
@@ -204,7 +199,6 @@ lockstep_test(
         ":stop_signal",
         ":sync_batch_norm",
         ":sync_batch_norm_steps",
-        ":topology",
         "//distributed/meeting:endpoint",
         "//distributed/meeting:gloo_backend",
         "//testing/simulated_gpus",

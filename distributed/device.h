@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "distributed/base/topology.h"
 #include "distributed/launch_plan.h"
-#include "distributed/topology.h"
 namespace lockstep {
 
 // Returns 0 in a CPU build.

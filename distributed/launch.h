@@ -18,12 +18,12 @@
 #include <string>
 #include <vector>
 
+#include "distributed/base/topology.h"
 #include "distributed/faults/watchdog.h"
 #include "distributed/gpus/gpus.h"
 #include "distributed/launch_plan.h"
 #include "distributed/meeting/shared_config.h"
 #include "distributed/process_group.h"
-#include "distributed/topology.h"
 namespace lockstep {
 
 struct Rank {

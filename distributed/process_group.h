@@ -7,9 +7,9 @@
 #include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
 #include <vector>
 
+#include "distributed/base/topology.h"
 #include "distributed/collectives.h"
 #include "distributed/meeting/shared_config.h"
-#include "distributed/topology.h"
 
 namespace lockstep {
 

@@ -1,5 +1,5 @@
 load("//testing:python.bzl", "python_program", "python_test")
-load("//third_party:rules.bzl", "lockstep_binary", "lockstep_library", "lockstep_test")
+load("//third_party:rules.bzl", "lockstep_binary")
 load("//trainers:trainers.bzl", "TRAINERS")
 
 exports_files(["environment"])
@@ -14,34 +14,22 @@ TOOLS = [
     ":preview",
 ]
 
-lockstep_library(
-    name = "backbone_flags",
-    deps = [
-        "//models/repository",
-        "//models/vision:backbone",
-        "//models/vision:backbone_file",
-        "//models/vision:families",
-        "//third_party/libtorch",
-        "//trainers/cli:flag_group",
-    ],
-)
-
 lockstep_binary(
     name = "embed",
     visibility = ["//visibility:public"],
     deps = [
-        ":backbone_flags",
-        ":inference",
-        ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
-        "//models/kernels:kernel_mode",
+        "//models/ops:kernel_mode",
         "//models/weights:npy",
         "//models/weights:state_dict",
         "//third_party/libtorch",
+        "//tools/support:backbone_flags",
+        "//tools/support:inference",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
-        "//trainers/data/image/datasets:image_data",
+        "//trainers/data/image:image_data",
         "//trainers/inference:sorted_images",
     ],
 )
@@ -50,8 +38,6 @@ lockstep_binary(
     name = "export",
     visibility = ["//visibility:public"],
     deps = [
-        ":backbone_flags",
-        ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
@@ -65,6 +51,8 @@ lockstep_binary(
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
         "//third_party/libtorch",
+        "//tools/support:backbone_flags",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
     ],
 )
@@ -73,29 +61,15 @@ lockstep_binary(
     name = "loader_bench",
     visibility = ["//visibility:public"],
     deps = [
-        ":tool",
         "//distributed/base:log",
         "//models/io:json",
-        "//models/kernels:pixels",
+        "//models/ops:pixels",
         "//third_party/libtorch",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
+        "//trainers/data/image:image_data",
         "//trainers/data/image:image_loader",
-        "//trainers/data/image/datasets:image_data",
         "//trainers/vision/eval:features",
-    ],
-)
-
-lockstep_library(
-    name = "tool",
-    visibility = ["//testing:__subpackages__"],
-    deps = [
-        "//distributed:launch",
-        "//distributed/base:input_error",
-        "//third_party/libtorch",
-        "//trainers/cli:about",
-        "//trainers/cli:allocator",
-        "//trainers/cli:command_line",
-        "//trainers/cli:quick_exit",
     ],
 )
 
@@ -103,7 +77,6 @@ lockstep_binary(
     name = "gpu_check",
     visibility = ["//visibility:public"],
     deps = [
-        ":tool",
         "//distributed:launch",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -111,6 +84,7 @@ lockstep_binary(
         "//third_party/libtorch",
         "//tools/checks",
         "//tools/checks:collectives",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
     ],
 )
@@ -149,22 +123,22 @@ lockstep_binary(
     name = "pack",
     visibility = ["//visibility:public"],
     deps = [
-        ":tool",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/base:progress_bar",
         "//models/io:atomic_file",
         "//third_party/abseil:strings",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
         "//trainers/cli/image:data_flags",
         "//trainers/data:worker_pool",
-        "//trainers/data/image:image_memory",
+        "//trainers/data/image:image_data",
         "//trainers/data/image/augment:view",
+        "//trainers/data/image/bitmap:image_memory",
         "//trainers/data/image/codecs:decode",
         "//trainers/data/image/codecs:encode",
-        "//trainers/data/image/datasets:image_data",
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/shards:shard_description",
         "//trainers/data/image/shards:tar",
@@ -176,16 +150,16 @@ lockstep_binary(
     name = "preview",
     visibility = ["//visibility:public"],
     deps = [
-        ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli/image:data_flags",
         "//trainers/cli/image:view_flags",
+        "//trainers/data/image:image_data",
         "//trainers/data/image:image_loader",
         "//trainers/data/image/codecs:encode",
-        "//trainers/data/image/datasets:image_data",
     ],
 )
 
@@ -217,39 +191,17 @@ python_test(
     data = [":release"],
 )
 
-lockstep_library(
-    name = "inference",
-    deps = [
-        ":backbone_flags",
-        "//distributed/base:cores",
-        "//distributed/gpus",
-        "//models/kernels:choice",
-        "//models/layers:placement",
-        "//models/vision:backbone_file",
-        "//models/vision:vit",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-        "//trainers/cli:flag_group",
-        "//trainers/cli:model_flags",
-        "//trainers/cli/image:data_flags",
-        "//trainers/data/image/datasets:discovery",
-        "//trainers/engine:precision",
-        "//trainers/vision:as_trained",
-        "//trainers/vision/eval:features",
-    ],
-)
-
 lockstep_binary(
     name = "predict",
     visibility = ["//visibility:public"],
     deps = [
-        ":backbone_flags",
-        ":inference",
-        ":tool",
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/kernels:kernel_mode",
+        "//models/ops:kernel_mode",
         "//third_party/libtorch",
+        "//tools/support:backbone_flags",
+        "//tools/support:inference",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
         "//trainers/cli:model_flags",
@@ -258,30 +210,6 @@ lockstep_binary(
         "//trainers/cli/text:text_flags",
         "//trainers/inference:image_answers",
         "//trainers/text/predict:prediction",
-    ],
-)
-
-lockstep_library(
-    name = "programs",
-    visibility = ["//tools:__subpackages__"],
-    deps = ["//distributed/base:input_error"],
-)
-
-lockstep_test(
-    name = "tools_test",
-    srcs = glob(["*_test.cc"]),
-    deps = [
-        ":backbone_flags",
-        ":inference",
-        ":tool",
-        "//models/vision:families",
-        "//models/weights:state_dict",
-        "//models/weights:torch_writer",
-        "//testing/support:errors",
-        "//testing/support:files",
-        "//third_party/abseil:flags",
-        "//third_party/libtorch",
-        "//trainers/cli:command_line",
     ],
 )
 
@@ -328,10 +256,10 @@ lockstep_binary(
     data = TOOLS + TRAINERS,
     visibility = ["//visibility:public"],
     deps = [
-        ":programs",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",
+        "//tools/support:programs",
     ],
 )

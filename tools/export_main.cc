@@ -14,8 +14,8 @@
 #include "models/weights/safetensors.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
-#include "tools/backbone_flags.h"
-#include "tools/tool.h"
+#include "tools/support/backbone_flags.h"
+#include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 
 lockstep::FlagGroup export_flags{.heading = "Output",

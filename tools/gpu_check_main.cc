@@ -4,7 +4,7 @@
 #include "distributed/launch.h"
 #include "tools/checks/checks.h"
 #include "tools/checks/collectives.h"
-#include "tools/tool.h"
+#include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 
 lockstep::FlagGroup check_flags{.heading = "Flags"};

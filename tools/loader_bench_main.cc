@@ -4,10 +4,10 @@
 
 #include "distributed/base/log.h"
 #include "models/io/json.h"
-#include "models/kernels/pixels.h"
-#include "tools/tool.h"
+#include "models/ops/pixels.h"
+#include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/vision/eval/features.h"
 

@@ -9,7 +9,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
-#include "tools/programs.h"
+#include "tools/support/programs.h"
 
 namespace lockstep {
 namespace {

@@ -3,12 +3,12 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
-#include "tools/tool.h"
+#include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/image/view_flags.h"
 #include "trainers/data/image/codecs/encode.h"
-#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/data/image/image_loader.h"
 
 lockstep::FlagGroup preview_flags{.heading = "Flags"};

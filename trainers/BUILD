@@ -53,7 +53,7 @@ lockstep_binary(
         "//distributed/base:cores",
         "//distributed/base:log",
         "//distributed/gpus",
-        "//models/kernels:kernel_mode",
+        "//models/ops:kernel_mode",
         "//third_party/libtorch",
         "//trainers/cli:about",
         "//trainers/cli:flag_group",

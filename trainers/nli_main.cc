@@ -4,7 +4,7 @@
 #include "distributed/base/log.h"
 #include "distributed/device.h"
 #include "distributed/gpus/gpus.h"
-#include "models/kernels/kernel_mode.h"
+#include "models/ops/kernel_mode.h"
 #include "trainers/cli/about.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/text/nli_flags.h"

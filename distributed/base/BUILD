@@ -117,6 +117,11 @@ lockstep_library(
     deps = [":input_error"],
 )
 
+lockstep_library(
+    name = "topology",
+    visibility = ["//:__subpackages__"],
+)
+
 lockstep_test(
     name = "base_test",
     srcs = glob(["*_test.cc"]),
@@ -130,6 +135,7 @@ lockstep_test(
         ":process_limits",
         ":progress_bar",
         ":share",
+        ":topology",
         "//testing/support:errors",
         "//testing/support:files",
     ],

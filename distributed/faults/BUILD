@@ -3,8 +3,8 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "diagnosis",
     deps = [
-        "//distributed:topology",
         "//distributed/base:activity",
+        "//distributed/base:topology",
         "//third_party/abseil:strings",
     ],
 )

@@ -19,7 +19,7 @@ cuda_host_library(
     linkopts = ["-lcudart"],
     deps = [
         ":graph_pool",
-        "//distributed:topology",
+        "//distributed/base:topology",
         "//third_party/libtorch",
     ],
     alwayslink = True,
@@ -35,7 +35,7 @@ lockstep_library(
     visibility = ["//:__subpackages__"],
     deps = [
         ":graph_pool",
-        "//distributed:topology",
+        "//distributed/base:topology",
         "//third_party/libtorch",
     ],
 )

@@ -7,8 +7,8 @@
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
+#include "distributed/base/topology.h"
 #include "distributed/gpus/graph_pool.h"
-#include "distributed/topology.h"
 
 namespace lockstep {
 

@@ -22,7 +22,7 @@ lockstep_library(
         "//testing:__subpackages__",
     ],
     deps = [
-        "//distributed:topology",
+        "//distributed/base:topology",
         "//third_party/gloo",
         "//third_party/libtorch",
     ],
@@ -53,9 +53,9 @@ lockstep_library(
     deps = [
         ":network",
         ":roll_call",
-        "//distributed:topology",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
+        "//distributed/base:topology",
         "//third_party/libtorch",
     ],
 )
@@ -79,11 +79,11 @@ lockstep_library(
         ":endpoint",
         ":network",
         ":shared_config",
-        "//distributed:topology",
         "//distributed/base:cores",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//distributed/base:topology",
         "//distributed/faults:lifeline",
         "//third_party/abseil:strings",
     ],

@@ -4,8 +4,8 @@
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
 #include "distributed/base/file_descriptor.h"
+#include "distributed/base/topology.h"
 #include "distributed/meeting/roll_call.h"
-#include "distributed/topology.h"
 namespace lockstep {
 
 // After the rendezvous, the ranks share a store and know each other's hosts.

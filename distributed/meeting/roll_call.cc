@@ -11,9 +11,9 @@
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "distributed/base/topology.h"
 #include "distributed/meeting/endpoint.h"
 #include "distributed/meeting/network.h"
-#include "distributed/topology.h"
 
 // The notice:         id, LoopbackIdentity, port, addresses...
 // Rank 0 to a rank:   "open" or "full", id

@@ -67,8 +67,8 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":byte_reader",
         "//distributed/base:input_error",
-        "//models/weights:byte_reader",
     ],
 )
 
@@ -88,6 +88,13 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libcurl",
     ],
+)
+
+lockstep_library(
+    name = "byte_reader",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+    deps = ["//distributed/base:input_error"],
 )
 
 lockstep_test(

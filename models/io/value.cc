@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "distributed/base/input_error.h"
-#include "models/weights/byte_reader.h"
+#include "models/io/byte_reader.h"
 
 namespace lockstep {
 namespace {

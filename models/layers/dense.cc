@@ -3,8 +3,8 @@
 #include <torch/types.h>
 
 #include "absl/strings/str_split.h"
-#include "models/layers/linear.h"
-#include "models/layers/weight_copies.h"
+#include "models/ops/linear.h"
+#include "models/ops/weight_copies.h"
 
 namespace lockstep {
 

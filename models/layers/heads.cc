@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {

@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "distributed/collectives.h"
-#include "models/kernels/kernels.h"
-#include "models/layers/batch_norm.h"
+#include "models/ops/kernels.h"
+#include "models/ops/plain/batch_norm.h"
 
 namespace lockstep {
 

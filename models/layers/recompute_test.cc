@@ -4,8 +4,8 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/layers/dropout.h"
-#include "models/layers/linear.h"
+#include "models/ops/dropout.h"
+#include "models/ops/linear.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {

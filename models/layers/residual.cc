@@ -3,9 +3,9 @@
 #include <ATen/autocast_mode.h>
 #include <torch/types.h>
 
-#include "models/kernels/cpu/plain_float.h"
-#include "models/kernels/cuda/transformer.h"
-#include "models/layers/kept_paths.h"
+#include "models/ops/cpu/plain_float.h"
+#include "models/ops/cuda/transformer.h"
+#include "models/ops/kept_paths.h"
 
 namespace lockstep {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "models/layers/add_norm.h"
 #include "models/layers/dense.h"
+#include "models/ops/add_norm.h"
 
 namespace lockstep {
 

@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "models/kernels/cpu/plain_float.h"
-#include "models/kernels/cuda/transformer.h"
-#include "models/layers/weight_copies.h"
+#include "models/ops/cpu/plain_float.h"
+#include "models/ops/cuda/transformer.h"
+#include "models/ops/weight_copies.h"
 
 namespace lockstep {
 namespace {

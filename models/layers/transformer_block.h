@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "models/layers/activation.h"
-#include "models/layers/attention.h"
 #include "models/layers/block_names.h"
 #include "models/layers/dense.h"
 #include "models/layers/residual.h"
+#include "models/ops/activation.h"
+#include "models/ops/attention.h"
 
 namespace lockstep {
 

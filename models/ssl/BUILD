@@ -32,7 +32,7 @@ lockstep_library(
         ":l2_normalize",
         ":momentum",
         "//distributed:collectives",
-        "//models/layers:linear",
+        "//models/ops:linear",
         "//models/vision:backbone",
         "//third_party/libtorch",
     ],
@@ -52,7 +52,7 @@ lockstep_library(
     srcs = [],
     visibility = ["//trainers:__subpackages__"],
     deps = [
-        "//models/layers:at_least_float",
+        "//models/ops/plain:at_least_float",
         "//third_party/libtorch",
     ],
 )
@@ -72,9 +72,9 @@ lockstep_library(
     deps = [
         ":l2_normalize",
         "//distributed:collectives",
-        "//models/kernels",
         "//models/layers:heads",
-        "//models/layers:linear",
+        "//models/ops:kernels",
+        "//models/ops:linear",
         "//models/vision:backbone",
         "//third_party/libtorch",
     ],

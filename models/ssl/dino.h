@@ -5,8 +5,8 @@
 #include <torch/nn/module.h>
 
 #include "distributed/collectives.h"
-#include "models/kernels/kernels.h"
 #include "models/layers/heads.h"
+#include "models/ops/kernels.h"
 #include "models/vision/backbone.h"
 
 namespace lockstep {

@@ -3,7 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "models/layers/at_least_float.h"
+#include "models/ops/plain/at_least_float.h"
 
 namespace lockstep {
 

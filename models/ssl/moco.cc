@@ -3,7 +3,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "models/ssl/l2_normalize.h"
 
 namespace lockstep {

@@ -8,7 +8,6 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":text_config",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/io:atomic_file",
@@ -17,27 +16,12 @@ lockstep_library(
         "//models/io:value",
         "//models/repository",
         "//models/text/families",
+        "//models/text/parts:text_config",
         "//models/text/tokenizer",
         "//models/text/tokenizer:sentence_piece",
         "//models/weights:safetensors",
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_library(
-    name = "packed_batch",
-    visibility = [
-        "//models:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        ":text_config",
-        "//distributed/base:share",
-        "//distributed/gpus:upload",
-        "//models/layers:attention",
-        "//models/text/tokenizer",
-        "//third_party/libtorch",
     ],
 )
 
@@ -48,43 +32,15 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":text_config",
-        ":text_layers",
         "//distributed/base:input_error",
         "//models/io:value",
-        "//models/kernels:choice",
-        "//models/layers:at_least_float",
+        "//models/ops/plain:at_least_float",
+        "//models/ops/trials:choice",
         "//models/text/families:trunk",
+        "//models/text/parts:text_config",
+        "//models/text/parts:text_layers",
         "//models/weights:state_dict",
         "//third_party/abseil:strings",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_library(
-    name = "text_config",
-    visibility = [
-        "//models:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        "//distributed/base:input_error",
-        "//models/io:value",
-        "//models/layers:activation",
-        "//models/layers:block_names",
-        "//third_party/abseil:strings",
-    ],
-)
-
-lockstep_library(
-    name = "text_layers",
-    visibility = ["//models:__subpackages__"],
-    deps = [
-        ":packed_batch",
-        ":text_config",
-        "//models/layers:dense",
-        "//models/layers:recompute",
-        "//models/layers:transformer_block",
         "//third_party/libtorch",
     ],
 )
@@ -94,10 +50,7 @@ lockstep_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":model_folder",
-        ":packed_batch",
         ":text_classifier",
-        ":text_config",
-        ":text_layers",
         "//models/io:json",
         "//models/text/families",
         "//models/weights:state_dict",

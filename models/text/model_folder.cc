@@ -9,7 +9,7 @@
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/text/families/families.h"
-#include "models/text/text_config.h"
+#include "models/text/parts/text_config.h"
 #include "models/text/tokenizer/sentence_piece.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/safetensors.h"

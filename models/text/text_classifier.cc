@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
-#include "models/layers/at_least_float.h"
+#include "models/ops/plain/at_least_float.h"
 #include "models/weights/state_dict.h"
 
 namespace lockstep {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "models/io/value.h"
-#include "models/kernels/transformer_trials.h"
+#include "models/ops/trials/transformer_trials.h"
 #include "models/text/families/trunk.h"
-#include "models/text/text_config.h"
-#include "models/text/text_layers.h"
+#include "models/text/parts/text_config.h"
+#include "models/text/parts/text_layers.h"
 
 namespace lockstep {
 

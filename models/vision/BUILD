@@ -55,9 +55,9 @@ lockstep_library(
         ":backbone",
         ":config_checks",
         "//distributed/base:input_error",
-        "//models/kernels",
-        "//models/layers:convolution",
         "//models/layers:dense",
+        "//models/ops:convolution",
+        "//models/ops:kernels",
         "//third_party/libtorch",
     ],
 )
@@ -73,9 +73,9 @@ lockstep_library(
     deps = [
         ":preprocessing",
         "//models/io:value",
-        "//models/kernels:choice",
         "//models/layers:heads",
         "//models/layers:norm",
+        "//models/ops/trials:choice",
         "//third_party/libtorch",
     ],
 )
@@ -124,7 +124,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//models/io:json",
         "//models/io:value",
-        "//models/kernels:pixels",
+        "//models/ops:pixels",
         "//third_party/libtorch",
     ],
 )
@@ -142,7 +142,7 @@ lockstep_library(
     name = "vit",
     visibility = [
         "//models:__subpackages__",
-        "//tools:__pkg__",
+        "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -150,10 +150,10 @@ lockstep_library(
         ":config_checks",
         "//distributed/base:input_error",
         "//distributed/gpus:upload",
-        "//models/kernels:choice",
-        "//models/layers:linear",
         "//models/layers:recompute",
         "//models/layers:transformer_block",
+        "//models/ops:linear",
+        "//models/ops/trials:choice",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "models/io/value.h"
-#include "models/kernels/trials.h"
 #include "models/layers/heads.h"
 #include "models/layers/norm.h"
+#include "models/ops/trials/trials.h"
 #include "models/vision/preprocessing.h"
 
 namespace lockstep {

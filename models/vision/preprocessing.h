@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "models/io/value.h"
-#include "models/kernels/pixels.h"
+#include "models/ops/pixels.h"
 
 namespace lockstep {
 

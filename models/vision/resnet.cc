@@ -3,8 +3,8 @@
 #include <torch/types.h>
 
 #include "distributed/base/input_error.h"
-#include "models/layers/convolution.h"
 #include "models/layers/dense.h"
+#include "models/ops/convolution.h"
 #include "models/vision/config_checks.h"
 
 namespace lockstep {

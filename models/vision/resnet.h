@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "models/kernels/kernels.h"
+#include "models/ops/kernels.h"
 #include "models/vision/backbone.h"
 
 namespace lockstep {

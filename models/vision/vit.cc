@@ -6,8 +6,8 @@
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/gpus/upload.h"
-#include "models/layers/linear.h"
 #include "models/layers/recompute.h"
+#include "models/ops/linear.h"
 #include "models/vision/config_checks.h"
 
 namespace lockstep {

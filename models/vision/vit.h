@@ -5,8 +5,8 @@
 #include <map>
 #include <vector>
 
-#include "models/kernels/transformer_trials.h"
 #include "models/layers/transformer_block.h"
+#include "models/ops/trials/transformer_trials.h"
 #include "models/vision/backbone.h"
 
 namespace lockstep {

@@ -1,13 +1,6 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
-    name = "byte_reader",
-    srcs = [],
-    visibility = ["//models:__subpackages__"],
-    deps = ["//distributed/base:input_error"],
-)
-
-lockstep_library(
     name = "fuzz_target",
     testonly = True,
     deps = [
@@ -26,8 +19,8 @@ lockstep_library(
 lockstep_library(
     name = "pickle_reader",
     deps = [
-        ":byte_reader",
         "//distributed/base:input_error",
+        "//models/io:byte_reader",
         "//third_party/abseil:strings",
     ],
 )
@@ -55,9 +48,9 @@ lockstep_library(
         "//tools:__subpackages__",
     ],
     deps = [
-        ":byte_reader",
         "//distributed/base:input_error",
         "//models/io:atomic_file",
+        "//models/io:byte_reader",
         "//models/io:json",
         "//models/io:value",
     ],
@@ -102,11 +95,11 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":byte_reader",
         ":safetensors",
         ":torch_objects",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
+        "//models/io:byte_reader",
         "//models/io:value",
         "//third_party/zlib",
     ],

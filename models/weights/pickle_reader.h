@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/weights/byte_reader.h"
+#include "models/io/byte_reader.h"
 
 namespace lockstep {
 

@@ -5,8 +5,8 @@
 
 #include "distributed/base/input_error.h"
 #include "models/io/atomic_file.h"
+#include "models/io/byte_reader.h"
 #include "models/io/json.h"
-#include "models/weights/byte_reader.h"
 
 namespace lockstep {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "distributed/base/input_error.h"
-#include "models/weights/byte_reader.h"
+#include "models/io/byte_reader.h"
 
 namespace lockstep {
 namespace {

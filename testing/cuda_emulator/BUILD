@@ -5,7 +5,7 @@ package(default_testonly = True)
 lockstep_library(
     name = "cuda_emulator",
     visibility = [
-        "//models/kernels:__subpackages__",
+        "//models/ops:__subpackages__",
         "//testing:__subpackages__",
     ],
     deps = [":fiber"],
@@ -14,10 +14,7 @@ lockstep_library(
 lockstep_test(
     name = "cuda_emulator_test",
     sanitized = True,
-    deps = [
-        ":cuda_emulator",
-        "//models/kernels/cuda:device",
-    ],
+    deps = ["//models/ops/cuda:device"],
 )
 
 lockstep_library(name = "fiber")

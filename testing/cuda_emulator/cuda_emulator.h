@@ -1,4 +1,4 @@
-// Runs CUDA kernels on the CPU. It defines the names that models/kernels/cuda/device.h documents.
+// Runs CUDA kernels on the CPU. It defines the names that models/ops/cuda/device.h documents.
 //
 // Blocks run one after another, and each thread is a fiber that yields at barriers and shuffles.
 // The order of blocks and of threads is shuffled at every launch. These faults abort the program

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "models/kernels/cuda/device.h"
+#include "models/ops/cuda/device.h"
 
 namespace lockstep::gpu {
 namespace {

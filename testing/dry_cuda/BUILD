@@ -40,7 +40,7 @@ cuda_host_library(
     deps = [
         "//distributed/base:activity",
         "//distributed/gpus:recording",
-        "//models/kernels/cuda:launchers",
+        "//models/ops/cuda:launchers",
         "//third_party/libtorch",
     ],
     alwayslink = True,

@@ -10,7 +10,7 @@
 
 #include "distributed/base/activity.h"
 #include "distributed/gpus/recording.h"
-#include "models/kernels/cuda/add_norm_kernels.h"
+#include "models/ops/cuda/add_norm_kernels.h"
 
 namespace lockstep::dry {
 namespace {

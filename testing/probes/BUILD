@@ -11,9 +11,9 @@ lockstep_binary(
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
         "//third_party/libtorch",
-        "//tools:tool",
+        "//tools/support:tool",
         "//trainers/cli:flag_group",
-        "//trainers/data/image/datasets:image_data",
+        "//trainers/data/image:image_data",
         "//trainers/vision/eval:features",
     ],
 )

@@ -2,9 +2,9 @@
 
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
-#include "tools/tool.h"
+#include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/vision/eval/features.h"
 
 lockstep::FlagGroup dump_flags{.heading = "Flags"};

@@ -8,7 +8,7 @@
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
-#include "distributed/topology.h"
+#include "distributed/base/topology.h"
 
 namespace lockstep::simulated {
 

@@ -41,7 +41,7 @@ lockstep_library(
 lockstep_library(
     name = "images",
     srcs = [],
-    deps = ["//trainers/data/image"],
+    deps = ["//trainers/data/image/bitmap:image"],
 )
 
 lockstep_library(

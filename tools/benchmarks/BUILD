@@ -17,11 +17,11 @@ filegroup(
 lockstep_binary(
     name = "kernels",
     deps = [
-        "//models/kernels/cpu:fused_batch_norm",
-        "//models/layers:attention",
-        "//models/layers:convolution",
-        "//models/layers:dropout",
-        "//models/layers:linear",
+        "//models/ops:attention",
+        "//models/ops:convolution",
+        "//models/ops:dropout",
+        "//models/ops:linear",
+        "//models/ops/cpu:fused_batch_norm",
         "//third_party/google_benchmark",
         "//third_party/libtorch",
         "//trainers/cli:allocator",

@@ -4,11 +4,11 @@
 #include <benchmark/benchmark.h>
 #include <torch/types.h>
 
-#include "models/kernels/cpu/fused_batch_norm.h"
-#include "models/layers/attention.h"
-#include "models/layers/convolution.h"
-#include "models/layers/dropout.h"
-#include "models/layers/linear.h"
+#include "models/ops/attention.h"
+#include "models/ops/convolution.h"
+#include "models/ops/cpu/fused_batch_norm.h"
+#include "models/ops/dropout.h"
+#include "models/ops/linear.h"
 #include "trainers/cli/allocator.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/datasets/demo_images.h"

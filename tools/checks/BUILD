@@ -25,7 +25,7 @@ lockstep_library(
         "//models/weights:weights_file",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//tools:programs",
+        "//tools/support:programs",
     ],
 )
 

@@ -17,7 +17,7 @@
 #include "models/io/json.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/weights_file.h"
-#include "tools/programs.h"
+#include "tools/support/programs.h"
 
 namespace lockstep {
 namespace {

@@ -6,7 +6,7 @@ python_program(
     srcs = ["pack.py"],
     data = [
         "stages.py",
-        "//models/kernels/cuda:kernels_test",
+        "//models/ops/cuda:kernels_test",
         "//tools:bundle",
         "//tools:gpu_check",
         "//tools/benchmarks:python",

@@ -15,7 +15,7 @@ from testing.support.jobs import TRAINERS
 PROGRAMS = [
     *(f"trainers/{name}" for name in TRAINERS),
     "tools/gpu_check",
-    "models/kernels/cuda/kernels_test",
+    "models/ops/cuda/kernels_test",
 ]
 MODULES = [
     "tools/benchmarks/*.py",

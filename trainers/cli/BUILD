@@ -65,8 +65,8 @@ lockstep_library(
     ],
     deps = [
         ":flag_group",
-        "//models/kernels:kernel_mode",
         "//models/layers:norm",
+        "//models/ops:kernel_mode",
         "//third_party/libtorch",
         "//trainers/run:run_options",
     ],
@@ -125,7 +125,7 @@ lockstep_library(
 lockstep_library(
     name = "quick_exit",
     hdrs = [],
-    visibility = ["//tools:__pkg__"],
+    visibility = ["//tools:__subpackages__"],
     alwayslink = True,
 )
 

@@ -3,8 +3,8 @@
 #ifndef LOCKSTEP_TRAINERS_CLI_MODEL_FLAGS_H_
 #define LOCKSTEP_TRAINERS_CLI_MODEL_FLAGS_H_
 
-#include "models/kernels/kernel_mode.h"
 #include "models/layers/norm.h"
+#include "models/ops/kernel_mode.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/run/run_options.h"
 

@@ -114,8 +114,8 @@ lockstep_library(
         "//distributed/base:activity",
         "//distributed/base:log",
         "//distributed/gpus:recording",
-        "//models/kernels:choice",
-        "//models/layers:weight_copies",
+        "//models/ops:weight_copies",
+        "//models/ops/trials:choice",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/optim:clip",
@@ -168,7 +168,8 @@ lockstep_library(
     deps = [
         ":precision",
         ":task",
-        "//models/kernels:choice",
+        "//models/ops/trials:choice",
+        "//third_party/libtorch",
     ],
 )
 

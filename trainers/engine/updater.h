@@ -6,7 +6,7 @@
 
 #include "distributed/ddp.h"
 #include "distributed/launch.h"
-#include "models/layers/weight_copies.h"
+#include "models/ops/weight_copies.h"
 #include "trainers/engine/replayer.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/loss_scaler.h"

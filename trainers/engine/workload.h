@@ -1,7 +1,7 @@
 #ifndef LOCKSTEP_TRAINERS_ENGINE_WORKLOAD_H_
 #define LOCKSTEP_TRAINERS_ENGINE_WORKLOAD_H_
 
-#include "models/kernels/choice.h"
+#include "models/ops/trials/choice.h"
 #include "trainers/engine/precision.h"
 #include "trainers/engine/task.h"
 

@@ -9,7 +9,7 @@
 #include "models/layers/heads.h"
 #include "models/layers/placement.h"
 #include "models/weights/state_dict.h"
-#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/inference/answer_table.h"
 #include "trainers/inference/sorted_images.h"
 #include "trainers/targets/target.h"

@@ -11,9 +11,9 @@ lockstep_library(
         ":chunks",
         ":clip",
         ":optimizer",
-        "//models/kernels:adamw_form",
-        "//models/kernels/cpu:parallel",
-        "//models/kernels/cuda:kernels",
+        "//models/ops/cpu:parallel",
+        "//models/ops/cuda:kernels",
+        "//models/ops/plain:adamw_form",
         "//third_party/libtorch",
     ],
 )
@@ -21,7 +21,7 @@ lockstep_library(
 lockstep_library(
     name = "adamw_kernels",
     deps = [
-        "//models/kernels/cpu:vectors",
+        "//models/ops/cpu:vectors",
         "//third_party/highway",
     ],
 )
@@ -38,8 +38,8 @@ lockstep_library(
         "//distributed:optimizer_shards",
         "//distributed/base:input_error",
         "//models/io:value",
-        "//models/kernels:adamw_form",
-        "//models/layers:weight_copies",
+        "//models/ops:weight_copies",
+        "//models/ops/plain:adamw_form",
         "//models/ssl:momentum",
         "//models/weights:state_dict",
         "//third_party/libtorch",
@@ -98,9 +98,9 @@ lockstep_library(
     deps = [
         ":adamw_kernels",
         ":chunks",
-        "//models/kernels/cpu:parallel",
-        "//models/kernels/cpu:plain_float",
-        "//models/kernels/cuda:kernels",
+        "//models/ops/cpu:parallel",
+        "//models/ops/cpu:plain_float",
+        "//models/ops/cuda:kernels",
         "//third_party/libtorch",
     ],
 )

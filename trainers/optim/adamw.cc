@@ -2,8 +2,8 @@
 
 #include <torch/types.h>
 
-#include "models/kernels/cpu/parallel.h"
-#include "models/kernels/cuda/optimizers.h"
+#include "models/ops/cpu/parallel.h"
+#include "models/ops/cuda/optimizers.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"
 #include "trainers/optim/clip.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "models/kernels/adamw_form.h"
+#include "models/ops/plain/adamw_form.h"
 #include "trainers/optim/optimizer.h"
 
 namespace lockstep {

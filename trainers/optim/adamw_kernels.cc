@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>  // Compiles this file once for each instruction set.
 #include <hwy/highway.h>
 
-#include "models/kernels/cpu/vectors-inl.h"
+#include "models/ops/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {

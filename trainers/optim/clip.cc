@@ -4,9 +4,9 @@
 
 #include <numeric>
 
-#include "models/kernels/cpu/parallel.h"
-#include "models/kernels/cpu/plain_float.h"
-#include "models/kernels/cuda/optimizers.h"
+#include "models/ops/cpu/parallel.h"
+#include "models/ops/cpu/plain_float.h"
+#include "models/ops/cuda/optimizers.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"
 

@@ -13,8 +13,8 @@
 #include "distributed/collectives.h"
 #include "distributed/optimizer_shards.h"
 #include "models/io/value.h"
-#include "models/kernels/adamw_form.h"
-#include "models/layers/weight_copies.h"
+#include "models/ops/plain/adamw_form.h"
+#include "models/ops/weight_copies.h"
 
 namespace lockstep {
 

@@ -98,7 +98,7 @@ lockstep_library(
     deps = [
         ":checkpoint",
         "//models/io:value",
-        "//models/kernels:kernel_mode",
+        "//models/ops:kernel_mode",
     ],
 )
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "models/io/value.h"
-#include "models/kernels/kernel_mode.h"
+#include "models/ops/kernel_mode.h"
 #include "trainers/run/checkpoint.h"
 
 namespace lockstep {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/text/packed_batch.h"
+#include "models/text/parts/packed_batch.h"
 #include "trainers/data/sampler.h"
 #include "trainers/data/text/mixture.h"
 #include "trainers/data/text/token_table.h"

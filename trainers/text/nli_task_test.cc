@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <torch/types.h>
 
-#include "models/text/packed_batch.h"
+#include "models/text/parts/packed_batch.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
 

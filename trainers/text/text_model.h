@@ -6,7 +6,7 @@
 #include <string>
 
 #include "models/text/model_folder.h"
-#include "models/text/text_config.h"
+#include "models/text/parts/text_config.h"
 #include "models/text/tokenizer/tokenizer.h"
 #include "trainers/text/nli_options.h"
 

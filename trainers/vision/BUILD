@@ -3,8 +3,8 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "batch_layout",
     deps = [
-        "//distributed:topology",
         "//distributed/base:input_error",
+        "//distributed/base:topology",
     ],
 )
 
@@ -37,15 +37,15 @@ lockstep_library(
         "//distributed/meeting:shared_config",
         "//models/io:atomic_file",
         "//models/io:json",
-        "//models/kernels:choice",
+        "//models/ops/trials:choice",
         "//models/vision:families",
         "//models/vision:vit",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/data/image:discovery",
+        "//trainers/data/image:image_data",
         "//trainers/data/image:image_loader",
         "//trainers/data/image/datasets:demo_images",
-        "//trainers/data/image/datasets:discovery",
-        "//trainers/data/image/datasets:image_data",
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/datasets:subsets",
         "//trainers/engine:on_each_node",
@@ -130,7 +130,7 @@ lockstep_library(
         "//models/vision:backbone_file",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data/image/datasets:discovery",
+        "//trainers/data/image:discovery",
         "//trainers/targets:saved_task",
         "//trainers/targets:target",
     ],

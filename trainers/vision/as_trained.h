@@ -7,7 +7,7 @@
 
 #include "models/io/value.h"
 #include "models/vision/backbone_file.h"
-#include "trainers/data/image/datasets/discovery.h"
+#include "trainers/data/image/discovery.h"
 
 namespace lockstep {
 

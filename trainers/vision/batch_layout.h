@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "distributed/topology.h"
+#include "distributed/base/topology.h"
 
 namespace lockstep {
 

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "distributed/process_group.h"
-#include "trainers/data/image/datasets/discovery.h"
-#include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/datasets/listing.h"
+#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/schedule.h"
 #include "trainers/run/run_options.h"

@@ -9,7 +9,7 @@
 #include "distributed/base/log.h"
 #include "distributed/gpus/upload.h"
 #include "models/io/atomic_file.h"
-#include "models/kernels/choice.h"
+#include "models/ops/trials/choice.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "trainers/engine/workload.h"

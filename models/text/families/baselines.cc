@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "distributed/gpus/upload.h"
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "models/text/families/families.h"
 #include "models/text/families/trunk.h"
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "models/text/families/families.h"
 #include "models/text/families/trunk.h"
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
 #include "distributed/gpus/upload.h"
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "models/text/families/families.h"
 #include "models/text/families/trunk.h"
 

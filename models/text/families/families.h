@@ -2,7 +2,7 @@
 #define LOCKSTEP_MODELS_TEXT_FAMILIES_FAMILIES_H_
 
 #include "models/io/value.h"
-#include "models/text/text_config.h"
+#include "models/text/parts/text_config.h"
 
 namespace lockstep {
 

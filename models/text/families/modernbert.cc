@@ -4,7 +4,7 @@
 #include <torch/types.h>
 
 #include "distributed/base/input_error.h"
-#include "models/layers/linear.h"
+#include "models/ops/linear.h"
 #include "models/text/families/families.h"
 #include "models/text/families/trunk.h"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "models/text/packed_batch.h"
-#include "models/text/text_layers.h"
+#include "models/text/parts/packed_batch.h"
+#include "models/text/parts/text_layers.h"
 
 namespace lockstep {
 

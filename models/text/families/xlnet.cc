@@ -2,9 +2,9 @@
 
 #include <torch/types.h>
 
-#include "models/layers/dropout.h"
-#include "models/layers/linear.h"
 #include "models/layers/recompute.h"
+#include "models/ops/dropout.h"
+#include "models/ops/linear.h"
 #include "models/text/families/families.h"
 #include "models/text/families/trunk.h"
 

@@ -7,7 +7,7 @@ lockstep_library(
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
-        "//trainers/data/image/datasets:discovery",
+        "//trainers/data/image:discovery",
     ],
 )
 

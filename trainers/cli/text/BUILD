@@ -5,7 +5,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":text_flags",
-        "//models/text:text_config",
+        "//models/text/parts:text_config",
         "//third_party/libtorch",
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",

@@ -1,6 +1,6 @@
 #include "trainers/cli/text/nli_flags.h"
 
-#include "models/text/text_config.h"
+#include "models/text/parts/text_config.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/text/text_flags.h"
 

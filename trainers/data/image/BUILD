@@ -1,27 +1,17 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
-    name = "image",
-    srcs = [],
-    visibility = [
-        "//testing:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [":image_memory"],
-)
-
-lockstep_library(
     name = "image_loader",
     visibility = [
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":image_memory",
         "//distributed/base:input_error",
         "//trainers/data:sampler",
         "//trainers/data:worker_pool",
         "//trainers/data/image/augment:view",
+        "//trainers/data/image/bitmap:image_memory",
         "//trainers/data/image/datasets:image_source",
     ],
 )
@@ -63,15 +53,63 @@ cc_binary(
 )
 
 lockstep_library(
-    name = "image_memory",
+    name = "discovery",
+    srcs = [
+        "discovery.cc",
+        "raw_discovery.cc",
+        "raw_discovery.h",
+    ],
     visibility = [
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = ["//distributed/base:cores"],
+    deps = [
+        "//distributed/base:fields",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/image/codecs:pixel_options",
+        "//trainers/data/image/datasets:image_folder",
+        "//trainers/data/image/datasets:label_list",
+        "//trainers/data/image/datasets:listing",
+        "//trainers/data/image/datasets:raw_discovery",
+        "//trainers/data/image/shards:braces",
+        "//trainers/data/image/shards:shard_index",
+    ],
+)
+
+lockstep_library(
+    name = "image_data",
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":discovery",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+        "//trainers/data:fingerprint",
+        "//trainers/data/image/datasets:demo_images",
+        "//trainers/data/image/datasets:image_files",
+        "//trainers/data/image/datasets:image_source",
+        "//trainers/data/image/datasets:listing",
+        "//trainers/data/image/datasets:raw_images",
+        "//trainers/data/image/shards:shard_images",
+    ],
 )
 
 lockstep_test(
-    name = "image_memory_test",
-    deps = [":image_memory"],
+    name = "image_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":discovery",
+        ":image_data",
+        ":image_loader",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/abseil:strings",
+        "//trainers/data/image/datasets:demo_images",
+        "//trainers/data/image/datasets:image_files",
+        "//trainers/data/image/shards:tar",
+    ],
 )

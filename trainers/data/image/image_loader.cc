@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "distributed/base/input_error.h"
-#include "trainers/data/image/image_memory.h"
+#include "trainers/data/image/bitmap/image_memory.h"
 
 namespace lockstep {
 

@@ -7,9 +7,9 @@
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
+#include "trainers/data/image/bitmap/image_memory.h"
 #include "trainers/data/image/codecs/orientation.h"
 #include "trainers/data/image/codecs/pixel_options.h"
-#include "trainers/data/image/image_memory.h"
 #include "trainers/vision/eval/features.h"
 namespace lockstep {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "distributed/base/progress_bar.h"
 #include "distributed/gpus/upload.h"
-#include "models/layers/at_least_float.h"
+#include "models/ops/plain/at_least_float.h"
 #include "trainers/engine/precision.h"
 
 namespace lockstep {

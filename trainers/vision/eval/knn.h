@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "distributed/collectives.h"
-#include "trainers/data/image/datasets/image_data.h"
 #include "trainers/data/image/datasets/image_source.h"
+#include "trainers/data/image/image_data.h"
 #include "trainers/run/report/html.h"
 #include "trainers/vision/eval/bad_images.h"
 #include "trainers/vision/eval/features.h"

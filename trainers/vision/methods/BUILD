@@ -63,7 +63,7 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/layers:at_least_float",
+        "//models/ops/plain:at_least_float",
         "//models/vision:linear_probe",
         "//models/weights:state_dict",
         "//third_party/abseil:strings",
@@ -100,7 +100,7 @@ lockstep_library(
     deps = [
         ":mixing",
         "//distributed/base:log",
-        "//models/layers:at_least_float",
+        "//models/ops/plain:at_least_float",
         "//models/weights:state_dict",
         "//third_party/libtorch",
         "//trainers/optim:adamw",

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "distributed/base/log.h"
-#include "models/layers/at_least_float.h"
+#include "models/ops/plain/at_least_float.h"
 #include "models/weights/state_dict.h"
 #include "trainers/optim/adamw.h"
 #include "trainers/optim/sgd.h"

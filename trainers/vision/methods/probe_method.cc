@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/layers/at_least_float.h"
+#include "models/ops/plain/at_least_float.h"
 #include "models/weights/state_dict.h"
 #include "trainers/optim/sgd.h"
 #include "trainers/vision/image_method.h"

@@ -4,7 +4,7 @@ lockstep_library(
     name = "blur",
     deps = [
         ":filter",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -12,7 +12,7 @@ lockstep_library(
     name = "color",
     deps = [
         "//third_party/highway",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -25,7 +25,7 @@ lockstep_library(
     name = "resize",
     deps = [
         ":filter",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
         "//trainers/data/image/datasets:layout",
     ],
 )
@@ -47,7 +47,7 @@ lockstep_library(
         ":rand_augment",
         ":resize",
         "//trainers/data:keyed_random",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
         "//trainers/data/image/datasets:layout",
     ],
 )
@@ -56,7 +56,7 @@ lockstep_library(
     name = "rand_augment",
     deps = [
         "//third_party/highway",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -72,6 +72,6 @@ lockstep_test(
         ":view",
         "//testing/support:images",
         "//testing/support:instruction_sets",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )

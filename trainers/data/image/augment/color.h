@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_COLOR_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_COLOR_H_
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 
 namespace lockstep {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "testing/support/instruction_sets.h"
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 
 namespace lockstep {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 
 namespace lockstep {
 

@@ -9,7 +9,7 @@
 #include "trainers/data/image/augment/blur.h"
 #include "trainers/data/image/augment/recipe.h"
 #include "trainers/data/image/augment/resize.h"
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/keyed_random.h"
 
 namespace lockstep {

@@ -35,7 +35,7 @@ lockstep_library(
         "//third_party/libtiff",
         "//third_party/libwebp",
         "//trainers/data:read_at",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -48,7 +48,7 @@ lockstep_library(
     deps = [
         "//third_party/libjpeg_turbo",
         "//third_party/libpng",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -63,7 +63,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed/base:input_error",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/image/codecs/pixel_options.h"
-#include "trainers/data/image/image.h"
 namespace lockstep {
 
 inline constexpr int64_t kLargestImageFile = int64_t{2} << 30;

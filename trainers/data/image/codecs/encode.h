@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 namespace lockstep {
 
 // A `hasty` file is somewhat larger, and takes a fraction of the time.

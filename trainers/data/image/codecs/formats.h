@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "distributed/base/input_error.h"
+#include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/image/codecs/pixel_options.h"
-#include "trainers/data/image/image.h"
 
 namespace lockstep {
 

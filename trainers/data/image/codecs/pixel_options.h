@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 
 namespace lockstep {
 

@@ -4,8 +4,8 @@
 
 #include <tiffio.h>
 
+#include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/image/codecs/pixel_options.h"
-#include "trainers/data/image/image.h"
 
 namespace lockstep {
 

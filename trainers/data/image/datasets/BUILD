@@ -10,52 +10,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "discovery",
-    srcs = [
-        "discovery.cc",
-        "raw_discovery.cc",
-        "raw_discovery.h",
-    ],
-    visibility = [
-        "//tools:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        ":image_folder",
-        ":label_list",
-        ":listing",
-        ":raw_images",
-        "//distributed/base:fields",
-        "//distributed/base:input_error",
-        "//third_party/abseil:strings",
-        "//trainers/data/image/codecs:pixel_options",
-        "//trainers/data/image/shards:braces",
-        "//trainers/data/image/shards:shard_index",
-    ],
-)
-
-lockstep_library(
-    name = "image_data",
-    visibility = [
-        "//testing:__subpackages__",
-        "//tools:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        ":demo_images",
-        ":discovery",
-        ":image_files",
-        ":image_source",
-        ":listing",
-        ":raw_images",
-        "//distributed/base:log",
-        "//third_party/abseil:strings",
-        "//trainers/data:fingerprint",
-        "//trainers/data/image/shards:shard_images",
-    ],
-)
-
-lockstep_library(
     name = "image_files",
     visibility = [
         "//testing:__subpackages__",
@@ -90,7 +44,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//trainers/data:keyed_random",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -123,7 +77,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//third_party/highway",
-        "//trainers/data/image",
+        "//trainers/data/image/bitmap:image",
     ],
 )
 
@@ -174,13 +128,22 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "raw_discovery",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_folder",
+        ":listing",
+        ":raw_images",
+        "//distributed/base:input_error",
+    ],
+)
+
 lockstep_test(
     name = "datasets_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":demo_images",
-        ":discovery",
-        ":image_data",
         ":image_files",
         ":image_folder",
         ":label_list",
@@ -194,7 +157,7 @@ lockstep_test(
         "//testing/support:instruction_sets",
         "//third_party/abseil:strings",
         "//trainers/data:keyed_random",
+        "//trainers/data/image:image_data",
         "//trainers/data/image/codecs:encode",
-        "//trainers/data/image/shards:tar",
     ],
 )

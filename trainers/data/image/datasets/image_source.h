@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/keyed_random.h"
 
 namespace lockstep {

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "trainers/data/image/image.h"
+#include "trainers/data/image/bitmap/image.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
-#include "trainers/data/image/datasets/image_data.h"
+#include "trainers/data/image/image_data.h"
 namespace lockstep {
 namespace {
 

@@ -1,0 +1,156 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+package(default_visibility = [
+    "//models:__subpackages__",
+    "//tools:__subpackages__",
+    "//trainers:__subpackages__",
+])
+
+lockstep_library(
+    name = "kernel_mode",
+    srcs = [],
+)
+
+lockstep_library(
+    name = "kernels",
+    deps = [
+        ":pixels",
+        "//distributed:collectives",
+        "//distributed:sync_batch_norm",
+        "//models/ops/cpu:fused_batch_norm",
+        "//models/ops/cuda:kernels",
+        "//models/ops/plain:batch_norm",
+        "//models/ops/plain:dino_loss",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "pixels",
+    deps = [
+        "//models/ops/cuda:operators",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "activation",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        "//models/ops/cpu:parallel",
+        "//models/ops/cpu:plain_float",
+        "//models/ops/cpu:primitives",
+        "//models/ops/plain:activation_kind",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "add_norm",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":dropout",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "attention",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/gpus:upload",
+        "//models/ops/cpu:cpu_attention",
+        "//models/ops/plain:attend_options",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "convolution",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//models/ops/cpu:patch_convolution",
+        "//models/ops/cpu:plain_float",
+        "//models/ops/cpu:primitives",
+        "//models/ops/cpu:winograd",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "dropout",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//models/ops/cpu:parallel",
+        "//models/ops/cpu:plain_float",
+        "//models/ops/cpu:primitives",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "linear",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//models/ops/cpu:plain_float",
+        "//models/ops/cpu:primitives",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "weight_copies",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "kept_paths",
+    deps = [
+        "//models/ops/cpu:parallel",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_test(
+    name = "kernels_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":activation",
+        ":add_norm",
+        ":attention",
+        ":convolution",
+        ":dropout",
+        ":kept_paths",
+        ":kernels",
+        ":linear",
+        ":pixels",
+        ":weight_copies",
+        "//models/ops/cpu:primitives",
+        "//models/ops/cpu:winograd",
+        "//models/ops/cuda:operators",
+        "//testing/simulated_gpus",
+        "//testing/simulated_gpus:census",
+        "//testing/support:instruction_sets",
+        "//testing/support:ranks",
+        "//testing/support:tensors",
+        "//third_party/libtorch",
+    ],
+)

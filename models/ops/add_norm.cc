@@ -1,0 +1,26 @@
+#include "models/ops/add_norm.h"
+
+#include <torch/types.h>
+
+#include "models/ops/dropout.h"
+
+namespace lockstep {
+
+Stream AddNorm(const at::Tensor& residual, const Branch& branch, const NormWeights& norm,
+               bool post_norm) {
+  at::Tensor sum = residual;
+  if (at::Tensor values = branch.values; values.defined()) {
+    if (branch.bias.defined()) values = values + branch.bias;
+    if (branch.scale.defined()) values = values * branch.scale;
+    if (branch.kept.defined())
+      values = (values.unflatten(0, {branch.kept.size(0), -1}) * branch.kept.view({-1, 1, 1}))
+                   .flatten(0, 1);
+    sum = DropoutAndAdd(values, branch.dropout, residual);
+  }
+  if (!norm.weight.defined()) return {sum, sum};
+  const at::Tensor normed =
+      at::layer_norm(sum, norm.weight.sizes(), norm.weight, norm.bias, norm.epsilon);
+  return {post_norm ? normed : sum, normed};
+}
+
+}  // namespace lockstep

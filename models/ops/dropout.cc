@@ -1,0 +1,61 @@
+#include "models/ops/dropout.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <torch/autograd.h>
+#include <torch/types.h>
+
+#include "models/ops/cpu/parallel.h"
+#include "models/ops/cpu/plain_float.h"
+namespace lockstep {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+constexpr int64_t kChunk = 1 << 15;
+
+at::Tensor Apply(DropoutMask mask, const at::Tensor& x, const float* residual) {
+  at::Tensor y = at::empty_like(x);
+  const float* const in = x.const_data_ptr<float>();
+  float* const out = y.data_ptr<float>();
+  ParallelFor((x.numel() + kChunk - 1) / kChunk, [&](int64_t chunk) {
+    const int64_t first = chunk * kChunk;
+    ApplyDropout(mask, first, std::min(kChunk, x.numel() - first), in + first,
+                 residual != nullptr ? residual + first : nullptr, out + first);
+  });
+  return y;
+}
+
+struct Function : torch::autograd::Function<Function> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x,
+                            const at::Tensor& residual, DropoutMask mask) {
+    context->saved_data["key"] = static_cast<int64_t>(mask.key);
+    context->saved_data["probability"] = mask.probability;
+    return Apply(mask, x, residual.const_data_ptr<float>());
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
+    const DropoutMask mask{static_cast<uint64_t>(context->saved_data["key"].toInt()),
+                           static_cast<float>(context->saved_data["probability"].toDouble())};
+    return {Apply(mask, gradients[0].contiguous(), nullptr), gradients[0], {}};
+  }
+};
+
+}  // namespace
+
+at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tensor& residual) {
+  if (probability <= 0 || probability >= 1 || !IsCpuFloat(residual) ||
+      x.scalar_type() == at::kDouble || x.sizes() != residual.sizes()) {
+    return at::dropout(x, probability, /*train=*/true) + residual;
+  }
+  return Function::apply(x.to(at::kFloat).contiguous(), residual.contiguous(),
+                         DrawDropoutMask(probability));
+}
+
+DropoutMask DrawDropoutMask(double probability) {
+  at::Generator generator = at::detail::getDefaultCPUGenerator();
+  const std::lock_guard lock(generator.mutex());
+  return {generator.get<at::CPUGeneratorImpl>()->random64(), static_cast<float>(probability)};
+}
+
+}  // namespace lockstep

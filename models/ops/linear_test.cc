@@ -1,0 +1,37 @@
+#include "models/ops/linear.h"
+
+#include <gtest/gtest.h>
+#include <torch/types.h>
+#include <torch/utils.h>
+
+#include "testing/support/tensors.h"
+namespace lockstep {
+namespace {
+
+// Float64 takes ATen's own path. Two passes, in which one weight is used twice.
+std::vector<at::Tensor> Results(at::ScalarType type) {
+  torch::manual_seed(0);
+  const auto random = [&](at::IntArrayRef shape) {
+    return torch::randn(shape).to(type).requires_grad_();
+  };
+  const at::Tensor table = random({9, 33});
+  const at::Tensor square = random({33, 33});
+  const at::Tensor narrow = random({5, 33});
+  const at::Tensor bias = random({5});
+  at::Tensor y;
+  for (const at::Tensor& ids : {torch::tensor({4}), torch::tensor({3, 1, 3, 8, 0})}) {
+    y = Linear(Linear(Linear(Embed(table, ids, 1), square, {}), square, {}), narrow, bias);
+    y.backward(random(y.sizes()));
+  }
+  return {y, table.grad(), square.grad(), narrow.grad(), bias.grad()};
+}
+
+TEST(LinearTest, EqualsAtenToRounding) {
+  const auto expected = Results(at::kDouble);
+  const auto actual = Results(at::kFloat);
+  for (size_t i = 0; i < expected.size(); ++i)
+    EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], 2e-6)) << i;
+}
+
+}  // namespace
+}  // namespace lockstep

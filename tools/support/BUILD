@@ -1,0 +1,78 @@
+load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
+
+lockstep_library(
+    name = "backbone_flags",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//models/repository",
+        "//models/vision:backbone",
+        "//models/vision:backbone_file",
+        "//models/vision:families",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+    ],
+)
+
+lockstep_library(
+    name = "inference",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":backbone_flags",
+        "//distributed/base:cores",
+        "//distributed/gpus",
+        "//models/layers:placement",
+        "//models/ops/trials:choice",
+        "//models/vision:backbone_file",
+        "//models/vision:vit",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:model_flags",
+        "//trainers/cli/image:data_flags",
+        "//trainers/data/image:discovery",
+        "//trainers/engine:precision",
+        "//trainers/vision:as_trained",
+        "//trainers/vision/eval:features",
+    ],
+)
+
+lockstep_library(
+    name = "tool",
+    visibility = [
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//distributed:launch",
+        "//distributed/base:input_error",
+        "//third_party/libtorch",
+        "//trainers/cli:about",
+        "//trainers/cli:allocator",
+        "//trainers/cli:command_line",
+        "//trainers/cli:quick_exit",
+    ],
+)
+
+lockstep_library(
+    name = "programs",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//distributed/base:input_error"],
+)
+
+lockstep_test(
+    name = "support_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":backbone_flags",
+        ":inference",
+        ":tool",
+        "//models/vision:families",
+        "//models/weights:state_dict",
+        "//models/weights:torch_writer",
+        "//testing/support:errors",
+        "//testing/support:files",
+        "//third_party/abseil:flags",
+        "//third_party/libtorch",
+        "//trainers/cli:command_line",
+    ],
+)

@@ -1,0 +1,48 @@
+#include "tools/support/backbone_flags.h"
+
+#include "models/vision/families.h"
+
+lockstep::FlagGroup backbone_flags{.heading = "Model"};
+
+LOCKSTEP_FLAG(backbone_flags, std::string, checkpoint, "",
+              "The model: a run folder, for its best model; a torch.save or safetensors file; "
+              "or a folder or hub name of a timm or transformers model.",
+              kPositional);
+LOCKSTEP_FLAG(backbone_flags, std::string, model_prefix, "",
+              "Where the backbone is in the file, such as encoder_k. By default it is detected.");
+
+LOCKSTEP_FLAG(backbone_flags, std::string, arch, "",
+              "The backbone, for a ViT whose file does not say how many heads it has. By default "
+              "it is detected.");
+LOCKSTEP_FLAG(backbone_flags, std::optional<int>, image_size, std::nullopt,
+              "The side of the centre crop. By default, the one that the model was trained at, and "
+              "otherwise 224, or 32 for the _cifar networks.");
+
+namespace lockstep {
+
+FoundModel ModelFromFlags() {
+  return {absl::GetFlag(FLAGS_checkpoint), HubOptions::FromEnvironment(CurrentEnvironment())};
+}
+
+BackboneFile BackboneFileFromFlags(FoundModel model) {
+  return BackboneFile(ImageModelOf(std::move(model)), absl::GetFlag(FLAGS_model_prefix));
+}
+
+Architecture ArchitectureFromFlags(const BackboneFile& file) {
+  const std::string name = absl::GetFlag(FLAGS_arch);
+  const Architecture architecture =
+      file.DetectArchitecture(name.empty() ? nullptr : &FindArchitecture(name));
+  return AtImageSize(
+      architecture, FlagInRange(FLAGS_image_size, 1, 8192).value_or(architecture.input.image_size));
+}
+
+std::shared_ptr<Backbone> LoadBackbone(const BackboneFile& file, const NormOptions& norm) {
+  file.RequireNorm(norm.kind == NormKind::kBatch);
+  auto backbone = MakeBackbone(ArchitectureFromFlags(file), norm);
+  file.LoadInto(*backbone);
+  file.Announce(backbone->architecture());
+  backbone->eval();
+  return backbone;
+}
+
+}  // namespace lockstep

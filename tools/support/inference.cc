@@ -1,0 +1,80 @@
+#include "tools/support/inference.h"
+
+#include <torch/types.h>
+
+#include "distributed/base/cores.h"
+#include "distributed/gpus/gpus.h"
+#include "models/layers/placement.h"
+#include "models/ops/trials/choice.h"
+#include "models/vision/vit.h"
+#include "tools/support/backbone_flags.h"
+#include "trainers/cli/image/data_flags.h"
+#include "trainers/cli/model_flags.h"
+#include "trainers/engine/precision.h"
+#include "trainers/vision/as_trained.h"
+
+lockstep::FlagGroup inference_flags{.heading = "Input",
+                                    .aliases = {{"j", "workers"}, {"b", "batch_size"}},
+                                    .included = {&data_flags, &norm_flags, &kernel_flags}};
+
+LOCKSTEP_FLAG(inference_flags, std::string, data, "",
+              "An image, a folder with images at any depth, or any other data set that the "
+              "trainers take. For a text model, a table.",
+              kPositional);
+LOCKSTEP_FLAG(inference_flags, int64_t, batch_size, 32,
+              "Images in a batch. Texts are batched by their length, and limited by this only if "
+              "it is given.");
+LOCKSTEP_FLAG(inference_flags, std::optional<int>, workers, std::nullopt,
+              "Loader threads. By default, one per core.");
+
+namespace lockstep {
+namespace {
+
+void Select(c10::Device device) {
+  if (!device.is_cpu()) SystemGpus().Select(device.index());
+}
+
+std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
+  const Architecture architecture = ArchitectureFromFlags(file);
+  const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1), side = architecture.input.image_size;
+  const at::ScalarType type = TypeOf(EvalPrecisionFromFlags());
+  NormOptions norm{NormFromFlags().kind};
+  Workload workload{device, type, type, {batch_size, side, side, 3}};
+  if (norm.kind == NormKind::kBatch) {
+    workload.norms = architecture.family->norm_calls(architecture, batch_size, side,
+                                                     {.training = false, .backward = false});
+  }
+  workload.blocks = BlockCallsOf(architecture, batch_size, side);
+  if (workload.blocks) workload.blocks->ForwardOnly();
+  norm.kernels = ChooseKernels(workload, KernelModeFromFlags(), /*deterministic=*/false, nullptr);
+  auto backbone = LoadBackbone(file, norm);
+  Place(*backbone, {device});
+  return backbone;
+}
+
+}  // namespace
+
+c10::Device TakeDevice() {
+  const c10::Device device = SystemGpus().Count() > 0 ? c10::Device(c10::kCUDA, 0) : c10::kCPU;
+  at::set_num_threads(UsableCores());
+  Select(device);
+  return device;
+}
+
+Inference::Inference(const BackboneFile& file)
+    : device(TakeDevice()),
+      backbone(LoadOn(device, file)),
+      embedder{*backbone,
+               backbone->architecture().input.image_size,
+               FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
+               absl::GetFlag(FLAGS_batch_size),
+               std::bind_front(Select, device),
+               EvalPrecisionFromFlags()} {}
+
+DataRequest InferenceData(const BackboneFile& file) {
+  DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
+  ReadPixelsAsTrained(file.name, file.training_flags, request);
+  return request;
+}
+
+}  // namespace lockstep

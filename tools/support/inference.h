@@ -1,0 +1,39 @@
+// The flags and the set-up that `embed` and `predict` share.
+#ifndef LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
+#define LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/flags/declare.h"
+#include "models/vision/backbone_file.h"
+#include "trainers/cli/flag_group.h"
+#include "trainers/data/image/discovery.h"
+#include "trainers/vision/eval/features.h"
+
+extern lockstep::FlagGroup inference_flags;  // It starts with the argument for the data.
+
+ABSL_DECLARE_FLAG(std::string, data);
+ABSL_DECLARE_FLAG(int64_t, batch_size);
+
+namespace lockstep {
+
+// Returns the first GPU, if there is one, and has this process compute there and on all its cores.
+c10::Device TakeDevice();
+
+// Puts a model's backbone on that device, with the kernels that suit it.
+struct Inference {
+  // Throws InputError.
+  explicit Inference(const BackboneFile& file);
+
+  c10::Device device;
+  std::shared_ptr<Backbone> backbone;
+  Embedder embedder;
+};
+
+// Returns the request for the data. Unless flags say otherwise, images are read as in training.
+DataRequest InferenceData(const BackboneFile& file);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
