@@ -1,6 +1,7 @@
 exports_files(
     [
         ".clang-tidy",
+        "CHANGELOG.md",
         "README.md",
     ],
     visibility = ["//visibility:public"],

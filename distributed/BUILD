@@ -63,12 +63,12 @@ lockstep_library(
         ":device",
         ":launch_plan",
         ":process_group",
-        ":stop_signal",
         "//distributed/base:activity",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/base:process_limits",
+        "//distributed/base:signals",
         "//distributed/base:topology",
         "//distributed/base:version",
         "//distributed/faults:watchdog",
@@ -110,11 +110,6 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "stop_signal",
-    visibility = ["//visibility:public"],
-)
-
-lockstep_library(
     name = "sync_batch_norm",
     visibility = ["//visibility:public"],
     deps = [
@@ -153,6 +148,7 @@ lockstep_library(
         ":sync_batch_norm",
         "//distributed/base:activity",
         "//distributed/base:input_error",
+        "//distributed/base:signals",
     ],
 )
 
@@ -196,7 +192,6 @@ lockstep_test(
         ":launch_plan",
         ":optimizer_shards",
         ":process_group",
-        ":stop_signal",
         ":sync_batch_norm",
         ":sync_batch_norm_steps",
         "//distributed/meeting:endpoint",
@@ -208,4 +203,11 @@ lockstep_test(
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "stop_signal",
+    srcs = [],
+    visibility = ["//visibility:public"],
+    deps = ["//distributed/base:signals"],
 )

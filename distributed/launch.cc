@@ -10,6 +10,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/process_limits.h"
+#include "distributed/base/signals.h"
 #include "distributed/base/version.h"
 #include "distributed/device.h"
 #include "distributed/gpus/advice.h"
@@ -18,7 +19,6 @@
 #include "distributed/meeting/network.h"
 #include "distributed/meeting/rendezvous.h"
 #include "distributed/meeting/spawn.h"
-#include "distributed/stop_signal.h"
 namespace lockstep {
 namespace {
 

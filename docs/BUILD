@@ -2,6 +2,7 @@ filegroup(
     name = "manual",
     srcs = glob(["*.md"]) + [
         "requeue.sbatch",
+        "//:CHANGELOG.md",
         "//:README.md",
         "//docs/example:WORKSPACE",
         "//docs/example:train_main.cc",

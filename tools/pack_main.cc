@@ -56,6 +56,7 @@ struct Packing {
   std::optional<int> short_side;
   int quality;
   TargetKind kind;
+  PixelOptions pixels;
   bool converts;  // Every image is stored as --pixel_range and --bands make it.
 };
 
@@ -98,7 +99,7 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
     throw InputError("shards cannot number ", source.classes().size(),
                      " distinct labels; train from the list");
   fs::create_directories(folder);
-  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes(), packing.kind));
+  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes(), packing.kind, packing.pixels));
 
   std::optional<AtomicFile> shard;
   int64_t shards = 0;
@@ -150,16 +151,11 @@ void Run(CommandLine& /*flags*/) {
   DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
   request.with_unused = true;
   request.list.scheme = SchemeFromFlags(TargetKind::kClasses);
-  const Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
+  Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
                         FlagInRange(FLAGS_short_side, 1),
-                        FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.list.scheme.kind,
-                        request.pixels.changes_values()};
+                        FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.list.scheme.kind, {}, request.pixels.changes_values()};
   if (!packing.short_side && absl::GetFlag(FLAGS_quality))
     LogWarning("--quality has no effect without --short_side");
-  if (!packing.short_side && !packing.converts && request.pixels.exif_rotate) {
-    LogWarning(
-        "--exif_rotate has no effect on files that are stored as they are; give it to the trainer");
-  }
   const fs::path out =
       (fs::absolute(absl::GetFlag(FLAGS_out)) / "").lexically_normal().parent_path();
   // Shards appear under their folder's name only once all are there.
@@ -172,6 +168,7 @@ void Run(CommandLine& /*flags*/) {
   const Listing listing = ListImageData(request);
   const ImageData data = OpenImageData(request, listing, request.list.scheme.classes);
   for (const std::string& warning : data.warnings) LogWarning(warning);
+  packing.pixels = data.pixels;
 
   const FolderLock lock = StartAfresh(partial);
   // A split keeps its folder's name, if that says what it is.

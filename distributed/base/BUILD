@@ -122,6 +122,11 @@ lockstep_library(
     visibility = ["//:__subpackages__"],
 )
 
+lockstep_library(
+    name = "signals",
+    visibility = ["//distributed:__subpackages__"],
+)
+
 lockstep_test(
     name = "base_test",
     srcs = glob(["*_test.cc"]),
@@ -135,6 +140,7 @@ lockstep_test(
         ":process_limits",
         ":progress_bar",
         ":share",
+        ":signals",
         ":topology",
         "//testing/support:errors",
         "//testing/support:files",

@@ -34,10 +34,19 @@ lockstep_library(
     deps = [
         ":diagnosis",
         ":failure",
-        "//distributed:stop_signal",
+        ":roster",
         "//distributed/base:log",
-        "//distributed/meeting:roll_call",
+        "//distributed/base:signals",
         "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "roster",
+    visibility = ["//distributed:__subpackages__"],
+    deps = [
+        ":lifeline",
+        "//distributed/base:file_descriptor",
     ],
 )
 
@@ -49,9 +58,9 @@ lockstep_test(
         ":failure",
         ":lifeline",
         ":watchdog",
-        "//distributed:stop_signal",
         "//distributed/base:file_text",
         "//distributed/base:input_error",
+        "//distributed/base:signals",
         "//testing/support:files",
         "//testing/support:ranks",
         "//third_party/libtorch",

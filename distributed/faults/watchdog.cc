@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/log.h"
-#include "distributed/stop_signal.h"
+#include "distributed/base/signals.h"
 
 // Either way:         "beat", stop signal, finished, then the Status
 // A rank to rank 0:   "fail", exit code, message

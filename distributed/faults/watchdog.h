@@ -18,7 +18,7 @@
 
 #include "distributed/faults/diagnosis.h"
 #include "distributed/faults/failure.h"
-#include "distributed/meeting/roll_call.h"
+#include "distributed/faults/roster.h"
 namespace lockstep {
 
 class Watchdog {

@@ -8,7 +8,7 @@
 
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
-#include "distributed/stop_signal.h"
+#include "distributed/base/signals.h"
 #include "testing/support/files.h"
 #include "testing/support/ranks.h"
 namespace lockstep {

@@ -255,8 +255,4 @@ Roster RollCall(const JoinRequest& request, const KeyValueStore& store, JoinDead
                            : JoinAsClient(request, store, deadline);
 }
 
-void Reject(const Roster& roster) {
-  for (Lifeline late; (late = Accept(roster.listener)).open();) late.Send({"full", roster.attempt});
-}
-
 }  // namespace lockstep

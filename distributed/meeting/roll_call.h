@@ -10,8 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "distributed/base/file_descriptor.h"
-#include "distributed/faults/lifeline.h"
+#include "distributed/faults/roster.h"
 #include "distributed/meeting/endpoint.h"
 #include "distributed/meeting/shared_config.h"
 namespace lockstep {
@@ -29,17 +28,6 @@ struct JoinRequest {
   SharedConfig config;
   std::chrono::milliseconds timeout = std::chrono::minutes(30);
   bool logs_waiting = true;  // If set, this rank warns the user of a long wait.
-};
-
-struct Roster {
-  std::string attempt;             // This is the random id.
-  std::vector<std::string> hosts;  // The index is the rank.
-  int core_sharers = 1;            // This many ranks have this rank's host and affinity mask.
-  // Other ranks reach this one at this address. It is on the interface by which this rank reached
-  // rank 0, or on loopback if all are on one machine.
-  std::string address = "127.0.0.1";
-  std::vector<Lifeline> lifelines;  // Rank 0 has one per peer, by rank. Others have one, to rank 0.
-  FileDescriptor listener;          // This is rank 0's listening socket.
 };
 
 // Warns at growing intervals of what a rank is waiting for, and throws once the timeout has passed.
@@ -60,9 +48,6 @@ class JoinDeadline {
 // Returns once all ranks have joined with the same config. Every rank that has joined throws if one
 // joins twice, expects another world size, has another config, or leaves.
 Roster RollCall(const JoinRequest& request, const KeyValueStore& store, JoinDeadline& deadline);
-
-// Tells each pending connection at the listening socket that the job already has all its ranks.
-void Reject(const Roster& roster);
 
 }  // namespace lockstep
 

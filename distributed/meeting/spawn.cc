@@ -16,7 +16,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "distributed/stop_signal.h"
+#include "distributed/base/signals.h"
 
 namespace lockstep {
 namespace {

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <functional>
 
-#include "distributed/stop_signal.h"
+#include "distributed/base/signals.h"
 #include "testing/support/relaunch.h"
 
 namespace lockstep {

@@ -62,9 +62,7 @@ lockstep_library(
         ":residual",
         "//models/ops:activation",
         "//models/ops:attention",
-        "//models/ops:weight_copies",
-        "//models/ops/cpu:plain_float",
-        "//models/ops/cuda:kernels",
+        "//models/ops:linear",
         "//third_party/libtorch",
     ],
 )
@@ -82,8 +80,6 @@ lockstep_library(
         ":dense",
         "//models/ops:add_norm",
         "//models/ops:kept_paths",
-        "//models/ops/cpu:plain_float",
-        "//models/ops/cuda:kernels",
         "//third_party/libtorch",
     ],
 )

@@ -1,19 +1,11 @@
 #include "models/layers/residual.h"
 
-#include <ATen/autocast_mode.h>
 #include <torch/types.h>
 
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cuda/transformer.h"
 #include "models/ops/kept_paths.h"
 
 namespace lockstep {
 namespace {
-
-at::ScalarType TypeOfProducts() {
-  return at::autocast::is_autocast_enabled(at::kCUDA) ? at::autocast::get_autocast_dtype(at::kCUDA)
-                                                      : at::kFloat;
-}
 
 at::Tensor DrawPathFactors(const BranchPass& pass, const at::TensorOptions& options) {
   return at::empty({pass.sequences}, options)
@@ -24,39 +16,34 @@ at::Tensor DrawPathFactors(const BranchPass& pass, const at::TensorOptions& opti
 }  // namespace
 
 at::Tensor Hidden::Sum() {
-  if (due_.values.defined()) Settle({}, /*post_norm=*/false);
+  if (pending_.values.defined()) AddPendingAndNorm({}, /*post_norm=*/false);
   return stream_.rows;
 }
 
-void Hidden::Settle(const NormWeights& norm, bool post_norm) {
-  const Branch branch = std::exchange(due_, {});
-  if (!fuses_) {
-    stream_ = AddNorm(stream_.rows, branch, norm, post_norm);
-    return;
-  }
-  stream_ = gpu::AddNorm(stream_.rows.to(at::kFloat), branch, norm, post_norm, TypeOfProducts());
+void Hidden::AddPendingAndNorm(const NormWeights& norm, bool post_norm) {
+  stream_ = AddNorm(stream_.rows, std::exchange(pending_, {}), norm, post_norm, fuses_);
 }
 
 Hidden Residual::operator()(Hidden x, const BranchPass& pass, const Body& body,
                             const Dense& last) const {
   if (pass.drop_path > 0 && pass.dropout == 0 && pre_norm_ && !pass.wanted.defined() &&
-      IsPlainCpuFloat(x.stream_.rows))
+      KeptPaths::Suits(x.stream_.rows))
     return Hidden(OnKeptPaths(x.Sum(), pass, body, last));
-  if (pre_norm_) x.Settle(norm_, /*post_norm=*/false);
+  if (pre_norm_) x.AddPendingAndNorm(norm_, /*post_norm=*/false);
   // A stream that no kernel has written is cast once too, so that checkpointing changes no
   // gradient.
   if (x.fuses_) x.stream_.input = x.stream_.input.to(TypeOfProducts());
   const at::Tensor features = body(x.stream_.input, pass.sequences);
   Hidden y(pass.wanted.defined() ? x.stream_.rows.index_select(0, pass.wanted) : x.stream_.rows,
            x.fuses_);
-  y.due_ = {.values = x.fuses_ ? last.WithoutBias(features) : last(features),
-            .bias = x.fuses_ ? last.bias : at::Tensor(),
-            .scale = scale_,
-            .dropout = pass.dropout};
+  y.pending_ = {.values = x.fuses_ ? last.WithoutBias(features) : last(features),
+                .bias = x.fuses_ ? last.bias : at::Tensor(),
+                .scale = scale_,
+                .dropout = pass.dropout};
   if (pass.drop_path > 0)
-    y.due_.kept = DrawPathFactors(
-        pass, (x.fuses_ || scale_.defined() ? last.weight : y.due_.values).options());
-  if (!pre_norm_) y.Settle(norm_, /*post_norm=*/true);
+    y.pending_.kept = DrawPathFactors(
+        pass, (x.fuses_ || scale_.defined() ? last.weight : y.pending_.values).options());
+  if (!pre_norm_) y.AddPendingAndNorm(norm_, /*post_norm=*/true);
   return y;
 }
 

@@ -21,16 +21,16 @@ class Hidden {
       : stream_{rows, rows}, fuses_(fuses) {}
 
   bool fuses() const { return fuses_; }
-  // Adds the branch that is still due, if there is one.
+  // Adds the pending branch, if there is one.
   at::Tensor Sum();
 
  private:
   friend class Residual;
 
-  void Settle(const NormWeights& norm, bool post_norm);
+  void AddPendingAndNorm(const NormWeights& norm, bool post_norm);
 
   Stream stream_;
-  Branch due_;
+  Branch pending_;
   bool fuses_;
 };
 

@@ -4,44 +4,18 @@
 
 #include <span>
 
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cuda/transformer.h"
-#include "models/ops/weight_copies.h"
+#include "models/ops/linear.h"
 
 namespace lockstep {
 namespace {
 
-// Applies layers of one shape to one input in a single matrix product. On a GPU, where
-// launches cost more than joining the weights does, this halves the number of launches.
-std::vector<at::Tensor> FusedProjections(const at::Tensor& x, std::span<const Dense> layers) {
-  std::vector<at::Tensor> weights;
-  std::vector<at::Tensor> biases;
+std::vector<at::Tensor> ApplyEach(const at::Tensor& x, std::span<const Dense> layers) {
+  std::vector<at::Tensor> weights, biases;
   for (const Dense& layer : layers) {
     weights.push_back(layer.weight);
     biases.push_back(layer.bias);
   }
-  return at::linear(x, ProductOperand(weights), ProductOperand(biases))
-      .chunk(std::ssize(layers), 1);
-}
-
-// Attends from one token of each sequence, whose rows are `asking`, to `all`, where the sequences
-// are of one length. The keys and values are never made: the queries go back through the keys'
-// weights, and the values' weights apply to the weighted mean of the tokens. The keys' bias
-// cancels.
-at::Tensor AttendFromOneToken(const at::Tensor& asking, const at::Tensor& all, const Dense& qkv,
-                              int64_t heads) {
-  const std::vector<at::Tensor> weights = qkv.weight.view({3, heads, -1, all.size(1)}).unbind();
-  const at::Tensor biases = qkv.bias.defined() ? qkv.bias.view({3, heads, 1, -1}) : at::Tensor();
-  const auto project = [&](const at::Tensor& x, int part) {  // The result is [heads, B, head_dim].
-    const at::Tensor y = x.matmul(weights[part].mT());
-    return biases.defined() ? y + biases[part] : y;
-  };
-  const at::Tensor tokens = all.unflatten(0, {asking.size(0), -1});  // [B, L, C]
-  const at::Tensor queries =
-      project(asking.expand({heads, -1, -1}), 0) / std::sqrt(weights[0].size(1));
-  const at::Tensor scores =
-      queries.bmm(weights[1]).transpose(0, 1).bmm(tokens.mT());  // [B, heads, L]
-  return project(scores.softmax(2).bmm(tokens).transpose(0, 1), 2).transpose(0, 1).flatten(1);
+  return Linears(x, weights, biases);
 }
 
 // Gives a pre-norm its place among the block's children before the layers that follow it.
@@ -115,8 +89,9 @@ Hidden Attention::operator()(const Hidden& x, const PackedLayout& batch, bool tr
       !positions.cos.defined() && !positions.table.defined() && options_.window == 0;
   const auto body = [&](const at::Tensor& all, int64_t sequences) {
     if (wanted.defined() && picks_queries && batch.uniform && projections_.size() == 1 &&
-        options_.attention_dropout == 0 && IsPlainCpuFloat(all))
-      return AttendFromOneToken(pick(all), all, projections_[0], options_.heads);
+        options_.attention_dropout == 0 && SuitsOneToken(all))
+      return AttendFromOneToken(pick(all), all, projections_[0].weight, projections_[0].bias,
+                                options_.heads);
     std::vector<at::Tensor> qkv;
     if (projections_.size() > 1) {
       qkv = Project(picks_queries ? pick(all) : all, all);
@@ -144,10 +119,10 @@ Hidden Attention::Across(const Hidden& x, const at::Tensor& memory, const Packed
 }
 
 std::vector<at::Tensor> Attention::Project(const at::Tensor& x, const at::Tensor& memory) const {
-  if (x.is_cpu()) return {projections_[0](x), projections_[1](memory), projections_[2](memory)};
-  if (x.is_same(memory)) return FusedProjections(x, projections_);
-  const std::vector<at::Tensor> rest = FusedProjections(memory, std::span(projections_).subspan(1));
-  return {projections_[0](x), rest[0], rest[1]};
+  if (x.is_same(memory)) return ApplyEach(x, projections_);
+  const at::Tensor queries = projections_[0](x);
+  const std::vector<at::Tensor> rest = ApplyEach(memory, std::span(projections_).subspan(1));
+  return {queries, rest[0], rest[1]};
 }
 
 at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLayout& batch,
@@ -189,11 +164,11 @@ FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names
 
 Hidden FeedForward::operator()(const Hidden& x, bool training, int64_t sequences) const {
   const auto body = [&](const at::Tensor& input, int64_t /*sequences*/) {
-    const bool fuses = x.fuses() && gpu::CanRunActivate(expand_.weight.t(), options_.gated);
+    // Lockstep's kernel also adds the bias.
+    const bool fuses = x.fuses() && CanFuseActivation(expand_.weight, options_.gated);
     const at::Tensor inner =
-        fuses ? gpu::Activate(options_.activation, expand_.WithoutBias(input), expand_.bias,
-                              options_.gated)
-              : Activate(options_.activation, expand_(input), {}, options_.gated);
+        Activate(options_.activation, fuses ? expand_.WithoutBias(input) : expand_(input),
+                 fuses ? expand_.bias : at::Tensor(), options_.gated, fuses);
     return at::dropout(inner, options_.activation_dropout, training);
   };
   return residual_(

@@ -40,6 +40,7 @@ lockstep_library(
         "//models/ops/cpu:parallel",
         "//models/ops/cpu:plain_float",
         "//models/ops/cpu:primitives",
+        "//models/ops/cuda:kernels",
         "//models/ops/plain:activation_kind",
         "//third_party/libtorch",
     ],
@@ -50,6 +51,8 @@ lockstep_library(
     visibility = ["//models:__subpackages__"],
     deps = [
         ":dropout",
+        "//models/ops/cuda:kernels",
+        "//models/ops/plain:branch",
         "//third_party/libtorch",
     ],
 )
@@ -64,6 +67,7 @@ lockstep_library(
     deps = [
         "//distributed/gpus:upload",
         "//models/ops/cpu:cpu_attention",
+        "//models/ops/cpu:plain_float",
         "//models/ops/plain:attend_options",
         "//third_party/libtorch",
     ],
@@ -91,6 +95,7 @@ lockstep_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//models/ops/cpu:dropout_mask",
         "//models/ops/cpu:parallel",
         "//models/ops/cpu:plain_float",
         "//models/ops/cpu:primitives",
@@ -106,6 +111,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":weight_copies",
         "//models/ops/cpu:plain_float",
         "//models/ops/cpu:primitives",
         "//third_party/libtorch",
@@ -125,12 +131,13 @@ lockstep_library(
     name = "kept_paths",
     deps = [
         "//models/ops/cpu:parallel",
+        "//models/ops/cpu:plain_float",
         "//third_party/libtorch",
     ],
 )
 
 lockstep_test(
-    name = "kernels_test",
+    name = "ops_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":activation",

@@ -6,6 +6,7 @@
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/plain_float.h"
 #include "models/ops/cpu/primitives.h"
+#include "models/ops/cuda/transformer.h"
 
 namespace lockstep {
 namespace {
@@ -54,12 +55,18 @@ at::Tensor Activate(Activation activation, const at::Tensor& x) {
   return {};
 }
 
-at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias,
-                    bool gated) {
+at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias, bool gated,
+                    bool own_kernel) {
+  if (own_kernel) return gpu::Activate(activation, x, bias, gated);
+
   const at::Tensor biased = bias.defined() ? x + bias : x;
   if (!gated) return Activate(activation, biased);
   const std::vector<at::Tensor> halves = biased.chunk(2, 1);
   return Activate(activation, halves[0]) * halves[1];
+}
+
+bool CanFuseActivation(const at::Tensor& weight, bool gated) {
+  return gpu::CanRunActivate(weight.t(), gated);
 }
 
 }  // namespace lockstep

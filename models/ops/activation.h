@@ -12,8 +12,13 @@ namespace lockstep {
 at::Tensor Activate(Activation activation, const at::Tensor& x);
 
 // Activates x + bias, for `x` of two dimensions. `bias` may be undefined. If it is `gated`, the
-// columns have two halves, and the activated first multiplies the second.
-at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias, bool gated);
+// columns have two halves, and the activated first multiplies the second. `own_kernel` asks for
+// Lockstep's GPU kernel.
+at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias, bool gated,
+                    bool own_kernel = false);
+
+// Returns whether that kernel takes the output of a linear layer with this weight.
+bool CanFuseActivation(const at::Tensor& weight, bool gated);
 
 }  // namespace lockstep
 

@@ -1,13 +1,23 @@
 #include "models/ops/add_norm.h"
 
+#include <ATen/autocast_mode.h>
 #include <torch/types.h>
 
+#include "models/ops/cuda/transformer.h"
 #include "models/ops/dropout.h"
 
 namespace lockstep {
 
+at::ScalarType TypeOfProducts() {
+  return at::autocast::is_autocast_enabled(at::kCUDA) ? at::autocast::get_autocast_dtype(at::kCUDA)
+                                                      : at::kFloat;
+}
+
 Stream AddNorm(const at::Tensor& residual, const Branch& branch, const NormWeights& norm,
-               bool post_norm) {
+               bool post_norm, bool own_kernel) {
+  if (own_kernel)
+    return gpu::AddNorm(residual.to(at::kFloat), branch, norm, post_norm, TypeOfProducts());
+
   at::Tensor sum = residual;
   if (at::Tensor values = branch.values; values.defined()) {
     if (branch.bias.defined()) values = values + branch.bias;

@@ -5,8 +5,11 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include <cmath>
+
 #include "distributed/gpus/upload.h"
 #include "models/ops/cpu/cpu_attention.h"
+#include "models/ops/cpu/plain_float.h"
 namespace lockstep {
 namespace {
 
@@ -205,5 +208,24 @@ at::Tensor AttendByFlash(const at::Tensor& queries, const at::Tensor& keys,
       batch.bounds, one_each ? 1 : longest, longest, options.dropout, batch.causal,
       /*return_debug_mask=*/false, /*scale=*/std::nullopt, window, window));
 }
+
+at::Tensor AttendFromOneToken(const at::Tensor& asking, const at::Tensor& all,
+                              const at::Tensor& qkv_weight, const at::Tensor& qkv_bias,
+                              int64_t heads) {
+  const std::vector<at::Tensor> weights = qkv_weight.view({3, heads, -1, all.size(1)}).unbind();
+  const at::Tensor biases = qkv_bias.defined() ? qkv_bias.view({3, heads, 1, -1}) : at::Tensor();
+  const auto project = [&](const at::Tensor& x, int part) {  // The result is [heads, B, head_dim].
+    const at::Tensor y = x.matmul(weights[part].mT());
+    return biases.defined() ? y + biases[part] : y;
+  };
+  const at::Tensor tokens = all.unflatten(0, {asking.size(0), -1});  // [B, L, C]
+  const at::Tensor queries =
+      project(asking.expand({heads, -1, -1}), 0) / std::sqrt(weights[0].size(1));
+  const at::Tensor scores =
+      queries.bmm(weights[1]).transpose(0, 1).bmm(tokens.mT());  // [B, heads, L]
+  return project(scores.softmax(2).bmm(tokens).transpose(0, 1), 2).transpose(0, 1).flatten(1);
+}
+
+bool SuitsOneToken(const at::Tensor& all) { return IsPlainCpuFloat(all); }
 
 }  // namespace lockstep

@@ -40,6 +40,17 @@ struct PackedLayout {
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedLayout& batch, const AttendOptions& options);
 
+// Attends from one token of each sequence, whose rows are `asking`, to `all`, where the sequences
+// are of one length. The keys and values are never made: the queries go back through the keys'
+// weights, and the values' weights apply to the weighted mean of the tokens. The keys' bias
+// cancels.
+at::Tensor AttendFromOneToken(const at::Tensor& asking, const at::Tensor& all,
+                              const at::Tensor& qkv_weight, const at::Tensor& qkv_bias,
+                              int64_t heads);
+
+// Returns whether that is faster than projecting these tokens and calling Attend.
+bool SuitsOneToken(const at::Tensor& all);
+
 // Returns true if Attend would use AttendByFlash for keys like these, in a batch that is not
 // uniform.
 bool CanUseFlash(const at::Tensor& keys, double dropout);

@@ -1,11 +1,12 @@
 #include "models/ops/dropout.h"
 
-#include <ATen/CPUGeneratorImpl.h>
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/ops/cpu/dropout_mask.h"
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/plain_float.h"
+#include "models/ops/cpu/primitives.h"
 namespace lockstep {
 namespace {
 
@@ -50,12 +51,6 @@ at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tens
   }
   return Function::apply(x.to(at::kFloat).contiguous(), residual.contiguous(),
                          DrawDropoutMask(probability));
-}
-
-DropoutMask DrawDropoutMask(double probability) {
-  at::Generator generator = at::detail::getDefaultCPUGenerator();
-  const std::lock_guard lock(generator.mutex());
-  return {generator.get<at::CPUGeneratorImpl>()->random64(), static_cast<float>(probability)};
 }
 
 }  // namespace lockstep

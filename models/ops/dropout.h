@@ -3,15 +3,11 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "models/ops/cpu/primitives.h"
 namespace lockstep {
 
 // Returns at::dropout(x) + residual. With a float32 residual on the CPU it is one pass that stores
 // no mask.
 at::Tensor DropoutAndAdd(const at::Tensor& x, double probability, const at::Tensor& residual);
-
-// Takes its key from LibTorch's CPU generator.
-DropoutMask DrawDropoutMask(double probability);
 
 }  // namespace lockstep
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "models/ops/cpu/parallel.h"
+#include "models/ops/cpu/plain_float.h"
 
 namespace lockstep {
 namespace {
@@ -88,6 +89,8 @@ struct JoinFunction : torch::autograd::Function<JoinFunction> {
 };
 
 }  // namespace
+
+bool KeptPaths::Suits(const at::Tensor& rows) { return IsPlainCpuFloat(rows); }
 
 KeptPaths::KeptPaths(const at::Tensor& factors) : factors_(factors) {
   for (const float factor : std::span(factors.const_data_ptr<float>(), factors.numel()))

@@ -13,6 +13,8 @@ namespace lockstep {
 
 class KeptPaths {
  public:
+  static bool Suits(const at::Tensor& rows);
+
   // `factors` has one float for each sequence, which is 0 if it is dropped. If all are, one is
   // still computed, so that the branch's parameters get their gradient of zero.
   explicit KeptPaths(const at::Tensor& factors);

@@ -1,5 +1,5 @@
-// The one place that picks a kernel for a call: Lockstep's for the GPU, Lockstep's for the CPU, or
-// ATen's. All give the same result, to rounding.
+// Picks a kernel for each call of these operations: Lockstep's for the GPU, Lockstep's for the CPU,
+// or ATen's. All give the same result, to rounding.
 
 #ifndef LOCKSTEP_MODELS_OPS_KERNELS_H_
 #define LOCKSTEP_MODELS_OPS_KERNELS_H_

@@ -5,6 +5,7 @@
 
 #include "models/ops/cpu/plain_float.h"
 #include "models/ops/cpu/primitives.h"
+#include "models/ops/weight_copies.h"
 namespace lockstep {
 namespace {
 
@@ -103,6 +104,17 @@ at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
 
 at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
   return Apply(x, weight, bias, /*accumulates=*/false);
+}
+
+std::vector<at::Tensor> Linears(const at::Tensor& x, const std::vector<at::Tensor>& weights,
+                                const std::vector<at::Tensor>& biases) {
+  if (!x.is_cpu())
+    return at::linear(x, ProductOperand(weights), ProductOperand(biases))
+        .chunk(std::ssize(weights), 1);
+
+  std::vector<at::Tensor> outputs;
+  for (size_t i = 0; i < weights.size(); ++i) outputs.push_back(Linear(x, weights[i], biases[i]));
+  return outputs;
 }
 
 at::Tensor Embed(const at::Tensor& table, const at::Tensor& ids, int64_t padding) {

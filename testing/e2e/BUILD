@@ -106,6 +106,7 @@ python_test(
         "//tools:export",
         "//tools:gpu_check",
         "//tools:loader_bench",
+        "//tools:lockstep",
         "//tools:pack",
         "//tools:predict",
         "//tools:preview",

@@ -7,16 +7,16 @@ from pathlib import Path
 import pytest
 
 from testing.support import jobs
-from testing.support.programs import run
+from testing.support.programs import refusal, run
 
-PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
+PAGES = [Path("README.md"), Path("CHANGELOG.md"), *Path("docs").glob("*.md")]
 TRAINERS = [f"trainers/{name}" for name in jobs.TRAINERS]
 TOOLS = [
     f"tools/{n}"
     for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "predict", "preview")
 ]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
-OTHERS = """config remote_executor no_python ntasks_per_node fix
+OTHERS = """helpfull remote_executor no_python ntasks_per_node fix
     bind_to cpus_per_task gpus_per_node gpus_per_task gpu_bind stages dry
     without_libtorch photos cifar tiles mnli styles logdir test help version""".split()  # noqa: SIM905
 
@@ -24,7 +24,7 @@ OTHERS = """config remote_executor no_python ntasks_per_node fix
 @functools.cache
 def defaults(program):
     """Of each flag, under each of its names."""
-    found = re.findall(r"^  (--.*?)(?:  \(default: (.*)\))?$", run(program, "--help").stdout, re.M)
+    found = re.findall(r"^  (--.*?)(?:  \(default: (.*)\))?$", run(program, "--helpfull").stdout, re.M)
     return {name: value for names, value in found for name in re.findall(r"--(\w+)", names)}
 
 
@@ -40,7 +40,7 @@ def test_every_flag_exists(page):
 
 @pytest.mark.parametrize("program", TRAINERS + TOOLS)
 def test_each_entry_of_the_help_stands_alone(program):
-    entries = re.findall(r"^  --.*\n((?:      .*\n)+)", run(program, "--help").stdout, re.M)
+    entries = re.findall(r"^  --.*\n((?:      .*\n)+)", run(program, "--helpfull").stdout, re.M)
     assert entries
     for entry in entries:
         assert not re.search(
@@ -69,3 +69,17 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
         ]
+
+
+@pytest.mark.parametrize("program", [*TRAINERS, "tools/predict"])
+def test_the_short_help_has_about_a_dozen_flags(program):
+    assert 8 <= len(re.findall(r"^  --", run(program, "--help").stdout, re.M)) <= 16
+
+
+def test_the_front_door_lists_and_starts_every_program():
+    names = re.findall(r"^  (\w+) ", run("tools/lockstep").stdout, re.M)
+    assert sorted(names) == sorted(Path(program).name for program in TRAINERS + TOOLS)
+    for name in ("moco", "export"):
+        assert run("tools/lockstep", name, "--help").stdout.startswith(f"Usage: {name} ")
+    assert run("tools/lockstep", "--version").stdout.startswith("Lockstep ")
+    assert "no command '../trainers/moco'" in refusal("tools/lockstep", "../trainers/moco")

@@ -1,35 +1,13 @@
 #include "trainers/vision/as_trained.h"
 
-#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/targets/target.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 
 namespace lockstep {
 namespace {
-
-PixelOptions TrainedPixels(const Value& flags) {
-  PixelOptions options{.exif_rotate = flags.Or("exif_rotate", false).AsBool()};
-  const Value::List range = flags.Or("pixel_range", Value::List()).AsList();
-  if (range.size() == 2) options.pixel_range = {range[0].AsNumber(), range[1].AsNumber()};
-  const Value bands = flags.Or("bands", Value::List());
-  for (const Value& band : bands.AsList()) {
-    if (band.AsInt() < 1 || band.AsInt() > UINT16_MAX)
-      throw InputError("the model's stored --bands are damaged");
-    options.bands.push_back(static_cast<int>(band.AsInt()));
-  }
-  return options;
-}
-
-// Returns the --pixel_range and --bands that give these options, or "" for the defaults.
-std::string PixelFlagsText(const PixelOptions& options) {
-  std::vector<std::string> flags;
-  if (const auto& range = options.pixel_range)
-    flags.push_back(absl::StrCat("--pixel_range=", range->low, ",", range->high));
-  if (!options.bands.empty()) flags.push_back("--bands=" + absl::StrJoin(options.bands, ","));
-  return absl::StrJoin(flags, " ");
-}
 
 SavedTask SavedTaskOf(const BackboneFile& file) {
   return WhileUsing(file.name, [&] { return SavedTask::In(file.task).value_or(SavedTask()); });
@@ -37,24 +15,22 @@ SavedTask SavedTaskOf(const BackboneFile& file) {
 
 }  // namespace
 
-Value::Dict ReadPixelsAsTrained(const std::string& name, const Value& flags, DataRequest& request) {
-  const PixelOptions trained = TrainedPixels(flags);
+void ReadPixelsAsTrained(const std::string& name, const Value& flags, DataRequest& request) {
+  const PixelOptions trained = WhileUsing(name, [&] { return StoredPixels(flags); });
   PixelOptions& pixels = request.pixels;
   if (trained.exif_rotate && !request.exif_rotate_was_given) {
     pixels.exif_rotate = true;
     LogProgress("=> reading the images with --exif_rotate, as in training");
   }
+
   const std::string text = PixelFlagsText(trained);
-  if (text.empty() || text == PixelFlagsText(pixels)) return {};
+  if (text.empty() || text == PixelFlagsText(pixels)) return;
   if (pixels.changes_values()) {
-    LogJobWarning(absl::StrCat(name, " was trained with ", text,
-                               ", but these images are read with ", PixelFlagsText(pixels)));
-    return {};
+    LogJobWarning(absl::StrCat(name, " was trained with ", text, ", but these images are read with ", PixelFlagsText(pixels)));
+    return;
   }
   pixels = {pixels.exif_rotate, trained.pixel_range, trained.bands};
   LogProgress(absl::StrCat("=> reading the images with ", text, ", as in training"));
-  return {{"pixel_range", flags.Or("pixel_range", Value::List())},
-          {"bands", flags.Or("bands", Value::List())}};
 }
 
 LabelScheme SchemeOf(const BackboneFile& file) {

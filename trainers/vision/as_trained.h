@@ -12,8 +12,8 @@
 namespace lockstep {
 
 // Gives `request` the EXIF and pixel settings in `flags`, which the model `name` was trained with,
-// unless the user gave others. It logs what it does, and returns the flags that it took.
-Value::Dict ReadPixelsAsTrained(const std::string& name, const Value& flags, DataRequest& request);
+// unless the user gave others. It logs what it does.
+void ReadPixelsAsTrained(const std::string& name, const Value& flags, DataRequest& request);
 
 // Returns what the outputs of the model's classifier mean. Outputs that it does not name go by
 // their numbers. Throws InputError.

@@ -188,6 +188,7 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
     setup.listing = std::move(shared.text);
     const std::vector<std::string> classes = ClassOrder(setup, files, shared.listing);
     data = OpenImageData(request, std::move(shared.listing), classes);
+    setup.options.data.pixels = data.pixels;
     if (!options.knn_data.empty() && scores) OpenBank(val_path, setup);
   }
   files.adapt_data(data);
@@ -235,12 +236,10 @@ void UseAsTrained(const Checkpoint* resume, ImageSetup& setup) {
   if (resume != nullptr && resume->state()) {
     const Value flags = ParseJson(resume->state()->options).value_or(Value());
     if (!options.freeze_bn.given) options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
-    setup.adopted_flags = ReadPixelsAsTrained(resume->file().path(), flags, options.data);
+    ReadPixelsAsTrained(resume->file().path(), flags, options.data);
   } else if (const std::optional<BackboneFile>& weights = setup.pretrained) {
-    setup.adopted_flags = ReadPixelsAsTrained(weights->name, weights->training_flags, options.data);
+    ReadPixelsAsTrained(weights->name, weights->training_flags, options.data);
   }
-  setup.adopted_flags.emplace_back("freeze_bn", options.freeze_bn.value);
-  setup.adopted_flags.emplace_back("exif_rotate", options.data.pixels.exif_rotate);
   const std::optional<BackboneFile>& model = setup.resumed ? setup.resumed : setup.pretrained;
   if (setup.context.run.evaluate && setup.method.supervised && model && !model->task.empty())
     ReadLabelsAsTrained(*model, options.data.list);

@@ -100,7 +100,6 @@ struct ImageSetup {
   int workers;  // This rank's loader threads.
   ImageData data;
   std::shared_ptr<Target> target;  // OpenForClassifier sets it. A pre-trainer has none.
-  Value::Dict adopted_flags;       // The weights or the checkpoint brought these.
   std::string fingerprint;
   std::string listing;  // Rank 0 has it, encoded, unless this is a demo.
   BatchLayout layout;

@@ -17,6 +17,7 @@
 #include "trainers/targets/saved_task.h"
 #include "trainers/vision/image_setup.h"
 #include "trainers/vision/shared_listing.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 
 namespace lockstep {
 namespace {
@@ -303,7 +304,8 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
   const bool scores =
       (data.val || !setup->method.supervised) && (options.eval_freq > 0 || context.run.evaluate);
   const std::vector<std::string>& classes = setup->classes();
-  Value::Dict adopted = setup->adopted_flags;
+  Value::Dict adopted = StorePixels(setup->options.data.pixels);
+  adopted.emplace_back("freeze_bn", setup->options.freeze_bn.value);
   adopted.emplace_back("image_size", setup->image_size);
   return {.length = length,
           .batches = std::make_shared<ImageBatches>(setup, method),

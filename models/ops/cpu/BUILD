@@ -125,10 +125,19 @@ lockstep_library(
     name = "cpu_attention",
     visibility = ["//models:__subpackages__"],
     deps = [
+        ":dropout_mask",
         ":parallel",
         ":primitives",
-        "//models/ops:dropout",
         "//models/ops/plain:attend_options",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "dropout_mask",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":primitives",
         "//third_party/libtorch",
     ],
 )

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <span>
 
+#include "models/ops/cpu/dropout_mask.h"
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/primitives.h"
-#include "models/ops/dropout.h"
 namespace lockstep {
 namespace {
 

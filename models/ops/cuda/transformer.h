@@ -9,8 +9,8 @@
 
 #include <optional>
 
-#include "models/ops/add_norm.h"
 #include "models/ops/plain/activation_kind.h"
+#include "models/ops/plain/branch.h"
 #include "models/ops/plain/dino_loss.h"
 
 namespace lockstep::gpu {

@@ -50,6 +50,13 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "branch",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
 lockstep_test(
     name = "plain_test",
     srcs = glob(["*_test.cc"]),

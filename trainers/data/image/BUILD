@@ -54,11 +54,6 @@ cc_binary(
 
 lockstep_library(
     name = "discovery",
-    srcs = [
-        "discovery.cc",
-        "raw_discovery.cc",
-        "raw_discovery.h",
-    ],
     visibility = [
         "//tools:__subpackages__",
         "//trainers:__subpackages__",

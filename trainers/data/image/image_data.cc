@@ -7,14 +7,37 @@
 #include "trainers/data/image/datasets/image_files.h"
 #include "trainers/data/image/datasets/raw_images.h"
 #include "trainers/data/image/shards/shard_images.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
+#include "trainers/data/image/shards/shard_description.h"
+#include "distributed/base/input_error.h"
 namespace lockstep {
+
+namespace {
+
+PixelOptions PackedPixels(const DataRequest& request, const Catalog& catalog) {
+  if (catalog.containers.empty() || !catalog.raw_shape.empty()) return {};
+  return ShardDescription::Read((request.Root() / catalog.containers[0]).parent_path()).pixels;
+}
+
+}  // namespace
+
+PixelOptions PixelsOf(const DataRequest& request, const Catalog& catalog) {
+  const PixelOptions packed = PackedPixels(request, catalog);
+  PixelOptions pixels = packed.changes_values() ? packed : request.pixels;
+  pixels.exif_rotate = packed.exif_rotate || request.pixels.exif_rotate;
+  if (!request.pixels.changes_values() || PixelFlagsText(pixels) == PixelFlagsText(request.pixels)) return pixels;
+  throw InputError(request.path.string(), " was packed with ", PixelFlagsText(packed), ", and cannot be read with ", PixelFlagsText(request.pixels), "; give the flags that it was packed with, or pack it again");
+}
 
 std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog) {
   if (!catalog.raw_shape.empty())
     return std::make_shared<RawImages>(request.Root(), std::move(catalog), request.pixels);
-  if (!catalog.containers.empty())
-    return std::make_shared<ShardImages>(request.Root(), std::move(catalog), request.pixels);
-  return std::make_shared<ImageFiles>(request.Root(), std::move(catalog), request.pixels);
+  if (catalog.containers.empty())
+    return std::make_shared<ImageFiles>(request.Root(), std::move(catalog), request.pixels);
+
+  PixelOptions pixels = PixelsOf(request, catalog);
+  if (PackedPixels(request, catalog).changes_values()) pixels = {pixels.exif_rotate};  // The rest is done.
+  return std::make_shared<ShardImages>(request.Root(), std::move(catalog), pixels);
 }
 
 ImageData OpenImageData(const DataRequest& request, Listing listing,
@@ -22,7 +45,8 @@ ImageData OpenImageData(const DataRequest& request, Listing listing,
   const bool numbers_classes = request.list.scheme.has_one_class_a_row();
   if (numbers_classes && !classes.empty() && !listing.train.classes.empty())
     listing.train.AdoptClasses(classes, request.Root());
-  ImageData data{OpenCatalog(request, std::move(listing.train)), nullptr, listing.warnings};
+  ImageData data{.warnings = listing.warnings, .pixels = PixelsOf(request, listing.train)};
+  data.train = OpenCatalog(request, std::move(listing.train));
   if (listing.val.classes.empty()) return data;
   if (numbers_classes) listing.val.AdoptClasses(data.train->classes(), request.Root());
   data.val = OpenCatalog(request, std::move(listing.val));

@@ -17,9 +17,14 @@ struct ImageData {
   std::vector<std::string> warnings;
   // If this is set, kNN takes its labelled images from here, and not from the training set.
   std::shared_ptr<const ImageSource> bank;
+  PixelOptions pixels;  // It is what PixelsOf returns for the training set.
 };
 
-// OpenCatalog and OpenImageData throw InputError.
+// The next three throw InputError.
+
+// Returns how the catalog's original images are read: as they were packed, or else as requested.
+PixelOptions PixelsOf(const DataRequest& request, const Catalog& catalog);
+
 std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog);
 
 // Where an image has one class and `classes` is given, the labels are the positions of those names.

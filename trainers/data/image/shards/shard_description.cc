@@ -5,10 +5,11 @@
 #include "distributed/base/printable.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 
 namespace lockstep {
 
-std::string DescribeShards(const std::vector<std::string>& classes, TargetKind kind) {
+std::string DescribeShards(const std::vector<std::string>& classes, TargetKind kind, const PixelOptions& pixels) {
   Value::List names;
   for (const std::string& name : classes) {
     if (EscapeInvalidUtf8(name) == name) {
@@ -21,7 +22,8 @@ std::string DescribeShards(const std::vector<std::string>& classes, TargetKind k
   }
   return ToJson(Value::Dict{{kShardsFormat.key, kShardsFormat.version},
                             {"target", NamesOf(kind).stored},
-                            {"classes", names}},
+                            {"pixels", StorePixels(pixels)},
+{"classes", names}},
                 2) +
          "\n";
 }
@@ -40,6 +42,7 @@ ShardDescription ShardDescription::Read(const std::filesystem::path& folder) {
   WhileUsing(file.string(), [&] {
     kShardsFormat.RefuseNewer(*json);
     description.kind = StoredKind(json->Or("target", "classes").AsString());
+    description.pixels = StoredPixels(json->Or("pixels", {}));
     for (const Value& name : json->At("classes").AsList()) {
       std::string& text = description.classes.emplace_back(
           name.If<Value::List>() != nullptr ? "" : name.AsString());

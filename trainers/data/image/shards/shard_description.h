@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "trainers/targets/label_scheme.h"
+#include "trainers/data/image/codecs/pixel_options.h"
 
 namespace lockstep {
 
@@ -17,7 +18,7 @@ inline constexpr char kUnfinishedFile[] = ".unfinished";
 
 // Returns the file's text. `classes` are the distinct labels, as Catalog::classes has them.
 std::string DescribeShards(const std::vector<std::string>& classes,
-                           TargetKind kind = TargetKind::kClasses);
+                           TargetKind kind = TargetKind::kClasses, const PixelOptions& pixels = {});
 
 struct ShardDescription {
   // Throws InputError if the file is of a later format, or the folder is that of an unfinished
@@ -26,6 +27,7 @@ struct ShardDescription {
 
   std::vector<std::string> classes;        // There are none unless //tools:pack wrote the file.
   TargetKind kind = TargetKind::kClasses;  // Before version 3 there was no other.
+  PixelOptions pixels;  // The images were packed with these. Before version 3 they were not kept.
   bool is_damaged = false;                 // It is not JSON. Another program may own it.
 };
 

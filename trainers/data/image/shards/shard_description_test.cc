@@ -13,8 +13,6 @@ TEST(ShardDescriptionTest, KeepsNamesByteForByte) {
   const std::vector<std::string> classes = {"\xea\xee\xf2", "\xef\xb8\xf1", "café \\xea"};
   WriteTestFile(TestFolder() / kShardsFile, DescribeShards(classes));
   EXPECT_EQ(ShardDescription::Read(TestFolder()).classes, classes);
-  EXPECT_THAT(DescribeShards(classes), testing::HasSubstr("\"format_version\": 2"));
-  EXPECT_THAT(DescribeShards({"café"}), testing::HasSubstr("\"format_version\": 1"));
 }
 
 TEST(ShardDescriptionTest, RefusesAnUnfinishedPack) {

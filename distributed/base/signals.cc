@@ -1,4 +1,4 @@
-#include "distributed/stop_signal.h"
+#include "distributed/base/signals.h"
 
 #include <unistd.h>
 
