@@ -36,7 +36,7 @@ DERIVED = (".lock", "events.", "report.html", "previous.", "model_best.")
 def read(path: Path) -> Any:
     if path.suffix == ".safetensors":
         return safetensors.torch.load_file(path)
-    if path.suffix in (".tar", ".pt"):
+    if path.suffix in (".tar", ".pt", ".pth"):
         return torch.load(path, weights_only=True)
     return path.read_text()
 
@@ -89,12 +89,14 @@ def record(trainer: str, out: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         run(*arguments, f"--max_steps={STEPS}", "--output_dir=run", cwd=home, env={})
         folder = Path(home, "run")
+        config = folder / "config.json"
+        config.write_text(config.read_text().replace(home, "."))
         files = [
             (str(path.relative_to(folder)), map_leaves(outline, read(path)))
             for path in sorted(folder.rglob("*"))
             if path.is_file() and not path.name.startswith(DERIVED)
         ]
-        version = json.loads((folder / "config.json").read_text())["format_version"]
+        version = json.loads(config.read_text())["format_version"]
     with (out / f"{trainer}_{version}.txt").open("x") as file:  # A released one never changes.
         file.write("[\n" + "".join(f"{entry!r},\n" for entry in [arguments, *files]) + "]\n")
 

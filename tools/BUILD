@@ -29,8 +29,10 @@ lockstep_binary(
         "//tools/support:inference",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
+        "//trainers/cli/text:text_flags",
         "//trainers/data/image:image_data",
         "//trainers/inference:sorted_images",
+        "//trainers/text/predict:embedding",
     ],
 )
 
@@ -204,8 +206,6 @@ lockstep_binary(
         "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
-        "//trainers/cli:model_flags",
-        "//trainers/cli/image:data_flags",
         "//trainers/cli/text:answer_flags",
         "//trainers/cli/text:text_flags",
         "//trainers/inference:image_answers",

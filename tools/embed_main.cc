@@ -1,5 +1,7 @@
 #include <torch/types.h>
 
+#include <utility>
+
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
@@ -10,10 +12,14 @@
 #include "tools/support/inference.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/text/text_flags.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/inference/sorted_images.h"
+#include "trainers/text/predict/embedding.h"
 
-lockstep::FlagGroup embed_flags{.heading = "Output"};
+lockstep::FlagGroup embed_flags{.heading = "Output",
+                                .common = {"checkpoint", "data", "out", "text_column", "image_size",
+                                           "max_length", "eval_precision", "batch_size"}};
 
 LOCKSTEP_FLAG(embed_flags, std::string, out, "",
               "The .npy file to write. The list of images goes beside it, as .txt.", kPositional);
@@ -23,15 +29,13 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: embed MODEL DATA OUT [FLAGS]
 
-Writes the pooled, unnormalised features of a folder's images, sorted by path.
-It runs on the first visible GPU, if there is one. For example:
+Writes the pooled, unnormalised features of a folder's images, sorted by path,
+or of the texts in a table's rows. It runs on the first visible GPU, if there
+is one. For example:
 
   embed facebook/dinov2-small photos features.npy)";
 
-void Run(CommandLine& /*flags*/) {
-  std::filesystem::path out = absl::GetFlag(FLAGS_out);
-  if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
-  const BackboneFile file = BackboneFileFromFlags();
+void EmbedImages(const BackboneFile& file, const std::filesystem::path& out) {
   const auto [device, backbone, embedder] = Inference(file);
   const DataRequest request = InferenceData(file);
   const auto [catalogs, rows, paths] = SortedImages(request, /*wants_labels=*/false);
@@ -81,6 +85,19 @@ void Run(CommandLine& /*flags*/) {
   features.Commit();
   names.Commit();
   LogProgress(absl::StrCat("=> wrote ", out.string(), " and ", list_path.string()));
+}
+
+void Run(CommandLine& flags) {
+  std::filesystem::path out = absl::GetFlag(FLAGS_out);
+  if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
+  FoundModel model = ModelFromFlags();
+  WarnOfIdleFlags(flags, model);
+  if (!model.is_text()) return EmbedImages(BackboneFileFromFlags(std::move(model)), out);
+
+  const std::string data = absl::GetFlag(FLAGS_data);
+  PrepareOutput(out, data);
+  EmbedTexts(std::move(model), TextOptionsFromFlags(flags), {data, out, TextBatchFromFlags(flags)},
+             InferenceOptionsFromFlags(), TakeDevice());
 }
 
 }  // namespace

@@ -99,7 +99,8 @@ int64_t Pack(const ImageSource& source, const std::vector<int64_t>& order, const
     throw InputError("shards cannot number ", source.classes().size(),
                      " distinct labels; train from the list");
   fs::create_directories(folder);
-  WriteAtomically(folder / kShardsFile, DescribeShards(source.classes(), packing.kind, packing.pixels));
+  WriteAtomically(folder / kShardsFile,
+                  DescribeShards(source.classes(), packing.kind, packing.pixels));
 
   std::optional<AtomicFile> shard;
   int64_t shards = 0;
@@ -152,8 +153,11 @@ void Run(CommandLine& /*flags*/) {
   request.with_unused = true;
   request.list.scheme = SchemeFromFlags(TargetKind::kClasses);
   Packing packing{static_cast<int64_t>(1e6 * PositiveFlag(FLAGS_shard_mb)),
-                        FlagInRange(FLAGS_short_side, 1),
-                        FlagInRange(FLAGS_quality, 1, 100).value_or(95), request.list.scheme.kind, {}, request.pixels.changes_values()};
+                  FlagInRange(FLAGS_short_side, 1),
+                  FlagInRange(FLAGS_quality, 1, 100).value_or(95),
+                  request.list.scheme.kind,
+                  {},
+                  request.pixels.changes_values()};
   if (!packing.short_side && absl::GetFlag(FLAGS_quality))
     LogWarning("--quality has no effect without --short_side");
   const fs::path out =

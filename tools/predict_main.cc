@@ -9,9 +9,7 @@
 #include "tools/support/inference.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/label_flags.h"
-#include "trainers/cli/model_flags.h"
 #include "trainers/cli/text/answer_flags.h"
 #include "trainers/cli/text/text_flags.h"
 #include "trainers/inference/image_answers.h"
@@ -37,27 +35,20 @@ on the first visible GPU, if there is one. For example:
   predict runs/nli tickets.csv tagged.csv)";
 
 void AnswerTexts(CommandLine& flags, const FoundModel& model) {
-  flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
-  flags.NoteNoEffect({"model_prefix", "arch", "image_size", "workers", "label_column"},
-                     "on a text model");
   NliOptions text = TextOptionsFromFlags(flags);
   text.model = model.name;
   PredictOptions options = PredictOptionsFromFlags(flags);
   options.predict = absl::GetFlag(FLAGS_data);
   options.out = absl::GetFlag(FLAGS_out);
-  if (flags.Given("batch_size")) options.batch_size = FlagInRange(FLAGS_batch_size, 1);
+  options.batch_size = TextBatchFromFlags(flags);
 
-  for (const std::string& warning : flags.warnings()) LogWarning(warning);
-  Predict(text, options,
-          {.eval_precision = EvalPrecisionFromFlags(), .kernels = KernelModeFromFlags()},
-          TakeDevice());
+  WarnOfIdleFlags(flags, model);
+  Predict(text, options, InferenceOptionsFromFlags(), TakeDevice());
 }
 
 void AnswerImages(CommandLine& flags, FoundModel model) {
-  flags.NoteIdle(flags.GivenOf({&text_flags, &answer_flags}), "on an image model");
-  flags.NoteNoEffect({"labels", "multi_label", "regression"},
-                     "on an image model, which says what its outputs are");
-  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+  flags.NoteIdle(flags.GivenOf({&answer_flags}), "on an image model");
+  WarnOfIdleFlags(flags, model);
 
   const BackboneFile file = BackboneFileFromFlags(std::move(model));
   if (file.outputs() == 0) {
@@ -85,7 +76,6 @@ void Run(CommandLine& flags) {
 
 int main(int argc, char** argv) {
   return lockstep::RunTool(
-      {lockstep::kUsage,
-       {&backbone_flags, &inference_flags, &predict_flags, &text_flags, &answer_flags}},
-      argc, argv, lockstep::Run, lockstep::kKernelFaultAdvice);
+      {lockstep::kUsage, {&backbone_flags, &inference_flags, &predict_flags, &answer_flags}}, argc,
+      argv, lockstep::Run, lockstep::kKernelFaultAdvice);
 }

@@ -136,7 +136,7 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
                                                                {"sgd", DinoOptimizer::kSgd},
                                                                {"lars", DinoOptimizer::kLars}}),
       .saveckp_freq = FlagInRange(FLAGS_saveckp_freq, 0)};
-  if (!dino.architecture->family->has_transformer_blocks) {
+  if (!dino.architecture->family->has_drop_path) {
     if (!flags.Given("pretrained")) flags.SetDefaults({{"drop_path", "0"}});
     flags.NoteNoEffect({"patch_size"}, "on a ResNet");
   }

@@ -55,7 +55,7 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
                            absl::GetFlag(FLAGS_stop_grad_conv1),
                            FlagChoice<bool>(FLAGS_optimizer, {{"lars", false}, {"adamw", true}})};
   if (moco.adamw) flags.NoteNoEffect({"momentum"}, "with AdamW");
-  if (!moco.architecture->family->has_transformer_blocks && !flags.Given("pretrained"))
+  if (!moco.architecture->family->takes_transformer_recipe && !flags.Given("pretrained"))
     flags.NoteNoEffect({"stop_grad_conv1"}, "on a ResNet");
   DefaultToFloat16(flags, options);
   return PretrainingFromFlags(flags, options, MocoV3Spec(moco));

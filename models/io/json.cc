@@ -84,8 +84,8 @@ rapidjson::ParseResult Parse(std::string_view text, Builder& builder) {
                      kMaxDepth);
   }
   if (code == rapidjson::kParseErrorStringInvalidEncoding) {
-    throw InputError("line ", line,
-                     " is not UTF-8, or has a control character or ends within a string");
+    throw EncodingError("line ", line,
+                        " is not UTF-8, or has a control character or ends within a string");
   }
   if (code == rapidjson::kParseErrorStringUnicodeSurrogateInvalid) {
     throw InputError("line ", line, " has half of a \\u surrogate pair");

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "distributed/base/input_error.h"
 #include "models/io/value.h"
 
 namespace lockstep {
@@ -17,6 +18,11 @@ std::string ToJson(const Value& value, int indent = 0);
 
 // Returns nullopt if the text is not JSON. NaN and Infinity, which Python writes, are read as None.
 std::optional<Value> ParseJson(std::string_view text);
+
+// It is the InputError of text that is not UTF-8.
+struct EncodingError : InputError {
+  using InputError::InputError;
+};
 
 // Throws an InputError that gives the line and the cause if the text is not JSON.
 Value RequireJson(std::string_view text);

@@ -13,7 +13,7 @@ at::Tensor Dropped(const at::Tensor& like) {
   return DropoutAndAdd(at::ones_like(like), 0.25, at::zeros_like(like)).eq(0);
 }
 
-double Share(const at::Tensor& flags) { return flags.to(at::kDouble).mean().item<double>(); }
+double ShareSet(const at::Tensor& flags) { return flags.to(at::kDouble).mean().item<double>(); }
 
 TEST(DropoutTest, ForwardAndBackwardUseOneMaskOnEveryInstructionSet) {
   const at::Tensor residual = torch::randn({301, 333});
@@ -36,10 +36,10 @@ TEST(DropoutTest, ElementsAndCallsAreIndependent) {
   torch::manual_seed(0);
   const at::Tensor like = torch::empty({1 << 20});
   const at::Tensor dropped = Dropped(like);
-  EXPECT_NEAR(Share(dropped), 0.25, 0.002);
-  EXPECT_NEAR(Share(dropped & Dropped(like)), 0.0625, 0.001);
+  EXPECT_NEAR(ShareSet(dropped), 0.25, 0.002);
+  EXPECT_NEAR(ShareSet(dropped & Dropped(like)), 0.0625, 0.001);
   for (const int shift : {1, 16, 768, 1 << 15})
-    EXPECT_NEAR(Share(dropped & dropped.roll(shift)), 0.0625, 0.001);
+    EXPECT_NEAR(ShareSet(dropped & dropped.roll(shift)), 0.0625, 0.001);
 }
 
 TEST(DropoutTest, A16BitBranchGetsTheSameMask) {

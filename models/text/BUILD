@@ -36,7 +36,7 @@ lockstep_library(
         "//models/io:value",
         "//models/ops/plain:at_least_float",
         "//models/ops/trials:choice",
-        "//models/text/families:trunk",
+        "//models/text/families:encoder",
         "//models/text/parts:text_config",
         "//models/text/parts:text_layers",
         "//models/weights:state_dict",

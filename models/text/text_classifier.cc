@@ -21,7 +21,9 @@ std::string ModuleOf(const std::string& name) { return name.substr(0, name.rfind
 TextClassifier::TextClassifier(TextConfig config, int64_t classes, bool recompute)
     : config_(std::move(config)),
       recompute_(recompute),
-      trunk_(config_.make_trunk(*this, config_)) {
+      encoder_(config_.make_encoder(*this, config_)) {
+  if (classes == 0) return;
+
   pooler_.emplace(*this, config_.pooler, config_.feature_size.value_or(config_.hidden_size),
                   config_.hidden_size, config_.pooler_bias);
   if (!config_.pooler_norm.empty())
@@ -92,13 +94,28 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
 
 std::vector<at::Tensor> TextClassifier::ParametersInOrderOfUse() const {
   std::vector<at::Tensor> sorted = parameters();
-  trunk_->SortByUse(sorted);
+  encoder_->SortByUse(sorted);
   return sorted;
 }
 
+at::Tensor TextClassifier::Pooled(const PackedBatch& batch, Pooling pooling) const {
+  const Pass pass{is_training(), recompute_, fuses_};
+  if (pooling == Pooling::kFirst || pooling == Pooling::kLast)
+    return encoder_->States(batch, pass, pooling == Pooling::kFirst ? batch.firsts : batch.lasts);
+
+  const at::Tensor states = encoder_->States(batch, pass, {});
+  if (pooling == Pooling::kMean)
+    return batch.ToGrid(states).sum(1) / batch.bounds.diff().unsqueeze(1);
+  // The grid's padding repeats a token, and so changes no maximum.
+  return std::get<0>(
+      states.index_select(0, batch.to_grid).unflatten(0, {-1, batch.mask.size(-1)}).max(1));
+}
+
 at::Tensor TextClassifier::forward(const PackedBatch& batch) {
+  if (!classifier_) return AtLeastFloat(Pooled(batch, Pooling::kMean));
+
   const bool training = is_training();
-  at::Tensor x = trunk_->Features(batch, {training, recompute_, fuses_});
+  at::Tensor x = Pooled(batch, config_.pooling);
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout.value_or(0), training)));
   if (pooler_norm_) x = (*pooler_norm_)(x);

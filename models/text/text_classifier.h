@@ -10,13 +10,13 @@
 
 #include "models/io/value.h"
 #include "models/ops/trials/transformer_trials.h"
-#include "models/text/families/trunk.h"
+#include "models/text/families/encoder.h"
 #include "models/text/parts/text_config.h"
 #include "models/text/parts/text_layers.h"
 
 namespace lockstep {
 
-// A trunk with a classification head, under the tensor names of transformers' class for it. It
+// An encoder with a classification head, under the tensor names of transformers' class for it. It
 // skips padding, and a transformer's last layer computes only the token that the head reads.
 class TextClassifier : public torch::nn::Module {
  public:
@@ -25,29 +25,32 @@ class TextClassifier : public torch::nn::Module {
 
   void Initialize();
 
-  // Takes a model's tensors, with or without the trunk's prefix, and ignores its pre-training
+  // Takes a model's tensors, with or without the encoder's prefix, and ignores its pre-training
   // heads. Class i is the file's class `classes[i]`; with no `classes`, the classifier starts
   // afresh. Throws an InputError that names a tensor that is missing or of another shape.
   void LoadPretrained(const Value::Dict& tensors, const std::vector<int64_t>& classes);
 
+  const TextConfig& config() const { return config_; }
   std::vector<at::Tensor> ParametersInOrderOfUse() const;
 
   // Lets the blocks run Lockstep's GPU kernels, which ChooseKernels must have allowed.
   void Fuse() { fuses_ = true; }
 
-  // Returns the logits, [sequences, classes].
+  // Returns the logits, [sequences, classes]. With no classes there is no head, and the result is
+  // the mean of each sequence's token states.
   at::Tensor forward(const PackedBatch& batch);
   at::Tensor forward(const Sequences& sequences) {
     return forward(PackedBatch(sequences, config_, parameters().front().device()));
   }
 
  private:
+  at::Tensor Pooled(const PackedBatch& batch, Pooling pooling) const;
   void InitializeTensor(const std::string& name, const at::Tensor& tensor) const;
 
   TextConfig config_;
   bool recompute_;
   bool fuses_ = false;
-  std::unique_ptr<Trunk> trunk_;
+  std::unique_ptr<Encoder> encoder_;
   std::optional<Dense> pooler_;
   std::optional<LayerNorm> pooler_norm_;
   std::optional<Dense> classifier_;

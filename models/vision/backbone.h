@@ -32,10 +32,10 @@ struct Architecture {
   // If set, other programs often differ from it in this way, which their tensors cannot show.
   std::string caveat;
 
-  // These are for training, in a family that has transformer blocks. They are not stored.
+  // These are for training, in a family that has drop path. They are not stored.
   double drop_path = 0;  // It rises from 0 in the first block to this in the last.
   bool recompute = false;
-  bool freezes_norms = false;  // In the other families, batch norm keeps its running statistics.
+  bool freezes_norms = false;  // Batch norm keeps its running statistics.
 };
 
 // Takes images as bytes [N, H, W, 3], or floats on the same scale, and normalises them as its
@@ -76,7 +76,12 @@ struct BackboneFamily {
   std::string
       assumed;  // What is assumed of another program's network, as its tensors cannot show it.
 
-  bool has_transformer_blocks = false;  // Otherwise it has the norm layers that --norm chooses.
+  // What its networks support. Callers ask this, and not which family it is.
+  bool has_batch_norm = false;       // NormOptions apply, and may choose another norm in its place.
+  bool has_drop_path = false;        // It also has gradient checkpointing.
+  bool has_layer_decay = false;      // It overrides Backbone::LayersAbove.
+  bool has_hidden_settings = false;  // Its tensors do not show its whole shape, as with heads.
+  bool takes_transformer_recipe = false;  // It needs a lower learning rate, and a smaller new head.
 
   // Gives the family's own names to the tensors of any of its networks that have other names.
   void (*rename)(Value::Dict& state);

@@ -123,7 +123,7 @@ BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, 
 Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
   return WhileUsing(name, [&, tensors = Value(backbone)] {
     // Loading a bare ResNet into another names the first tensor that differs.
-    const bool must_match = described || family->has_transformer_blocks;
+    const bool must_match = described || family->has_hidden_settings;
     if (named != nullptr &&
         (named->family != family || (must_match && !family->matches(*named, tensors)))) {
       throw InputError("its ", family->name, " is no ", named->name,
@@ -175,7 +175,7 @@ int64_t BackboneFile::outputs() const {
 }
 
 void BackboneFile::RequireNorm(bool batch_norm) const {
-  if (HasBatchNorm() == batch_norm || family->has_transformer_blocks) return;
+  if (HasBatchNorm() == batch_norm || !family->has_batch_norm) return;
   throw InputError(file.path().string(), batch_norm ? " has no" : " has",
                    " batch norm statistics; give the --norm that it was trained with");
 }

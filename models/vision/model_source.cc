@@ -18,7 +18,7 @@ Architecture ReadArchitecture(const Value& config) {
   if (config.Find("vocab_size") != nullptr) {
     throw InputError(
         "it is a text model, of the type ", ToJson(config.Or("model_type", {})),
-        "; name an image model such as timm/resnet18.a1_in1k, or give this one to nli or predict");
+        "; name an image model such as timm/resnet18.a1_in1k, or give this one to nli");
   }
   throw InputError("its architecture, ",
                    ToJson(config.Or("architecture", config.Or("model_type", {}))),

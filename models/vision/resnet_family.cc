@@ -165,6 +165,7 @@ const BackboneFamily& ResNetFamily() {
       .assumed =
           "torchvision's layers, with ReLU, strides in the 3x3 convolutions and no anti-aliasing, "
           "and ImageNet's mean and deviation",
+      .has_batch_norm = true,
       .rename = RenameResNetTensors,
       .make = Make,
       .matches = Matches,

@@ -238,7 +238,10 @@ const BackboneFamily& VitFamily() {
           "LayerNorm epsilon of 1e-6, the "
           "class token as the features, and ImageNet's mean and deviation. A folder or a hub name "
           "brings its own",
-      .has_transformer_blocks = true,
+      .has_drop_path = true,
+      .has_layer_decay = true,
+      .has_hidden_settings = true,
+      .takes_transformer_recipe = true,
       .rename = RenameVitTensors,
       .make = [](const Architecture& architecture, const NormOptions& norm)
           -> std::shared_ptr<Backbone> { return std::make_shared<Vit>(architecture, norm); },

@@ -12,7 +12,10 @@ lockstep_library(
 
 lockstep_library(
     name = "npy",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = ["//third_party/abseil:strings"],
 )
 
@@ -147,6 +150,7 @@ lockstep_test(
     deps = [
         ":fuzz_target",
         ":npy",
+        ":output_scale",
         ":pickle_reader",
         ":safetensors",
         ":state_dict",

@@ -1,5 +1,8 @@
 #include "models/weights/output_scale.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
@@ -32,6 +35,21 @@ Value::Dict OutputScale::FoldedInto(Value::Dict state, const std::string& prefix
     if (name.AsString() == prefix + "bias") tensor = Store(Apply(Widened(tensor)));
   }
   return state;
+}
+
+Value::Dict OutputScale::TakenOutOf(Value::Dict state, const std::string& prefix) const {
+  constexpr double kMostDeviations = 5;
+  if (is_identity()) return state;
+
+  const auto is_far = [&](const auto& entry) {
+    return entry.first.AsString() == prefix + "bias" &&
+           (Widened(entry.second) - mean).abs().max().item().toDouble() >
+               kMostDeviations * deviation;
+  };
+  const OutputScale inverse = std::ranges::any_of(state, is_far)
+                                  ? OutputScale{0, 0}
+                                  : OutputScale{-mean / deviation, 1 / deviation};
+  return inverse.FoldedInto(std::move(state), prefix);
 }
 
 }  // namespace lockstep

@@ -17,11 +17,14 @@ struct OutputScale {
   void StoreIn(Value& task) const;
 
   bool is_identity() const { return mean == 0 && deviation == 1; }
-  OutputScale Inverse() const { return {-mean / deviation, 1 / deviation}; }
   at::Tensor Apply(const at::Tensor& outputs) const { return outputs * deviation + mean; }
 
   // Changes the tensors PREFIXweight and PREFIXbias so that their linear layer applies the scale.
   Value::Dict FoldedInto(Value::Dict state, const std::string& prefix = "") const;
+
+  // Does the reverse, so that training starts from the layer's own answers. A layer whose answers
+  // are far from any label could not be trained to reach them, and is set to zero.
+  Value::Dict TakenOutOf(Value::Dict state, const std::string& prefix = "") const;
 
   double mean = 0;
   double deviation = 1;

@@ -14,7 +14,10 @@ lockstep_library(
 lockstep_test(
     name = "cuda_emulator_test",
     sanitized = True,
-    deps = ["//models/ops/cuda:device"],
+    deps = [
+        ":cuda_emulator",
+        "//models/ops/cuda:device",
+    ],
 )
 
 lockstep_library(name = "fiber")

@@ -170,6 +170,7 @@ python_test(
         "//tools:embed",
         "//tools:export",
         "//tools:pack",
+        "//tools:predict",
     ],
 )
 

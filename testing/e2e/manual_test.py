@@ -24,7 +24,9 @@ OTHERS = """helpfull remote_executor no_python ntasks_per_node fix
 @functools.cache
 def defaults(program):
     """Of each flag, under each of its names."""
-    found = re.findall(r"^  (--.*?)(?:  \(default: (.*)\))?$", run(program, "--helpfull").stdout, re.M)
+    found = re.findall(
+        r"^  (--.*?)(?:  \(default: (.*)\))?$", run(program, "--helpfull").stdout, re.M
+    )
     return {name: value for names, value in found for name in re.findall(r"--(\w+)", names)}
 
 

@@ -173,6 +173,6 @@ def test_a_run_that_diverges_leaves_its_last_good_checkpoint(photos, tmp_path):
 
 
 def test_help_has_groups_and_an_example():
-    text = run(MOCO, "--help").stdout
+    text = run(MOCO, "--helpfull").stdout
     assert "For example" in text and "\nMoCo:\n" in text and "\nRanks and devices:\n" in text
     assert "--batch_size, -b  (default: 256)" in text

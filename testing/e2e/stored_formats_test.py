@@ -44,8 +44,10 @@ def test_a_stored_run_is_read_whole_and_goes_on(record, tmp_path):
     assert (folder / "previous.pth.tar").exists(), "it was not saved again"
     saved = load(folder)
     then, now = (json.loads(each["lockstep"].pop("options")) for each in (stored, saved))
+    # Later releases add to the task and to the flags, and let some flags change on resume.
+    tasks = [plain(each["lockstep"].pop("task")) for each in (stored, saved)]
+    assert tasks[0].items() <= tasks[1].items()
     assert plain(saved) == plain(stored)
-    # Later releases add flags, and let some others change on resume.
     assert {name: now.get(name, value) for name, value in then.items()} == then
 
     run(*line, f"--max_steps={STEPS + 2}")
@@ -54,7 +56,7 @@ def test_a_stored_run_is_read_whole_and_goes_on(record, tmp_path):
     assert [line["step"] for line in metrics(folder, "train")] == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("record", STORED.glob("*_1.txt"), ids=lambda path: path.stem)
 def test_a_stored_runs_command_still_gives_its_losses(record, tmp_path):
     # At BYOL's rate, one input that rounds across a ReLU's zero moves the third loss by 1.5e-4.
     # Which inputs do depends on the order of the sums, so that record is held to a run in float64.
@@ -70,6 +72,15 @@ def test_a_stored_runs_command_still_gives_its_losses(record, tmp_path):
     in_fp16 = load(tmp_path / "then")["lockstep"]["loss_scaler"] is not None
     tolerance = torch.finfo(torch.float16).eps if in_fp16 else 1e-4
     assert losses(tmp_path / "now") == pytest.approx(losses(tmp_path / "then"), rel=tolerance)
+
+
+def test_a_stored_run_folder_supplies_its_flags_from_version_2(tmp_path):
+    for version in (1, 2):
+        unpack(STORED / f"lincls_{version}.txt", tmp_path / str(version))
+    assert "give them again" in refusal("trainers/lincls", "--resume", tmp_path / "1")
+    assert "resume it with lincls" in refusal("trainers/moco", "--resume", tmp_path / "2")
+    run("trainers/lincls", "--resume", tmp_path / "2", f"--max_steps={STEPS + 1}")
+    assert len(metrics(tmp_path / "2", "train")[STEPS]["sweep_losses"]) == 2
 
 
 @pytest.fixture
@@ -101,7 +112,15 @@ def test_a_stored_task_names_the_classes_and_the_column(nli_run, tmp_path):
     assert "version is 1000" in refusal(*line, input="")
 
 
-@pytest.mark.parametrize(("version", "second"), [(1, "bee"), (2, r"\xea\xee\xf2")])
+def test_a_stored_task_keeps_its_thresholds_and_its_length(nli_run):
+    config, task = nli_run[0] / "best/config.json", json.loads(read(STORED / "text_task_2.json"))
+    entries = {"lockstep_task": task, "id2label": dict(enumerate(task["classes"]))}
+    write(config, json.dumps(json.loads(read(config)) | entries))
+    out = run("tools/predict", nli_run[0], "-", input='{"body": "a dog runs far"}').stdout
+    assert json.loads(out)["predictions"] == ["billing", "other"] and json.loads(out)["truncated"]
+
+
+@pytest.mark.parametrize(("version", "second"), [(1, "bee"), (2, r"\xea\xee\xf2"), (3, "bee")])
 def test_stored_shards_keep_their_names_order_and_classes(version, second, tmp_path):
     write(tmp_path / "data/train/shards.json", read(STORED / f"shards_{version}.json"))
     with tarfile.open(tmp_path / "data/train/000000.tar", "w") as shard:

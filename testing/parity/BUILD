@@ -55,8 +55,16 @@ python_test(
 
 python_test(
     name = "finetune_parity_test",
+    srcs = [
+        "finetune_parity_test.py",
+        "image_labels_parity_test.py",
+    ],
     data = [
+        "//testing:simulated_finetune",
         "//testing/probes:batch_dump",
+        "//tools:export",
+        "//tools:pack",
+        "//tools:predict",
         "//trainers:finetune",
     ],
 )
@@ -87,7 +95,11 @@ python_test(
 python_test(
     name = "text_tasks_parity_test",
     data = [
+        "//testing:simulated_nli",
         "//testing/probes:text_probe",
+        "//tools:embed",
+        "//tools:export",
+        "//tools:predict",
         "//trainers:nli",
     ],
 )

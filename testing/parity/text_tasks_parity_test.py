@@ -1,7 +1,8 @@
-"""The user's own classes and regression, against transformers and its pipeline."""
+"""The user's own classes, several labels and regression, against transformers and its pipeline."""
 
 import json
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -9,18 +10,32 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from testing.reference.nli import Recipe
-from testing.support.parity import assert_tensors_agree, load
+from testing.support.parity import assert_gradients_agree, assert_tensors_agree, buffers, load
 from testing.support.programs import losses, metrics, run
-from testing.support.text_fixtures import batches_of, load_model, rows, tiny_model, write_rows
+from testing.support.simulation import assert_no_read_back, simulate
+from testing.support.text_fixtures import (
+    TRUNKS,
+    batches_of,
+    load_model,
+    rows,
+    tiny_model,
+    write_rows,
+)
 
 CLASSES = ["billing", "bug", "login", "other", "shipping"]
 ROWS = [
-    {"body": row["premise"], "topic": CLASSES[i % 5], "stars": i % 7 / 2}
+    {
+        "body": row["premise"],
+        "topic": CLASSES[i % 5],
+        "stars": 400_000 + 1000 * (i % 7),
+        "tags": [name for bit, name in enumerate(CLASSES) if i >> bit & 1],
+    }
     for i, row in enumerate(rows(53))
 ]
 TASKS = {
     "classes": (["--labels=auto", "--label_column=topic"], CLASSES),
     "regression": (["--regression", "--label_column=stars"], ["score"]),
+    "multi_label": (["--multi_label", "--label_column=tags"], CLASSES),
 }
 
 
@@ -30,48 +45,82 @@ def trained(request, tmp_path_factory):
     home, (flags, names) = tmp_path_factory.mktemp(request.param), TASKS[request.param]
     tiny_model(home / "start", "distilbert", names)
     data = write_rows(home / "rows.jsonl", ROWS)
-    run(
-        "trainers/nli",
-        *("--model", home / "start", "--train_data", data, "--eval_data", data, "-g=2", "-p1"),
-        *("--text_column=body", *flags, "--global_batch_size=8", "--max_length=40", "--dropout=0"),
-        *(
-            "--total_step=10",
-            "--weight_decay=0.1",
-            "--precision=fp64",
-            "--output_dir",
-            home / "run",
-        ),
-    )
+    line = ["--model", home / "start", "--train_data", data, "--eval_data", data, "-g=2", "-p1"]
+    line += ["--text_column=body", *flags, "--global_batch_size=8", "--max_length=40"]
+    line += ["--dropout=0", "--total_step=10", "--weight_decay=0.1", "--precision=fp64"]
+    run("trainers/nli", *line, "--output_dir", home / "run")
     return home, request.param
 
 
-def test_ten_steps_in_float64(trained):
-    home, task = trained
-    model = load_model(home / "start").double()
+def reference_steps(home, task, dtype, steps):
+    """Returns the model, its recipe and the losses."""
+    model = load_model(home / "start").to(dtype)
+    stars = torch.tensor([row["stars"] for row in ROWS], dtype=torch.float64)
+    mean, deviation = stars.mean(), stars.std(correction=0)
+    if task == "regression":  # The kept head is out of reach of these labels.
+        model.classifier.weight.data.zero_()
+        model.classifier.bias.data.zero_()
     tokenizer = transformers.AutoTokenizer.from_pretrained(home / "start")
     recipe, expected = Recipe(model, 5e-5, total=10, warmup=1, decay=0.1, spares_norms=True), []
-    for some in batches_of(ROWS, 8)[:10]:
+    for some in batches_of(ROWS, 8)[:steps]:
         texts = [row["body"] for row in some]
         inputs = tokenizer(texts, truncation=True, max_length=40, padding=True, return_tensors="pt")
         labels = torch.tensor([CLASSES.index(row["topic"]) for row in some])
         if task == "regression":
-            labels = torch.tensor([row["stars"] for row in some], dtype=torch.float64)
+            labels = (torch.tensor([row["stars"] for row in some], dtype=dtype) - mean) / deviation
+        if task == "multi_label":
+            labels = torch.tensor([[c in row["tags"] for c in CLASSES] for row in some]).to(dtype)
         loss = model(inputs["input_ids"], inputs["attention_mask"], labels=labels).loss
         loss.backward()
         recipe.update()
         expected.append(loss.item())
+    return model, recipe, expected
+
+
+def test_ten_steps_in_float64(trained):
+    home, task = trained
+    model, _, expected = reference_steps(home, task, torch.float64, 10)
     assert_allclose(losses(home / "run"), expected, rtol=1e-8)
     ours, theirs = load(home / "run")["state_dict"], dict(model.named_parameters())
     assert_tensors_agree(dict(sorted(ours.items())), dict(sorted(theirs.items())))
 
 
+def test_one_step_in_float32(trained, tmp_path):
+    home, task = trained
+    again = ["--config", home / "run/config.json", "--precision=fp32", "--max_steps=1"]
+    run("trainers/nli", *again, "--output_dir", tmp_path)
+    _, recipe, expected = reference_steps(home, task, torch.float32, 1)
+    assert_allclose(losses(tmp_path), expected, rtol=1e-5)
+    theirs = buffers({"optimizer": recipe.optimizer.state_dict()})
+    assert_gradients_agree(buffers(load(tmp_path)), theirs, per_tensor=2e-2)
+
+
+def test_a_run_folder_resumes_exactly_from_another_directory(trained, tmp_path):
+    home, _ = trained
+    again = ["--config", home / "run/config.json", "--train_data=rows.jsonl", "--max_steps=8"]
+    run("trainers/nli", *again, "--output_dir", tmp_path / "run", cwd=home)
+    assert run("trainers/nli", "--resume=run", cwd=tmp_path).stderr.count("other flags") == 0
+    assert losses(tmp_path / "run") == losses(home / "run")
+    assert metrics(tmp_path / "run", "eval") == metrics(home / "run", "eval")
+
+
+def test_simulated_gpus_give_the_same_losses(trained, tmp_path):
+    home, _ = trained
+    again = ["--config", home / "run/config.json", "--precision=fp32"]
+    simulation = simulate("nli", [*again, "--output_dir", tmp_path / "run"], gpus=2)
+    assert_allclose(simulation.losses, losses(home / "run"), rtol=1e-4)
+    assert_no_read_back(simulation, 3)
+
+
 def test_the_saved_folder_answers_and_scores_as_in_the_pipeline(trained):
     home, task = trained
-    folder = home / "run/final"
+    folder = home / "exported"
+    run("tools/export", home / "run/final", folder, "--format=transformers")
     pipeline = transformers.pipeline("text-classification", str(folder), top_k=None)
     expected = pipeline([row["body"] for row in ROWS], truncation=True, max_length=40)
-    flags = ["--model", folder, "--predict", home / "rows.jsonl", "--max_length=40"]
-    answers = [json.loads(line) for line in run("trainers/nli", *flags).stdout.splitlines()]
+    flags = ["--model", folder, "--predict", home / "rows.jsonl"]
+    out = run("tools/predict", folder, home / "rows.jsonl").stdout
+    answers = [json.loads(line) for line in out.splitlines()]
     assert [{key: answer[key] for key in ROWS[0]} for answer in answers] == ROWS
     score = metrics(home / "run", "eval")[-1]
     (weights,) = home.glob("run/checkpoints/*i(10)*/model.pt")
@@ -82,7 +131,7 @@ def test_the_saved_folder_answers_and_scores_as_in_the_pipeline(trained):
 
     if task == "regression":
         values, gold = [each[0]["score"] for each in expected], [row["stars"] for row in ROWS]
-        assert [answer["prediction"] for answer in answers] == pytest.approx(values, abs=1e-5)
+        assert [answer["prediction"] for answer in answers] == pytest.approx(values, rel=1e-5)
         assert score["pearson"] == pytest.approx(stats.pearsonr(values, gold)[0], abs=1e-5)
         assert score["spearman"] == pytest.approx(stats.spearmanr(values, gold)[0], abs=1e-5)
         return
@@ -91,6 +140,11 @@ def test_the_saved_folder_answers_and_scores_as_in_the_pipeline(trained):
         assert [answer[f"p_{each['label']}"] for each in theirs] == pytest.approx(
             [each["score"] for each in theirs], abs=1e-5
         )
+    if task == "multi_label":
+        right = sum(len({*answer["tags"]} & {*answer["predictions"]}) for answer in answers)
+        total = sum(len(answer["tags"]) + len(answer["predictions"]) for answer in answers)
+        assert score["micro_f1"] == pytest.approx(200 * right / total)
+        return
     pairs = [(answer["topic"], answer["prediction"]) for answer in answers]
     f1 = [2 * pairs.count((c, c)) / sum(pair.count(c) for pair in pairs) for c in CLASSES]
     assert score["macro_f1"] == pytest.approx(20 * sum(f1))
@@ -124,3 +178,16 @@ def test_zero_shot_scores_are_the_pipelines(family, labels, multi_label, tmp_pat
     for answer, theirs in zip(answers, expected, strict=True):
         ours = [answer[f"p_{label}"] for label in theirs["labels"]]
         assert ours == pytest.approx(theirs["scores"], abs=1e-5)
+
+
+@pytest.mark.parametrize("family", TRUNKS)
+def test_embed_gives_the_mean_of_the_token_states(family, tmp_path):
+    folder = tiny_model(tmp_path / "model", family)
+    table = write_rows(tmp_path / "rows.jsonl", ROWS[:9])
+    run("tools/embed", folder, table, tmp_path / "f.npy", "--text_column=body", "--max_length=40")
+
+    model, tokenizer = load_model(folder).eval(), transformers.AutoTokenizer.from_pretrained(folder)
+    for features, row in zip(np.load(tmp_path / "f.npy"), ROWS[:9], strict=True):
+        inputs = tokenizer(row["body"], truncation=True, max_length=40, return_tensors="pt")
+        expected = model.base_model(**inputs).last_hidden_state[0].mean(0)
+        assert_allclose(features, expected.detach(), atol=1e-5)

@@ -20,8 +20,10 @@ class Supervised(Method):
             self.add_module(name, layer)
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        logits = self.classify(batch.views[0])
-        return F.cross_entropy(logits, batch.labels, label_smoothing=self.smoothing)
+        return self.loss(self.classify(batch.views[0]), batch.labels)
+
+    def loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return F.cross_entropy(logits, labels, label_smoothing=self.smoothing)
 
 
 class Finetune(Supervised):

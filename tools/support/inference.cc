@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include "distributed/base/cores.h"
+#include "distributed/base/log.h"
 #include "distributed/gpus/gpus.h"
 #include "models/layers/placement.h"
 #include "models/ops/trials/choice.h"
@@ -10,12 +11,14 @@
 #include "tools/support/backbone_flags.h"
 #include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/model_flags.h"
+#include "trainers/cli/text/text_flags.h"
 #include "trainers/engine/precision.h"
 #include "trainers/vision/as_trained.h"
 
-lockstep::FlagGroup inference_flags{.heading = "Input",
-                                    .aliases = {{"j", "workers"}, {"b", "batch_size"}},
-                                    .included = {&data_flags, &norm_flags, &kernel_flags}};
+lockstep::FlagGroup inference_flags{
+    .heading = "Input",
+    .aliases = {{"j", "workers"}, {"b", "batch_size"}},
+    .included = {&data_flags, &text_flags, &norm_flags, &kernel_flags}};
 
 LOCKSTEP_FLAG(inference_flags, std::string, data, "",
               "An image, a folder with images at any depth, or any other data set that the "
@@ -53,6 +56,27 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 }
 
 }  // namespace
+
+void WarnOfIdleFlags(CommandLine& flags, const FoundModel& model) {
+  if (model.is_text()) {
+    flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
+    flags.NoteNoEffect({"model_prefix", "arch", "image_size", "workers", "label_column"},
+                       "on a text model");
+  } else {
+    flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
+    flags.NoteNoEffect({"labels", "multi_label", "regression"},
+                       "on an image model, which says what its outputs are");
+  }
+  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+}
+
+RunOptions InferenceOptionsFromFlags() {
+  return {.eval_precision = EvalPrecisionFromFlags(), .kernels = KernelModeFromFlags()};
+}
+
+std::optional<int64_t> TextBatchFromFlags(const CommandLine& flags) {
+  return flags.Given("batch_size") ? std::optional(FlagInRange(FLAGS_batch_size, 1)) : std::nullopt;
+}
 
 c10::Device TakeDevice() {
   const c10::Device device = SystemGpus().Count() > 0 ? c10::Device(c10::kCUDA, 0) : c10::kCPU;

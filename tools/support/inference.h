@@ -3,20 +3,30 @@
 #define LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/flags/declare.h"
+#include "models/repository/repository.h"
 #include "models/vision/backbone_file.h"
+#include "trainers/cli/command_line.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/discovery.h"
+#include "trainers/run/run_options.h"
 #include "trainers/vision/eval/features.h"
 
 extern lockstep::FlagGroup inference_flags;  // It starts with the argument for the data.
 
 ABSL_DECLARE_FLAG(std::string, data);
-ABSL_DECLARE_FLAG(int64_t, batch_size);
 
 namespace lockstep {
+
+// Warns of the flags that are for the other kind of model, and of any that were noted before.
+void WarnOfIdleFlags(CommandLine& flags, const FoundModel& model);
+
+// These two are for a text model.
+RunOptions InferenceOptionsFromFlags();
+std::optional<int64_t> TextBatchFromFlags(const CommandLine& flags);
 
 // Returns the first GPU, if there is one, and has this process compute there and on all its cores.
 c10::Device TakeDevice();

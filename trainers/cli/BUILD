@@ -38,7 +38,10 @@ lockstep_test(
     deps = [
         ":command_line",
         ":flag_group",
+        ":help",
+        "//models/io:json",
         "//testing/support:errors",
+        "//testing/support:files",
         "//third_party/abseil:flags",
     ],
 )

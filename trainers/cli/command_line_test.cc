@@ -4,12 +4,17 @@
 #include <gtest/gtest.h>
 
 #include "absl/flags/reflection.h"
+#include "models/io/json.h"
 #include "testing/support/errors.h"
+#include "testing/support/files.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/help.h"
 
 lockstep::FlagGroup test_flags{.heading = "Training",
                                .aliases = {{"b", "batch_size"}, {"learning_rate", "lr"}},
-                               .defaults = {{"lr", "30"}}};
+                               .defaults = {{"lr", "30"}},
+                               .stated_defaults = {{"schedule", "it depends"}},
+                               .common = {"lr"}};
 lockstep::FlagGroup other_flags{.heading = "Unlisted"};
 
 LOCKSTEP_FLAG(test_flags, std::string, data, "", "The folder.", kPositional | kPerNode);
@@ -86,10 +91,38 @@ TEST_F(CommandLineTest, NamesWhatIsWrong) {
 
 TEST_F(CommandLineTest, HelpShowsGroupsAliasesAndThisProgramsDefaults) {
   const CommandLine command_line = Parse({"--wrong", "-h"});
-  EXPECT_TRUE(command_line.wants_help());
-  EXPECT_THAT(command_line.Help(), HasSubstr("Training:\n  --batch_size, -b  (default: 256)\n"));
-  EXPECT_THAT(command_line.Help(),
-              HasSubstr("--lr, --learning_rate  (default: 30)\n      The rate."));
+  EXPECT_EQ(command_line.question(), "--help");
+  const std::string full = Help(command_line, /*is_full=*/true),
+                    brief = Help(command_line, /*is_full=*/false);
+  EXPECT_THAT(full, HasSubstr("Training:\n  --batch_size, -b  (default: 256)\n"));
+  EXPECT_THAT(full, HasSubstr("--schedule  (default: it depends)"));
+  EXPECT_THAT(brief, HasSubstr("--lr, --learning_rate  (default: 30)\n      The rate."));
+  EXPECT_THAT(brief, testing::Not(HasSubstr("--batch_size")));
+}
+
+TEST_F(CommandLineTest, ASettingsFileGivesWhatTheCommandLineDoesNot) {
+  const std::string file = TestFolder() / "settings.json";
+  WriteTestFile(
+      file,
+      R"({"batch-size": 8, "learning_rate": 0.5, "cos": true, "schedule": [1.2345678, 2], "data": null})");
+  const CommandLine command_line = Parse({"--lr=2", "--config", file});
+  EXPECT_EQ(ToJson(ValuesOf(command_line.GivenFlags(0, kOneOff))),
+            R"({"batch_size":8,"cos":true,"lr":2,"schedule":[1.2345678,2]})");
+}
+
+TEST_F(CommandLineTest, AFaultySettingsFileIsRefusedWithItsCause) {
+  const std::string file = TestFolder() / "settings.json";
+  EXPECT_INPUT_ERROR(Parse({"--config", file}), "No such file");
+  for (const auto& [text, cause] : {std::pair(R"({"batchsize": 8})", "did you mean batch_size?"),
+                                    {R"({"lr": "fast"})", "settings.json: --lr is 'fast'"},
+                                    {R"({"lr": 1, "lr": 2})", "lr twice"},
+                                    {R"({"data": {}})", "is an object"},
+                                    {"[]", "not a JSON object"},
+                                    {"lr: 1", "line 1 is not valid JSON"},
+                                    {R"({"trainer": "moco", "options": {}})", "give them again"}}) {
+    WriteTestFile(file, text);
+    EXPECT_INPUT_ERROR(Parse({"--config", file}), cause);
+  }
 }
 
 }  // namespace

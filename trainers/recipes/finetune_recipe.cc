@@ -5,7 +5,7 @@ namespace {
 
 double DefaultLr(bool adamw, const FinetuneFacts& facts) {
   if (facts.follows_script) return adamw ? 1e-3 : 0.1;
-  if (facts.has_transformer_blocks) return adamw ? 1e-4 : 1e-3;
+  if (facts.takes_transformer_recipe) return adamw ? 1e-4 : 1e-3;
   return adamw ? 1e-3 : 1e-2;
 }
 
@@ -34,8 +34,7 @@ FinetuneRecipe ChooseRecipe(const FinetuneChoices& given, const FinetuneFacts& f
                        .warmup_epochs = given.warmup_epoch.value_or(0)},
           .warmup_share = tunes && cosine ? std::optional(warmup_share) : std::nullopt,
           .weight_decay = given.weight_decay.value_or(adamw ? 0.05 : 1e-4),
-          .layer_decay =
-              facts.has_transformer_blocks ? given.layer_decay.value_or(tunes ? 0.75 : 1) : 1,
+          .layer_decay = facts.has_layer_decay ? given.layer_decay.value_or(tunes ? 0.75 : 1) : 1,
           .label_smoothing =
               given.label_smoothing.value_or(tunes && facts.has_one_class_a_row ? 0.1 : 0),
           .crop_min = tunes ? given.crop_min.value_or(0.5) : given.crop_min,

@@ -20,8 +20,9 @@ struct FinetuneChoices {
 
 // What the recipe depends on, besides the user's choices.
 struct FinetuneFacts {
-  bool follows_script = true;  // It starts from no weights, or from torchvision's.
-  bool has_transformer_blocks = false;
+  bool follows_script = true;             // It starts from no weights, or from torchvision's.
+  bool takes_transformer_recipe = false;  // This and the next are as in BackboneFamily.
+  bool has_layer_decay = false;
   bool has_one_class_a_row = true;
 };
 

@@ -18,7 +18,7 @@ TEST(FinetuneRecipeTest, WithoutWeightsItIsThatOfPyTorchsExample) {
 
 TEST(FinetuneRecipeTest, TheLearningRateFollowsTheModelAndTheOptimizer) {
   const FinetuneFacts resnet{.follows_script = false},
-      vit{.follows_script = false, .has_transformer_blocks = true};
+      vit{.follows_script = false, .takes_transformer_recipe = true, .has_layer_decay = true};
   EXPECT_EQ(ChooseRecipe({}, resnet).schedule.base, 1e-3);
   EXPECT_EQ(ChooseRecipe({.adamw = false}, resnet).schedule.base, 1e-2);
   EXPECT_EQ(ChooseRecipe({}, vit).schedule.base, 1e-4);

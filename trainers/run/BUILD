@@ -94,7 +94,10 @@ lockstep_library(
 lockstep_library(
     name = "run_options",
     srcs = [],
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":checkpoint",
         "//models/io:value",

@@ -1,7 +1,6 @@
 #include "trainers/run/run_folder.h"
 
 #include <gtest/gtest.h>
-#include <sys/stat.h>
 
 #include <set>
 
@@ -265,18 +264,21 @@ TEST_F(LiveRunTest, AFullDiskIsPrunedFirstButNoFurtherThanTheLimitAllows) {
   EXPECT_EQ(StepOf("checkpoint_3.pth.tar"), 3);
 }
 
-TEST_F(LiveRunTest, AnEvaluationAmendsTheCheckpointInPlace) {
-  const auto inode = [&] {
-    struct stat file{};
-    stat((run_ / kLatestCheckpointFile).c_str(), &file);
-    return file.st_ino;
+TEST_F(LiveRunTest, AScoreGoesBesideTheCheckpointAndCountsOnlyForItsStep) {
+  const auto is_due = [&] {
+    return Checkpoint(run_ / kLatestCheckpointFile, kPlainLayout).state()->evaluation_due;
   };
   folder_.SaveCheckpoint(EmptyCheckpoint(3, RunState{.step = 3, .evaluation_due = true}), {});
-  const ino_t before = inode();
-  Save(3, {.amends = true});
-  EXPECT_EQ(inode(), before);
-  EXPECT_FALSE(Checkpoint(run_ / kLatestCheckpointFile, kPlainLayout).state()->evaluation_due);
+  const std::string before = FileText(run_ / kLatestCheckpointFile);
+  Save(3, {.repeats_step = true, .score = ScoreOf({.step = 3}, {})});
+  EXPECT_EQ(FileText(run_ / kLatestCheckpointFile), before);
+  EXPECT_FALSE(is_due());
   EXPECT_EQ(StepOf(kPreviousCheckpointFile), 2);
+
+  folder_.SaveCheckpoint(EmptyCheckpoint(4, RunState{.step = 4, .evaluation_due = true}), {});
+  EXPECT_TRUE(is_due());
+  WriteTestFile(run_ / kScoreFile, "damaged");
+  EXPECT_TRUE(is_due());
 }
 
 }  // namespace

@@ -63,8 +63,10 @@ lockstep_test(
         ":label_scheme",
         ":nli_labels",
         ":saved_task",
+        ":target",
         "//models/io:json",
         "//testing/support:errors",
+        "//third_party/libtorch",
     ],
 )
 

@@ -139,7 +139,8 @@ void LabelScheme::RequireUsableClasses() const {
 
 std::vector<std::string> ParseNames(std::string_view flag, const std::string& list) {
   CsvRow row = SplitRow(list, {.padded = true});
-  if (!IsUtf8(list)) throw InputError(flag, " is not UTF-8; check the terminal's encoding");
+  if (EscapeInvalidUtf8(list) != list)
+    throw InputError(flag, " is not UTF-8; check the terminal's encoding");
   if (row.unclosed || row.broken_quote)
     throw InputError(
         flag, " has a stray quote; put a whole name in double quotes, and double those inside it");

@@ -31,6 +31,7 @@ lockstep_library(
 
 lockstep_library(
     name = "script_checkpoint",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",

@@ -176,11 +176,10 @@ struct NliRun final : Evaluator, Recorder {
     return snapshot;
   }
 
-  // A classifier that is kept answers on the labels' scale, and goes on giving the same answers.
   void LoadPretrained() {
     if (!context.run.evaluate) data.Fit(*setup.target);
-    const Value::Dict tensors = setup.target->scale().Inverse().FoldedInto(
-        setup.model.tensors, setup.config.classifier + ".");
+    const Value::Dict tensors =
+        setup.target->scale().TakenOutOf(setup.model.tensors, setup.config.classifier + ".");
     WhileUsing("the weights of " + WeightsName(options, setup.model),
                [&] { method.model().LoadPretrained(tensors, setup.head.model_classes); });
   }

@@ -2,9 +2,9 @@
 
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/targets/target.h"
-#include "trainers/data/image/codecs/stored_pixels.h"
 
 namespace lockstep {
 namespace {
@@ -26,7 +26,8 @@ void ReadPixelsAsTrained(const std::string& name, const Value& flags, DataReques
   const std::string text = PixelFlagsText(trained);
   if (text.empty() || text == PixelFlagsText(pixels)) return;
   if (pixels.changes_values()) {
-    LogJobWarning(absl::StrCat(name, " was trained with ", text, ", but these images are read with ", PixelFlagsText(pixels)));
+    LogJobWarning(absl::StrCat(name, " was trained with ", text,
+                               ", but these images are read with ", PixelFlagsText(pixels)));
     return;
   }
   pixels = {pixels.exif_rotate, trained.pixel_range, trained.bands};

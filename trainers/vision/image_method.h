@@ -84,13 +84,12 @@ class ImageMethod : public Objective {
 struct MethodSpec {
   std::string name;  // What the checkpoint calls the model. By default, its backbone's name.
   const Architecture* architecture = nullptr;  // The flags name this one. A file may bring another.
-  // It has the last word on the architecture, whose image size is set. `is_new` unless a file gave
-  // it.
+  // Adjusts the architecture, once its image size is set. `is_new` is false if a file gave it.
   std::function<Architecture(Architecture, bool is_new)> customize;
   std::vector<ViewRecipe> views;
-  bool supervised = false;  // It gets labels, and an epoch's last, short batch.
+  bool supervised = false;  // The method gets labels, and by default an epoch's short last batch.
 
-  bool drops_last = false;  // Even so, it does not get that batch.
+  bool drops_last = false;  // A supervised method leaves out the short last batch.
   int micro_batches = 1;    // Each rank's share of a batch is split into so many.
   NormKind norm = NormKind::kBatch;
   bool trains_backbone = true;

@@ -66,13 +66,13 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
         "images out");
   }
   if (setup.options.freeze_bn.value && setup.pretrained &&
-      !setup.architecture.family->has_transformer_blocks && !setup.pretrained->HasBatchNorm()) {
+      setup.architecture.family->has_batch_norm && !setup.pretrained->HasBatchNorm()) {
     warnings.emplace_back("--freeze_bn has no effect without batch norm");
   }
   if (setup.options.freeze_bn.value && !setup.pretrained && !resumes)
     warnings.emplace_back(
         "--freeze_bn without --pretrained keeps statistics that have seen no image");
-  if (!setup.architecture.family->has_transformer_blocks &&
+  if (!setup.architecture.family->has_drop_path &&
       (setup.options.drop_path > 0 || setup.options.gradient_checkpointing)) {
     warnings.push_back("--drop_path and --gradient_checkpointing have no effect on a " +
                        setup.architecture.family->name);
@@ -279,7 +279,7 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
     if (method.supervised && architecture.input.bicubic)
       view.interpolation = Interpolation::kBicubic;
   }
-  if (method.supervised && (architecture.family->has_transformer_blocks || options.freeze_bn.value))
+  if (method.supervised && (!architecture.family->has_batch_norm || options.freeze_bn.value))
     method.trains_batch_norm = false;
 
   OpenData(files, *this);

@@ -12,12 +12,12 @@
 #include "models/ops/trials/choice.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 #include "trainers/engine/workload.h"
 #include "trainers/run/run_plan.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/vision/image_setup.h"
 #include "trainers/vision/shared_listing.h"
-#include "trainers/data/image/codecs/stored_pixels.h"
 
 namespace lockstep {
 namespace {

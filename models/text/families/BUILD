@@ -12,7 +12,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":trunk",
+        ":encoder",
         "//distributed/base:input_error",
         "//distributed/gpus:upload",
         "//models/io:value",
@@ -26,7 +26,7 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "trunk",
+    name = "encoder",
     srcs = [],
     visibility = ["//models:__subpackages__"],
     deps = [

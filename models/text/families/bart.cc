@@ -4,8 +4,8 @@
 
 #include "distributed/base/input_error.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
@@ -53,7 +53,7 @@ class Side {
   std::optional<LayerNorm> norm_;
 };
 
-class Bart final : public Trunk {
+class Bart final : public Encoder {
  public:
   Bart(torch::nn::Module& model, const TextConfig& config)
       : config_(config),
@@ -62,10 +62,10 @@ class Bart final : public Trunk {
         encoder_(model, config, /*is_decoder=*/false),
         decoder_(model, config, /*is_decoder=*/true) {}
 
-  at::Tensor Features(const PackedBatch& batch, Pass pass) const override {
+  at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
     const at::Tensor encoded = encoder_(Embed(words_, batch.ids, config_.pad_token), batch, pass);
     const at::Tensor shifted = batch.ids.roll(1).index_fill_(0, batch.firsts, config_.start_token);
-    return decoder_(Embed(words_, shifted, config_.pad_token), batch, pass, batch.lasts, encoded);
+    return decoder_(Embed(words_, shifted, config_.pad_token), batch, pass, wanted, encoded);
   }
 
   void SortByUse(std::vector<at::Tensor>& parameters) const override {
@@ -95,7 +95,8 @@ TextConfig ReadBartConfig(const Value& json) {
   const double dropout = json.Or("dropout", 0.1).AsNumber();
   const double head_dropout = json.Or("classifier_dropout", 0).AsNumber();
   return {
-      .make_trunk = MakeTrunk<Bart>,
+      .make_encoder = MakeEncoder<Bart>,
+      .pooling = Pooling::kLast,
       .class_name = "BartForSequenceClassification",
       .prefix = "model.",
       .words = "shared",

@@ -6,17 +6,18 @@
 
 #include <numeric>
 #include <optional>
+#include <type_traits>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/gpus/upload.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
 
-class Embedded : public Trunk {
+class Embedded : public Encoder {
  public:
   Embedded(torch::nn::Module& model, const TextConfig& config)
       : words_(AddParameter(model, config.words + ".weight",
@@ -33,10 +34,9 @@ class BagOfWords final : public Embedded {
  public:
   using Embedded::Embedded;
 
-  at::Tensor Features(const PackedBatch& batch, Pass /*pass*/) const override {
-    const at::Tensor real = batch.mask.flatten(1).unsqueeze(2);  // [B, L, 1]
-    return (Words(batch.ids.take(batch.to_grid)).unflatten(0, {real.size(0), -1}) * real).sum(1) /
-           real.sum(1);
+  at::Tensor States(const PackedBatch& batch, Pass /*pass*/,
+                    const at::Tensor& /*wanted*/) const override {
+    return Words(batch.ids);
   }
 };
 
@@ -86,7 +86,8 @@ class ResidualLstm final : public Embedded {
         second_(model, "lstm_1", config.embedding_size + 2 * config.lstm_size, config.lstm_size),
         third_(model, "lstm_2", config.embedding_size + 2 * config.lstm_size, config.lstm_size) {}
 
-  at::Tensor Features(const PackedBatch& batch, Pass /*pass*/) const override {
+  at::Tensor States(const PackedBatch& batch, Pass /*pass*/,
+                    const at::Tensor& /*wanted*/) const override {
     const int64_t length = batch.mask.size(-1);
     std::vector<int64_t> longest_first(batch.lengths.size());
     std::iota(longest_first.begin(), longest_first.end(), 0);
@@ -107,9 +108,7 @@ class ResidualLstm final : public Embedded {
     const at::Tensor one = first_(x, sizes);
     const at::Tensor two = second_(at::cat({x, one}, 1), sizes);
     const at::Tensor three = third_(at::cat({x, one + two}, 1), sizes);
-    return std::get<0>(three.index_select(0, tokens.argsort().take(batch.to_grid))
-                           .unflatten(0, {-1, length})
-                           .max(1));
+    return three.index_select(0, tokens.argsort());
   }
 
  private:
@@ -118,7 +117,8 @@ class ResidualLstm final : public Embedded {
 
 template <typename T>
 TextConfig Baseline(const Value& json, const char* class_name) {
-  return {.make_trunk = MakeTrunk<T>,
+  return {.make_encoder = MakeEncoder<T>,
+          .pooling = std::is_same_v<T, BagOfWords> ? Pooling::kMean : Pooling::kMax,
           .class_name = class_name,
           .words = "Embd",
           .aliases = {{"classifier.0", "mlp_1"}, {"classifier.3", "sm"}},

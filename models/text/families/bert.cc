@@ -1,5 +1,5 @@
-// BERT, and the families that share its trunk: RoBERTa, XLM-R, ELECTRA, ALBERT and DistilBERT. The
-// features are the first token's hidden state.
+// BERT, and the families that share its encoder: RoBERTa, XLM-R, ELECTRA, ALBERT and DistilBERT.
+// The features are the first token's hidden state.
 
 #include <torch/types.h>
 
@@ -7,13 +7,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
 
-class Bert final : public Trunk {
+class Bert final : public Encoder {
  public:
   Bert(torch::nn::Module& model, const TextConfig& config)
       : config_(config),
@@ -31,7 +31,7 @@ class Bert final : public Trunk {
       layers_.try_emplace(path, model, path, config);
   }
 
-  at::Tensor Features(const PackedBatch& batch, Pass pass) const override {
+  at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
     at::Tensor x = Embed(words_, batch.ids, config_.pad_token);  // [T, embedding_size]
     if (token_types_.defined()) x = x + Embed(token_types_, batch.token_types);
     x = x + Embed(positions_, batch.positions, config_.first_position - 1);
@@ -39,9 +39,8 @@ class Bert final : public Trunk {
     if (projection_) x = (*projection_)(x);
     Hidden hidden(x, pass.fuses);
     for (const std::string& path : config_.encoder.layers) {
-      hidden =
-          layers_.at(path)(hidden, batch, pass,
-                           &path == &config_.encoder.layers.back() ? batch.firsts : at::Tensor());
+      hidden = layers_.at(path)(hidden, batch, pass,
+                                &path == &config_.encoder.layers.back() ? wanted : at::Tensor());
     }
     return hidden.Sum();
   }
@@ -60,7 +59,7 @@ class Bert final : public Trunk {
   std::map<std::string, TransformerLayer> layers_;
 };
 
-// These models have BERT's trunk under another prefix, and keep the pooler in their head.
+// These models have BERT's encoder under another prefix, and keep the pooler in their head.
 TextConfig BertWithOwnHead(const Value& json, const char* class_name, const char* prefix) {
   TextConfig config = ReadBertConfig(json);
   config.class_name = class_name;
@@ -77,7 +76,7 @@ TextConfig ReadBertConfig(const Value& json) {
   RequireText(json, "position_embedding_type", "absolute");
   RequireSwitch(json, "is_decoder", false);
   const double dropout = json.Or("hidden_dropout_prob", 0.1).AsNumber();
-  return {.make_trunk = MakeTrunk<Bert>,
+  return {.make_encoder = MakeEncoder<Bert>,
           .class_name = "BertForSequenceClassification",
           .prefix = "bert.",
           .attention = {"attention.self.query", "attention.self.key", "attention.self.value",
@@ -153,7 +152,7 @@ TextConfig ReadAlbertConfig(const Value& json) {
 
 TextConfig ReadDistilBertConfig(const Value& json) {
   const double dropout = json.Or("dropout", 0.1).AsNumber();
-  return {.make_trunk = MakeTrunk<Bert>,
+  return {.make_encoder = MakeEncoder<Bert>,
           .class_name = "DistilBertForSequenceClassification",
           .prefix = "distilbert.",
           .attention = {"attention.q_lin", "attention.k_lin", "attention.v_lin",

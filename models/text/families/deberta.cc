@@ -10,8 +10,8 @@
 #include "distributed/base/input_error.h"
 #include "distributed/gpus/upload.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +47,7 @@ at::Tensor RowsByDistance(const Settings& settings, int64_t length) {
   return (distances + settings.span()).clamp(0, 2 * settings.span() - 1);
 }
 
-class Deberta final : public Trunk {
+class Deberta final : public Encoder {
  public:
   Deberta(const Settings& settings, torch::nn::Module& model, const TextConfig& config)
       : settings_(settings), config_(config) {
@@ -89,7 +89,7 @@ class Deberta final : public Trunk {
     }
   }
 
-  at::Tensor Features(const PackedBatch& batch, Pass pass) const override {
+  at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
     at::Tensor x = Embed(words_, batch.ids, config_.pad_token);  // [T, embedding_size]
     if (positions_.defined()) x = x + Embed(positions_, batch.positions);
     if (token_types_.defined()) x = x + Embed(token_types_, batch.token_types);
@@ -98,12 +98,12 @@ class Deberta final : public Trunk {
     const Positions positions = RelativePositions(batch);
     Hidden hidden(embedded, pass.fuses);
     for (const TransformerLayer& layer : layers_) {
-      const at::Tensor wanted = &layer == &layers_.back() ? batch.firsts : at::Tensor();
-      hidden = layer(hidden, batch, pass, wanted, {}, positions);
+      const at::Tensor rows = &layer == &layers_.back() ? wanted : at::Tensor();
+      hidden = layer(hidden, batch, pass, rows, {}, positions);
       if (&layer != layers_.data() || !conv_norm_) continue;
       const at::Tensor local = Convolve(embedded, batch, pass.training);
       hidden = Hidden(
-          (*conv_norm_)(hidden.Sum() + (wanted.defined() ? local.index_select(0, wanted) : local)),
+          (*conv_norm_)(hidden.Sum() + (rows.defined() ? local.index_select(0, rows) : local)),
           pass.fuses);
     }
     return hidden.Sum();
@@ -212,7 +212,7 @@ TextConfig ReadDebertaConfig(const Value& json) {
       throw InputError("its ", key, " is not ", only, ", which is not supported");
   }
   const Settings settings = ReadSettings(json, config);
-  config.make_trunk = [settings](torch::nn::Module& model, const TextConfig& whole) {
+  config.make_encoder = [settings](torch::nn::Module& model, const TextConfig& whole) {
     return std::make_unique<Deberta>(settings, model, whole);
   };
   config.class_name = "DebertaV2ForSequenceClassification";

@@ -5,8 +5,8 @@
 
 #include "distributed/base/input_error.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
@@ -19,10 +19,9 @@ struct Settings {
   bool attention_bias = false;
   bool mlp_bias = false;
   bool norm_bias = false;
-  bool pools_by_mean = false;
 };
 
-class ModernBert final : public Trunk {
+class ModernBert final : public Encoder {
  public:
   ModernBert(const Settings& settings, torch::nn::Module& model, const TextConfig& config)
       : settings_(settings),
@@ -46,7 +45,7 @@ class ModernBert final : public Trunk {
                         config.norm_epsilon, settings.norm_bias);
   }
 
-  at::Tensor Features(const PackedBatch& batch, Pass pass) const override {
+  at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
     const auto rotary = [&](double theta) {
       return Positions::Rotary(batch.positions, config_.hidden_size / config_.encoder.heads, theta,
                                words_.scalar_type());
@@ -56,12 +55,10 @@ class ModernBert final : public Trunk {
                               config_.embedding_dropout, pass.training),
                   pass.fuses);
     for (size_t i = 0; i < layers_.size(); ++i) {
-      const bool only_firsts = i + 1 == layers_.size() && !settings_.pools_by_mean;
-      hidden = layers_[i](hidden, batch, pass, only_firsts ? batch.firsts : at::Tensor(), {},
+      hidden = layers_[i](hidden, batch, pass, i + 1 == layers_.size() ? wanted : at::Tensor(), {},
                           settings_.is_local[i] ? local : global);
     }
-    const at::Tensor x = (*final_norm_)(hidden.Sum());
-    return settings_.pools_by_mean ? batch.ToGrid(x).sum(1) / batch.bounds.diff().unsqueeze(1) : x;
+    return (*final_norm_)(hidden.Sum());
   }
 
  private:
@@ -113,16 +110,17 @@ TextConfig ReadModernBertConfig(const Value& json) {
       .local_theta = ReadTheta(json, "sliding_attention", "local_rope_theta", 10'000),
       .attention_bias = json.Or("attention_bias", false).AsBool(),
       .mlp_bias = json.Or("mlp_bias", false).AsBool(),
-      .norm_bias = json.Or("norm_bias", false).AsBool(),
-      .pools_by_mean = json.Or("classifier_pooling", "cls").AsString() == "mean"};
-  if (!settings.pools_by_mean) RequireText(json, "classifier_pooling", "cls");
+      .norm_bias = json.Or("norm_bias", false).AsBool()};
+  const bool pools_by_mean = json.Or("classifier_pooling", "cls").AsString() == "mean";
+  if (!pools_by_mean) RequireText(json, "classifier_pooling", "cls");
   if (settings.window == 0) throw InputError("its local_attention is 1");
   if (size / heads % 2 != 0) throw InputError("its attention heads have an odd size");
   const double attention_dropout = json.Or("attention_dropout", 0).AsNumber();
-  return {.make_trunk =
+  return {.make_encoder =
               [settings](torch::nn::Module& model, const TextConfig& whole) {
                 return std::make_unique<ModernBert>(settings, model, whole);
               },
+          .pooling = pools_by_mean ? Pooling::kMean : Pooling::kFirst,
           .class_name = "ModernBertForSequenceClassification",
           .prefix = "model.",
           .words = "embeddings.tok_embeddings",

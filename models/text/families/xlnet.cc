@@ -5,8 +5,8 @@
 #include "models/layers/recompute.h"
 #include "models/ops/dropout.h"
 #include "models/ops/linear.h"
+#include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
-#include "models/text/families/trunk.h"
 
 namespace lockstep {
 namespace {
@@ -101,7 +101,7 @@ class RelativeAttention {
   at::Tensor distance_bias_, segment_bias_, content_bias_, segment_keys_;
 };
 
-class Xlnet final : public Trunk {
+class Xlnet final : public Encoder {
  public:
   Xlnet(torch::nn::Module& model, const TextConfig& config)
       : config_(config),
@@ -118,15 +118,16 @@ class Xlnet final : public Trunk {
     }
   }
 
-  at::Tensor Features(const PackedBatch& batch, Pass pass) const override {
+  at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
     at::Tensor x = at::dropout(Embed(words_, batch.ids), config_.embedding_dropout, pass.training);
     // All sequences share one dropout mask, so that the position embeddings are projected once.
     const at::Tensor sinusoids = at::dropout(SinusoidalEmbeddings(batch.mask.size(-1)),
                                              config_.embedding_dropout, pass.training);
     const RelativePositions of_all(batch, /*lasts_only=*/false);
     for (const Layer& layer : layers_) {
-      const RelativePositions relative =
-          &layer == &layers_.back() ? RelativePositions(batch, /*lasts_only=*/true) : of_all;
+      const RelativePositions relative = wanted.defined() && &layer == &layers_.back()
+                                             ? RelativePositions(batch, /*lasts_only=*/true)
+                                             : of_all;
       const TensorFunction run = [=, &layer](const std::vector<at::Tensor>& inputs) {
         return layer
             .feed_forward(
@@ -172,7 +173,8 @@ TextConfig ReadXlnetConfig(const Value& json) {
   RequireSwitch(json, "bi_data", false);
   RequireSwitch(json, "summary_use_proj", true);
   const double dropout = json.Or("dropout", 0.1).AsNumber();
-  return {.make_trunk = MakeTrunk<Xlnet>,
+  return {.make_encoder = MakeEncoder<Xlnet>,
+          .pooling = Pooling::kLast,
           .class_name = "XLNetForSequenceClassification",
           .prefix = "transformer.",
           .words = "word_embedding",

@@ -21,11 +21,14 @@ class Module;
 
 namespace lockstep {
 
-class Trunk;
+class Encoder;
 
 // These are the baselines' model_type, and their --model_class_name in ANLI's training_extra.py.
 inline constexpr char kBagOfWords[] = "bag-of-words";
 inline constexpr char kResidualLstm[] = "lstm-resencoder";
+
+// How the states of a sequence's tokens become one vector.
+enum class Pooling { kFirst, kLast, kMean, kMax };
 
 struct Stack {
   std::vector<std::string> layers;  // These paths are in running order. ALBERT repeats some.
@@ -41,10 +44,11 @@ struct TextConfig {
   void SetDropout(double probability);
 
   // It may hold settings that only its family has.
-  std::function<std::unique_ptr<Trunk>(torch::nn::Module&, const TextConfig&)> make_trunk;
+  std::function<std::unique_ptr<Encoder>(torch::nn::Module&, const TextConfig&)> make_encoder;
+  Pooling pooling = Pooling::kFirst;  // It is that of the family's classifier.
   std::string model_type;
   std::string class_name;  // It is transformers' class for sequence classification.
-  std::string prefix;      // The trunk's tensor names start with it.
+  std::string prefix;      // The encoder's tensor names start with it.
   std::string words = "embeddings.word_embeddings";
   std::string projection;  // If set, this layer maps embedding_size to hidden_size.
   AttentionNames attention;

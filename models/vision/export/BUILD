@@ -14,10 +14,11 @@ lockstep_library(
 lockstep_library(
     name = "image_model",
     srcs = [
+        "family_export.h",
         "image_model.cc",
-        "onnx_model.cc",
-        "timm_folder.cc",
-        "transformers_folder.cc",
+        "onnx_layers.h",
+        "resnet_export.cc",
+        "vit_export.cc",
     ],
     visibility = ["//tools:__subpackages__"],
     deps = [
@@ -29,6 +30,7 @@ lockstep_library(
         "//models/io:format_version",
         "//models/io:json",
         "//models/io:value",
+        "//models/vision:backbone",
         "//models/vision:backbone_file",
         "//models/vision:families",
         "//models/vision:resnet",

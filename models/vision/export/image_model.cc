@@ -7,8 +7,8 @@
 #include "models/io/atomic_file.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
-#include "models/vision/families.h"
-#include "models/vision/vit.h"
+#include "models/vision/export/family_export.h"
+#include "models/vision/export/onnx_layers.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/state_dict.h"
 
@@ -16,21 +16,14 @@ namespace lockstep {
 
 ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
     : architecture(std::move(for_export)), classes(file.classes), task(file.task) {
-  if (!file.HasBatchNorm() && !file.family->has_transformer_blocks) {
+  if (!file.HasBatchNorm() && file.family->has_batch_norm) {
     throw InputError(file.name,
                      " has group or instance norm, which only .pth and .safetensors files take");
   }
   const auto backbone = MakeBackbone(architecture);
   file.LoadInto(*backbone);
   Value state = StateDict(*backbone);
-  if (file.family == &VitFamily()) {
-    VitConfig config = VitConfig::Of(architecture.settings);
-    const int64_t grid = architecture.input.image_size / config.patch_size;
-    state.Set("pos_embed",
-              Store(ResizePositions(Restore(state.At("pos_embed").AsTensor()), config, grid)));
-    config.grid = grid;
-    architecture.settings = config.Settings();
-  }
+  if (const auto fit = ExportOf(*file.family).fit_to_size) fit(architecture, state);
   tensors = state.AsDict();
   if (file.outputs() > 0) {
     const LinearHead head(architecture.feature_dim, file.outputs(), LinearInit::kPyTorch);
@@ -42,6 +35,77 @@ ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
     const Value value = file.training_flags.Or(name, false);
     if (ToJson(value) != "false" && ToJson(value) != "[]") reading_flags.emplace_back(name, value);
   }
+}
+
+ImageModel::Folder ImageModel::ForTimm() const {
+  auto [name, arguments, first_conv, has_fixed_size, state] =
+      ExportOf(*architecture.family).for_timm(architecture, tensors);
+  const std::string& head = architecture.family->head;
+  for (const auto& [key, value] : classifier) state.Set(head + "." + key.AsString(), value);
+  Value::Dict input = architecture.input.ToTimm();
+  input.insert(input.end(), {{"fixed_input_size", has_fixed_size},
+                             {"num_classes", std::ssize(classes)},
+                             {"first_conv", first_conv},
+                             {"classifier", head}});
+  Value::Dict config = {{"architecture", name},
+                        {"num_classes", std::ssize(classes)},
+                        {"num_features", architecture.feature_dim},
+                        {"pretrained_cfg", input}};
+  if (!arguments.empty()) config.emplace_back("model_args", arguments);
+  if (!classes.empty())
+    config.emplace_back("label_names", Value::List(classes.begin(), classes.end()));
+  return {state.AsDict(), config};
+}
+
+ImageModel::Folder ImageModel::ForTransformers() const {
+  const TransformersNetwork network =
+      ExportOf(*architecture.family).for_transformers(architecture, tensors);
+  Folder folder{
+      network.tensors,
+      {{"model_type", network.type},
+       {"architectures",
+        Value::List{network.class_name + (classes.empty() ? "Model" : "ForImageClassification")}}},
+      architecture.input.ToTransformers()};
+  folder.config.insert(folder.config.end(), network.config.begin(), network.config.end());
+  if (classes.empty()) return folder;
+
+  for (auto& [name, tensor] : folder.tensors) name = network.type + "." + name.AsString();
+  const Value head = classifier;
+  at::Tensor weight = Restore(head.At("weight").AsTensor());
+  if (network.adds_patch_mean) weight = at::cat({weight, at::zeros_like(weight)}, 1);
+  const std::string& path = network.classifier;
+  folder.tensors.insert(folder.tensors.end(),
+                        {{path + "weight", Store(weight)}, {path + "bias", head.At("bias")}});
+  Value::Dict by_id, by_name;
+  for (const std::string& name : classes) {
+    by_id.emplace_back(std::to_string(by_name.size()), name);
+    by_name.emplace_back(name, std::ssize(by_name));
+  }
+  folder.config.insert(folder.config.end(), {{"id2label", by_id}, {"label2id", by_name}});
+  return folder;
+}
+
+std::string ImageModel::Onnx() const {
+  const int64_t side = architecture.input.image_size;
+  OnnxGraph graph(kOnnxInput, {3, side, side});
+  Value::Dict classifier_tensors;
+  for (const auto& [name, tensor] : classifier)
+    classifier_tensors.emplace_back("classifier." + name.AsString(), tensor);
+
+  const std::string features =
+      ExportOf(*architecture.family).onnx_features(architecture, tensors, graph);
+  std::vector<std::pair<std::string, std::string>> metadata = {
+      {kImageModelFormat.key, std::to_string(kImageModelFormat.version)},
+      {"preprocessing", ToJson(architecture.input.ToTimm())}};
+  if (!reading_flags.empty()) metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
+  if (classes.empty())
+    return graph.Finish(features, "features", architecture.feature_dim, metadata);
+  for (const auto& [key, value] : task)
+    metadata.emplace_back(key.AsString(),
+                          value.If<std::string>() ? value.AsString() : ToJson(value));
+  metadata.emplace_back("classes", ToJson(Value::List(classes.begin(), classes.end())));
+  return graph.Finish(OnnxLayers(graph, classifier_tensors).Linear(features, "classifier"),
+                      "logits", std::ssize(classes), metadata);
 }
 
 void ImageModel::Write(const Folder& folder, const std::filesystem::path& path) const {

@@ -81,14 +81,17 @@ lockstep_library(
     ],
     deps = [
         ":discovery",
+        "//distributed/base:input_error",
         "//distributed/base:log",
         "//third_party/abseil:strings",
         "//trainers/data:fingerprint",
+        "//trainers/data/image/codecs:stored_pixels",
         "//trainers/data/image/datasets:demo_images",
         "//trainers/data/image/datasets:image_files",
         "//trainers/data/image/datasets:image_source",
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/datasets:raw_images",
+        "//trainers/data/image/shards:shard_description",
         "//trainers/data/image/shards:shard_images",
     ],
 )

@@ -1,15 +1,15 @@
 #include "trainers/data/image/image_data.h"
 
 #include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/image_files.h"
 #include "trainers/data/image/datasets/raw_images.h"
-#include "trainers/data/image/shards/shard_images.h"
-#include "trainers/data/image/codecs/stored_pixels.h"
 #include "trainers/data/image/shards/shard_description.h"
-#include "distributed/base/input_error.h"
+#include "trainers/data/image/shards/shard_images.h"
 namespace lockstep {
 
 namespace {
@@ -25,8 +25,11 @@ PixelOptions PixelsOf(const DataRequest& request, const Catalog& catalog) {
   const PixelOptions packed = PackedPixels(request, catalog);
   PixelOptions pixels = packed.changes_values() ? packed : request.pixels;
   pixels.exif_rotate = packed.exif_rotate || request.pixels.exif_rotate;
-  if (!request.pixels.changes_values() || PixelFlagsText(pixels) == PixelFlagsText(request.pixels)) return pixels;
-  throw InputError(request.path.string(), " was packed with ", PixelFlagsText(packed), ", and cannot be read with ", PixelFlagsText(request.pixels), "; give the flags that it was packed with, or pack it again");
+  if (!request.pixels.changes_values() || PixelFlagsText(pixels) == PixelFlagsText(request.pixels))
+    return pixels;
+  throw InputError(request.path.string(), " was packed with ", PixelFlagsText(packed),
+                   ", and cannot be read with ", PixelFlagsText(request.pixels),
+                   "; give the flags that it was packed with, or pack it again");
 }
 
 std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catalog catalog) {
@@ -36,7 +39,8 @@ std::shared_ptr<const ImageSource> OpenCatalog(const DataRequest& request, Catal
     return std::make_shared<ImageFiles>(request.Root(), std::move(catalog), request.pixels);
 
   PixelOptions pixels = PixelsOf(request, catalog);
-  if (PackedPixels(request, catalog).changes_values()) pixels = {pixels.exif_rotate};  // The rest is done.
+  if (PackedPixels(request, catalog).changes_values())
+    pixels = {pixels.exif_rotate};  // The rest is done.
   return std::make_shared<ShardImages>(request.Root(), std::move(catalog), pixels);
 }
 

@@ -19,7 +19,6 @@ lockstep_library(
         "//distributed/base:activity",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
-        "//third_party/abseil:strings",
         "//third_party/icu",
         "//third_party/zlib",
     ],

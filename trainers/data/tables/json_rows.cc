@@ -57,8 +57,7 @@ bool JsonRows::Next() {
   std::optional<Value> row;
   try {
     row = records_.Next();
-  } catch (const InputError& error) {
-    if (!absl::StrContains(error.what(), "not UTF-8")) throw;
+  } catch (const EncodingError& error) {
     throw InputError(error.what(), "; if it has another encoding, name that with --encoding");
   }
   if (!row) return false;

@@ -1,15 +1,12 @@
 #include "trainers/data/tables/line_reader.h"
 
 #include <unicode/ucnv.h>
-#include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
@@ -19,30 +16,14 @@ namespace {
 
 constexpr size_t kChunkBytes = 1 << 16;
 
-// Returns a decoder if ICU takes the text for UTF-16, and null otherwise.
-icu::LocalUConverterPointer Utf16Decoder(std::string_view bytes) {
-  constexpr int kNoEvidence = 10;  // ICU gives UTF-16 this confidence for any bytes.
-  // ICU counts printable Latin characters in each byte order, so Chinese text such as U+4E00 would
-  // outvote them. It is shown only the first character, made printable, in the 4 bytes it needs.
-  std::string head = absl::StrCat(bytes.substr(0, 2), bytes.substr(0, 2));
-  std::ranges::replace_if(head, [](char c) { return c > 0 && c < ' '; }, ' ');
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), head.data(), head.size(), &status);
-  int32_t count = 0;
-  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
-  for (const UCharsetMatch* match : std::span(matches, count)) {
-    const std::string name = ucsdet_getName(match, &status);
-    if (name.starts_with("UTF-16") && ucsdet_getConfidence(match, &status) > kNoEvidence)
-      return icu::LocalUConverterPointer(ucnv_open(name.c_str(), &status));
-  }
-  return icu::LocalUConverterPointer();
-}
-
-icu::LocalUConverterPointer NamedDecoder(const std::string& encoding, std::string_view bytes) {
+// A byte order mark wins over `encoding`. UTF-8 gets no decoder, unless it was asked for.
+icu::LocalUConverterPointer Decoder(const std::string& encoding, std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const char* const marked =
       ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), nullptr, &status);
+  if (encoding.empty() && (marked == nullptr || std::string_view(marked) == "UTF-8"))
+    return icu::LocalUConverterPointer();
+
   icu::LocalUConverterPointer decoder(
       ucnv_open(marked != nullptr ? marked : encoding.c_str(), &status));
   if (U_FAILURE(status)) {
@@ -89,9 +70,12 @@ struct LineReader::Source {
       throw InputError(
           "it is a Parquet file, which is read only as nli's data, and not gzipped; save it as "
           "CSV");
-    if (first) decoder = encoding.empty() ? Utf16Decoder(bytes) : NamedDecoder(encoding, bytes);
+    if (first) decoder = Decoder(encoding, bytes);
     if (decoder.isValid()) bytes = ToUtf8(decoder.getAlias(), bytes);
-    if (bytes.find('\0') != std::string::npos) throw InputError("it is not a text file");
+    if (bytes.find('\0') != std::string::npos)
+      throw InputError(
+          "it is not a text file, or is UTF-16 with no byte order mark; if so, give "
+          "--encoding=utf-16le or utf-16be");
     return first && bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
   }
 

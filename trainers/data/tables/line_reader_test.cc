@@ -24,26 +24,15 @@ TEST(LineReaderTest, EncodingsAndLineEndsComeOutAlike) {
   EXPECT_EQ(ReadAllLines("\xef\xbb\xbfx\r\n\r\né\r"), "x||é|");
   EXPECT_EQ(ReadAllLines("\xff\xfex\0\n\0\xe9\0"sv), "x|é|");
   EXPECT_EQ(ReadAllLines("\xfe\xff\0x\0\n\0\xe9"sv), "x|é|");
-  EXPECT_EQ(ReadAllLines("x\0\n\0\xe9\0"sv), "x|é|");
   EXPECT_EQ(ReadAllLines(""), "");
 }
 
-TEST(LineReaderTest, Utf16NeedsNoMarkInAnyScript) {
-  const std::pair<std::u16string_view, std::string_view> cases[] = {
-      {u"x", "x|"},
-      {u"\"一个男人在一家商店\"", "\"一个男人在一家商店\"|"},
-      {u"\tПредпосылка\tГипотеза", "\tПредпосылка\tГипотеза|"},
-      {u"\r\n😀😀😀", "|😀😀😀|"}};
-  for (const auto& [text, lines] : cases) {
-    std::string little_endian;
-    std::string big_endian;
-    for (const char16_t unit : text) {
-      little_endian += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
-      big_endian += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
-    }
-    EXPECT_EQ(ReadAllLines(little_endian), lines);
-    EXPECT_EQ(ReadAllLines(big_endian), lines);
-  }
+TEST(LineReaderTest, Utf16WithNoMarkNeedsItsByteOrder) {
+  EXPECT_INPUT_ERROR(ReadAllLines("x\0\n\0\xe9\0"sv), "--encoding=utf-16le");
+  LineReader reader({TestFolder() / "t.csv", "utf-16le"});
+  std::string line;
+  ASSERT_TRUE(reader.Next(line) && reader.Next(line));
+  EXPECT_EQ(line, "é");
 }
 
 TEST(LineReaderTest, OtherBytesAreLeftForTheCallerToJudge) {

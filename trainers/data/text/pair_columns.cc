@@ -187,4 +187,15 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
   return warnings;
 }
 
+bool IsColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found) {
+  return wanted.empty() || PlainName(wanted) == PlainName(names[found]) ||
+         wanted == std::to_string(found);
+}
+
+void RequireColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found) {
+  if (IsColumn(wanted, names, found)) return;
+  throw InputError("it has no column named ", wanted, " among ", ColumnList(names),
+                   "; in a file with a header, give the name");
+}
+
 }  // namespace lockstep

@@ -59,6 +59,11 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
                                         const std::vector<std::string>& values,
                                         const PairColumns& columns, const PairFormat& format);
 
+// Returns whether `found` is the column that `wanted` gives, by name or number, or none is wanted.
+bool IsColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found);
+// Throws InputError unless it is. FindColumns falls back on the usual names, which hides a mistake.
+void RequireColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_COLUMNS_H_

@@ -10,6 +10,7 @@
 #include "models/text/tokenizer/unicode.h"
 #include "trainers/data/tables/parquet_reader.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/pairs.h"
 #include "trainers/targets/class_list.h"
 
 namespace lockstep {

@@ -57,6 +57,7 @@ lockstep_library(
     deps = [
         ":answer_rule",
         ":batch_scorer",
+        ":inference_model",
         ":predict_options",
         ":windows",
         "//distributed/base:file_descriptor",
@@ -64,8 +65,6 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/base:printable",
         "//distributed/base:progress_bar",
-        "//models/layers:placement",
-        "//models/ops/trials:choice",
         "//models/text:text_classifier",
         "//models/text/families",
         "//third_party/abseil:strings",
@@ -78,6 +77,44 @@ lockstep_library(
         "//trainers/run:run_options",
         "//trainers/text:nli_options",
         "//trainers/text:text_model",
+    ],
+)
+
+lockstep_library(
+    name = "embedding",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":batch_scorer",
+        ":inference_model",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:progress_bar",
+        "//models/io:atomic_file",
+        "//models/repository",
+        "//models/text/families",
+        "//models/weights:npy",
+        "//models/weights:state_dict",
+        "//third_party/libtorch",
+        "//trainers/data/text:pair_reader",
+        "//trainers/run:run_options",
+        "//trainers/text:nli_options",
+        "//trainers/text:script_checkpoint",
+        "//trainers/text:text_head",
+        "//trainers/text:text_model",
+    ],
+)
+
+lockstep_library(
+    name = "inference_model",
+    deps = [
+        ":batch_scorer",
+        "//models/layers:placement",
+        "//models/ops/trials:choice",
+        "//models/text:model_folder",
+        "//models/text:text_classifier",
+        "//third_party/libtorch",
+        "//trainers/engine:precision",
+        "//trainers/run:run_options",
     ],
 )
 

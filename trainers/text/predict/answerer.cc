@@ -8,25 +8,14 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
-#include "models/layers/placement.h"
-#include "models/ops/trials/choice.h"
 #include "models/text/families/families.h"
 #include "trainers/engine/precision.h"
 #include "trainers/text/predict/batch_scorer.h"
+#include "trainers/text/predict/inference_model.h"
 #include "trainers/text/predict/windows.h"
 
 namespace lockstep {
 namespace {
-
-// It is for models that state no limit, such as XLNet.
-constexpr int64_t kUsualLength = 512;
-
-int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
-  const Value stated = model.tokenizer_settings.Or("model_max_length", {});
-  const int64_t* const limit = stated.If<int64_t>();
-  if (limit != nullptr && *limit > 0 && *limit <= config.max_tokens()) return *limit;
-  return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
-}
 
 // Takes the task, the columns and the length that `nli` leaves unsaid from the model, and returns
 // the model's own head.
@@ -97,21 +86,12 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run
   if (options_.windows && options_.window_overlap > room / 2)
     throw InputError("--window_overlap=", *options_.window_overlap,
                      " is more than half of a window; it must be at most ", room / 2);
+
   WhileUsing("the weights of " + WeightsName(nli_, folder_),
              [&] { model_.LoadPretrained(folder_.tensors, head_.model_classes); });
   folder_.tensors.clear();
-  model_.eval();
-  Place(model_, {device});
-
-  const at::ScalarType type = TypeOf(precision_);
   // Standard output may be where the answers go.
-  Workload workload{.device = device,
-                    .dtype = type,
-                    .eval_dtype = type,
-                    .is_logged = options_.out != kStandardStream};
-  workload.blocks = BlockCallsOf(config_, kTokensOnGpu / kTypicalLength);
-  if (workload.blocks) workload.blocks->ForwardOnly();
-  if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model_.Fuse();
+  PlaceForInference(model_, run, device, /*logs=*/options_.out != kStandardStream);
 }
 
 std::vector<std::string> Answerer::Columns() const {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
@@ -64,16 +63,10 @@ class Survey : public RowSink {
   std::string other_column;  // It says which column is read in place of one that the model saved.
 
  private:
-  // The readers fall back on the usual names, which would hide a mistake.
   void CheckColumn(std::string ColumnNames::* column, const Names& names, size_t found) {
     const std::string& wanted = wanted_.*column;
-    if (wanted.empty() || PlainName(wanted) == PlainName(names[found]) ||
-        wanted == std::to_string(found))
-      return;
-    if (wanted == named_.*column) {
-      throw InputError("it has no column named ", wanted, " among ", ColumnList(names),
-                       "; in a file with a header, give the name");
-    }
+    RequireColumn(named_.*column, names, found);
+    if (IsColumn(wanted, names, found)) return;
     other_column =
         absl::StrCat(" has no column ", Excerpt(wanted), ", which the model was trained on, so ",
                      Excerpt(names[found]), " is read");
@@ -161,16 +154,15 @@ SkippedLines ReadPipe(const fs::path& path, const PairFormat& format, RowAnswere
     const ssize_t size = TEMP_FAILURE_RETRY(read(pipe.get(), chunk.data(), chunk.size()));
     if (size < 0) throw InputError(LastSystemError());
     const std::string_view text(chunk.data(), size);
-    return std::exchange(first, false) && size > 3 ? absl::StripPrefix(text, "\ufeff") : text;
+    if (!std::exchange(first, false) || size <= 3) return text;
+
+    const std::string_view start = absl::StripPrefix(text, "\ufeff");
+    if (const size_t at = start.find_first_not_of(" \t\r\n");
+        at != std::string_view::npos && start[at] != '{' && start[at] != '[')
+      throw InputError("a pipe carries JSON lines; save a table of any other format to a file");
+    return start;
   });
-  try {
-    return ReadRows(rows, format, sink);
-  } catch (const InputError& error) {
-    if (sink.rows > 0 || !absl::StrContains(error.what(), "JSON")) throw;
-    throw InputError(
-        error.what(),
-        "; a pipe carries JSON lines, so name a file of any other format in --predict");
-  }
+  return ReadRows(rows, format, sink);
 }
 
 void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& options) {

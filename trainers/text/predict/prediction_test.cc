@@ -17,7 +17,7 @@ namespace {
 
 // Saves a model whose answer is always 3 to 1 for its first class, and answers `rows` with it.
 std::string Answers(const std::string& rows, const std::vector<std::string>& classes,
-                    PredictOptions options = {}) {
+                    PredictOptions options = {}, int64_t max_length = 40) {
   const ModelFolder folder = DemoModel();
   TextClassifier model(ReadTextConfig(folder.config), 2);
   model.Initialize();
@@ -27,7 +27,8 @@ std::string Answers(const std::string& rows, const std::vector<std::string>& cla
   options.predict = TestFolder() / "rows";
   options.out = TestFolder() / "out.csv";
   WriteTestFile(options.predict, rows);
-  Predict({.model = TestFolder() / "model"}, options, {}, c10::kCPU);
+  Predict({.model = TestFolder() / "model", .max_length = max_length, .max_length_was_given = true},
+          options, {}, c10::kCPU);
   return FileText(options.out);
 }
 
@@ -48,9 +49,8 @@ TEST(PredictionTest, ARowWithNothingKeepsItsPlaceUnlessItEndsTheTable) {
 }
 
 TEST(PredictionTest, ZeroShotNeedsEntailmentAndWindowsReadAllOfAText) {
-  const PredictOptions options{
-      .zero_shot = {"dog"}, .hypothesis_template = "{}", .windows = true, .max_length = 6};
-  EXPECT_THAT(Answers("text\na dog is running\n", {"entailment", "not_entailment"}, options),
+  const PredictOptions options{.zero_shot = {"dog"}, .hypothesis_template = "{}", .windows = true};
+  EXPECT_THAT(Answers("text\na dog is running\n", {"entailment", "not_entailment"}, options, 6),
               testing::EndsWith(",0.75,false,1,2,a dog\n"));
   EXPECT_INPUT_ERROR(Answers("text\na\n", {"yes", "no"}, options), "has [yes, no]");
 }

@@ -28,7 +28,8 @@ class FinetuneMethod final : public ImageMethod {
       : ImageMethod(context),
         options_(std::move(options)),
         model_(MakeBackbone(context.architecture, context.norm)) {
-    const bool small = options_.from_weights || context.architecture.family->has_transformer_blocks;
+    const bool small =
+        options_.from_weights || context.architecture.family->takes_transformer_recipe;
     model_->AttachHead(std::make_shared<LinearHead>(
         context.architecture.feature_dim, std::ssize(options_.target->Outputs()),
         small ? LinearInit::kSmallNormal : LinearInit::kPyTorch));
@@ -98,8 +99,8 @@ class FinetuneMethod final : public ImageMethod {
 
   void LoadPretrained(const BackboneFile& pretrained) override {
     pretrained.LoadInto(*model_);
-    if (options_.keeps_classifier) {  // It goes on giving the same answers.
-      const Value::Dict head = options_.target->scale().Inverse().FoldedInto(pretrained.classifier);
+    if (options_.keeps_classifier) {
+      const Value::Dict head = options_.target->scale().TakenOutOf(pretrained.classifier);
       WhileUsing(pretrained.name, [&] { LoadStateDict(*model_->head(), head); });
     }
     LogProgress(absl::StrCat("=> using pre-trained model '", pretrained.name, "', with ",

@@ -25,7 +25,8 @@ ImageScore Score(ImageSetup& setup, ImageMethod& method) {
 
 FinetuneRecipe RecipeFor(const FinetuneRequest& request, const ImageSetup& setup) {
   return ChooseRecipe(request.choices,
-                      {request.follows_script, setup.architecture.family->has_transformer_blocks,
+                      {request.follows_script, setup.architecture.family->takes_transformer_recipe,
+                       setup.architecture.family->has_layer_decay,
                        setup.options.data.list.scheme.has_one_class_a_row()});
 }
 
@@ -64,7 +65,7 @@ Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const T
       .warmup_share = recipe.warmup_share};
 
   const std::string no_effect = " has no effect on a " + setup->architecture.family->name;
-  if (image.bn_groups && setup->architecture.family->has_transformer_blocks)
+  if (image.bn_groups && !setup->architecture.family->has_batch_norm)
     setup->warnings.push_back("--bn_groups" + no_effect);
   if (request.choices.layer_decay.value_or(recipe.layer_decay) != recipe.layer_decay)
     setup->warnings.push_back("--layer_decay" + no_effect);

@@ -78,7 +78,7 @@ class MocoV3Method final : public ImageMethod {
  public:
   MocoV3Method(const MocoV3Options& options, const MethodContext& context)
       : ImageMethod(context), options_(options) {
-    const bool is_vit = context.architecture.family->has_transformer_blocks;
+    const bool is_vit = context.architecture.family->takes_transformer_recipe;
     const auto mlp = [&](int64_t inputs, int layers, bool output_norm) {
       MlpOptions head{.widths = std::vector(layers + 1, options.hidden_dim),
                       .hidden_bias = false,

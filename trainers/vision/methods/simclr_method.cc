@@ -25,7 +25,7 @@ class SimclrMethod final : public ImageMethod {
         .output_norm = true};
     head_ = model_.register_module("projection_head", std::make_shared<MlpHead>(mlp));
     if (!head_lr_) context_.schedule.base *= std::sqrt(context.global_batch_size);
-    if (options.vit_lr && context.architecture.family->has_transformer_blocks)
+    if (options.vit_lr && context.architecture.family->takes_transformer_recipe)
       context_.schedule.base = *options.vit_lr;
     context_.schedule.continuous = true;
   }

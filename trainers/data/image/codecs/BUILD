@@ -67,6 +67,17 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "stored_pixels",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":pixel_options",
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
 lockstep_test(
     name = "codecs_test",
     srcs = glob(["*_test.cc"]),

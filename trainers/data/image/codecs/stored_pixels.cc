@@ -1,6 +1,7 @@
 #include "trainers/data/image/codecs/stored_pixels.h"
 
 #include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
@@ -23,8 +24,8 @@ PixelOptions StoredPixels(const Value& flags) {
 Value::Dict StorePixels(const PixelOptions& options) {
   const auto& range = options.pixel_range;
   return {{"exif_rotate", options.exif_rotate},
- {"pixel_range", range ? Value::List{range->low, range->high} : Value::List()},
- {"bands", Value::List(options.bands.begin(), options.bands.end())}};
+          {"pixel_range", range ? Value::List{range->low, range->high} : Value::List()},
+          {"bands", Value::List(options.bands.begin(), options.bands.end())}};
 }
 
 std::string PixelFlagsText(const PixelOptions& options) {

@@ -2,6 +2,7 @@
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_CODECS_STORED_PIXELS_H_
 
 #include <string>
+
 #include "models/io/value.h"
 #include "trainers/data/image/codecs/pixel_options.h"
 

@@ -58,13 +58,18 @@ lockstep_library(
 
 lockstep_library(
     name = "shard_description",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//models/io:format_version",
         "//models/io:json",
+        "//trainers/data/image/codecs:pixel_options",
+        "//trainers/data/image/codecs:stored_pixels",
         "//trainers/targets:label_scheme",
     ],
 )

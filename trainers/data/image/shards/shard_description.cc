@@ -9,7 +9,8 @@
 
 namespace lockstep {
 
-std::string DescribeShards(const std::vector<std::string>& classes, TargetKind kind, const PixelOptions& pixels) {
+std::string DescribeShards(const std::vector<std::string>& classes, TargetKind kind,
+                           const PixelOptions& pixels) {
   Value::List names;
   for (const std::string& name : classes) {
     if (EscapeInvalidUtf8(name) == name) {
@@ -23,7 +24,7 @@ std::string DescribeShards(const std::vector<std::string>& classes, TargetKind k
   return ToJson(Value::Dict{{kShardsFormat.key, kShardsFormat.version},
                             {"target", NamesOf(kind).stored},
                             {"pixels", StorePixels(pixels)},
-{"classes", names}},
+                            {"classes", names}},
                 2) +
          "\n";
 }

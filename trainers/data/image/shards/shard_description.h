@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "trainers/targets/label_scheme.h"
 #include "trainers/data/image/codecs/pixel_options.h"
+#include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
 
@@ -28,7 +28,7 @@ struct ShardDescription {
   std::vector<std::string> classes;        // There are none unless //tools:pack wrote the file.
   TargetKind kind = TargetKind::kClasses;  // Before version 3 there was no other.
   PixelOptions pixels;  // The images were packed with these. Before version 3 they were not kept.
-  bool is_damaged = false;                 // It is not JSON. Another program may own it.
+  bool is_damaged = false;  // It is not JSON. Another program may own it.
 };
 
 }  // namespace lockstep

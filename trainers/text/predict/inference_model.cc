@@ -1,0 +1,30 @@
+#include "trainers/text/predict/inference_model.h"
+
+#include "models/layers/placement.h"
+#include "models/ops/trials/choice.h"
+#include "trainers/engine/precision.h"
+#include "trainers/text/predict/batch_scorer.h"
+
+namespace lockstep {
+
+int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
+  constexpr int64_t kUsualLength = 512;  // It is for models that state no limit, such as XLNet.
+  const Value stated = model.tokenizer_settings.Or("model_max_length", {});
+  const int64_t* const limit = stated.If<int64_t>();
+  if (limit != nullptr && *limit > 0 && *limit <= config.max_tokens()) return *limit;
+  return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
+}
+
+void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device device,
+                       bool logs) {
+  model.eval();
+  Place(model, {device});
+
+  const at::ScalarType type = TypeOf(run.eval_precision);
+  Workload workload{.device = device, .dtype = type, .eval_dtype = type, .is_logged = logs};
+  workload.blocks = BlockCallsOf(model.config(), kTokensOnGpu / kTypicalLength);
+  if (workload.blocks) workload.blocks->ForwardOnly();
+  if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model.Fuse();
+}
+
+}  // namespace lockstep
