@@ -6,6 +6,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/gpus/gpus.h"
+
 namespace lockstep {
 
 int VisibleGpus() { return SystemGpus().Count(); }

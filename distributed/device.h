@@ -9,6 +9,7 @@
 
 #include "distributed/base/topology.h"
 #include "distributed/launch_plan.h"
+
 namespace lockstep {
 
 // Returns 0 in a CPU build.

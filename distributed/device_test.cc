@@ -4,6 +4,7 @@
 
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+
 namespace lockstep {
 namespace {
 

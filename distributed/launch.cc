@@ -19,6 +19,7 @@
 #include "distributed/meeting/network.h"
 #include "distributed/meeting/rendezvous.h"
 #include "distributed/meeting/spawn.h"
+
 namespace lockstep {
 namespace {
 

@@ -24,6 +24,7 @@
 #include "distributed/launch_plan.h"
 #include "distributed/meeting/shared_config.h"
 #include "distributed/process_group.h"
+
 namespace lockstep {
 
 struct Rank {

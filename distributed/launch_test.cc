@@ -10,6 +10,7 @@
 #include "distributed/meeting/gloo_backend.h"
 #include "testing/support/ranks.h"
 #include "testing/support/relaunch.h"
+
 namespace lockstep {
 namespace {
 

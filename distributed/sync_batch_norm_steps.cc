@@ -1,6 +1,7 @@
 #include "distributed/sync_batch_norm_steps.h"
 
 #include <torch/types.h>
+
 namespace lockstep {
 namespace {
 

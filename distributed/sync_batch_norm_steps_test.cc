@@ -4,6 +4,7 @@
 #include <torch/types.h>
 
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

@@ -136,6 +136,7 @@ lockstep_binary(
         "//trainers/cli:label_flags",
         "//trainers/cli/image:data_flags",
         "//trainers/data:worker_pool",
+        "//trainers/data/image:discovery",
         "//trainers/data/image:image_data",
         "//trainers/data/image/augment:view",
         "//trainers/data/image/bitmap:image_memory",

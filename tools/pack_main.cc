@@ -17,6 +17,7 @@
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/datasets/listing.h"
+#include "trainers/data/image/discovery.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/data/image/shards/shard_description.h"
 #include "trainers/data/image/shards/tar.h"

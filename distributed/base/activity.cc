@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <utility>
+
 namespace lockstep {
 namespace {
 

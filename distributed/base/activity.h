@@ -8,6 +8,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+
 namespace lockstep {
 
 struct Status {

@@ -4,6 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+
 namespace lockstep {
 
 std::string JoinFields(const Fields& fields) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 namespace lockstep {
 
 using Fields = std::vector<std::string>;

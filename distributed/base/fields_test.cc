@@ -1,6 +1,7 @@
 #include "distributed/base/fields.h"
 
 #include <gtest/gtest.h>
+
 namespace lockstep {
 namespace {
 

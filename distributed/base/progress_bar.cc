@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
+
 namespace lockstep {
 namespace {
 

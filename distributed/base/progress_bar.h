@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+
 namespace lockstep {
 
 // Draws a progress bar on rank 0's terminal, and nothing in a pipe or a file. Each call also counts

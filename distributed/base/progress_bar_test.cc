@@ -1,6 +1,7 @@
 #include "distributed/base/progress_bar.h"
 
 #include <gtest/gtest.h>
+
 namespace lockstep {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "distributed/base/topology.h"
+
 namespace lockstep {
 
 void Diagnosis::OnHeartbeat(int rank, const Status& status) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "distributed/base/activity.h"
+
 namespace lockstep {
 
 struct Deadlines {

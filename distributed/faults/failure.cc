@@ -10,6 +10,7 @@
 
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
+
 namespace lockstep {
 
 void LogFailure(const Failure& failure) {

@@ -2,6 +2,7 @@
 #define LOCKSTEP_DISTRIBUTED_FAULTS_FAILURE_H_
 
 #include <string>
+
 namespace lockstep {
 
 struct Failure {

@@ -5,6 +5,7 @@
 
 #include "distributed/base/file_text.h"
 #include "testing/support/files.h"
+
 namespace lockstep {
 namespace {
 

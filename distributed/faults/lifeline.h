@@ -8,6 +8,7 @@
 
 #include "distributed/base/fields.h"
 #include "distributed/base/file_descriptor.h"
+
 namespace lockstep {
 
 // The connection between rank 0 and another rank, for short messages about the job itself. No

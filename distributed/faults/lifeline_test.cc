@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <array>
+
 namespace lockstep {
 namespace {
 

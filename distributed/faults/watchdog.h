@@ -19,6 +19,7 @@
 #include "distributed/faults/diagnosis.h"
 #include "distributed/faults/failure.h"
 #include "distributed/faults/roster.h"
+
 namespace lockstep {
 
 class Watchdog {

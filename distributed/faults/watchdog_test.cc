@@ -11,6 +11,7 @@
 #include "distributed/base/signals.h"
 #include "testing/support/files.h"
 #include "testing/support/ranks.h"
+
 namespace lockstep {
 namespace {
 

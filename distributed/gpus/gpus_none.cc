@@ -1,4 +1,5 @@
 #include "distributed/gpus/gpus.h"
+
 namespace lockstep {
 
 // The symbol is weak, so that a CUDA build, or a test with simulated GPUs, can link its own.

@@ -6,6 +6,7 @@
 #include <torch/types.h>
 
 #include <map>
+
 namespace lockstep {
 
 at::Tensor StagingBytes(int64_t count, c10::Device device) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <vector>
+
 namespace lockstep {
 
 // Returns uninitialised host memory, which is pinned if `device` is a GPU.

@@ -8,6 +8,7 @@
 #include <torch/csrc/distributed/c10d/Store.hpp>
 
 #include "distributed/base/topology.h"
+
 namespace lockstep {
 
 // Connects the ranks through Gloo. This rank listens at `address`, or on GLOO_SOCKET_IFNAME if set.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
+
 namespace lockstep {
 namespace {
 

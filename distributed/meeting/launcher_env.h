@@ -7,6 +7,7 @@
 #include <string>
 
 #include "distributed/meeting/endpoint.h"
+
 namespace lockstep {
 
 struct Launcher {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "testing/support/errors.h"
+
 namespace lockstep {
 namespace {
 

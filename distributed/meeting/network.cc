@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "absl/strings/strip.h"
+
 namespace lockstep {
 namespace {
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "distributed/base/file_descriptor.h"
+
 namespace lockstep {
 
 // Tries each of the host's addresses for up to `timeout`. Returns an invalid descriptor on failure.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "distributed/meeting/endpoint.h"
+
 namespace lockstep {
 namespace {
 

@@ -12,6 +12,7 @@
 
 #include "distributed/base/input_error.h"
 #include "distributed/meeting/network.h"
+
 namespace lockstep {
 namespace {
 

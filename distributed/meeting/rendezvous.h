@@ -6,6 +6,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/topology.h"
 #include "distributed/meeting/roll_call.h"
+
 namespace lockstep {
 
 // After the rendezvous, the ranks share a store and know each other's hosts.

@@ -9,6 +9,7 @@
 #include "distributed/meeting/endpoint.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+
 namespace lockstep {
 namespace {
 

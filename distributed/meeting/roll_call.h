@@ -13,6 +13,7 @@
 #include "distributed/faults/roster.h"
 #include "distributed/meeting/endpoint.h"
 #include "distributed/meeting/shared_config.h"
+
 namespace lockstep {
 
 // The part of c10d::Store that a roll call needs. `get` returns "" for a missing key.

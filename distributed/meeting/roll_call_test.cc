@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "testing/support/errors.h"
+
 namespace lockstep {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
+
 namespace lockstep {
 namespace {
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "distributed/base/fields.h"
+
 namespace lockstep {
 
 // Each key is the name that an error message gives the setting, such as "--lr".

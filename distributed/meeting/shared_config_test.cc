@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "testing/support/errors.h"
+
 namespace lockstep {
 namespace {
 

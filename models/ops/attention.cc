@@ -10,6 +10,7 @@
 #include "distributed/gpus/upload.h"
 #include "models/ops/cpu/cpu_attention.h"
 #include "models/ops/cpu/plain_float.h"
+
 namespace lockstep {
 namespace {
 

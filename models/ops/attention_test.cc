@@ -6,6 +6,7 @@
 #include <torch/utils.h>
 
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

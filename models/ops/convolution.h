@@ -2,6 +2,7 @@
 #define LOCKSTEP_MODELS_OPS_CONVOLUTION_H_
 
 #include <ATen/core/Tensor.h>
+
 namespace lockstep {
 
 // Computes at::conv2d with a square kernel, padding of half its size and no bias. On the CPU in

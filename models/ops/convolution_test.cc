@@ -7,6 +7,7 @@
 #include "models/ops/cpu/primitives.h"
 #include "models/ops/cpu/winograd.h"
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

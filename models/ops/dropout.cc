@@ -7,6 +7,7 @@
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/plain_float.h"
 #include "models/ops/cpu/primitives.h"
+
 namespace lockstep {
 namespace {
 

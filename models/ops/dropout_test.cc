@@ -6,6 +6,7 @@
 
 #include "testing/support/instruction_sets.h"
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

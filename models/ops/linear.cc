@@ -6,6 +6,7 @@
 #include "models/ops/cpu/plain_float.h"
 #include "models/ops/cpu/primitives.h"
 #include "models/ops/weight_copies.h"
+
 namespace lockstep {
 namespace {
 

@@ -9,6 +9,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <vector>
+
 namespace lockstep {
 
 // Computes at::linear, for `x` of two dimensions. `bias` may be undefined.

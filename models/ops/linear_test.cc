@@ -5,6 +5,7 @@
 #include <torch/utils.h>
 
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

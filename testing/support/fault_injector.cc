@@ -12,6 +12,7 @@
 
 #include "distributed/base/activity.h"
 #include "distributed/base/file_descriptor.h"
+
 namespace lockstep {
 namespace {
 

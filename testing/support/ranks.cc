@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "testing/support/relaunch.h"
+
 namespace lockstep {
 namespace {
 

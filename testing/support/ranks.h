@@ -8,6 +8,7 @@
 
 #include "distributed/launch.h"
 #include "distributed/process_group.h"
+
 namespace lockstep {
 
 // Runs `body` on `world_size` real processes, and fails the test if it fails on any of them.

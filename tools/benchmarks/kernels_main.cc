@@ -14,6 +14,7 @@
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/optim/adamw.h"
 #include "trainers/optim/clip.h"
+
 namespace lockstep {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tools/checks/trial.h"
+
 namespace lockstep {
 
 struct Check {

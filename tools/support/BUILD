@@ -33,7 +33,7 @@ lockstep_library(
         "//trainers/cli:model_flags",
         "//trainers/cli/image:data_flags",
         "//trainers/cli/text:text_flags",
-        "//trainers/data/image:discovery",
+        "//trainers/data/image:data_request",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
         "//trainers/vision:as_trained",

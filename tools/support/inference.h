@@ -11,7 +11,7 @@
 #include "models/vision/backbone_file.h"
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/flag_group.h"
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 #include "trainers/run/run_options.h"
 #include "trainers/vision/eval/features.h"
 

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <climits>
+
 namespace lockstep {
 namespace {
 

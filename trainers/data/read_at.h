@@ -8,6 +8,7 @@
 
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
+
 namespace lockstep {
 
 // Throws errno's cause as an InputError, unless it is the process that lacks something. That must

@@ -1,4 +1,5 @@
 #include "trainers/engine/background_writer.h"
+
 namespace lockstep {
 
 void BackgroundWriter::Start(std::function<void()> write) {

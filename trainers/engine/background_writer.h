@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "distributed/launch.h"
+
 namespace lockstep {
 
 // Writes files on a thread of its own, so that training goes on. A write that throws ends the job

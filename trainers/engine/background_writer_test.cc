@@ -5,6 +5,7 @@
 #include <future>
 
 #include "testing/support/ranks.h"
+
 namespace lockstep {
 namespace {
 

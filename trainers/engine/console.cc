@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "distributed/base/log.h"
+
 namespace lockstep {
 namespace {
 

@@ -7,6 +7,7 @@
 #include "distributed/base/progress_bar.h"
 #include "trainers/engine/progress.h"
 #include "trainers/engine/task.h"
+
 namespace lockstep {
 
 // Shows training on rank 0's standard output: a progress bar on a terminal, and otherwise the

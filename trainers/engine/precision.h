@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "trainers/run/run_options.h"
+
 namespace lockstep {
 
 c10::ScalarType TypeOf(Precision precision);

@@ -3,6 +3,7 @@
 #include <torch/csrc/autograd/profiler_kineto.h>
 
 #include "distributed/base/log.h"
+
 namespace lockstep {
 namespace {
 

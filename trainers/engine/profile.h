@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+
 namespace lockstep {
 
 // Writes a Chrome trace of a few updates, after the first few, which are not typical.

@@ -33,6 +33,7 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
+        "//trainers/data/image:data_request",
         "//trainers/data/image:discovery",
         "//trainers/data/image/datasets:image_folder",
     ],
@@ -53,7 +54,7 @@ lockstep_library(
         "//models/weights:state_dict",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data/image:discovery",
+        "//trainers/data/image:data_request",
         "//trainers/data/image:image_data",
         "//trainers/targets:target",
         "//trainers/vision:as_trained",

@@ -2,7 +2,7 @@
 #define LOCKSTEP_TRAINERS_INFERENCE_IMAGE_ANSWERS_H_
 
 #include "models/vision/backbone_file.h"
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 #include "trainers/inference/answer_writer.h"
 #include "trainers/vision/eval/features.h"
 

@@ -6,6 +6,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "trainers/data/image/datasets/image_folder.h"
+#include "trainers/data/image/discovery.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 
 namespace lockstep {
 

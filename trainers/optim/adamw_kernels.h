@@ -4,6 +4,7 @@
 #define LOCKSTEP_TRAINERS_OPTIM_ADAMW_KERNELS_H_
 
 #include <cstdint>
+
 namespace lockstep {
 
 struct AdamWSpan {

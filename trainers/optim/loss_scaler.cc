@@ -1,6 +1,7 @@
 #include "trainers/optim/loss_scaler.h"
 
 #include <torch/types.h>
+
 namespace lockstep {
 namespace {
 

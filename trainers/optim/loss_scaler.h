@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "models/io/value.h"
+
 namespace lockstep {
 
 // Dynamic loss scaling, which keeps float16 gradients from rounding to zero, with the defaults of

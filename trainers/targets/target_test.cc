@@ -17,7 +17,7 @@ double MetricOf(const Scores& scores, const char* name) {
   return Value(scores.metrics).At(name).AsNumber();
 }
 
-// scikit-learn 1.7 gave the expected scores. The first class has a tie, and no row has the third.
+// scikit-learn 1.9.1 gave the expected scores. The first class has a tie, and no row has the third.
 TEST(MultiLabelTest, ScoresAreThoseOfScikitLearn) {
   const auto target = MakeTarget({TargetKind::kMultiLabel, {"a", "b", "c"}});
   const at::Tensor probabilities =

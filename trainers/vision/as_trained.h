@@ -7,7 +7,7 @@
 
 #include "models/io/value.h"
 #include "models/vision/backbone_file.h"
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 
 namespace lockstep {
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "distributed/process_group.h"
+#include "trainers/data/image/data_request.h"
 #include "trainers/data/image/datasets/listing.h"
-#include "trainers/data/image/discovery.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/engine/task.h"
 #include "trainers/optim/schedule.h"

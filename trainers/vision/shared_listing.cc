@@ -5,6 +5,7 @@
 #include "distributed/base/file_text.h"
 #include "distributed/base/log.h"
 #include "distributed/meeting/shared_config.h"
+#include "trainers/data/image/discovery.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "distributed/process_group.h"
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 
 namespace lockstep {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/ops/cpu/primitives.h"
+
 namespace lockstep {
 namespace {
 

@@ -9,6 +9,7 @@
 #include "models/ops/cpu/dropout_mask.h"
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/primitives.h"
+
 namespace lockstep {
 namespace {
 

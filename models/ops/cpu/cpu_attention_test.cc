@@ -8,6 +8,7 @@
 #include "models/ops/attention.h"
 #include "testing/support/instruction_sets.h"
 #include "testing/support/tensors.h"
+
 namespace lockstep {
 namespace {
 

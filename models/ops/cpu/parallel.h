@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+
 namespace lockstep {
 
 // Calls work(i) for each i below `count`, on LibTorch's compute threads. The first exception

@@ -4,6 +4,7 @@
 #include <torch/types.h>
 
 #include <latch>
+
 namespace lockstep {
 namespace {
 

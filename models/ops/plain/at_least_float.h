@@ -2,6 +2,7 @@
 #define LOCKSTEP_MODELS_OPS_PLAIN_AT_LEAST_FLOAT_H_
 
 #include <ATen/core/Tensor.h>
+
 namespace lockstep {
 
 // Promotes a 16-bit result of autocast to float32, for sums and norms that need the precision.

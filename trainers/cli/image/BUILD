@@ -7,7 +7,7 @@ lockstep_library(
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
-        "//trainers/data/image:discovery",
+        "//trainers/data/image:data_request",
     ],
 )
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "trainers/cli/flag_group.h"
-#include "trainers/data/image/discovery.h"
+#include "trainers/data/image/data_request.h"
 
 extern lockstep::FlagGroup data_flags;
 

@@ -53,22 +53,46 @@ cc_binary(
 )
 
 lockstep_library(
-    name = "discovery",
+    name = "data_request",
     visibility = [
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
         "//distributed/base:fields",
-        "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//trainers/data/image/codecs:pixel_options",
+        "//trainers/data/image/datasets:listing",
+    ],
+)
+
+lockstep_library(
+    name = "explorer",
+    deps = [
+        ":data_request",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
         "//trainers/data/image/datasets:image_folder",
         "//trainers/data/image/datasets:label_list",
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/datasets:raw_discovery",
         "//trainers/data/image/shards:braces",
         "//trainers/data/image/shards:shard_index",
+    ],
+)
+
+lockstep_library(
+    name = "discovery",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":data_request",
+        ":explorer",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/image/datasets:listing",
     ],
 )
 
@@ -80,6 +104,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":data_request",
         ":discovery",
         "//distributed/base:input_error",
         "//distributed/base:log",

@@ -1,31 +1,12 @@
-// Works out what kind of data set a path holds, and lists it. docs/data.md has the layouts.
+// Lists the training and validation images that a request names.
 
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_DISCOVERY_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_DISCOVERY_H_
 
-#include <filesystem>
-#include <string>
-
-#include "trainers/data/image/codecs/pixel_options.h"
+#include "trainers/data/image/data_request.h"
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
-
-struct DataRequest {
-  std::filesystem::path path;      // A folder, a label list, a shard or a pattern of shards.
-  std::filesystem::path val_path;  // If set, it replaces the validation set within `path`.
-  bool with_val = true;
-  // If this is false, a folder with both loose images and subfolders is one unlabelled set.
-  bool needs_labels = false;
-  bool with_unused = false;  // Also lists the splits that no trainer reads.
-  ListOptions list;
-  PixelOptions pixels;
-  bool exif_rotate_was_given = false;  // Otherwise a model may bring its own setting.
-
-  // A listing's paths are relative to this folder.
-  std::filesystem::path Root() const;
-  // Requests that give the same listing have the same key.
-  std::string Key() const;
-};
 
 // Throws InputError.
 Listing ListImageData(const DataRequest& request);

@@ -7,6 +7,7 @@
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
 #include "trainers/data/image/shards/tar.h"
+
 namespace lockstep {
 namespace {
 

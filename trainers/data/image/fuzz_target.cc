@@ -11,6 +11,7 @@
 #include "trainers/data/image/datasets/raw_images.h"
 #include "trainers/data/image/shards/shard_images.h"
 #include "trainers/data/image/shards/shard_index.h"
+
 namespace lockstep {
 namespace {
 

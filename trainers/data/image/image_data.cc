@@ -8,8 +8,10 @@
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/image_files.h"
 #include "trainers/data/image/datasets/raw_images.h"
+#include "trainers/data/image/discovery.h"
 #include "trainers/data/image/shards/shard_description.h"
 #include "trainers/data/image/shards/shard_images.h"
+
 namespace lockstep {
 
 namespace {

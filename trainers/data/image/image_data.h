@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "trainers/data/image/data_request.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/listing.h"
-#include "trainers/data/image/discovery.h"
+
 namespace lockstep {
 
 struct ImageData {

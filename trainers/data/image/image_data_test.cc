@@ -4,6 +4,8 @@
 
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+#include "trainers/data/image/discovery.h"
+
 namespace lockstep {
 namespace {
 

@@ -7,6 +7,7 @@
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
+
 namespace lockstep {
 namespace {
 

@@ -11,6 +11,7 @@
 #include "trainers/run/report/event_file.h"
 #include "trainers/run/report/html.h"
 #include "trainers/run/report/outcome.h"
+
 namespace lockstep {
 
 // What shows a run to people: TensorBoard's events and report.html, in the run folder.

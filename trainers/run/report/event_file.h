@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+
 namespace lockstep {
 
 // A new TensorBoard event file. A failure to write is ignored, as the metrics have the same

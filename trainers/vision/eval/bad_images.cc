@@ -11,6 +11,7 @@
 #include "trainers/data/image/codecs/orientation.h"
 #include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/vision/eval/features.h"
+
 namespace lockstep {
 namespace {
 

@@ -9,6 +9,7 @@
 
 #include "distributed/process_group.h"
 #include "trainers/data/image/image_loader.h"
+
 namespace lockstep {
 
 inline constexpr char kBadImagesFile[] = "bad_images.txt";

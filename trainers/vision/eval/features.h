@@ -16,6 +16,7 @@
 #include "trainers/data/image/image_loader.h"
 #include "trainers/run/run_options.h"
 #include "trainers/targets/target.h"
+
 namespace lockstep {
 
 // Has a loader put its batches where `device` can fetch them by itself.

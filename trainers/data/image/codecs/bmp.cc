@@ -6,6 +6,7 @@
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
 #include "trainers/data/image/codecs/integers.h"
+
 namespace lockstep {
 namespace {
 

@@ -7,6 +7,7 @@
 
 #include "trainers/data/image/bitmap/image.h"
 #include "trainers/data/image/codecs/pixel_options.h"
+
 namespace lockstep {
 
 inline constexpr int64_t kLargestImageFile = int64_t{2} << 30;

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <stdexcept>
+
 namespace lockstep {
 
 std::string EncodePng(const uint8_t* rgb, Size size, bool hasty) {

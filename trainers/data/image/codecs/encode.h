@@ -7,6 +7,7 @@
 #include <string>
 
 #include "trainers/data/image/bitmap/image.h"
+
 namespace lockstep {
 
 // A `hasty` file is somewhat larger, and takes a fraction of the time.

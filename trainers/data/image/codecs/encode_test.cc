@@ -4,6 +4,7 @@
 
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/keyed_random.h"
+
 namespace lockstep {
 namespace {
 

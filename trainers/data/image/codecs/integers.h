@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+
 namespace lockstep {
 
 // Reads unsigned integers of up to four bytes from a file. Anything beyond its end reads as 0.

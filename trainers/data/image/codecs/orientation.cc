@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "trainers/data/image/codecs/integers.h"
+
 namespace lockstep {
 namespace {
 

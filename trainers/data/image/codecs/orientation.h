@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "trainers/data/image/bitmap/image.h"
+
 namespace lockstep {
 
 // Reads a JPEG, PNG or WebP file's tag. Returns 1 if it has none, or if its metadata is damaged.

@@ -9,6 +9,7 @@
 #include "trainers/data/image/codecs/formats.h"
 #include "trainers/data/image/codecs/orientation.h"
 #include "trainers/data/image/codecs/tiff_bands.h"
+
 namespace lockstep {
 namespace {
 

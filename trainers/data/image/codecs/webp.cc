@@ -6,6 +6,7 @@
 
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
+
 namespace lockstep {
 
 void DecodeWebp(std::string_view bytes, RgbxImage& image) {

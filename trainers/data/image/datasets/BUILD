@@ -110,7 +110,6 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//third_party/zlib",
-        "//trainers/data/image/codecs:decode",
         "//trainers/data/image/codecs:integers",
         "//trainers/data/image/codecs:pixel_options",
         "//trainers/data/tables:line_reader",

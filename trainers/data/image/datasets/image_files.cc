@@ -4,6 +4,7 @@
 #include "distributed/base/log.h"
 #include "trainers/data/image/codecs/decode.h"
 #include "trainers/data/image/codecs/orientation.h"
+
 namespace lockstep {
 
 constexpr int64_t kImagesInspected = 32;

@@ -9,6 +9,7 @@
 #include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
 
 // Reads a catalog's images, each from a file of its own.

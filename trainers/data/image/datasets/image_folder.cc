@@ -16,6 +16,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
+
 namespace lockstep {
 namespace {
 

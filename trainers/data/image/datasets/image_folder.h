@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
 
 // Each list is sorted.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
 
 struct LabelList {

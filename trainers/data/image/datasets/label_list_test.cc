@@ -9,6 +9,7 @@
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
 #include "trainers/data/keyed_random.h"
+
 namespace lockstep {
 namespace {
 

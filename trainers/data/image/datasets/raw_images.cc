@@ -13,6 +13,7 @@
 #include "trainers/data/image/codecs/integers.h"
 #include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/tables/line_reader.h"
+
 namespace lockstep {
 namespace {
 

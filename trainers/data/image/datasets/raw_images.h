@@ -10,6 +10,7 @@
 
 #include "trainers/data/image/datasets/image_files.h"
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
 
 // Paths are relative to `root`. A record has one label byte in CIFAR-10, and in CIFAR-100 two, of

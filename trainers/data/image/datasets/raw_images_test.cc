@@ -5,6 +5,7 @@
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
 #include "trainers/data/image/image_data.h"
+
 namespace lockstep {
 namespace {
 

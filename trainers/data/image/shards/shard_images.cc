@@ -7,6 +7,7 @@
 #include <span>
 
 #include "trainers/data/read_at.h"
+
 namespace lockstep {
 namespace {
 

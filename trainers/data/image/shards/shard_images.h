@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "trainers/data/image/datasets/image_files.h"
+
 namespace lockstep {
 
 // Images in tar shards, which are read only in blocks of neighbouring images.

@@ -10,6 +10,7 @@
 #include "trainers/data/image/shards/shard_index.h"
 #include "trainers/data/image/shards/tar.h"
 #include "trainers/data/sampler.h"
+
 namespace lockstep {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "trainers/data/image/datasets/listing.h"
+
 namespace lockstep {
 
 // Finds the images in WebDataset shards, whose paths are relative to `root`. Files whose names

@@ -1,0 +1,341 @@
+#include "trainers/data/image/explorer.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "distributed/base/input_error.h"
+#include "trainers/data/image/datasets/image_folder.h"
+#include "trainers/data/image/datasets/label_list.h"
+#include "trainers/data/image/datasets/list_rows.h"
+#include "trainers/data/image/datasets/listing.h"
+#include "trainers/data/image/datasets/raw_discovery.h"
+#include "trainers/data/image/shards/braces.h"
+#include "trainers/data/image/shards/shard_index.h"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+bool IsShardName(std::string_view name) {
+  return name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz");
+}
+
+Names Of(Split split, Names names) {
+  std::erase_if(names, [&](const std::string& name) { return SplitIn(name) != split; });
+  return names;
+}
+
+// Returns the training split's folder, or "". A name such as "Train" or "toy_train" counts only if
+// all the folders name splits, since otherwise it may be a class.
+std::string TrainingFolder(const Names& folders) {
+  if (std::ranges::binary_search(folders, "train")) return "train";
+  const Names train = Of(Split::kTrain, folders);
+  const bool all_splits = std::ranges::all_of(
+      folders, [](const std::string& name) { return SplitIn(name).has_value(); });
+  return all_splits && train.size() == 1 ? train[0] : "";
+}
+
+class Explorer {
+ public:
+  explicit Explorer(const DataRequest& request)
+      : request_(request),
+        root_(request.Root()),
+        context_{request.list, listing_.stamps, listing_.warnings} {}
+
+  Explored List() {
+    if (!IsFolder(request_.path)) {
+      ListFiles();
+    } else if (!ListRawSet(root_, request_.with_val, context_, listing_)) {
+      ListFolder();
+    }
+    if (const std::string empty = listing_.train.EmptyClassWarning();
+        !empty.empty() && !listing_.train.sizes.empty()) {
+      Warn(listing_.train.FileOf(0), " with its other shards " + empty);
+    }
+    for (const Catalog* catalog : {&listing_.train, &listing_.val}) {
+      if (catalog->passed_over.empty()) continue;
+      Warn(catalog->folder,
+           absl::StrCat(" has names that are left out, ", catalog->passed_over.size(),
+                        " in all: the first is ", catalog->passed_over[0]));
+    }
+    if (listing_.train.names.empty()) {
+      throw InputError(
+          "there are no images in ", request_.path.string(),
+          listing_.train.passed_over.empty() ? "" : " but " + listing_.train.passed_over[0],
+          "; name a folder of images or of class folders, a label list or shards");
+    }
+    return {std::move(listing_), read_a_list_};
+  }
+
+ private:
+  FolderEntries Entries(const fs::path& folder) {
+    return ReadFolder(root_ / folder, listing_.stamps);
+  }
+  bool WantsVal() const { return request_.with_val && !listing_.train.classes.empty(); }
+  void Warn(const fs::path& path, std::string_view what) {
+    listing_.warnings.push_back(absl::StrCat((root_ / path).string(), what));
+  }
+
+  bool TakesMore() const {
+    return request_.with_unused || (WantsVal() && listing_.val.classes.empty());
+  }
+
+  // The first split after the training split that has labels becomes the validation set. Returns
+  // false if the catalog is not used.
+  bool Offer(Catalog catalog) {
+    if (WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
+      listing_.val = std::move(catalog);
+    } else if (request_.with_unused && !catalog.names.empty()) {
+      listing_.unused.push_back(std::move(catalog));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // The path is a file, or a pattern of shards.
+  void ListFiles() {
+    const std::string name = request_.path.filename();
+    Names names = {name};
+    if (IsPattern(request_.path)) {
+      names = ExpandBraces(request_.path.native());
+      for (std::string& each : names) {
+        const fs::path folder = fs::relative(fs::absolute(each).parent_path(), root_);
+        each = (folder / fs::path(each).filename()).lexically_normal();
+      }
+    }
+    if (std::error_code error; !fs::exists(fs::status(root_ / names[0], error))) {
+      throw InputError("the data ", request_.path.string(), " cannot be opened: ", error.message(),
+                       "; name a folder of images or of class folders, a label list or shards");
+    }
+    if (LooksLikeImage(name))
+      throw InputError(request_.path.string(),
+                       " is a single image; name the folder that holds the images");
+    if (name.ends_with(".bin") || absl::StrContains(name, "-ubyte"))
+      throw InputError(request_.path.string(),
+                       " is one file of a set; name the folder that holds it");
+    if (std::ranges::all_of(names, IsShardName)) {
+      listing_.train = ListShards(root_, names, context_);
+    } else if (names.size() > 1) {
+      throw InputError(request_.path.string(),
+                       " names several files, which only .tar shards may be");
+    } else {
+      TakeList(names[0]);
+    }
+  }
+
+  LabelList ReadList(const std::string& file) {
+    read_a_list_ = true;
+    return ReadLabelList(root_, file, context_);
+  }
+
+  void TakeList(const std::string& file) {
+    LabelList list = ReadList(file);
+    listing_.train = std::move(list.train);
+    for (Catalog* other : {&list.val, &list.test}) {
+      const size_t rows = other->names.size();
+      if (!Offer(std::move(*other)) && rows > 0)
+        Warn(file, absl::StrCat(" has ", rows, " rows in a split that is not used"));
+    }
+  }
+
+  // Returns a split's label list in `folder`, where labels.csv and the like are of the split `own`.
+  std::string FindListIn(const fs::path& folder, Split own, Split split) {
+    const FolderEntries entries = Entries(folder);
+    Names lists = Of(split, entries.others);
+    std::ranges::stable_sort(lists, {}, &std::string::size);
+    if (split == own)
+      lists.insert(lists.end(),
+                   {"labels.csv", "labels.tsv", "labels.txt", "metadata.csv", "metadata.jsonl"});
+    for (const std::string& name : lists) {
+      const bool is_table = name.ends_with(".csv") || name.ends_with(".tsv") ||
+                            name.ends_with(".txt") || name == "metadata.jsonl";
+      if (!is_table || !std::ranges::binary_search(entries.others, name)) continue;
+      const bool is_alone = folder.empty() && entries.folders.empty() && entries.images.empty();
+      bool is_list = false;
+      if (!context_.Try(
+              [&] { is_list = is_alone || IsLabelList(root_ / folder / name, request_.list); },
+              "It is left out"))
+        continue;
+      if (is_list) return folder / name;
+      if (name != "labels.txt" && unread_list_.empty()) unread_list_ = folder / name;
+    }
+    return "";
+  }
+
+  // Looks in the data's own folder, in meta/ and in the split's folder.
+  std::string FindList(const FolderEntries& top, const std::string& folder, Split split) {
+    std::string list = FindListIn("", Split::kTrain, split);
+    if (list.empty() && std::ranges::binary_search(top.folders, "meta"))
+      list = FindListIn("meta", Split::kTrain, split);
+    return list.empty() && !folder.empty() ? FindListIn(folder, split, split) : list;
+  }
+
+  void ListFolder() {
+    const FolderEntries top = Entries("");
+    const std::string folder = TrainingFolder(top.folders);
+    if (!folder.empty()) listing_.train = ListSplit(folder);
+    // Kaggle's archives often unpack to train/train/.
+    const bool has_classes =
+        listing_.train.classes.size() > 1 && request_.list.label_column.empty();
+    const std::string list = has_classes ? "" : FindList(top, folder, Split::kTrain);
+    const bool is_listed = !list.empty() && TakeFoundList(list, folder);
+    if (!is_listed && folder.empty()) {
+      listing_.train = ListSplit("");
+      if (listing_.train.names.empty() && std::ranges::any_of(top.others, IsShardName))
+        ListShardsByName(top);
+    }
+    if (!is_listed && !unread_list_.empty() &&
+        (listing_.train.classes.size() < 2 || !Of(Split::kTrain, top.folders).empty())) {
+      Warn(unread_list_,
+           " is not used, as it has no column of image files; name one with --path_column");
+    }
+    if (!is_listed && folder.empty()) return;
+    for (const Split split : {Split::kVal, Split::kTest}) {
+      if (TakesMore())
+        context_.Try([&] { ListFurtherSplit(top, split, has_classes); }, kValidationIsLeftOut);
+    }
+  }
+
+  // Takes a list that the user did not name. Returns false if the images are used without it.
+  bool TakeFoundList(const std::string& list, const std::string& folder) {
+    Catalog loose = listing_.train;
+    const bool is_metadata = fs::path(list).stem() == "metadata";
+    if (is_metadata && folder.empty()) loose = ListByClass(root_, "", listing_.stamps);
+    // In a folder of classes, metadata.csv has captions and the like.
+    if (is_metadata && loose.classes.size() > 1 && request_.list.label_column.empty()) return false;
+    // Only the training folder can stand in for a list, which may keep other images out of
+    // training.
+    if (loose.names.empty()) {
+      TakeList(list);
+    } else if (!context_.Try([&] { TakeList(list); },
+                             "The folder's images are used without that list")) {
+      return false;
+    }
+    const int64_t unlisted =
+        std::ssize(loose.names) - std::ssize(listing_.train.names) - std::ssize(listing_.val.names);
+    if (unlisted <= 0) return true;
+    const bool keeps_all =
+        request_.list.labels_optional && (is_metadata || fs::path(list).has_parent_path());
+    Warn(list, absl::StrCat(" does not list ", unlisted, " of the folder's ", loose.names.size(),
+                            " images, so ",
+                            keeps_all ? "all are used, without its labels" : "those are left out"));
+    if (keeps_all) {
+      listing_.train = std::move(loose);
+      listing_.val = {};
+    }
+    return true;
+  }
+
+  void ListFurtherSplit(const FolderEntries& top, Split split, bool has_class_folders) {
+    Names folders = Of(split, top.folders);
+    std::ranges::stable_sort(folders, {}, &std::string::size);
+    Catalog catalog = folders.empty() ? Catalog() : ListSplit(folders[0]);
+    if (catalog.classes.size() < std::min<size_t>(2, listing_.train.classes.size()) ||
+        !request_.list.label_column.empty()) {
+      if (const std::string file = FindList(top, folders.empty() ? "" : folders[0], split);
+          !file.empty()) {
+        Catalog listed = ReadList(file).train;
+        if (has_class_folders) NameNumberedClasses(top, listed);
+        if (!listed.classes.empty()) catalog = std::move(listed);
+      }
+    }
+    if (!folders.empty() && catalog.classes.empty() && !request_.with_unused)
+      Warn(folders[0], " has no class folders or labels, so it is not used");
+    Offer(std::move(catalog));
+  }
+
+  // The numbers of a list such as Caffe's val.txt mean what they do in train.txt, whose images are
+  // in class folders. They are not guessed, since ImageNet has two numberings.
+  void NameNumberedClasses(const FolderEntries& top, Catalog& listed) {
+    if (listed.classes.empty() || std::ranges::any_of(listed.classes, [](const std::string& name) {
+          return ClassNumber(name) < 0;
+        }))
+      return;
+    const std::string file = FindList(top, "", Split::kTrain);
+    if (file.empty()) return;
+    const Catalog numbered = ReadList(file).train;
+    std::map<std::string, std::string> folders;
+    std::map<std::string, std::string> numbers;
+    for (size_t i = 0; i < numbered.labels.size(); ++i) {
+      const fs::path within = numbered.FileOf(i).lexically_relative(listing_.train.folder);
+      if (!within.has_parent_path()) return;
+      const std::string& number = numbered.classes[numbered.labels[i]];
+      const std::string folder = *within.begin();
+      if (folders.emplace(number, folder).first->second != folder ||
+          numbers.emplace(folder, number).first->second != number) {
+        throw InputError("the numbers in ", (root_ / file).string(),
+                         " do not follow the class folders, as at ", numbered.names[i],
+                         "; name that list as the data, and the other with --val_data");
+      }
+    }
+    for (std::string& name : listed.classes) {
+      if (folders.contains(name)) name = folders[name];
+    }
+  }
+
+  // Lists class folders, loose images or, in a split's own folder, shards.
+  Catalog ListSplit(const std::string& folder) {
+    Catalog catalog = ListByClass(root_, folder, listing_.stamps);
+    if (catalog.names.empty() && !folder.empty()) {
+      Names shards = Entries(folder).others;
+      for (std::string& shard : shards) shard = fs::path(folder) / shard;
+      std::erase_if(shards, std::not_fn(IsShardName));
+      catalog = ListShards(root_, shards, context_);
+      catalog.folder = folder;
+      return catalog;
+    }
+    if (catalog.strays > 0 && folder.empty() && !request_.needs_labels)
+      return ListEverything(root_, "", listing_.stamps);
+    if (catalog.strays > 0)
+      Warn(folder, absl::StrCat(" has ", catalog.strays,
+                                " images beside its class folders, which are left out"));
+    std::vector<bool> used(catalog.classes.size());
+    for (const int32_t label : catalog.labels) used[label] = true;
+    for (size_t label = 0; label < used.size(); ++label) {
+      const std::string& name = catalog.classes[label];
+      if (!used[label])
+        Warn(fs::path(folder) / name, " has no images, and still counts as a class");
+      if (absl::EqualsIgnoreCase(name, "train") && name != "train")
+        Warn(fs::path(folder) / name,
+             " is taken for a class; the splits must be named train and val");
+    }
+    if (used.size() == 1 && folder.empty() &&
+        (request_.needs_labels || IsFolder(root_ / catalog.classes[0] / "train")))
+      Warn(catalog.classes[0],
+           " is taken for the only class; if it holds the data set, name it instead");
+    return catalog;
+  }
+
+  void ListShardsByName(const FolderEntries& top) {
+    Names shards = top.others;
+    std::erase_if(shards, std::not_fn(IsShardName));
+    Names train = shards;
+    std::erase_if(train, [](const std::string& name) {
+      return SplitIn(name).value_or(Split::kTrain) != Split::kTrain;
+    });
+    // If no shard is for training, "val" or "test" is part of the data set's name, so all are used.
+    listing_.train = ListShards(root_, train.empty() ? shards : train, context_);
+    for (const Split split : {Split::kVal, Split::kTest}) {
+      if (!train.empty() && TakesMore())
+        context_.Try([&] { Offer(ListShards(root_, Of(split, shards), context_)); },
+                     kValidationIsLeftOut);
+    }
+  }
+
+  const DataRequest& request_;
+  fs::path root_;
+  Listing listing_;
+  ListContext context_;
+  bool read_a_list_ = false;
+  std::string unread_list_;  // It is named as a list is, and names no images.
+};
+
+}  // namespace
+
+Explored Explore(const DataRequest& request) { return Explorer(request).List(); }
+
+}  // namespace lockstep
