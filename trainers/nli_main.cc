@@ -103,7 +103,7 @@ void ApplyScriptFlags(CommandLine& flags, RunOptions& run, LaunchOptions& launch
 }
 
 void NoteIdleFlags(CommandLine& flags, const NliOptions& nli, const RunOptions& run) {
-  if (nli.total_step > 0) flags.NoteNoEffect({"epochs"}, "with --total_step");
+  if (nli.choices.total_step > 0) flags.NoteNoEffect({"epochs"}, "with --total_step");
   if (!run.output_dir.empty()) flags.NoteNoEffect({"experiment_name"}, "with --output_dir");
   if (run.writes_nothing) {
     flags.NoteNoEffect(

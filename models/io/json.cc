@@ -137,6 +137,10 @@ std::string ToJson(const Value& value, int indent) {
   return {text.GetString(), text.GetSize()};
 }
 
+std::string TextOf(const Value& value) {
+  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
+}
+
 std::optional<Value> ParseJson(std::string_view text) {
   Builder builder;
   if (Parse(text, builder).IsError()) return std::nullopt;

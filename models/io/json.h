@@ -16,6 +16,9 @@ namespace lockstep {
 // and numbers that are not finite become null. The value must hold no tensors.
 std::string ToJson(const Value& value, int indent = 0);
 
+// Returns a string as it is, "" for None, and any other value as JSON.
+std::string TextOf(const Value& value);
+
 // Returns nullopt if the text is not JSON. NaN and Infinity, which Python writes, are read as None.
 std::optional<Value> ParseJson(std::string_view text);
 

@@ -132,6 +132,11 @@ const StoredTensor& Value::AsTensor() const { return As<StoredTensor>("a tensor"
 const Value::List& Value::AsList() const { return As<List>("a list"); }
 const Value::Dict& Value::AsDict() const { return As<Dict>("a dictionary"); }
 
+Value::Dict WithPrefix(Value::Dict state, const std::string& prefix) {
+  for (auto& [name, tensor] : state) name = prefix + name.AsString();
+  return state;
+}
+
 Value::Dict WithoutPrefix(const Value::Dict& state, std::string_view prefix) {
   Value::Dict result;
   for (const auto& [key, value] : state) {

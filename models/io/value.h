@@ -121,6 +121,7 @@ class Value {
 
 // Returns the entries whose name starts with `prefix`, with that prefix removed.
 Value::Dict WithoutPrefix(const Value::Dict& state, std::string_view prefix);
+Value::Dict WithPrefix(Value::Dict state, const std::string& prefix);
 
 }  // namespace lockstep
 

@@ -74,17 +74,23 @@ std::vector<fs::path> FoundModel::Weights() {
 
 std::vector<std::string> LabelNamesIn(const Value& config) {
   const Value names = config.Or("id2label", config.Or("label_names", Value::List()));
-  const auto text = [](const Value& name) {
-    return name.If<std::string>() != nullptr ? name.AsString() : ToJson(name);
-  };
   std::vector<std::string> labels;
   if (const auto* list = names.If<Value::List>()) {
-    std::ranges::transform(*list, std::back_inserter(labels), text);
+    std::ranges::transform(*list, std::back_inserter(labels), TextOf);
   } else {
     while (labels.size() < names.AsDict().size())
-      labels.push_back(text(names.At(std::to_string(labels.size()))));
+      labels.push_back(TextOf(names.At(std::to_string(labels.size()))));
   }
   return labels;
+}
+
+Value::Dict LabelEntries(const std::vector<std::string>& names) {
+  Value::Dict by_id, by_name;
+  for (const std::string& name : names) {
+    by_id.emplace_back(std::to_string(by_name.size()), name);
+    by_name.emplace_back(name, std::ssize(by_name));
+  }
+  return {{"id2label", by_id}, {"label2id", by_name}};
 }
 
 Value ReadJsonObject(const std::filesystem::path& path) {

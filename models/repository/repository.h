@@ -38,6 +38,9 @@ struct FoundModel {
 // Returns the names of a model's outputs in its config, in the layout of transformers or timm.
 std::vector<std::string> LabelNamesIn(const Value& config);
 
+// Returns the entries by which transformers' config names a model's outputs.
+Value::Dict LabelEntries(const std::vector<std::string>& names);
+
 Value ReadJsonObject(const std::filesystem::path& path);
 
 }  // namespace lockstep

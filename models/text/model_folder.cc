@@ -84,20 +84,13 @@ std::vector<std::string> ModelFolder::LabelNames() const {
 
 void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& state,
                        const std::vector<std::string>& labels, const Value::Dict& extra) const {
-  Value::Dict by_id;
-  Value::Dict by_name;
-  for (const std::string& label : labels) {
-    by_id.emplace_back(std::to_string(by_name.size()), label);
-    by_name.emplace_back(label, std::ssize(by_name));
-  }
   Value::Dict kept = config.AsDict();
   const std::set<std::string> outdated = {"num_labels", "_num_labels", "torch_dtype", kTaskKey};
   std::erase_if(kept, [&](const auto& entry) { return outdated.contains(entry.first.AsString()); });
   Value saved = kept;
   saved.Set("architectures", Value::List{ReadTextConfig(config).class_name});
   saved.Set("dtype", std::string(state.front().second.AsTensor().type().name));
-  saved.Set("id2label", by_id);
-  saved.Set("label2id", by_name);
+  for (const auto& [key, value] : LabelEntries(labels)) saved.Set(key.AsString(), value);
   for (const auto& [key, value] : extra) saved.Set(key.AsString(), value);
   // CrossEncoder would pass a lone output through a sigmoid.
   if (saved.Or("problem_type", "").AsString() == "regression") {

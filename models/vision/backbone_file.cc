@@ -69,11 +69,7 @@ void ReadRunState(const Value& state, BackboneFile& file) {
     file.described = RestoreArchitecture(*stored);
   if (const Value* size = task.Find("image_size"))
     file.trained_size = static_cast<int>(std::clamp<int64_t>(size->AsInt(), 1, 8192));
-  const Value names = task.Or("classes", Value::List());
-  for (const Value& name : names.AsList()) {
-    if (!absl::CUnescape(name.AsString(), &file.classes.emplace_back()))
-      throw InputError("it is damaged");
-  }
+  file.classes = StoredClassNames(task);
   file.training_flags = ParseJson(state.Or("options", "").AsString()).value_or(Value());
 }
 
@@ -95,6 +91,21 @@ void FindClassifier(const Value& content, BackboneFile& file) {
 }
 
 }  // namespace
+
+void StoreClassNames(const std::vector<std::string>& names, Value& task) {
+  Value::List stored;
+  for (const std::string& name : names) stored.emplace_back(absl::CEscape(name));
+  task.Set("classes", stored);
+}
+
+std::vector<std::string> StoredClassNames(const Value& task) {
+  std::vector<std::string> names;
+  const Value stored = task.Or("classes", Value::List());
+  for (const Value& name : stored.AsList()) {
+    if (!absl::CUnescape(name.AsString(), &names.emplace_back())) throw InputError("it is damaged");
+  }
+  return names;
+}
 
 BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, ModelSource source)
     : file(std::move(weights)),
@@ -172,6 +183,12 @@ bool BackboneFile::HasBatchNorm() const {
 
 int64_t BackboneFile::outputs() const {
   return classifier.empty() ? 0 : Value(classifier).At("bias").AsTensor().count();
+}
+
+std::vector<std::string> BackboneFile::OutputNames() const {
+  std::vector<std::string> names = classes;
+  while (std::ssize(names) < outputs()) names.push_back(std::to_string(names.size()));
+  return names;
 }
 
 void BackboneFile::RequireNorm(bool batch_norm) const {

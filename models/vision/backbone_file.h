@@ -45,6 +45,8 @@ struct BackboneFile {
 
   // Returns the classifier's number of outputs, or 0 if there is none.
   int64_t outputs() const;
+  // Returns a name for each output, which is its number where `classes` has none.
+  std::vector<std::string> OutputNames() const;
 
   WeightsFile file;
   std::string name;  // It is for messages.
@@ -61,6 +63,10 @@ struct BackboneFile {
   Value training_flags;             // Lockstep's checkpoints and exports give these, by name.
   Value::Dict task;                 // It has the problem_type and kTaskKey, if the model does.
 };
+
+// A checkpoint's `task` holds the names of the classes escaped, because they need not be UTF-8.
+void StoreClassNames(const std::vector<std::string>& names, Value& task);
+std::vector<std::string> StoredClassNames(const Value& task);
 
 }  // namespace lockstep
 

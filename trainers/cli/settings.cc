@@ -17,8 +17,7 @@ namespace {
 std::string FlagText(const std::string& name, const Value& value) {
   if (value.If<Value::Dict>() != nullptr)
     throw InputError("its ", name, " is an object; give a text, a number, true, false or a list");
-  if (value.If<std::string>() != nullptr) return value.AsString();
-  if (value.If<Value::List>() == nullptr) return ToJson(value);
+  if (value.If<Value::List>() == nullptr) return TextOf(value);
 
   return absl::StrJoin(value.AsList(), ",", [&](std::string* list, const Value& item) {
     const std::string text = FlagText(name, item);

@@ -183,7 +183,8 @@ class Loop {
       return;
     FlushConsole();
     updater_.ReleaseGraphs();
-    if (folder_.writes()) task_.evaluator->ForgetBestUnlessIn(folder_.path());
+    if (folder_.writes() && !std::filesystem::exists(folder_.path() / task_.recorder->Use().best))
+      task_.evaluator->ForgetBest();
     rank_.group.Barrier();  // If it fails on another rank, rank 0 is saving by then.
     const Evaluation evaluation =
         Score(task_, rank_, state_, folder_, /*keeps_models=*/true, Stopped());

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "distributed/launch.h"
@@ -45,8 +46,8 @@ class BatchSource {
 
 struct Evaluation {
   std::vector<Report> reports;
-  std::vector<std::string>
-      checkpoint_copies;   // Names for this step's checkpoint, if it is the best.
+  // If this step's checkpoint is the best, it is also kept under these names.
+  std::vector<std::string> checkpoint_copies;
   WriteFiles write_files;  // It is optional.
   Html examples;           // Rank 0's are shown in the report. Without any, the earlier ones stay.
   bool is_best = false;    // The task keeps this step's model as its best.
@@ -58,11 +59,25 @@ class Evaluator {
 
   virtual bool IsDue(int64_t step) const = 0;
 
-  // Rank 0 calls this before each evaluation. A best score counts only while its model is in the
-  // run folder, so that every folder gets a best model.
-  virtual void ForgetBestUnlessIn(const std::filesystem::path& /*folder*/) {}
   // All ranks call this, in evaluation mode and without gradients. Communicates.
   virtual Evaluation Evaluate(int64_t step) = 0;
+
+  // A best score counts only while its model is in the run folder, so that every folder gets a best
+  // model. Rank 0 calls this if there is none.
+  void ForgetBest() { lacks_best_ = true; }
+
+ protected:
+  // Returns whether `score` is the new best, and then keeps it.
+  bool TakeIfBest(double score) {
+    const bool is_best = std::exchange(lacks_best_, false) || score > best_score_;
+    if (is_best) best_score_ = score;
+    return is_best;
+  }
+
+  double best_score_ = 0;
+
+ private:
+  bool lacks_best_ = false;
 };
 
 // The task's part of the run folder. Only rank 0 calls it.
@@ -117,8 +132,8 @@ struct Task {
 
   // These go into config.json.
   Value::Dict resolved_options;
-  Value::Dict
-      adopted_options;  // A file or a recipe chose them. They count as given when a run is resumed.
+  // A file or a recipe chose these. They count as given when a run is resumed.
+  Value::Dict adopted_options;
   Value data_summary;
 };
 

@@ -35,9 +35,7 @@ bool HoldsAnswers(const fs::path& file) {
                       : has("prediction") && has("truncated");
 }
 
-std::string CellOf(const Value& value) {
-  return value.IsNone() ? "" : CsvCell(value.If<std::string>() ? value.AsString() : ToJson(value));
-}
+std::string CellOf(const Value& value) { return CsvCell(TextOf(value)); }
 
 // JSON may hold the controls from U+0080 to U+009F as they are, but a terminal would obey them.
 std::string EscapeHighControls(std::string json) {

@@ -9,8 +9,17 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "text_recipe",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//trainers/optim:schedule"],
+)
+
 lockstep_test(
     name = "recipes_test",
     srcs = glob(["*_test.cc"]),
-    deps = [":finetune_recipe"],
+    deps = [
+        ":finetune_recipe",
+        ":text_recipe",
+    ],
 )

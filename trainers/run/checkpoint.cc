@@ -13,10 +13,7 @@ Value::Dict Write(const Snapshot& snapshot) {
 }
 
 Snapshot Read(const Value& content) {
-  for (const char* key : {"optimizer", "epoch", "state_dict"}) {
-    if (content.Find(key) != nullptr) continue;
-    throw InputError("it has no '", key, "', so training cannot continue from it");
-  }
+  RequireEntries(content, {"optimizer", "epoch", "state_dict"});
   return {content.At("epoch").AsInt(), content.At("state_dict").AsDict(), content.At("optimizer")};
 }
 
@@ -41,6 +38,13 @@ RunState ParseRunState(const Value& value) {
 }
 
 }  // namespace
+
+void RequireEntries(const Value& content, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (content.Find(key) == nullptr)
+      throw InputError("it has no '", key, "', so training cannot continue from it");
+  }
+}
 
 const CheckpointLayout kPlainLayout{Write, Read, /*saves_next_lr=*/true};
 

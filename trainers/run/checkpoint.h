@@ -38,6 +38,9 @@ struct CheckpointLayout {
 // Has the keys `epoch`, `state_dict` and `optimizer`, as PyTorch's examples do.
 extern const CheckpointLayout kPlainLayout;
 
+// A layout's reader calls it first. Throws InputError unless the content has all the keys.
+void RequireEntries(const Value& content, std::initializer_list<const char*> keys);
+
 struct RunState {
   std::string trainer;
   std::string run_id;

@@ -50,6 +50,17 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "class_names",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":label_scheme",
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+        "//third_party/icu",
+    ],
+)
+
+lockstep_library(
     name = "nli_labels",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//trainers/data/tables:plain_name"],
@@ -60,6 +71,7 @@ lockstep_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":class_list",
+        ":class_names",
         ":label_scheme",
         ":nli_labels",
         ":saved_task",

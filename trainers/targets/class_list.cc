@@ -38,7 +38,7 @@ Names NamesInJson(const Value::List& items) {
     if (is_multi_hot) {
       if (item.AsNumber() == 1) names.push_back(std::to_string(i));
     } else if (item.If<std::string>() != nullptr || item.If<int64_t>() != nullptr) {
-      names.push_back(item.If<std::string>() != nullptr ? item.AsString() : ToJson(item));
+      names.push_back(TextOf(item));
     } else {
       throw InputError(Excerpt(ToJson(item)), " among its classes; give names or whole numbers");
     }

@@ -103,6 +103,7 @@ lockstep_library(
         "//trainers/engine:task",
         "//trainers/engine:workload",
         "//trainers/run:run_folder",
+        "//trainers/targets:class_names",
         "//trainers/targets:saved_task",
     ],
 )
@@ -118,7 +119,7 @@ lockstep_library(
         "//trainers/engine:objective",
         "//trainers/optim:adamw",
         "//trainers/optim:optimizer",
-        "//trainers/optim:schedule",
+        "//trainers/recipes:text_recipe",
         "//trainers/targets:target",
     ],
 )
@@ -133,6 +134,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:sources",
+        "//trainers/recipes:text_recipe",
         "//trainers/run:run_options",
         "//trainers/run:run_plan",
         "//trainers/targets:saved_task",

@@ -4,21 +4,15 @@
 
 #include "absl/strings/str_format.h"
 #include "trainers/optim/adamw.h"
-#include "trainers/optim/schedule.h"
 
 namespace lockstep {
 
 NliMethod::NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
-                     const NliOptions& options, int64_t total_steps)
+                     const TextRecipe& recipe, bool gradient_checkpointing)
     : target_(std::move(target)),
-      model_(config, std::ssize(target_->Outputs()), options.gradient_checkpointing),
+      model_(config, std::ssize(target_->Outputs()), gradient_checkpointing),
       decays_as_scripts_(target_->scheme().kind == TargetKind::kNli && config.scripts_decay_norms),
-      is_lstm_(config.model_type == kResidualLstm),
-      peak_lr_(options.learning_rate.value),
-      total_steps_(total_steps),
-      warmup_steps_(is_lstm_ ? 0 : total_steps / 10) {
-  if (options.warmup_steps > 0) warmup_steps_ = options.warmup_steps;
-}
+      recipe_(recipe) {}
 
 DecayGroups NliMethod::GroupsOfDecay() const {
   DecayGroups groups;
@@ -38,13 +32,9 @@ std::shared_ptr<Optimizer> NliMethod::MakeOptimizer(const NliOptions& options) {
     for (const std::string& name : names[group])
       groups[group].parameters.push_back(parameters[name]);
   }
-  return std::make_shared<AdamW>(groups, options.adam_epsilon,
-                                 is_lstm_ ? AdamW::Form::kAdam : AdamW::Form::kTransformers);
-}
-
-ScheduledValues NliMethod::Schedule(int64_t step) const {
-  if (is_lstm_ && step >= warmup_steps_) return {peak_lr_};
-  return {peak_lr_ * LinearRiseAndFall(step, warmup_steps_, total_steps_)};
+  return std::make_shared<AdamW>(
+      groups, options.adam_epsilon,
+      recipe_.plain_adam ? AdamW::Form::kAdam : AdamW::Form::kTransformers);
 }
 
 Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {

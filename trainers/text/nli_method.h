@@ -8,6 +8,7 @@
 #include "models/text/text_classifier.h"
 #include "trainers/engine/objective.h"
 #include "trainers/optim/optimizer.h"
+#include "trainers/recipes/text_recipe.h"
 #include "trainers/targets/target.h"
 #include "trainers/text/nli_options.h"
 #include "trainers/text/script_checkpoint.h"
@@ -19,16 +20,15 @@ class NliMethod final : public Objective {
  public:
   // The model starts on the CPU, with no values yet.
   NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
-            const NliOptions& options, int64_t total_steps);
+            const TextRecipe& recipe, bool gradient_checkpointing = false);
 
   TextClassifier& model() override { return model_; }
-  int64_t warmup_steps() const { return warmup_steps_; }
   // Biases and norms do not decay, except where that would change the numbers of ANLI's scripts.
   DecayGroups GroupsOfDecay() const;
   // The model must be on its device by now.
   std::shared_ptr<Optimizer> MakeOptimizer(const NliOptions& options);
 
-  ScheduledValues Schedule(int64_t step) const override;
+  ScheduledValues Schedule(int64_t step) const override { return {recipe_.LrAt(step)}; }
   Loss Forward(const Inputs& inputs, const StepValues& values) override;
   std::vector<at::Tensor*> TensorsOf(std::any& indices) const override {
     return std::any_cast<PackedBatch&>(indices).Tensors();
@@ -39,10 +39,7 @@ class NliMethod final : public Objective {
   std::shared_ptr<const Target> target_;
   TextClassifier model_;
   bool decays_as_scripts_;
-  bool is_lstm_;  // The LSTM trains with plain Adam, at a constant learning rate.
-  double peak_lr_;
-  int64_t total_steps_;
-  int64_t warmup_steps_;
+  TextRecipe recipe_;
 };
 
 }  // namespace lockstep

@@ -16,7 +16,7 @@ const TextConfig kConfig = ReadTextConfig(DemoModel().config);
 // The classifier gives entailment, neutral and contradiction 1/2, 1/4 and 1/4, whatever the text.
 Loss LossOf(const std::vector<Label>& gold) {
   const auto target = TextHead::Nli(false).MakeTarget();
-  NliMethod method(kConfig, target, {}, 1);
+  NliMethod method(kConfig, target, {});
   method.model().Initialize();
   method.model().named_parameters()["classifier.weight"].detach().zero_();
   method.model().named_parameters()["classifier.bias"].detach()[0] = std::log(2);
@@ -42,18 +42,12 @@ TEST(NliMethodTest, WithNoExamplesTheLossIsZeroAndStillHasAGradient) {
   EXPECT_TRUE(loss.value.requires_grad());
 }
 
-TEST(NliMethodTest, WarmsUpOverATenthOfTheRun) {
-  const NliMethod method(kConfig, TextHead::Nli(true).MakeTarget(), {.learning_rate = {9}}, 100);
-  EXPECT_DOUBLE_EQ(method.Schedule(5).lr, 4.5);
-  EXPECT_DOUBLE_EQ(method.Schedule(80).lr, 2);
-}
-
 TEST(NliMethodTest, EveryNormIsSparedFromDecayExceptAsInTheScripts) {
   TextConfig config = kConfig;
   config.feed_forward.norm = "output_layer_norm";
   const auto decayed_norms = [&](const TextHead& head) {
     return std::ranges::count_if(
-        NliMethod(config, head.MakeTarget(), {}, 1).GroupsOfDecay()[0],
+        NliMethod(config, head.MakeTarget(), {}).GroupsOfDecay()[0],
         [](const std::string& name) { return name.ends_with("norm.weight"); });
   };
   EXPECT_EQ(decayed_norms(TextHead::Nli(false)), 0);

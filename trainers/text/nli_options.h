@@ -10,6 +10,7 @@
 #include "distributed/launch_plan.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/sources.h"
+#include "trainers/recipes/text_recipe.h"
 #include "trainers/run/run_options.h"
 #include "trainers/targets/saved_task.h"
 
@@ -42,17 +43,14 @@ struct NliOptions {
   ColumnNames named_columns;  // The user gave these. The others in `format` are a saved model's.
   double val_fraction = 0;
   int64_t split_seed = 0;
-  int64_t epochs = 2;
-  int64_t total_step = -1;
+  TextChoices choices;
   int64_t sampler_seed = -1;
   int64_t per_gpu_train_batch_size = 16;
   int gradient_accumulation_steps = 1;
   bool batch_was_given = false;  // The user set one of those two.
   bool gradient_checkpointing = false;
   int64_t per_gpu_eval_batch_size = 64;
-  int64_t warmup_steps = -1;
   double max_grad_norm = 1;
-  Option<double> learning_rate = {1e-5};
   double weight_decay = 0;
   double adam_epsilon = 1e-8;
   int64_t eval_frequency = 1000;

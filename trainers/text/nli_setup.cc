@@ -11,6 +11,7 @@
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/set_classes.h"
 #include "trainers/engine/on_each_node.h"
+#include "trainers/targets/class_names.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/text/nli_demo.h"
 
@@ -124,8 +125,9 @@ void CheckLabels(NliSetup& setup) {
       }
     }
   }
-  if (!setup.train.sets.empty() && setup.options.format.scheme.finds_classes())
-    std::ranges::copy(ClassWarnings(scheme.classes), std::back_inserter(setup.warnings));
+  if (setup.train.sets.empty() || !setup.options.format.scheme.finds_classes()) return;
+  for (const std::string& warning : ClassWarnings(scheme.classes))
+    setup.warnings.push_back("the training data " + warning);
 }
 
 std::string FingerprintOf(const std::vector<PairSet>& sets) {
@@ -165,8 +167,6 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   WarnOfData(*this);
   std::ranges::move(std::exchange(train.held_out, {}), std::back_inserter(eval));
   eval_fingerprint = FingerprintOf(eval);
-  if (config.model_type == kResidualLstm && !options.learning_rate.given)
-    options.learning_rate.value = 1e-3;  // ANLI's training.py takes Adam's default.
   if (options.gradient_checkpointing && config.is_baseline())
     warnings.emplace_back("--gradient_checkpointing has no effect on a baseline");
   if (options.dropout) config.SetDropout(*options.dropout);

@@ -78,11 +78,11 @@ struct NliRun final : Evaluator, Recorder {
       : context(task_context),
         setup(context, resume, nli_options),
         data(setup, context.seed, context.rank),
-        length{data.steps_per_epoch(),
-               options.total_step > 0 ? options.total_step
-                                      : std::max<int64_t>(1, data.epoch_size() * options.epochs /
-                                                                 setup.global_batch_size)},
-        method(setup.config, setup.target, options, length.total_steps) {}
+        recipe(ChooseRecipe(options.choices, {setup.head.scheme.kind == TargetKind::kNli,
+                                              setup.config.model_type == kResidualLstm,
+                                              data.epoch_size(), setup.global_batch_size})),
+        length{data.steps_per_epoch(), recipe.total_steps},
+        method(setup.config, setup.target, recipe, options.gradient_checkpointing) {}
 
   bool IsDue(int64_t step) const override {
     return step % length.steps_per_epoch == 0 || step == length.total_steps ||
@@ -110,17 +110,12 @@ struct NliRun final : Evaluator, Recorder {
           !warning.empty())
         LogJobWarning(warning);
     }
-    const bool is_best = labelled && (std::exchange(lacks_best, false) || total > best_total);
-    if (is_best) best_total = total;
+    const bool is_best = labelled && TakeIfBest(total);
     evaluation.is_best = is_best;
     evaluation.write_files = [=, this](const fs::path& folder, const Value& checkpoint) {
       return WriteEvaluation(folder, checkpoint, step, scores, is_best);
     };
     return evaluation;
-  }
-
-  void ForgetBestUnlessIn(const fs::path& folder) override {
-    lacks_best = !fs::exists(folder / "best");
   }
 
   ModelUse Use() const override {
@@ -168,7 +163,7 @@ struct NliRun final : Evaluator, Recorder {
                         {"data_fingerprint", setup.train.fingerprint},
                         {"classes", std::ssize(setup.target->Outputs())},
                         {"eval_fingerprint", setup.eval_fingerprint},
-                        {"best_total", best_total}};
+                        {"best_total", best_score_}};
     std::ranges::move(TaskOf(*setup.target, options).Entries(), std::back_inserter(task));
     Snapshot snapshot{
         .model = StateDict(method.model()), .optimizer = std::move(optimizer_state), .task = task};
@@ -190,7 +185,7 @@ struct NliRun final : Evaluator, Recorder {
     setup.target->set_scale(OutputScale::In(saved.task));
     if (optimizer != nullptr) optimizer->Load(saved.optimizer);
     if (saved.task.At("eval_fingerprint").AsString() == setup.eval_fingerprint) {
-      best_total = saved.task.At("best_total").AsNumber();
+      best_score_ = saved.task.At("best_total").AsNumber();
     } else if (optimizer != nullptr && !setup.eval.empty()) {
       best_is_of_other_sets = true;
       LogJobWarning("the evaluation sets have changed, so best/ will be chosen afresh");
@@ -238,7 +233,7 @@ struct NliRun final : Evaluator, Recorder {
     const ScriptCheckpoint script{WithAliases(ForUse(saved.model), setup.config),
                                   saved.optimizer,
                                   step,
-                                  options.learning_rate.value,
+                                  recipe.learning_rate,
                                   method.Schedule(step).lr,
                                   setup.model.tokenizer_settings,
                                   TaskOf(*setup.target, options).Entries()};
@@ -251,10 +246,9 @@ struct NliRun final : Evaluator, Recorder {
   const NliSetup setup;
   const NliOptions& options = setup.options;
   NliData data;
+  const TextRecipe recipe;
   RunLength length;
   NliMethod method;
-  double best_total = 0;
-  bool lacks_best = false;
   bool best_is_of_other_sets = false;
 };
 
@@ -296,9 +290,10 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
             .resolved_options = {{"model", setup.model.name},
                                  {"global_batch_size", setup.global_batch_size},
                                  {"world_size", context.rank.group.size()},
-                                 {"learning_rate", setup.options.learning_rate.value},
                                  {"total_step", run->length.total_steps},
-                                 {"warmup_steps", run->method.warmup_steps()}},
+                                 {"warmup_steps", run->recipe.warmup_steps}},
+            .adopted_options = {{"learning_rate", run->recipe.learning_rate},
+                                {"epochs", run->recipe.epochs}},
             .data_summary = Value::Dict{{"rows_per_epoch", run->data.epoch_size()},
                                         {"fingerprint", setup.train.fingerprint}}};
   if (task.optimizer != nullptr && context.shards_optimizer())
@@ -314,7 +309,7 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   if (!options.resume_path.empty() && resume == nullptr)
     ContinueScriptRun(setup, run->method.GroupsOfDecay(), task);
   LogProgressLines(absl::StrCat("Total Steps: ", task.length.total_steps,
-                                "\nWarmup Steps: ", run->method.warmup_steps(),
+                                "\nWarmup Steps: ", run->recipe.warmup_steps,
                                 "\nActual Training Batch Size: ", setup.global_batch_size));
   return task;
 }

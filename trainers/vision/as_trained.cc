@@ -39,9 +39,7 @@ LabelScheme SchemeOf(const BackboneFile& file) {
     return SchemeOfOutputs(Value(file.task).Or("problem_type", "").AsString(), file.outputs());
   });
   if (!scheme.has_own_classes()) return scheme;
-  scheme.classes = file.classes;
-  while (std::ssize(scheme.classes) < file.outputs())
-    scheme.classes.push_back(std::to_string(scheme.classes.size()));
+  scheme.classes = file.OutputNames();
   const LabelScheme saved = SavedTaskOf(file).scheme;
   scheme.separator = saved.separator;
   if (saved.thresholds.size() == scheme.classes.size()) scheme.thresholds = saved.thresholds;

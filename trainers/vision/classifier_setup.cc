@@ -2,7 +2,6 @@
 
 #include <torch/types.h>
 
-#include "absl/strings/escaping.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/tables/index_file.h"
 #include "trainers/targets/saved_task.h"
@@ -30,16 +29,6 @@ void AdaptData(const DataRequest& request, const std::filesystem::path& index, I
   data.train = std::make_shared<ImageSubset>(
       data.train, ReadIndexFile({is_beside ? beside_data : index, request.list.encoding},
                                 data.train->size(), data.warnings));
-}
-
-std::vector<std::string> SavedClasses(const Snapshot& snapshot) {
-  std::vector<std::string> classes;
-  const Value names = snapshot.task.Or("classes", Value::List());
-  for (const Value& name : names.AsList()) {
-    if (!absl::CUnescape(name.AsString(), &classes.emplace_back()))
-      throw InputError("it is damaged");
-  }
-  return classes;
 }
 
 // Returns the scheme of the run's labels, whose classes are the data's unless they are `known`.
@@ -103,7 +92,9 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
                                   const ImageOptions& options, const MethodSpec& spec,
                                   ClassifierRequest request) {
   request.files.classes =
-      resume != nullptr ? resume->Use(SavedClasses) : options.data.list.scheme.classes;
+      resume != nullptr
+          ? resume->Use([](const Snapshot& saved) { return StoredClassNames(saved.task); })
+          : options.data.list.scheme.classes;
   request.files.adapt_data = std::bind_front(AdaptData, options.data, request.train_index);
   const auto setup = std::make_shared<ImageSetup>(context, resume, options, spec, request.files);
 
@@ -116,7 +107,7 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
                      "backbone to --pretrained without --evaluate");
   }
   LabelScheme scheme = SchemeOfRun(*setup, resume, request.files.classes);
-  const std::vector<std::string> classes = MakeTarget(scheme)->Outputs();
+  const std::vector<std::string>& classes = setup->output_names = MakeTarget(scheme)->Outputs();
   const int64_t outputs = request.classes.value_or(keeps_classifier ? saved : std::ssize(classes));
   if (keeps_classifier && outputs != saved)
     throw InputError("--cls=", outputs, ", but the saved classifier has ", saved, " classes");
@@ -134,13 +125,7 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
   while (scheme.has_own_classes() && std::ssize(scheme.classes) < outputs)
     scheme.classes.push_back(std::to_string(scheme.classes.size()));
   AddTarget(scheme, resume, *setup);
-  return {setup, outputs, classes};
-}
-
-Value::List StoredClassNames(const std::vector<std::string>& names) {
-  Value::List stored;
-  for (const std::string& name : names) stored.emplace_back(absl::CEscape(name));
-  return stored;
+  return {setup, outputs};
 }
 
 ValidationFeatures::ValidationFeatures(ImageSetup& setup, Backbone& backbone)

@@ -23,7 +23,6 @@ struct ClassifierRequest {
 struct ClassifierSetup {
   std::shared_ptr<ImageSetup> images;
   int64_t outputs = 0;
-  std::vector<std::string> output_names;  // There are fewer if --cls adds outputs.
 };
 
 // Opens labelled data, numbered as a resumed checkpoint numbers its classes, makes the target and
@@ -31,9 +30,6 @@ struct ClassifierSetup {
 ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* resume,
                                   const ImageOptions& options, const MethodSpec& spec,
                                   ClassifierRequest request);
-
-// Returns the names as a checkpoint holds them. They are escaped, because they need not be UTF-8.
-Value::List StoredClassNames(const std::vector<std::string>& names);
 
 // This rank's share of the validation set, without the images that cannot be read.
 struct ValidationFeatures {

@@ -23,7 +23,7 @@ TEST(ClassifierSetupTest, SizesTheClassifierAndCountsEveryRanksPredictions) {
   RunOnRanks(2, [](const Rank& rank) {
     const RunOptions run{.demo = true};
     EXPECT_INPUT_ERROR(Open({rank, run}, 5), "but the data has 6");
-    const auto [setup, outputs, names] = Open({rank, run}, std::nullopt);
+    const auto [setup, outputs] = Open({rank, run}, std::nullopt);
     EXPECT_EQ(outputs, 6);
     EXPECT_EQ(setup->data.train->size(), 18);
     EXPECT_TRUE(setup->drops_last);  // Two images are too few for two groups of batch norm.

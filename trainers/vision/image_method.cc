@@ -12,10 +12,9 @@ namespace lockstep {
 namespace {
 
 Value::Dict Write(const Snapshot& snapshot) {
-  Value::Dict wrapped = snapshot.model;
-  for (auto& [name, tensor] : wrapped) name = "module." + name.AsString();
-  Value::Dict content = {
-      {"epoch", snapshot.epoch}, {"arch", snapshot.arch}, {"state_dict", wrapped}};
+  Value::Dict content = {{"epoch", snapshot.epoch},
+                         {"arch", snapshot.arch},
+                         {"state_dict", WithPrefix(snapshot.model, "module.")}};
   // It is a tensor, because main_lincls.py calls .to() on it.
   if (snapshot.best_score)
     content.emplace_back("best_acc1", Store(at::scalar_tensor(*snapshot.best_score)));

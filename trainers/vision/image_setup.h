@@ -99,7 +99,10 @@ struct ImageSetup {
   int image_size;
   int workers;  // This rank's loader threads.
   ImageData data;
-  std::shared_ptr<Target> target;  // OpenForClassifier sets it. A pre-trainer has none.
+  // OpenForClassifier sets these two, and a pre-trainer has neither. There are fewer names than
+  // outputs if --cls adds some.
+  std::shared_ptr<Target> target;
+  std::vector<std::string> output_names;
   std::string fingerprint;
   std::string listing;  // Rank 0 has it, encoded, unless this is a demo.
   BatchLayout layout;

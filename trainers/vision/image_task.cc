@@ -149,19 +149,14 @@ class ImageResults final : public Evaluator, public Recorder {
       : setup_(std::move(setup)),
         method_(std::move(method)),
         score_(std::move(score)),
-        length_(length) {
-    if (setup_->method.keeps_best || (setup_->improves_weights() && setup_->data.val))
-      best_score_ = 0;
+        length_(length),
+        keeps_best_(setup_->method.keeps_best || (setup_->improves_weights() && setup_->data.val)) {
   }
 
   bool IsDue(int64_t step) const override {
     return step % (length_.steps_per_epoch * setup_->options.eval_freq) == 0 ||
            step == length_.total_steps ||
            (setup_->improves_weights() && step == length_.steps_per_epoch);
-  }
-
-  void ForgetBestUnlessIn(const std::filesystem::path& folder) override {
-    if (best_score_ && !std::filesystem::exists(folder / kBestCheckpointFile)) lacks_best_ = true;
   }
 
   Evaluation Evaluate(int64_t step) override {
@@ -174,12 +169,8 @@ class ImageResults final : public Evaluator, public Recorder {
       report.fields.emplace_back("unreadable", score.unreadable);
     }
     // It is compared in float32, as it is saved, so that a resumed run decides the same.
-    if (const auto value = static_cast<float>(score.value);
-        best_score_ && (std::exchange(lacks_best_, false) || value > *best_score_)) {
-      best_score_ = value;
-      evaluation.checkpoint_copies = {kBestCheckpointFile};
-      evaluation.is_best = true;
-    }
+    evaluation.is_best = keeps_best_ && TakeIfBest(static_cast<float>(score.value));
+    if (evaluation.is_best) evaluation.checkpoint_copies = {kBestCheckpointFile};
     if (setup_->improves_weights() && !setup_->context.run.evaluate)
       CompareWithStart(step, score.value);
     // A classifier's report is of the model that will be used.
@@ -198,7 +189,7 @@ class ImageResults final : public Evaluator, public Recorder {
     Snapshot snapshot{
         .optimizer = std::move(optimizer_state),
         .arch = setup_->method.name,
-        .best_score = best_score_,
+        .best_score = keeps_best_ ? std::optional(best_score_) : std::nullopt,
         .task = Value::Dict{{"global_batch_size", setup_->layout.global_batch_size},
                             {"bn_groups", setup_->layout.bn_groups},
                             {"image_size", setup_->image_size},
@@ -208,7 +199,8 @@ class ImageResults final : public Evaluator, public Recorder {
     if (const std::shared_ptr<Target>& target = setup_->target) {
       SavedTask saved{target->scheme(),
                       Value::Dict{{"label_column", setup_->options.data.list.label_column}}};
-      saved.scheme.classes.clear();  // The method saves them, as they need not be UTF-8.
+      saved.scheme.classes.clear();  // They are stored apart, as they need not be UTF-8.
+      StoreClassNames(setup_->output_names, snapshot.task);
       for (const auto& [key, value] : saved.Entries()) snapshot.task.Set(key.AsString(), value);
       target->scale().StoreIn(snapshot.task);
     }
@@ -224,7 +216,7 @@ class ImageResults final : public Evaluator, public Recorder {
           absl::StrCat("the checkpoint is of ", snapshot.arch, ", and continues as ", name));
     }
     if (const Value* start = snapshot.task.Find("start_score")) start_top1_ = start->AsNumber();
-    if (best_score_ && snapshot.best_score) best_score_ = static_cast<float>(*snapshot.best_score);
+    if (snapshot.best_score) best_score_ = static_cast<float>(*snapshot.best_score);
   }
 
   std::vector<std::string> EpochCopies(int64_t epoch) const override {
@@ -239,7 +231,7 @@ class ImageResults final : public Evaluator, public Recorder {
             classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES", setup_->improves_weights()};
   }
 
-  Copies OtherCopies() const override { return {.checkpoints = best_score_ ? 1 : 0}; }
+  Copies OtherCopies() const override { return {.checkpoints = keeps_best_ ? 1 : 0}; }
 
   void WriteAtStart(const std::filesystem::path& folder, const Value::Dict& /*options*/) override {
     setup_->bad_images.WriteTo(folder);
@@ -264,10 +256,9 @@ class ImageResults final : public Evaluator, public Recorder {
   std::shared_ptr<ImageMethod> method_;
   ImageScorer score_;
   RunLength length_;
-  std::optional<float> best_score_;
+  bool keeps_best_;
   std::optional<double> start_top1_;
   bool is_below_start_ = false;
-  bool lacks_best_ = false;
   bool has_shown_ = false;
 };
 

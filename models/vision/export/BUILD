@@ -30,6 +30,7 @@ lockstep_library(
         "//models/io:format_version",
         "//models/io:json",
         "//models/io:value",
+        "//models/repository",
         "//models/vision:backbone",
         "//models/vision:backbone_file",
         "//models/vision:families",

@@ -7,6 +7,7 @@
 #include "models/io/atomic_file.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
+#include "models/repository/repository.h"
 #include "models/vision/export/family_export.h"
 #include "models/vision/export/onnx_layers.h"
 #include "models/weights/safetensors.h"
@@ -15,7 +16,7 @@
 namespace lockstep {
 
 ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
-    : architecture(std::move(for_export)), classes(file.classes), task(file.task) {
+    : architecture(std::move(for_export)), classes(file.OutputNames()), task(file.task) {
   if (!file.HasBatchNorm() && file.family->has_batch_norm) {
     throw InputError(file.name,
                      " has group or instance norm, which only .pth and .safetensors files take");
@@ -30,7 +31,6 @@ ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
     WhileUsing(file.name, [&] { LoadStateDict(head, file.classifier); });
     classifier = StateDict(head);
   }
-  while (std::ssize(classes) < file.outputs()) classes.push_back(std::to_string(classes.size()));
   for (const char* name : {"exif_rotate", "pixel_range", "bands"}) {
     const Value value = file.training_flags.Or(name, false);
     if (ToJson(value) != "false" && ToJson(value) != "[]") reading_flags.emplace_back(name, value);
@@ -69,29 +69,20 @@ ImageModel::Folder ImageModel::ForTransformers() const {
   folder.config.insert(folder.config.end(), network.config.begin(), network.config.end());
   if (classes.empty()) return folder;
 
-  for (auto& [name, tensor] : folder.tensors) name = network.type + "." + name.AsString();
+  folder.tensors = WithPrefix(std::move(folder.tensors), network.type + ".");
   const Value head = classifier;
   at::Tensor weight = Restore(head.At("weight").AsTensor());
   if (network.adds_patch_mean) weight = at::cat({weight, at::zeros_like(weight)}, 1);
   const std::string& path = network.classifier;
   folder.tensors.insert(folder.tensors.end(),
                         {{path + "weight", Store(weight)}, {path + "bias", head.At("bias")}});
-  Value::Dict by_id, by_name;
-  for (const std::string& name : classes) {
-    by_id.emplace_back(std::to_string(by_name.size()), name);
-    by_name.emplace_back(name, std::ssize(by_name));
-  }
-  folder.config.insert(folder.config.end(), {{"id2label", by_id}, {"label2id", by_name}});
+  std::ranges::move(LabelEntries(classes), std::back_inserter(folder.config));
   return folder;
 }
 
 std::string ImageModel::Onnx() const {
   const int64_t side = architecture.input.image_size;
   OnnxGraph graph(kOnnxInput, {3, side, side});
-  Value::Dict classifier_tensors;
-  for (const auto& [name, tensor] : classifier)
-    classifier_tensors.emplace_back("classifier." + name.AsString(), tensor);
-
   const std::string features =
       ExportOf(*architecture.family).onnx_features(architecture, tensors, graph);
   std::vector<std::pair<std::string, std::string>> metadata = {
@@ -100,12 +91,11 @@ std::string ImageModel::Onnx() const {
   if (!reading_flags.empty()) metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
   if (classes.empty())
     return graph.Finish(features, "features", architecture.feature_dim, metadata);
-  for (const auto& [key, value] : task)
-    metadata.emplace_back(key.AsString(),
-                          value.If<std::string>() ? value.AsString() : ToJson(value));
+  for (const auto& [key, value] : task) metadata.emplace_back(key.AsString(), TextOf(value));
   metadata.emplace_back("classes", ToJson(Value::List(classes.begin(), classes.end())));
-  return graph.Finish(OnnxLayers(graph, classifier_tensors).Linear(features, "classifier"),
-                      "logits", std::ssize(classes), metadata);
+  return graph.Finish(
+      OnnxLayers(graph, WithPrefix(classifier, "classifier.")).Linear(features, "classifier"),
+      "logits", std::ssize(classes), metadata);
 }
 
 void ImageModel::Write(const Folder& folder, const std::filesystem::path& path) const {

@@ -63,7 +63,8 @@ LOCKSTEP_FLAG(nli_flags, double, val_fraction, 0,
               kNeedsData | kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, split_seed, 0,
               "The seed that decides which rows --val_fraction holds out.", kTrains);
-LOCKSTEP_FLAG(nli_flags, int64_t, epochs, 2, "Passes over the mixture of training sets.", kTrains);
+LOCKSTEP_FLAG(nli_flags, std::optional<int64_t>, epochs, std::nullopt,
+              "Passes over the mixture of training sets.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, total_step, -1,
               "If positive, the number of updates, in place of --epochs.", kTrains);
 LOCKSTEP_FLAG(nli_flags, int64_t, sampler_seed, -1,
@@ -85,7 +86,7 @@ LOCKSTEP_FLAG(
     kTrains);
 LOCKSTEP_FLAG(nli_flags, double, max_grad_norm, 1,
               "If it is positive, the gradient's norm is clipped to it.", kTrains);
-LOCKSTEP_FLAG(nli_flags, double, learning_rate, 1e-5,
+LOCKSTEP_FLAG(nli_flags, std::optional<double>, learning_rate, std::nullopt,
               "The peak learning rate. For lstm-resencoder the default is 1e-3.", kTrains);
 LOCKSTEP_FLAG(nli_flags, double, weight_decay, 0, "AdamW's weight decay.", kTrains);
 LOCKSTEP_FLAG(nli_flags, double, adam_epsilon, 1e-8, "AdamW's epsilon.", kTrains);
@@ -133,11 +134,8 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
   NliOptions text = TextOptionsFromFlags(command_line);
   text.format.columns.id = text.named_columns.id = absl::GetFlag(FLAGS_id_column);
   text.format.label_order = LabelsFlag(FLAGS_label_order);
-  if (text.format.scheme.kind != TargetKind::kNli) {
-    command_line.SetDefaults(
-        {{"learning_rate", "5e-5"}, {"epochs", "3"}});  // They are those of transformers' Trainer.
+  if (text.format.scheme.kind != TargetKind::kNli)
     command_line.NoteNoEffect({"label_order", "model_labels"}, "on any task but NLI");
-  }
   if (absl::GetFlag(FLAGS_val_fraction) == 0)
     command_line.NoteNoEffect({"split_seed"}, "without --val_fraction");
   const std::filesystem::path root = absl::GetFlag(FLAGS_data_root);
@@ -159,8 +157,9 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .named_columns = text.named_columns,
       .val_fraction = FlagInRange(FLAGS_val_fraction, 0, 0.99),
       .split_seed = FlagInRange(FLAGS_split_seed, 0, 1e18),
-      .epochs = FlagInRange(FLAGS_epochs, 1, 1e6),
-      .total_step = FlagInRange(FLAGS_total_step, -kLargestFlagValue),
+      .choices = {FlagInRange(FLAGS_learning_rate, 0), FlagInRange(FLAGS_epochs, 1, 1e6),
+                  FlagInRange(FLAGS_total_step, -kLargestFlagValue),
+                  FlagInRange(FLAGS_warmup_steps, -kLargestFlagValue)},
       .sampler_seed = FlagInRange(FLAGS_sampler_seed, -1e18, 1e18),
       .per_gpu_train_batch_size = FlagInRange(FLAGS_per_gpu_train_batch_size, 1, 1e6),
       .gradient_accumulation_steps = FlagInRange(FLAGS_gradient_accumulation_steps, 1, 1e4),
@@ -168,9 +167,7 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
                          command_line.Given("gradient_accumulation_steps"),
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .per_gpu_eval_batch_size = FlagInRange(FLAGS_per_gpu_eval_batch_size, 1),
-      .warmup_steps = FlagInRange(FLAGS_warmup_steps, -kLargestFlagValue),
       .max_grad_norm = FlagInRange(FLAGS_max_grad_norm, -kLargestFlagValue),
-      .learning_rate = {FlagInRange(FLAGS_learning_rate, 0), command_line.Given("learning_rate")},
       .weight_decay = FlagInRange(FLAGS_weight_decay, 0),
       .adam_epsilon = PositiveFlag(FLAGS_adam_epsilon),
       .eval_frequency = absl::GetFlag(FLAGS_eval_frequency),

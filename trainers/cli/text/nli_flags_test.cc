@@ -22,15 +22,8 @@ TEST(NliFlagsTest, AClassNameStandsForAHubModelOrABaseline) {
   const NliOptions lstm = Read({"--model_class_name=lstm-resencoder", "--model=mine", "--lr=1e-5"});
   EXPECT_EQ(lstm.model, "mine");
   EXPECT_EQ(lstm.baseline, "lstm-resencoder");
-  EXPECT_TRUE(lstm.learning_rate.given);
+  EXPECT_EQ(lstm.choices.learning_rate, 1e-5);
   EXPECT_INPUT_ERROR(Read({"--model_class_name=bert-base", "--model=mine"}), "keep one");
-}
-
-TEST(NliFlagsTest, OnlyTheUsersOwnTasksHaveOtherDefaults) {
-  EXPECT_EQ(Read({"--label_map=yes:e"}).learning_rate.value, 1e-5);
-  EXPECT_EQ(Read({"--labels=auto"}).learning_rate.value, 5e-5);
-  EXPECT_EQ(Read({"--regression"}).epochs, 3);
-  EXPECT_EQ(Read({"--regression", "--epochs=2"}).epochs, 2);
 }
 
 }  // namespace

@@ -46,11 +46,33 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "records",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":skipped_lines",
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+    ],
+)
+
+lockstep_library(
+    name = "open_records",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":json_rows",
+        ":line_reader",
+        ":parquet_rows",
+        ":records",
+    ],
+)
+
+lockstep_library(
     name = "json_rows",
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":line_reader",
-        ":skipped_lines",
+        ":records",
         "//distributed/base:input_error",
         "//models/io:json",
         "//third_party/abseil:strings",
@@ -58,17 +80,17 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "parquet_reader",
+    name = "parquet_rows",
     srcs = select({
-        "//third_party/arrow:off": ["parquet_reader_none.cc"],
-        "//conditions:default": ["parquet_reader.cc"],
+        "//third_party/arrow:off": ["parquet_rows_none.cc"],
+        "//conditions:default": ["parquet_rows.cc"],
     }),
     link = select({
         "//third_party/arrow:off": [],
         "//conditions:default": ["//third_party/arrow"],
     }),
-    visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":records",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//models/io:json",
@@ -100,7 +122,8 @@ lockstep_test(
         ":index_file",
         ":json_rows",
         ":line_reader",
-        ":parquet_reader",
+        ":open_records",
+        ":parquet_rows",
         ":skipped_lines",
         ":table_reader",
         "//distributed/base:file_text",

@@ -15,7 +15,7 @@ constexpr int kMostTitleLines = 5;
 }  // namespace
 
 // One line may hold the whole table, so this looks only at the start of the text.
-std::optional<int64_t> FindJson(const TextFile& file) {
+std::unique_ptr<Records> JsonRows::Open(const TextFile& file) {
   LineReader lines(file);
   std::string head(lines.NextChunk());
   if (absl::StripAsciiWhitespace(head).empty() && lines.NextChunk().empty())
@@ -28,12 +28,13 @@ std::optional<int64_t> FindJson(const TextFile& file) {
     if (absl::StripAsciiWhitespace(line).empty()) continue;
     std::string start = head.substr(line.data() - head.data(), 200);
     std::erase_if(start, absl::ascii_isspace);
-    if (start.starts_with("[{\"") || start == "[]") return number;
-    // Below a title it could also be a table's row, whose text starts like that.
-    if (start.starts_with("{\"") && (titles == 0 || ParseJson(line))) return number;
+    // Below a title, an object could also be a table's row whose text starts like one.
+    if (start.starts_with("[{\"") || start == "[]" ||
+        (start.starts_with("{\"") && (titles == 0 || ParseJson(line))))
+      return std::make_unique<JsonRows>(file, number);
     if (++titles == kMostTitleLines) break;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 JsonRows::JsonRows(const TextFile& file, int64_t first_line)
@@ -73,14 +74,6 @@ bool JsonRows::Next() {
     std::ranges::transform(*fields, std::back_inserter(keys_), key_of);
   }
   return true;
-}
-
-std::string JsonRows::Text(size_t column) const {
-  const Value& value = At(column);
-  if (value.If<Value::List>() || value.If<Value::Dict>()) {
-    throw InputError("line ", line(), " has a list or an object for ", keys_[column]);
-  }
-  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
 }
 
 }  // namespace lockstep

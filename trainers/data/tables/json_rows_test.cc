@@ -13,12 +13,11 @@ namespace {
 std::string ReadJsonRows(std::string_view text) {
   const auto path = TestFolder() / "rows";
   WriteTestFile(path, text);
-  const std::optional<int64_t> start = FindJson(path);
-  if (!start) return "a table";
-  JsonRows rows(path, *start);
+  const auto rows = JsonRows::Open(path);
+  if (!rows) return "a table";
   std::string all;
-  while (rows.Next()) absl::StrAppend(&all, rows.line(), ":", rows.Text(0), " ");
-  return all + rows.skipped().Warning().substr(0, 10);
+  while (rows->Next()) absl::StrAppend(&all, rows->line(), ":", rows->Text(0), " ");
+  return all + rows->skipped().Warning().substr(0, 10);
 }
 
 TEST(JsonRowsTest, ReadsLinesAndArraysBelowATitle) {

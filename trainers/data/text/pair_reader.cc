@@ -78,7 +78,7 @@ void PairCollector::NoteColumns(const std::vector<std::string>& names,
 void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skipped) {
   const std::string_view label = absl::StripAsciiWhitespace(row.label);
   if (row.has_no_text() && (label.empty() || label == kNullCell))
-    return skipped.Add(row.line, row.id.If<std::string>() != nullptr ? row.id.AsString() : "");
+    return skipped.Add(row.line, TextOf(row.id));
   Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
   const std::string where = absl::StrCat(place, row.line);

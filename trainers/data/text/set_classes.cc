@@ -1,13 +1,9 @@
 #include "trainers/data/text/set_classes.h"
 
 #include <algorithm>
-#include <map>
 
-#include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
-#include "models/text/tokenizer/unicode.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/targets/label_scheme.h"
 
@@ -40,26 +36,6 @@ std::vector<size_t> Renumber(PairSet& set, const std::vector<std::string>& class
   set.classes = classes;
   set.first_uses = first_uses;
   return numbers;
-}
-
-std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes) {
-  std::vector<std::string> warnings;
-  std::map<std::string, std::string> spellings;
-  for (const std::string& name : classes) {
-    const std::optional<double> number = NumberIn(name);
-    const std::string plain =
-        number ? absl::StrFormat("%.17g", *number)
-               : PlainName(EncodeUtf8(Lowercase(
-                     Compose(DecodeUtf8(absl::StripSuffix(name, ".")), /*compatibility=*/true))));
-    if (const auto [first, is_new] = spellings.emplace(plain, name); !is_new) {
-      warnings.push_back(absl::StrCat(Excerpt(first->second), " and ", Excerpt(name),
-                                      " are two classes; if they are one, spell them alike"));
-    } else if (std::isnan(ParseNumber(name).value_or(0))) {
-      warnings.push_back(absl::StrCat(
-          Excerpt(name), " is a class; if it means that a row has no label, leave the cell empty"));
-    }
-  }
-  return warnings;
 }
 
 }  // namespace lockstep

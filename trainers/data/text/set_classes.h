@@ -15,10 +15,6 @@ namespace lockstep {
 // Throws InputError.
 std::vector<size_t> Renumber(PairSet& set, const std::vector<std::string>& classes);
 
-// Returns warnings about names that may be a misspelling of another, or mean that there is no
-// label.
-std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes);
-
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_TEXT_SET_CLASSES_H_

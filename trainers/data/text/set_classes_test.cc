@@ -28,9 +28,5 @@ TEST(SetClassesTest, RenumbersByNameOrByPosition) {
   EXPECT_INPUT_ERROR(Renumber(beyond, {"a", "b"}), "counted from 0");
 }
 
-TEST(SetClassesTest, NamesThatLookAlikeGetAWarning) {
-  EXPECT_EQ(ClassWarnings({"Café", "cafe\u0301", "1", "1.0", "N/A", "other", "other."}).size(), 4);
-}
-
 }  // namespace
 }  // namespace lockstep

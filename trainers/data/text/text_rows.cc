@@ -1,14 +1,13 @@
 #include "trainers/data/text/text_rows.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
 #include "models/text/tokenizer/unicode.h"
-#include "trainers/data/tables/parquet_reader.h"
+#include "trainers/data/tables/open_records.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/pairs.h"
 #include "trainers/targets/class_list.h"
@@ -27,15 +26,6 @@ std::string TextsAmong(const Row& names, const ColumnNames& wanted) {
              : "premise and hypothesis among " + ColumnList(names) +
                    "; name them with --premise_column, --hypothesis_column and --label_column, or "
                    "a single text with --text_column";
-}
-
-std::string TextOf(const Value& value) {
-  return value.IsNone() ? "" : value.If<std::string>() ? value.AsString() : ToJson(value);
-}
-
-std::string LabelText(const Value& value, const PairFormat& format) {
-  return value.IsNone() && format.scheme.kind == TargetKind::kMultiLabel ? kNullCell
-                                                                         : TextOf(value);
 }
 
 Row ClassCells(const PairColumns& columns, const auto& cell_at) {
@@ -61,45 +51,6 @@ void Deliver(TextRow row, std::string_view place, const PairFormat& format, RowS
                        " is not UTF-8; name the file's encoding, as in --encoding=windows-1252");
   }
   sink.Add(row, place, skipped);
-}
-
-SkippedLines ReadParquet(const std::filesystem::path& path, const PairFormat& format,
-                         RowSink& sink) {
-  const auto reader = ParquetReader::Open(path);
-  const Row names = reader->Names();
-  const std::optional<PairColumns> found = FindColumns(names, format);
-  if (!found) throw InputError("it has no ", TextsAmong(names, format.columns));
-  const PairColumns columns = UsedBy(sink, *found);
-  sink.NoteColumns(names, Row(names.size()), columns);
-  if (columns.label) sink.NoteClassNames(reader->ClassNames(*columns.label));
-  SkippedLines skipped;
-  for (int64_t number = 0;;) {
-    std::map<size_t, Value::List> values;
-    for (size_t i = 0; i < names.size(); ++i) {
-      const bool used =
-          i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id;
-      const bool is_list = i == columns.label && format.scheme.kind == TargetKind::kMultiLabel;
-      if (used || sink.wants_cells() || std::ranges::count(columns.classes, i) > 0)
-        values[i] = reader->Next(i, /*keeps_types=*/!used || is_list);
-    }
-    const size_t count = values[columns.premise].size();
-    if (std::ranges::any_of(values,
-                            [&](const auto& column) { return column.second.size() != count; }))
-      throw InputError("its columns differ in length, so it is damaged");
-    if (count == 0) return skipped;
-    for (size_t i = 0; i < count; ++i) {
-      const auto at = [&](std::optional<size_t> column) {
-        return column ? values[*column][i] : Value();
-      };
-      Value::List cells;
-      for (size_t column = 0; sink.wants_cells() && column < names.size(); ++column)
-        cells.push_back(at(column));
-      Deliver(
-          {++number, at(columns.id), TextOf(at(columns.premise)), TextOf(at(columns.hypothesis)),
-           LabelText(at(columns.label), format), std::move(cells), ClassCells(columns, at)},
-          "row ", format, sink, skipped);
-    }
-  }
 }
 
 struct Layout {
@@ -222,7 +173,7 @@ bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesi
 
 std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
 
-SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
+SkippedLines ReadRows(Records& rows, const PairFormat& format, RowSink& sink) {
   std::optional<PairColumns> columns;
   for (bool is_first = true; rows.Next(); is_first = false) {
     if (rows.has_new_keys()) {
@@ -230,42 +181,44 @@ SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink) {
       if (columns) {
         columns = UsedBy(sink, *columns);
       } else if (is_first || !sink.wants_cells()) {
-        throw InputError("line ", rows.line(), " has no ", TextsAmong(rows.keys(), format.columns));
+        throw InputError(rows.place(), rows.line(), " has no ",
+                         TextsAmong(rows.keys(), format.columns));
       }
-      Row values;
-      for (size_t i = 0; i < rows.keys().size(); ++i) values.push_back(TextOf(rows.At(i)));
+      // The values only help to find a label, and an unused column of Parquet may be large.
+      const bool has_label = columns && columns->label;
+      Row values(rows.keys().size());
+      for (size_t i = 0; !has_label && i < values.size(); ++i) values[i] = TextOf(rows.At(i));
       sink.NoteColumns(rows.keys(), values, columns);
+      if (has_label) sink.NoteClassNames(rows.ClassNames(*columns->label));
     }
     Value::List cells;
     for (size_t i = 0; sink.wants_cells() && i < rows.keys().size(); ++i)
       cells.push_back(rows.At(i));
     if (!columns) {
-      Deliver({.line = rows.line(), .cells = std::move(cells)}, "line ", format, sink,
+      Deliver({.line = rows.line(), .cells = std::move(cells)}, rows.place(), format, sink,
               rows.skipped());
       continue;
     }
+
     const Value label = columns->label ? rows.At(*columns->label) : Value();
-    const bool is_list = label.If<Value::List>() != nullptr;
-    if (label.If<Value::Dict>() || (is_list && format.scheme.kind != TargetKind::kMultiLabel)) {
-      throw InputError("line ", rows.line(), " has a list or an object for ",
+    const bool takes_lists = format.scheme.kind == TargetKind::kMultiLabel;
+    if (label.If<Value::Dict>() || (label.If<Value::List>() && !takes_lists)) {
+      throw InputError(rows.place(), rows.line(), " has a list or an object for ",
                        rows.keys()[*columns->label], "; --multi_label takes a list of classes");
     }
     Deliver(
         {rows.line(), columns->id ? rows.At(*columns->id) : Value(), rows.Text(columns->premise),
-         rows.Text(columns->hypothesis), LabelText(label, format), std::move(cells),
-         ClassCells(*columns, [&](size_t column) { return rows.At(column); })},
-        "line ", format, sink, rows.skipped());
+         rows.Text(columns->hypothesis), label.IsNone() && takes_lists ? kNullCell : TextOf(label),
+         std::move(cells), ClassCells(*columns, [&](size_t column) { return rows.At(column); })},
+        rows.place(), format, sink, rows.skipped());
   }
   return rows.skipped();
 }
 
 SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink) {
-  if (ParquetReader::Recognizes(path)) return ReadParquet(path, format, sink);
   const TextFile file(path, format.encoding);
-  const std::optional<int64_t> first_line = FindJson(file);
-  if (!first_line) return ReadTable(file, format, sink);
-  JsonRows rows(file, *first_line);
-  return ReadRows(rows, format, sink);
+  const std::unique_ptr<Records> rows = OpenRecords(file);
+  return rows ? ReadRows(*rows, format, sink) : ReadTable(file, format, sink);
 }
 
 }  // namespace lockstep

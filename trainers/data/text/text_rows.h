@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "models/io/value.h"
-#include "trainers/data/tables/json_rows.h"
+#include "trainers/data/tables/records.h"
 #include "trainers/data/tables/skipped_lines.h"
 #include "trainers/data/text/pair_columns.h"
 
@@ -52,7 +52,7 @@ class RowSink {
 // These return the lines that are no rows. They throw an InputError with the line and the cause,
 // to which the caller adds the file's name.
 SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink);
-SkippedLines ReadRows(JsonRows& rows, const PairFormat& format, RowSink& sink);
+SkippedLines ReadRows(Records& rows, const PairFormat& format, RowSink& sink);
 
 // Returns the text, or kBlankText in place of a blank one.
 std::string_view OrBlankText(std::string_view text);

@@ -151,9 +151,8 @@ Html Dashboard::Settings() const {
     if (entries.If<Value::Dict>() == nullptr) continue;
     std::vector<std::vector<std::string>> rows = {{part.AsString(), ""}};
     for (const auto& [name, value] : entries.AsDict()) {
-      const std::string text =
-          value.If<std::string>() != nullptr ? value.AsString() : ToJson(value);
-      if (value.IsNone() || text.empty()) continue;
+      const std::string text = TextOf(value);
+      if (text.empty()) continue;
       rows.push_back({name.AsString(), text.size() > kLongestSetting
                                            ? text.substr(0, kLongestSetting) + "..."
                                            : text});

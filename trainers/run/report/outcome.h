@@ -17,8 +17,8 @@ struct ModelUse {
   std::string last;
   std::string before;  // The model's path goes between these two.
   std::string after;
-  bool compares_with_start =
-      false;  // The score at step 0 is of weights that the run should improve.
+  // If this is set, the score at step 0 is of weights that the run should improve.
+  bool compares_with_start = false;
 };
 
 // The measures by which a target may choose its best model.

@@ -37,6 +37,7 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//models/text:text_classifier",
+        "//models/text/tokenizer",
         "//third_party/libtorch",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
@@ -70,6 +71,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",
+        "//trainers/data/tables:json_rows",
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:pair_reader",
         "//trainers/engine:precision",

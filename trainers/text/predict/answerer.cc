@@ -135,9 +135,6 @@ Answerer::Encoded Answerer::Encode(const Question& question) const {
           layout.Join({premise.begin(), premise.begin() + kept}, hypothesis, nli_.max_length));
     }
   }
-  for (const std::vector<Token>& sequence : encoded.sequences) {
-    for (const Token& token : sequence) RequireKnownToken(token.id, config_.vocab_size);
-  }
   return encoded;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "distributed/base/input_error.h"
+#include "models/text/tokenizer/tokenizer.h"
 #include "trainers/engine/precision.h"
 
 namespace lockstep {
@@ -29,6 +30,9 @@ std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int
 std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& sequences,
                                    Precision precision, std::optional<int64_t> batch_size) {
   if (sequences.empty()) return {};
+  for (const auto& sequence : sequences) {
+    for (const Token& token : sequence) RequireKnownToken(token.id, model.config().vocab_size);
+  }
   const c10::Device device = model.parameters().front().device();
   const torch::NoGradGuard no_grad;
   std::vector<at::Tensor> parts;

@@ -108,8 +108,7 @@ void EmbedTexts(FoundModel found, NliOptions text, const EmbedOptions& options,
     for (const std::string& each : texts) {
       const TokenIds ids = tokenizer.Encode(each);
       truncated += std::ssize(ids) + layout.special_tokens_of_single() > text.max_length ? 1 : 0;
-      for (const Token& token : sequences.emplace_back(layout.Single(ids, text.max_length)))
-        RequireKnownToken(token.id, config.vocab_size);
+      sequences.push_back(layout.Single(ids, text.max_length));
     }
 
     const std::vector<double> features = ScoreInBatches(model, {sequences.begin(), sequences.end()},

@@ -13,6 +13,7 @@
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
+#include "trainers/data/tables/json_rows.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/text_rows.h"
 #include "trainers/inference/answer_writer.h"

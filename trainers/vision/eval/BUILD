@@ -84,6 +84,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data/image:image_loader",
         "//trainers/data/image/bitmap:image_memory",
+        "//trainers/data/image/codecs:decode",
         "//trainers/data/image/codecs:pixel_options",
     ],
 )

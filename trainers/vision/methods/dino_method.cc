@@ -18,19 +18,14 @@
 namespace lockstep {
 namespace {
 
-Value::Dict Prefixed(Value::Dict tensors, const std::string& prefix) {
-  for (auto& [name, tensor] : tensors) name = prefix + name.AsString();
-  return tensors;
-}
-
 // The script wraps the teacher in DDP only if it has batch norm.
 Value::Dict Write(const Snapshot& snapshot) {
   const Value::Dict teacher = WithoutPrefix(snapshot.model, "teacher.");
   const bool wrapped = std::ranges::any_of(
       teacher, [](const auto& entry) { return entry.first.AsString().ends_with("running_mean"); });
   Value::Dict content = {
-      {"student", Prefixed(WithoutPrefix(snapshot.model, "student."), "module.")},
-      {"teacher", Prefixed(teacher, wrapped ? "module." : "")},
+      {"student", WithPrefix(WithoutPrefix(snapshot.model, "student."), "module.")},
+      {"teacher", WithPrefix(teacher, wrapped ? "module." : "")},
       {"optimizer", snapshot.optimizer},
       {"epoch", snapshot.epoch},
       {"dino_loss", WithoutPrefix(snapshot.model, "dino_loss.")}};
@@ -40,13 +35,10 @@ Value::Dict Write(const Snapshot& snapshot) {
 }
 
 Snapshot Read(const Value& content) {
-  for (const char* key : {"optimizer", "epoch", "student", "teacher", "dino_loss"}) {
-    if (content.Find(key) == nullptr)
-      throw InputError("it has no '", key, "', so training cannot continue from it");
-  }
+  RequireEntries(content, {"optimizer", "epoch", "student", "teacher", "dino_loss"});
   Snapshot snapshot{.epoch = content.At("epoch").AsInt(), .optimizer = content.At("optimizer")};
   for (const std::string part : {"student", "teacher", "dino_loss"}) {
-    std::ranges::move(Prefixed(Unwrapped(content.At(part).AsDict()), part + "."),
+    std::ranges::move(WithPrefix(Unwrapped(content.At(part).AsDict()), part + "."),
                       std::back_inserter(snapshot.model));
   }
   if (const Value* best = content.Find("best_acc")) snapshot.best_score = best->AsNumber();

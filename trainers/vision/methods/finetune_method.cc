@@ -107,11 +107,6 @@ class FinetuneMethod final : public ImageMethod {
                              options_.keeps_classifier ? "its" : "a new", " classifier"));
   }
 
-  void Save(Snapshot& snapshot) override {
-    ImageMethod::Save(snapshot);
-    snapshot.task.Set("classes", options_.class_names);
-  }
-
  private:
   FinetuneOptions options_;
   std::shared_ptr<Backbone> model_;

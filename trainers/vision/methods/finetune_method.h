@@ -14,7 +14,6 @@ extern const CheckpointLayout kFinetuneLayout;
 
 struct FinetuneOptions {
   std::shared_ptr<const Target> target;
-  Value::List class_names;  // As a checkpoint holds them.
   bool from_weights = false;
   bool keeps_classifier = false;  // That of the starting weights is for these classes.
   bool adamw = false;

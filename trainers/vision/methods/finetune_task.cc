@@ -48,16 +48,15 @@ Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const T
                         .checkpoint_layout = &kFinetuneLayout};
   ClassifierRequest classifier = request.classifier;
   classifier.files.apply_recipe = std::bind_front(ApplyRecipe, request);
-  const auto [setup, classes, names] = OpenForClassifier(context, resume, image, spec, classifier);
+  const auto [setup, classes] = OpenForClassifier(context, resume, image, spec, classifier);
   const std::optional<BackboneFile>& pretrained = setup->pretrained;
   const FinetuneRecipe recipe = RecipeFor(request, *setup);
   const FinetuneOptions options{
       .target = setup->target,
-      .class_names = StoredClassNames(names),
       .from_weights = pretrained.has_value(),
-      .keeps_classifier =
-          pretrained && pretrained->outputs() == classes &&
-          (context.run.evaluate || request.keeps_classifier || pretrained->classes == names),
+      .keeps_classifier = pretrained && pretrained->outputs() == classes &&
+                          (context.run.evaluate || request.keeps_classifier ||
+                           pretrained->classes == setup->output_names),
       .adamw = recipe.adamw,
       .layer_decay = recipe.layer_decay,
       .label_smoothing = recipe.label_smoothing,

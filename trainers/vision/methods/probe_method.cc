@@ -122,7 +122,6 @@ void ProbeMethod::Save(Snapshot& snapshot) {
   Value::List optimizers = snapshot.optimizer.AsList();
   snapshot.optimizer = optimizers[best_head_];
 
-  snapshot.task.Set("classes", options_.class_names);
   if (!sweeps()) return;
   for (Value& optimizer : optimizers) {  // The format has their learning rates under "rates" alone.
     Value::List groups = optimizer.At("param_groups").AsList();

@@ -14,7 +14,6 @@ struct ProbeOptions {
   const Architecture* architecture = nullptr;
   NormKind norm = NormKind::kBatch;
   int64_t classes = 0;
-  Value::List class_names;      // As a checkpoint holds them.
   std::vector<double> lrs;      // A head trains at each. The first replaces the schedule's base.
   bool takes_features = false;  // Its one view holds the backbone's features, not pixels.
   bool scales_lr = false;       // The learning rates are for a global batch of 256.

@@ -134,7 +134,7 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
       config.pools_patches |= request.pools_patches;
     });
   };
-  const auto [setup, classes, names] =
+  const auto [setup, classes] =
       OpenForClassifier(context, resume, image, spec, {request.classes, request.train_index});
   if (const LabelScheme& scheme = setup->target->scheme(); !scheme.has_one_class_a_row())
     throw InputError("that model was trained ", NamesOf(scheme.kind).flag,
@@ -148,7 +148,6 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
         "rate");
   }
   options.classes = classes;
-  options.class_names = StoredClassNames(names);
   setup->method.make = ProbeSpec(options).make;
   Task task = MakeImageTask(setup, resume, Scorer{setup});
   if (request.cache_features)

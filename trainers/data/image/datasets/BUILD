@@ -64,11 +64,13 @@ lockstep_library(
         ":listing",
         "//distributed/base:input_error",
         "//distributed/base:printable",
+        "//models/io:json",
         "//third_party/abseil:strings",
-        "//trainers/data/tables:json_rows",
+        "//trainers/data/tables:open_records",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
         "//trainers/targets:class_list",
+        "//trainers/targets:class_names",
     ],
 )
 
@@ -93,8 +95,8 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",
-        "//third_party/icu",
         "//trainers/data:fingerprint",
+        "//trainers/targets:class_names",
         "//trainers/targets:label_scheme",
     ],
 )
@@ -110,6 +112,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//third_party/zlib",
+        "//trainers/data/image/codecs:decode",
         "//trainers/data/image/codecs:integers",
         "//trainers/data/image/codecs:pixel_options",
         "//trainers/data/tables:line_reader",

@@ -14,6 +14,7 @@
 #include "trainers/data/image/datasets/image_folder.h"
 #include "trainers/data/image/datasets/list_rows.h"
 #include "trainers/targets/class_list.h"
+#include "trainers/targets/class_names.h"
 
 namespace lockstep {
 namespace {
@@ -154,11 +155,7 @@ Split OwnSplit(const fs::path& root, const fs::path& file) {
 
 // Returns a warning for each sign that the classes are not the intended ones.
 std::vector<std::string> Warnings(const Catalog& catalog) {
-  std::vector<std::string> warnings;
-  for (const std::string& name : catalog.classes) {
-    if (MarksMissing(name))
-      warnings.push_back(absl::StrCat("has the label '", name, "', which counts as a class"));
-  }
+  std::vector<std::string> warnings = ClassWarnings(catalog.classes);
   const auto is_number = [](const std::string& name) { return ClassNumber(name) >= 0; };
   if (const auto word = std::ranges::find_if_not(catalog.classes, is_number);
       word != catalog.classes.end() &&
@@ -236,10 +233,7 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
   }
   catalogs.resize(3);
   if (scheme.has_one_class_a_row()) std::ranges::for_each(Warnings(catalogs[0]), warn);
-  if (scheme.has_one_class_a_row() && own == Split::kTrain) {
-    warn(catalogs[0].EmptyClassWarning());
-    warn(catalogs[0].SimilarClassWarning());
-  }
+  if (scheme.has_one_class_a_row() && own == Split::kTrain) warn(catalogs[0].EmptyClassWarning());
   return {std::move(catalogs[0]), std::move(catalogs[1]), std::move(catalogs[2])};
 }
 

@@ -9,8 +9,9 @@
 #include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
+#include "models/io/json.h"
 #include "trainers/data/image/datasets/image_folder.h"
-#include "trainers/data/tables/json_rows.h"
+#include "trainers/data/tables/open_records.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/targets/class_list.h"
 
@@ -256,23 +257,20 @@ class Columns {
   std::string ambiguous_;
 };
 
-ListRows ReadJson(const TextFile& file, int64_t first_line, const ListOptions& options) {
+ListRows ReadRecords(Records& records, const ListOptions& options) {
+  const bool takes_lists = options.scheme.kind == TargetKind::kMultiLabel;
   ListRows list;
-  JsonRows json(file, first_line);
   std::optional<Columns> columns;
-  while (json.Next()) {
+  while (records.Next()) {
     Row row;
-    for (size_t i = 0; i < json.keys().size(); ++i) {
-      const Value& value = json.At(i);
-      row.push_back(value.If<std::string>() != nullptr ? value.AsString()
-                    : value.IsNone() && options.scheme.kind != TargetKind::kMultiLabel
-                        ? ""
-                        : ToJson(value));
-    }
-    if (json.has_new_keys()) columns.emplace(json.keys(), row, options, list.label_problem);
-    list.rows.push_back(columns->Read(row, json.line()));
+    for (size_t i = 0; i < records.keys().size(); ++i)
+      row.push_back(records.At(i).IsNone() && takes_lists ? kNullCell : TextOf(records.At(i)));
+    if (records.has_new_keys()) columns.emplace(records.keys(), row, options, list.label_problem);
+    // This refuses an image that is stored in the table.
+    if (!row.empty()) row[columns->path()] = records.Text(columns->path());
+    list.rows.push_back(columns->Read(row, records.line()));
   }
-  list.skipped = json.skipped();
+  list.skipped = records.skipped();
   return list;
 }
 
@@ -330,14 +328,15 @@ ListRows ReadTable(const TextFile& file, const ListOptions& options) {
 
 bool IsLabelList(const std::filesystem::path& file, const ListOptions& options) {
   return WhileUsing(file.string(), [&] {
-    return file.extension() == ".jsonl" || FindStart({file, options.encoding}, options).has_value();
+    return file.extension() == ".jsonl" || file.extension() == ".parquet" ||
+           FindStart({file, options.encoding}, options).has_value();
   });
 }
 
 ListRows ReadListRows(const std::filesystem::path& file, const ListOptions& options) {
   const TextFile text(file, options.encoding);
-  const std::optional<int64_t> json = FindJson(text);
-  ListRows list = json ? ReadJson(text, *json, options) : ReadTable(text, options);
+  const std::unique_ptr<Records> records = OpenRecords(text);
+  ListRows list = records ? ReadRecords(*records, options) : ReadTable(text, options);
   if (list.rows.empty()) throw InputError("it has no rows below its header");
   return list;
 }

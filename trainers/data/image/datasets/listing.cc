@@ -1,11 +1,8 @@
 #include "trainers/data/image/datasets/listing.h"
 
 #include <sys/stat.h>
-#include <unicode/bytestream.h>
-#include <unicode/normalizer2.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <ctime>
 #include <set>
@@ -20,6 +17,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/targets/class_names.h"
 
 namespace lockstep {
 namespace {
@@ -179,24 +177,6 @@ std::string Catalog::EmptyClassWarning() const {
                       ". Class numbers start at 0");
 }
 
-std::string Catalog::SimilarClassWarning() const {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
-  std::map<std::string, std::string> seen;
-  for (const std::string& name : classes) {
-    std::string key;
-    icu::StringByteSink<std::string> sink(&key);
-    folding->normalizeUTF8(0, name, sink, nullptr, status);
-    std::erase_if(key, absl::ascii_isspace);
-    if (key.ends_with('.')) key.pop_back();
-    if (const auto [first, is_new] = seen.emplace(key, name); !is_new) {
-      return absl::StrCat("has both ", Excerpt(first->second), " and ", Excerpt(name),
-                          ", which count as two classes");
-    }
-  }
-  return "";
-}
-
 int64_t Catalog::KeepClasses(const std::vector<std::string>& known) {
   const std::set<std::string_view> wanted(known.begin(), known.end());
   std::vector<bool> kept;
@@ -270,13 +250,6 @@ std::optional<Listing> Listing::Decode(std::string_view text) {
   Listing listing;
   VisitMembers(listing, reader);
   return listing;
-}
-
-bool MarksMissing(const std::string& label) {
-  return std::ranges::count(
-             std::array{"na", "n/a", "nan", "<na>", "null", "none", "?", "-", "#n/a"},
-             absl::AsciiStrToLower(label)) > 0 ||
-         (label.starts_with('#') && (label.ends_with('!') || label.ends_with('?')));
 }
 
 std::vector<size_t> MissingLabels(const std::vector<std::string>& labels) {

@@ -53,10 +53,6 @@ struct Catalog {
   // Returns a sentence that follows the set's name if some classes have no images, or else "".
   std::string EmptyClassWarning() const;
 
-  // Returns such a sentence if two class names differ only in case, spacing, a last full stop or
-  // Unicode form.
-  std::string SimilarClassWarning() const;
-
   // Removes the images whose class is none of `known`, and returns how many there were.
   int64_t KeepClasses(const std::vector<std::string>& known);
 
@@ -116,9 +112,6 @@ struct Listing {
   std::vector<std::string> warnings;
   FileStamps stamps;
 };
-
-// Returns true for a missing value as pandas, R or a spreadsheet writes it. It may be a class.
-bool MarksMissing(const std::string& label);
 
 // Returns the positions of the missing labels: empty ones, -1 in any spelling, spreadsheet errors,
 // and, if all the others are numbers, any that MarksMissing accepts.

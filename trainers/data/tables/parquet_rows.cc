@@ -1,4 +1,4 @@
-#include "trainers/data/tables/parquet_reader.h"
+#include "trainers/data/tables/parquet_rows.h"
 
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
@@ -10,8 +10,6 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
-
-#include <map>
 
 #include "absl/strings/numbers.h"
 #include "distributed/base/activity.h"
@@ -32,23 +30,22 @@ T Checked(arrow::Result<T> result) {
   return result.MoveValueUnsafe();
 }
 
-Value ValueOf(const arrow::Scalar& scalar, bool keeps_types) {
+Value ValueOf(const arrow::Scalar& scalar) {
   if (!scalar.is_valid) return {};
   if (const auto* list = dynamic_cast<const arrow::BaseListScalar*>(&scalar)) {
     Value::List items;
     for (int64_t i = 0; i < list->value->length(); ++i)
-      items.push_back(ValueOf(*Checked(list->value->GetScalar(i)), keeps_types));
+      items.push_back(ValueOf(*Checked(list->value->GetScalar(i))));
     return items;
   }
   if (const auto* record = dynamic_cast<const arrow::StructScalar*>(&scalar)) {
     Value::Dict fields;
     for (int i = 0; i < scalar.type->num_fields(); ++i)
-      fields.emplace_back(scalar.type->field(i)->name(), ValueOf(*record->value[i], keeps_types));
+      fields.emplace_back(scalar.type->field(i)->name(), ValueOf(*record->value[i]));
     return fields;
   }
   if (scalar.type->id() == arrow::Type::DICTIONARY) {
-    return ValueOf(*Checked(static_cast<const arrow::DictionaryScalar&>(scalar).GetEncodedValue()),
-                   keeps_types);
+    return ValueOf(*Checked(static_cast<const arrow::DictionaryScalar&>(scalar).GetEncodedValue()));
   }
   if (arrow::is_base_binary_like(scalar.type->id()) ||
       arrow::is_binary_view_like(scalar.type->id())) {
@@ -57,15 +54,15 @@ Value ValueOf(const arrow::Scalar& scalar, bool keeps_types) {
   std::string text = scalar.ToString();
   if (int64_t number = 0; arrow::is_integer(scalar.type->id()) && absl::SimpleAtoi(text, &number))
     return number;
-  if (keeps_types &&
-      (arrow::is_floating(scalar.type->id()) || scalar.type->id() == arrow::Type::BOOL))
-    return ParseJson(text).value_or(Value());
-  return text == "nan" ? Value() : Value(std::move(text));
+  if (text == "nan") return {};
+  const bool is_json =
+      arrow::is_floating(scalar.type->id()) || scalar.type->id() == arrow::Type::BOOL;
+  return is_json ? ParseJson(text).value_or(text) : text;
 }
 
-class ArrowReader final : public ParquetReader {
+class ParquetRows final : public Records {
  public:
-  explicit ArrowReader(const std::filesystem::path& path) {
+  explicit ParquetRows(const std::filesystem::path& path) {
     // Reading ahead would start threads, and a process may still fork its ranks.
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
@@ -77,9 +74,12 @@ class ArrowReader final : public ParquetReader {
     reader_ =
         Checked(builder.memory_pool(arrow::system_memory_pool())->properties(properties)->Build());
     Check(reader_->GetSchema(&schema_));
+    keys_ = schema_->field_names();
+    columns_.resize(keys_.size());
+    const auto metadata = reader_->parquet_reader()->metadata();
+    for (int group = 0; group < metadata->num_row_groups(); ++group)
+      rows_ += metadata->RowGroup(group)->num_rows();
   }
-
-  std::vector<std::string> Names() const override { return schema_->field_names(); }
 
   std::vector<std::string> ClassNames(size_t column) const override {
     const auto metadata = reader_->parquet_reader()->metadata()->key_value_metadata();
@@ -89,7 +89,7 @@ class ArrowReader final : public ParquetReader {
         : metadata ? metadata->Get(kHubKey)
                    : std::string();
     Value entry = ParseJson(stored.ValueOr("")).value_or(Value());
-    for (const std::string& key : std::vector<std::string>{"info", "features", Names()[column]}) {
+    for (const std::string& key : std::vector<std::string>{"info", "features", keys_[column]}) {
       entry = entry.Or(key, {});
     }
     entry = entry.Or("feature", entry).Or("names", {});  // A list describes its items in "feature".
@@ -99,42 +99,60 @@ class ArrowReader final : public ParquetReader {
     return names;
   }
 
-  Value::List Next(size_t column, bool keeps_types) override {
-    const arrow::Field& field = *schema_->field(static_cast<int>(column));
-    if (!keeps_types && arrow::is_nested(field.type()->id()))
-      throw InputError("it has a list or an object for ", field.name());
-    std::shared_ptr<arrow::ChunkedArray> chunks;
-    try {
-      std::unique_ptr<parquet::arrow::ColumnReader>& reader = columns_[column];
-      if (reader == nullptr) Check(reader_->GetColumn(static_cast<int>(column), &reader));
-      Check(reader->NextBatch(kBatchRows, &chunks));
-    } catch (const parquet::ParquetException& error) {
-      Check(arrow::Status::IOError(error.what()));
-    }
-    Value::List values;
-    if (chunks == nullptr) return values;
-    for (const std::shared_ptr<arrow::Array>& chunk : chunks->chunks()) {
-      Check(chunk->ValidateFull());
-      for (int64_t row = 0; row < chunk->length(); ++row)
-        values.push_back(ValueOf(*Checked(chunk->GetScalar(row)), keeps_types));
-      NoteProgress();
-    }
-    return values;
+  bool Next() override {
+    has_new_keys_ = row_ == 0;
+    return ++row_ <= rows_;
   }
+
+  const Value& At(size_t number) override {
+    Column& column = columns_[number];
+    while (row_ > column.rows_before + std::ssize(column.values)) ReadBatch(number, column);
+    return column.values[row_ - column.rows_before - 1];
+  }
+
+  const char* place() const override { return "row "; }
+  int64_t line() const override { return row_; }
 
  private:
   static constexpr char kHubKey[] = "huggingface";
-
   static constexpr int64_t kBatchRows = 2048;
+
+  struct Column {
+    std::unique_ptr<parquet::arrow::ColumnReader> reader;
+    int64_t rows_before = 0;
+    Value::List values;
+  };
+
+  void ReadBatch(size_t number, Column& column) {
+    std::shared_ptr<arrow::ChunkedArray> chunks;
+    try {
+      if (!column.reader) Check(reader_->GetColumn(static_cast<int>(number), &column.reader));
+      Check(column.reader->NextBatch(kBatchRows, &chunks));
+    } catch (const parquet::ParquetException& error) {
+      Check(arrow::Status::IOError(error.what()));
+    }
+    if (chunks == nullptr || chunks->length() == 0)
+      Check(arrow::Status::Invalid("a column is too short"));
+    column.rows_before += std::ssize(std::exchange(column.values, {}));
+    for (const std::shared_ptr<arrow::Array>& chunk : chunks->chunks()) {
+      Check(chunk->ValidateFull());
+      for (int64_t row = 0; row < chunk->length(); ++row)
+        column.values.push_back(ValueOf(*Checked(chunk->GetScalar(row))));
+      NoteProgress();
+    }
+  }
+
   std::unique_ptr<parquet::arrow::FileReader> reader_;
-  std::map<size_t, std::unique_ptr<parquet::arrow::ColumnReader>> columns_;
   std::shared_ptr<arrow::Schema> schema_;
+  std::vector<Column> columns_;
+  int64_t rows_ = 0;
+  int64_t row_ = 0;  // It counts from 1.
 };
 
 }  // namespace
 
-std::unique_ptr<ParquetReader> ParquetReader::Open(const std::filesystem::path& path) {
-  return std::make_unique<ArrowReader>(path);
+std::unique_ptr<Records> OpenParquet(const std::filesystem::path& path) {
+  return std::make_unique<ParquetRows>(path);
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-#include "trainers/data/tables/parquet_reader.h"
+#include "trainers/data/tables/parquet_rows.h"
 
 #include <arrow/api.h>
 #include <arrow/io/file.h>
@@ -9,6 +9,7 @@
 #include "models/io/json.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+#include "trainers/data/tables/open_records.h"
 
 namespace lockstep {
 namespace {
@@ -33,24 +34,30 @@ std::filesystem::path WriteSample() {
   return path;
 }
 
-TEST(ParquetReaderTest, ReadsColumnsAndTheHubsClassNames) {
-  const auto reader = ParquetReader::Open(WriteSample());
-  EXPECT_EQ(reader->Names(), (std::vector<std::string>{"text", "label"}));
-  EXPECT_EQ(reader->ClassNames(1), (std::vector<std::string>{"no", "yes"}));
-  EXPECT_TRUE(reader->ClassNames(0).empty());
-  EXPECT_EQ(ToJson(reader->Next(0, false)), R"(["café","two\nlines",null])");
-  EXPECT_EQ(ToJson(reader->Next(1, false)), "[1,-1,0]");
-  EXPECT_TRUE(reader->Next(0, false).empty());
+// Returns all the cells of a column.
+Value::List ParquetColumn(const std::filesystem::path& path, size_t column) {
+  Value::List cells;
+  for (const auto rows = OpenRecords(path); rows->Next();) cells.push_back(rows->At(column));
+  return cells;
 }
 
-TEST(ParquetReaderTest, RefusesAFileThatIsCutShort) {
+TEST(ParquetRowsTest, ReadsColumnsAndTheHubsClassNames) {
+  const auto path = WriteSample();
+  const auto rows = OpenParquet(path);
+  EXPECT_EQ(rows->keys(), (std::vector<std::string>{"text", "label"}));
+  EXPECT_EQ(rows->ClassNames(1), (std::vector<std::string>{"no", "yes"}));
+  EXPECT_TRUE(rows->ClassNames(0).empty());
+  EXPECT_EQ(ToJson(ParquetColumn(path, 0)), R"(["café","two\nlines",null])");
+  EXPECT_EQ(ToJson(ParquetColumn(path, 1)), "[1,-1,0]");
+}
+
+TEST(ParquetRowsTest, RefusesAFileThatIsCutShort) {
   const std::filesystem::path path = WriteSample();
   WriteTestFile(path, FileText(path).substr(0, 100));
-  EXPECT_TRUE(ParquetReader::Recognizes(path));
-  EXPECT_INPUT_ERROR(ParquetReader::Open(path), "truncated or damaged");
+  EXPECT_INPUT_ERROR(OpenRecords(path), "truncated or damaged");
 }
 
-TEST(ParquetReaderTest, StreamsListsAndFloatsAsTheyAre) {
+TEST(ParquetRowsTest, StreamsListsAndFloatsAsTheyAre) {
   const auto items = std::make_shared<arrow::DoubleBuilder>();
   arrow::ListBuilder lists(arrow::default_memory_pool(), items);
   for (int i = 0; i < 3000; ++i) ASSERT_TRUE(lists.Append().ok() && items->Append(i + 0.5).ok());
@@ -60,10 +67,15 @@ TEST(ParquetReaderTest, StreamsListsAndFloatsAsTheyAre) {
   ASSERT_TRUE(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(),
                                          *arrow::io::FileOutputStream::Open(path))
                   .ok());
-  const auto reader = ParquetReader::Open(path);
-  EXPECT_INPUT_ERROR(reader->Next(0, false), "a list or an object for lists");
-  EXPECT_EQ(reader->Next(0, true).size(), 2048);
-  EXPECT_EQ(ToJson(reader->Next(0, true).back()), "[2999.5]");
+  const Value::List cells = ParquetColumn(path, 0);
+  EXPECT_EQ(cells.size(), 3000);
+  EXPECT_EQ(ToJson(cells.back()), "[2999.5]");
+
+  // A column that is first asked for in a later batch catches up.
+  const auto rows = OpenParquet(path);
+  while (rows->line() < 2500) ASSERT_TRUE(rows->Next());
+  EXPECT_EQ(ToJson(rows->At(0)), "[2499.5]");
+  EXPECT_INPUT_ERROR(rows->Text(0), "row 2500 has a list or an object for lists");
 }
 
 }  // namespace
