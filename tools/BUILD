@@ -145,6 +145,7 @@ lockstep_binary(
         "//trainers/data/image/datasets:listing",
         "//trainers/data/image/shards:shard_description",
         "//trainers/data/image/shards:tar",
+        "//trainers/data/tables:parquet_rows",
         "//trainers/run:folder_lock",
     ],
 )

@@ -96,8 +96,8 @@ void Run(CommandLine& flags) {
 
   const std::string data = absl::GetFlag(FLAGS_data);
   PrepareOutput(out, data);
-  EmbedTexts(std::move(model), TextOptionsFromFlags(flags), {data, out, TextBatchFromFlags(flags)},
-             InferenceOptionsFromFlags(), TakeDevice());
+  EmbedTexts(std::move(model), TextOptionsFromFlags(flags, /*zero_shot=*/false),
+             {data, out, TextBatchFromFlags(flags)}, InferenceOptionsFromFlags(), TakeDevice());
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ on the first visible GPU, if there is one. For example:
   predict runs/nli tickets.csv tagged.csv)";
 
 void AnswerTexts(CommandLine& flags, const FoundModel& model) {
-  NliOptions text = TextOptionsFromFlags(flags);
+  NliOptions text = TextOptionsFromFlags(flags, flags.Given("zero_shot"));
   text.model = model.name;
   PredictOptions options = PredictOptionsFromFlags(flags);
   options.predict = absl::GetFlag(FLAGS_data);

@@ -55,6 +55,7 @@ Value ParseSafetensors(const SharedBytes& file) {
                        error.what());
     }
   }
+  std::ranges::sort(tensors, {}, [](const auto& entry) { return entry.first.AsString(); });
   return tensors;
 }
 

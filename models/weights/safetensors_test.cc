@@ -31,7 +31,7 @@ TEST(SafetensorsTest, ReadsWhatItWrites) {
 
 TEST(SafetensorsTest, NamesTheTensorThatDoesNotFit) {
   EXPECT_INPUT_ERROR(Parse(R"({"w":{"dtype":"U8","shape":[4],"data_offsets":[0,4]}})", "abc"),
-                     "(tensor w)");
+                     "at the tensor w: it is truncated");
   EXPECT_INPUT_ERROR(Parse(R"({"w":{"dtype":"U8","shape":[-4],"data_offsets":[0,3]}})", "abc"),
                      "tensor w");
   EXPECT_INPUT_ERROR(Parse("{", ""), "header is damaged");

@@ -78,11 +78,11 @@ def test_nlis_report_has_the_confusion_and_the_mistakes(tmp_path):
     run("trainers/nli", "--model", tiny_model(tmp_path / "model", "bert"), *flags)
     text = Page(tmp_path / "run/report.html").text
     (score,) = metrics(tmp_path / "run", "eval")
-    assert "neutral\n" + "\n".join(map(str, score["confusion"][1])) in text
+    assert "neutral\n" + "\n".join(str(count) for count in score["confusion"][1] if count) in text
     assert f"neutral\n{sum(score['confusion'][1])}\n{score['precision'][1]:.1f}%" in text
     mistakes = text.partition("The most confident mistakes")[2]
-    confidences = [float(share) for share in re.findall(r"^(\d+\.\d)%\n", mistakes, re.MULTILINE)]
-    assert text.count(MARKUP) == len(confidences) == 10 and confidences == sorted(
+    confidences = [float(share) for share in re.findall(r" \((\d+)%\)$", mistakes, re.MULTILINE)]
+    assert text.count(MARKUP) == len(confidences) == 16 and confidences == sorted(
         confidences, reverse=True
     )
 

@@ -151,9 +151,7 @@ def test_files_that_do_not_fit_are_refused(photos, pretrained, tmp_path):
     torch.save(torch.nn.Linear(1, 1).state_dict(), tmp_path / "foreign.pth")
     assert "cut.pth: it is truncated" in refused("--pretrained=cut.pth")
     assert "holds no ResNet" in refused("--pretrained=foreign.pth")
-    assert "conv1.weight has the shape [16, 3, 3, 3]" in refused(
-        "--pretrained", moco, "-a=resnet18"
-    )
+    assert "its ResNet is no resnet18; drop --arch" in refused("--pretrained", moco, "-a=resnet18")
     assert "'encoder_q.'" in refused("--pretrained", moco, "--model-prefix=online_net.backbone")
     assert "--norm" in refused("--pretrained", moco, "--norm=GN")
     assert "--pretrained" in refused("--resume", moco)

@@ -163,7 +163,6 @@ def test_a_fine_tuned_model_ships_with_its_preprocessing(layout, name, photos, t
         ("hf_vit", {"hidden_act": "quick_gelu"}, "hidden_act"),
         ("hf_vit", {"num_channels": 1}, "num_channels"),
         ("hf_vit", {"model_type": "swin"}, "swin"),
-        ("hf_vit", {"model_type": "bert", "vocab_size": 9}, "text model"),
         ("hf_resnet", {"downsample_in_first_stage": True}, "downsample_in_first_stage"),
         ("timm_vit", {"global_pool": "avg"}, "global_pool"),
         ("timm_vit", {"model_args": {"qk_norm": True}}, "qk_norm"),
@@ -174,6 +173,13 @@ def test_what_is_not_computed_is_refused_by_name(layout, change, message, photos
     config = tmp_path / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     assert message in refusal("tools/embed", tmp_path, photos, tmp_path / "f.npy")
+
+
+def test_an_image_trainer_refuses_a_text_model(photos, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert", "vocab_size": 9}))
+    assert "text model" in refusal(
+        "trainers/finetune", photos, "--pretrained", tmp_path, cwd=tmp_path
+    )
 
 
 @pytest.mark.parametrize("kind", ["timm", "transformers", "architecture"])

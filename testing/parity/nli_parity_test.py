@@ -144,7 +144,7 @@ def test_one_step_in_float32_and_the_saved_folder(start, tmp_path):
     ]
     run("trainers/nli", "--model", folder / "final", *flags)
     saved = load_model(folder / "final")
-    reference = saved(**padded(folder / "final", saved, ROWS, 156)).logits
+    reference = saved(**padded(folder / "final", saved, ROWS, MAX_LENGTH)).logits
     assert list(saved.config.id2label.values()) == LABELS
     torch.testing.assert_close(logits(tmp_path / "eval", "e"), reference, rtol=0, atol=1e-5)
     assert torch.equal(

@@ -132,6 +132,14 @@ def test_the_saved_folder_answers_and_scores_as_in_the_pipeline(trained):
     if task == "regression":
         values, gold = [each[0]["score"] for each in expected], [row["stars"] for row in ROWS]
         assert [answer["prediction"] for answer in answers] == pytest.approx(values, rel=1e-5)
+        # The pipeline rounds to float32, which is too coarse for the differences of these answers.
+        texts = [row["body"] for row in ROWS]
+        inputs = pipeline.tokenizer(
+            texts, truncation=True, max_length=40, padding=True, return_tensors="pt"
+        )
+        values = pipeline.model.double()(
+            inputs["input_ids"], inputs["attention_mask"]
+        ).logits.detach()[:, 0]
         assert score["pearson"] == pytest.approx(stats.pearsonr(values, gold)[0], abs=1e-5)
         assert score["spearman"] == pytest.approx(stats.spearmanr(values, gold)[0], abs=1e-5)
         return

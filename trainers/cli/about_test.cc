@@ -16,7 +16,7 @@ TEST(About, AnswersWhateverElseTheCommandLineHolds) {
   EXPECT_THAT(Printed({"--no_such_flag", "--version"}, true),
               testing::MatchesRegex("Lockstep [0-9.]+, commit [a-z0-9-]+\n"
                                     "LibTorch 2[0-9.]+, .*\nBack ends: gloo.*"));
-  EXPECT_EQ(Printed({"--version", "-h"}, true), "Usage: try\n");
+  EXPECT_THAT(Printed({"--version", "-h"}, true), testing::StartsWith("Usage: try\n"));
   EXPECT_EQ(Printed({}, false), "");
 }
 

@@ -76,8 +76,9 @@ TEST_F(CommandLineTest, HasTheFlagsOfItsGroupsAloneWithTheirTraits) {
   EXPECT_INPUT_ERROR(Parse({"--other=1"}), "unknown flag");
   EXPECT_THROW(Parse({}).Given("bach_size"), std::out_of_range);
   const auto flags = Parse({}).Flags(kPerNode, /*without=*/kPositional);
-  ASSERT_EQ(flags.size(), 1);
+  ASSERT_EQ(flags.size(), 2);
   EXPECT_EQ(flags[0]->Name(), "cos");
+  EXPECT_EQ(flags[1]->Name(), "config");  // Every program has it.
 }
 
 TEST_F(CommandLineTest, NamesWhatIsWrong) {

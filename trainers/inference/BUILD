@@ -29,6 +29,7 @@ lockstep_library(
 
 lockstep_library(
     name = "sorted_images",
+    link = ["//trainers/data/tables:parquet_rows"],
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//distributed/base:input_error",

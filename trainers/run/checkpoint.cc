@@ -24,10 +24,8 @@ int64_t Count(const Value& dict, std::string_view key) {
 }
 
 RunState ParseRunState(const Value& value) {
-  const std::string& id = value.At("run_id").AsString();
   return {.trainer = value.At("trainer").AsString(),
-          // The first release added "@STEP/NAME" to the id in a rewind, which stayed one run.
-          .run_id = id.substr(0, id.find('@')),
+          .run_id = value.At("run_id").AsString(),
           .seed = value.At("seed").AsInt(),
           .step = Count(value, "step"),
           .steps_per_epoch = Count(value, "steps_per_epoch"),

@@ -15,8 +15,8 @@ TEST(ConfigTest, AResolvedValueReplacesItsFlagAndAddsNoKey) {
 }
 
 TEST(ConfigTest, AFlagThatOnlyOneReleaseHasIsNoChange) {
-  EXPECT_THAT(ChangedOptions(R"({"lr": 0.1, "cos": true, "gone": 1})",
-                             R"({"cos": true, "lr": 0.5, "new": 2})"),
+  EXPECT_THAT(ChangedOptions(R"({"lr": 0.1, "cos": true, "gone": 1, "decay": 1})",
+                             R"({"decay": 1.0, "cos": true, "lr": 0.5, "new": 2})"),
               testing::ElementsAre("--lr from 0.1 to 0.5"));
 }
 

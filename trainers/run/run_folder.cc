@@ -116,6 +116,7 @@ void RunFolder::WriteCheckpoint(const Value& content, const Extras& extras, fs::
       WriteTorchFile(extras.score, own / kScoreFile);
     } else if (extras.repeats_step) {
       WriteTorchFile(content, own / kLatestCheckpointFile);
+      fs::remove(own / kScoreFile);
     } else {
       ReplaceLatest(own, content, keeps_previous_);
     }

@@ -51,12 +51,12 @@ TEST_F(RunPlanTest, FindsACheckpointsHistoryByItsPlaceOrElseByItsRunId) {
   const std::filesystem::path aside = run_ / "superseded-1";
   std::filesystem::create_directory(aside);
   Save(aside / kLatestCheckpointFile, "a", 9);
-  Save(run_ / kLatestCheckpointFile, "a@1/b", 4);  // Earlier releases wrote ids of this form.
+  Save(run_ / kLatestCheckpointFile, "a@1/b", 4);  // The first release wrote ids of this form.
   Save("old.pth", "a", 7);
   Save(run_ / "renamed.pth", "a", 7);
   Save("new.pth", "a@1/b", 3);
   for (const auto& [file, history] :
-       std::vector<std::pair<std::string, std::string>>{{run_ / "checkpoint_0000.pth.tar", run_},
+       std::vector<std::pair<std::string, std::string>>{{run_ / "checkpoint_0000.pth.tar", aside},
                                                         {aside / kLatestCheckpointFile, aside},
                                                         {"old.pth", aside},
                                                         {run_ / "renamed.pth", aside},
@@ -143,11 +143,11 @@ TEST_F(RunPlanTest, Refuses) {
 }
 
 TEST_F(RunPlanTest, RefusesToWriteIntoANewerFolder) {
-  WriteTestFile(run_ / kConfigFile, R"({"format_version": 2, "trainer": "moco"})");
+  WriteTestFile(run_ / kConfigFile, R"({"format_version": 1000, "trainer": "moco"})");
   const std::string earlier = run_ / "checkpoint_0000.pth.tar";
-  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "format version is 2");
-  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = earlier}), "format version is 2");
-  EXPECT_INPUT_ERROR(PlanRun({.resume = run_ / kLatestCheckpointFile}), "format version is 2");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = "auto"}), "format version is 1000");
+  EXPECT_INPUT_ERROR(PlanRun({.output_dir = run_, .resume = earlier}), "format version is 1000");
+  EXPECT_INPUT_ERROR(PlanRun({.resume = run_ / kLatestCheckpointFile}), "format version is 1000");
 }
 
 TEST_F(RunPlanTest, AutoFallsBackPastDamageButNeverStartsAfreshOverIt) {

@@ -93,6 +93,7 @@ lockstep_library(
 
 lockstep_library(
     name = "classifier_setup",
+    link = ["//trainers/data/tables:parquet_rows"],
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":image_task",

@@ -46,6 +46,7 @@ lockstep_test(
     deps = [
         ":choice",
         "//models/ops/cuda:operators",
+        "//testing/simulated_gpus",
         "//testing/simulated_gpus:census",
         "//testing/support:ranks",
         "//third_party/libtorch",

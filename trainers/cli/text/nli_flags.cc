@@ -131,7 +131,7 @@ std::string ModelFromFlags() {
 }  // namespace
 
 NliOptions NliOptionsFromFlags(CommandLine& command_line) {
-  NliOptions text = TextOptionsFromFlags(command_line);
+  NliOptions text = TextOptionsFromFlags(command_line, command_line.Given("zero_shot"));
   text.format.columns.id = text.named_columns.id = absl::GetFlag(FLAGS_id_column);
   text.format.label_order = LabelsFlag(FLAGS_label_order);
   if (text.format.scheme.kind != TargetKind::kNli)

@@ -29,11 +29,10 @@ LOCKSTEP_FLAG(text_flags, std::string, label_map, "",
 namespace lockstep {
 namespace {
 
-LabelScheme TextSchemeFromFlags(const CommandLine& command_line) {
+LabelScheme TextSchemeFromFlags(const CommandLine& command_line, bool zero_shot) {
   LabelScheme scheme = SchemeFromFlags(TargetKind::kNli);
-  // There --multi_label is about the candidates, and the model's own task is NLI.
-  if (command_line.Given("zero_shot") && scheme.kind == TargetKind::kMultiLabel &&
-      !command_line.Given("labels"))
+  // In zero-shot scoring, --multi_label is about the candidates, and the model's own task is NLI.
+  if (zero_shot && scheme.kind == TargetKind::kMultiLabel && !command_line.Given("labels"))
     scheme = {};
   const std::string words = absl::GetFlag(FLAGS_label_map);
   if (words.empty()) return scheme;
@@ -66,8 +65,8 @@ std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag) {
                    " must list e, n and c, or entailment and not_entailment, in any order");
 }
 
-NliOptions TextOptionsFromFlags(const CommandLine& command_line) {
-  const LabelScheme scheme = TextSchemeFromFlags(command_line);
+NliOptions TextOptionsFromFlags(const CommandLine& command_line, bool zero_shot) {
+  const LabelScheme scheme = TextSchemeFromFlags(command_line, zero_shot);
   return {.model_labels = LabelsFlag(FLAGS_model_labels),
           .max_length = absl::GetFlag(FLAGS_max_length),
           .max_length_was_given = command_line.Given("max_length"),

@@ -14,7 +14,7 @@ extern lockstep::FlagGroup text_flags;
 namespace lockstep {
 
 // Returns the options that text_flags give, and the defaults of the others. Throws InputError.
-NliOptions TextOptionsFromFlags(const CommandLine& command_line);
+NliOptions TextOptionsFromFlags(const CommandLine& command_line, bool zero_shot);
 
 // Reads a flag that lists NLI's classes in some order. Throws InputError.
 std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag);

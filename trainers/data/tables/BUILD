@@ -62,8 +62,8 @@ lockstep_library(
     deps = [
         ":json_rows",
         ":line_reader",
-        ":parquet_rows",
         ":records",
+        "//distributed/base:input_error",
     ],
 )
 
@@ -82,21 +82,27 @@ lockstep_library(
 lockstep_library(
     name = "parquet_rows",
     srcs = select({
-        "//third_party/arrow:off": ["parquet_rows_none.cc"],
+        "//third_party/arrow:off": [],
         "//conditions:default": ["parquet_rows.cc"],
     }),
+    hdrs = [],
     link = select({
         "//third_party/arrow:off": [],
         "//conditions:default": ["//third_party/arrow"],
     }),
+    visibility = [
+        "//tools:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
-        ":records",
+        ":open_records",
         "//distributed/base:activity",
         "//distributed/base:input_error",
         "//models/io:json",
         "//models/io:value",
         "//third_party/abseil:strings",
     ],
+    alwayslink = True,
 )
 
 lockstep_library(

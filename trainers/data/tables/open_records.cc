@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "distributed/base/input_error.h"
 #include "trainers/data/tables/json_rows.h"
-#include "trainers/data/tables/parquet_rows.h"
 
 namespace lockstep {
 
@@ -12,6 +12,10 @@ std::unique_ptr<Records> OpenRecords(const TextFile& file) {
   if (std::error_code absent; std::filesystem::is_regular_file(file.path, absent))
     std::ifstream(file.path, std::ios::binary).read(start.data(), std::ssize(start));
   return start == "PAR1" ? OpenParquet(file.path) : JsonRows::Open(file);
+}
+
+[[gnu::weak]] std::unique_ptr<Records> OpenParquet(const std::filesystem::path& /*path*/) {
+  throw InputError("this program reads no Parquet files; save it as JSON lines or CSV");
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-#include "trainers/data/tables/parquet_rows.h"
+// Defines OpenParquet, through Apache Arrow.
 
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
@@ -15,6 +15,7 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
+#include "trainers/data/tables/open_records.h"
 
 namespace lockstep {
 namespace {

@@ -1,5 +1,3 @@
-#include "trainers/data/tables/parquet_rows.h"
-
 #include <arrow/api.h>
 #include <arrow/io/file.h>
 #include <gtest/gtest.h>

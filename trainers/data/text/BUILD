@@ -31,6 +31,7 @@ lockstep_library(
         "pair_reader.h",
         "text_rows.h",
     ],
+    link = ["//trainers/data/tables:parquet_rows"],
     visibility = [
         "//testing:__subpackages__",
         "//trainers:__subpackages__",

@@ -12,8 +12,9 @@ namespace lockstep {
 namespace {
 
 Task Make(const TaskContext& context, int micro_batches) {
-  const ImageOptions options{.image_size = {8}, .batch_size = {20}, .schedule = {.epochs = 1}};
+  const ImageOptions options{.image_size = {8}};
   return Finetuning(options, {.architecture = &FindArchitecture("resnet8_cifar"),
+                              .choices = {.epochs = 1, .batch_size = 20},
                               .micro_batches = micro_batches})(context, nullptr)
       .value();
 }

@@ -158,8 +158,10 @@ lockstep_test(
         "//testing/support:images",
         "//testing/support:instruction_sets",
         "//third_party/abseil:strings",
+        "//third_party/arrow",
         "//trainers/data:keyed_random",
         "//trainers/data/image:image_data",
         "//trainers/data/image/codecs:encode",
+        "//trainers/data/tables:parquet_rows",
     ],
 )

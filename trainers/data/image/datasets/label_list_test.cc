@@ -1,6 +1,9 @@
 #include "trainers/data/image/datasets/label_list.h"
 
+#include <arrow/api.h>
+#include <arrow/io/memory.h>
 #include <gtest/gtest.h>
+#include <parquet/arrow/writer.h>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -182,6 +185,18 @@ TEST(LabelListTest, FlagsSayWhatTheLayoutDoesNot) {
 TEST(LabelListTest, ReadsOneHotColumns) {
   EXPECT_EQ(Read("image,dog,cat\na b.jpg,1.0,0.0\nx/c.PNG,0,1\n"), "a b.jpg=1dog x/c.PNG=0cat ");
   EXPECT_INPUT_ERROR(Read("image,dog,cat\na b.jpg,1,1\n"), "look one-hot, but line 2 has a 1 in 2");
+}
+
+TEST(LabelListTest, ParquetIsReadAsAnyTableIs) {
+  arrow::StringBuilder paths, labels;
+  ASSERT_TRUE(paths.AppendValues({"a b.jpg", "x/c.PNG"}).ok() &&
+              labels.AppendValues({"q", "p"}).ok());
+  const auto table =
+      arrow::Table::Make(arrow::schema({{"label", arrow::utf8()}, {"file", arrow::utf8()}}),
+                         {*labels.Finish(), *paths.Finish()});
+  const auto file = *arrow::io::BufferOutputStream::Create();
+  ASSERT_TRUE(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), file).ok());
+  EXPECT_EQ(Read((*file->Finish())->ToString()), "a b.jpg=1q x/c.PNG=0p ");
 }
 
 TEST(LabelListTest, NumberedClassesNeitherMergeNorStayEmptyInSilence) {

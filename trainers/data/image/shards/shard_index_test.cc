@@ -43,8 +43,8 @@ TEST(ShardIndexTest, ATestSetOfMinusOnesHasNoLabels) {
 }
 
 TEST(ShardIndexTest, RefusesANewerFormatEvenWithoutLabels) {
-  WriteTestFile(TestFolder() / kShardsFile, R"({"format_version": 3})");
-  EXPECT_INPUT_ERROR(List({""}), "format version is 3");
+  WriteTestFile(TestFolder() / kShardsFile, R"({"format_version": 1000})");
+  EXPECT_INPUT_ERROR(List({""}), "format version is 1000");
 }
 
 TEST(ShardIndexTest, ADescriptionThatIsCutShortMattersOnlyBesidePackedShards) {
