@@ -104,6 +104,14 @@ def test_a_run_folder_resumes_exactly_from_another_directory(trained, tmp_path):
     assert metrics(tmp_path / "run", "eval") == metrics(home / "run", "eval")
 
 
+def test_a_new_head_for_several_labels_starts_at_the_odds_of_each_class(tmp_path):
+    line = ["--model", tiny_model(tmp_path / "start", "bert"), *TASKS["multi_label"][0]]
+    line += ["--train_data", write_rows(tmp_path / "rows.jsonl", ROWS), "--text_column=body"]
+    run("trainers/nli", *line, "--max_steps=0", "--output_dir", tmp_path / "run")
+    shares = [(sum(c in row["tags"] for row in ROWS) + 0.5) / (len(ROWS) + 1) for c in CLASSES]
+    assert_allclose(load(tmp_path / "run")["state_dict"]["classifier.bias"].sigmoid(), shares, 1e-6)
+
+
 def test_simulated_gpus_give_the_same_losses(trained, tmp_path):
     home, _ = trained
     again = ["--config", home / "run/config.json", "--precision=fp32"]
@@ -196,6 +204,12 @@ def test_embed_gives_the_mean_of_the_token_states(family, tmp_path):
 
     model, tokenizer = load_model(folder).eval(), transformers.AutoTokenizer.from_pretrained(folder)
     for features, row in zip(np.load(tmp_path / "f.npy"), ROWS[:9], strict=True):
-        inputs = tokenizer(row["body"], truncation=True, max_length=40, return_tensors="pt")
+        inputs = tokenizer(
+            row["body"],
+            truncation=True,
+            max_length=40,
+            return_tensors="pt",
+            return_token_type_ids=family == "xlnet",
+        )
         expected = model.base_model(**inputs).last_hidden_state[0].mean(0)
         assert_allclose(features, expected.detach(), atol=1e-5)

@@ -77,6 +77,8 @@ def main() -> None:
     model.to(memory_format=torch.channels_last)
     crop = [T.RandomResizedCrop(side, (0.5, 1), interpolation=BICUBIC), T.RandomHorizontalFlip()]
     training = Leaves(options.folder, "train", task, crop)
+    if task == "diseases":
+        model.get_parameter("fc.bias").detach().copy_(training.labels.mean(0).logit())
     train(model, training, task, options.epochs)
 
     centre = [T.Resize(int(side / model.pretrained_cfg["crop_pct"]), BICUBIC), T.CenterCrop(side)]

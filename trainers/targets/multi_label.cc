@@ -78,6 +78,19 @@ class MultiLabel final : public Target {
     return marks;
   }
 
+  void Fit(int64_t rows, const std::function<ParsedLabel(int64_t)>& label_of) override {
+    std::vector<double> counts(size(), 0.5);  // The half keeps the odds finite.
+    for (int64_t row = 0; row < rows; ++row) {
+      for (const double number : label_of(row)) ++counts[static_cast<size_t>(number)];
+    }
+    log_odds_ = (at::tensor(counts) / (rows + 1)).logit();
+  }
+
+  // From zero, the whole network would first learn to say no to every class, and lose its features.
+  void InitializeBias(const at::Tensor& bias) const override {
+    if (log_odds_.defined()) bias.detach().copy_(log_odds_);
+  }
+
   // As in transformers, the loss is the mean over the classes.
   at::Tensor Losses(const at::Tensor& outputs, const at::Tensor& labels,
                     double smoothing) const override {
@@ -168,6 +181,8 @@ class MultiLabel final : public Target {
     }
     return names.empty() ? "no class" : absl::StrJoin(names, " + ");
   }
+
+  at::Tensor log_odds_;
 };
 
 }  // namespace

@@ -73,6 +73,8 @@ class Target {
 
   // Takes what it needs from the training labels, as a run starts. Throws InputError.
   virtual void Fit(int64_t /*rows*/, const std::function<ParsedLabel(int64_t)>& /*label_of*/) {}
+  // Sets the biases of a new head from what Fit found, if the usual ones would not do.
+  virtual void InitializeBias(const at::Tensor& /*bias*/) const {}
 
   // Returns each row's loss. The outputs are the model's own, before any scale.
   virtual at::Tensor Losses(const at::Tensor& outputs, const at::Tensor& labels,

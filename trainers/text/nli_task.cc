@@ -177,6 +177,9 @@ struct NliRun final : Evaluator, Recorder {
         setup.target->scale().TakenOutOf(setup.model.tensors, setup.config.classifier + ".");
     WhileUsing("the weights of " + WeightsName(options, setup.model),
                [&] { method.model().LoadPretrained(tensors, setup.head.model_classes); });
+    if (!setup.head.model_classes.empty()) return;
+    setup.target->InitializeBias(
+        method.model().named_parameters()[setup.config.classifier + ".bias"]);
   }
 
   // `optimizer` is null in an evaluation.

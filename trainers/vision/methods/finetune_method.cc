@@ -33,6 +33,7 @@ class FinetuneMethod final : public ImageMethod {
     model_->AttachHead(std::make_shared<LinearHead>(
         context.architecture.feature_dim, std::ssize(options_.target->Outputs()),
         small ? LinearInit::kSmallNormal : LinearInit::kPyTorch));
+    options_.target->InitializeBias(model_->head()->named_parameters()["bias"]);
   }
 
   torch::nn::Module& model() override { return *model_; }
