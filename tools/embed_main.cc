@@ -91,7 +91,7 @@ void Run(CommandLine& flags) {
   std::filesystem::path out = absl::GetFlag(FLAGS_out);
   if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
   FoundModel model = ModelFromFlags();
-  WarnOfIdleFlags(flags, model);
+  CheckFlagsFit(flags, model);
   if (!model.is_text()) return EmbedImages(BackboneFileFromFlags(std::move(model)), out);
 
   const std::string data = absl::GetFlag(FLAGS_data);

@@ -83,11 +83,13 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
     LogWarning("the model's training images were read with " + ToJson(model.reading_flags) +
                "; other programs must prepare theirs alike");
   }
-  LogProgress(absl::StrCat(
-      "=> wrote ", model.architecture.name, " for ", model.architecture.input.image_size,
-      " pixels, with ",
-      model.classes.empty() ? "no classifier" : absl::StrCat(model.classes.size(), " classes"),
-      ", to ", out.string()));
+  const size_t outputs = model.classes.size();
+  LogProgress(absl::StrCat("=> wrote ", model.architecture.name, " for ",
+                           model.architecture.input.image_size, " pixels, with ",
+                           outputs == 0   ? "no classifier"
+                           : outputs == 1 ? "one output"
+                                          : absl::StrCat(outputs, " classes"),
+                           ", to ", out.string()));
 }
 
 void Run(CommandLine& /*flags*/) {

@@ -42,13 +42,13 @@ void AnswerTexts(CommandLine& flags, const FoundModel& model) {
   options.out = absl::GetFlag(FLAGS_out);
   options.batch_size = TextBatchFromFlags(flags);
 
-  WarnOfIdleFlags(flags, model);
+  CheckFlagsFit(flags, model);
   Predict(text, options, InferenceOptionsFromFlags(), TakeDevice());
 }
 
 void AnswerImages(CommandLine& flags, FoundModel model) {
   flags.NoteIdle(flags.GivenOf({&answer_flags}), "on an image model");
-  WarnOfIdleFlags(flags, model);
+  CheckFlagsFit(flags, model);
 
   const BackboneFile file = BackboneFileFromFlags(std::move(model));
   if (file.outputs() == 0) {

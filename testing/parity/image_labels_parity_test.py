@@ -117,7 +117,7 @@ def test_predict_repeats_the_best_score_with_no_flag(trained, table, tmp_path):
         for row, i in zip(rows, classes, strict=True)
     ]
     f1 = 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
-    assert best["micro_f1"] == pytest.approx(100 * f1) and f"Micro F1: {f1:.4f}" in out
+    assert best["micro_f1"] == pytest.approx(100 * f1) and f"val: Micro F1: {f1:.4f}" in out
 
 
 def test_the_export_answers_alike_here_and_in_the_pipeline(trained, photos, tmp_path):

@@ -11,7 +11,7 @@ from scipy import stats
 
 from testing.reference.nli import Recipe
 from testing.support.parity import assert_gradients_agree, assert_tensors_agree, buffers, load
-from testing.support.programs import losses, metrics, run
+from testing.support.programs import losses, metrics, refusal, run
 from testing.support.simulation import assert_no_read_back, simulate
 from testing.support.text_fixtures import (
     TRUNKS,
@@ -201,6 +201,8 @@ def test_embed_gives_the_mean_of_the_token_states(family, tmp_path):
     folder = tiny_model(tmp_path / "model", family)
     table = write_rows(tmp_path / "rows.jsonl", ROWS[:9])
     run("tools/embed", folder, table, tmp_path / "f.npy", "--text_column=body", "--max_length=40")
+
+    assert "give a table" in refusal("tools/embed", folder, tmp_path, tmp_path / "g.npy")
 
     model, tokenizer = load_model(folder).eval(), transformers.AutoTokenizer.from_pretrained(folder)
     for features, row in zip(np.load(tmp_path / "f.npy"), ROWS[:9], strict=True):

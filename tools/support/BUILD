@@ -19,6 +19,7 @@ lockstep_library(
     deps = [
         ":backbone_flags",
         "//distributed/base:cores",
+        "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/gpus",
         "//models/layers:placement",

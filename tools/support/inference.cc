@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include "distributed/base/cores.h"
+#include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/gpus/gpus.h"
 #include "models/layers/placement.h"
@@ -57,8 +58,12 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 
 }  // namespace
 
-void WarnOfIdleFlags(CommandLine& flags, const FoundModel& model) {
+void CheckFlagsFit(CommandLine& flags, const FoundModel& model) {
   if (model.is_text()) {
+    if (std::filesystem::is_directory(absl::GetFlag(FLAGS_data))) {
+      throw InputError(model.name, " is a text model, and ", absl::GetFlag(FLAGS_data),
+                       " is a folder; give a table of texts, or an image model");
+    }
     flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
     flags.NoteNoEffect({"model_prefix", "arch", "image_size", "workers", "label_column"},
                        "on a text model");

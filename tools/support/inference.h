@@ -21,8 +21,9 @@ ABSL_DECLARE_FLAG(std::string, data);
 
 namespace lockstep {
 
-// Warns of the flags that are for the other kind of model, and of any that were noted before.
-void WarnOfIdleFlags(CommandLine& flags, const FoundModel& model);
+// Refuses data, and warns of flags, that are for the other kind of model. It also logs the warnings
+// that were noted before.
+void CheckFlagsFit(CommandLine& flags, const FoundModel& model);
 
 // These two are for a text model.
 RunOptions InferenceOptionsFromFlags();

@@ -37,7 +37,8 @@ class SetScorer {
   }
 
   void Log() const {
-    const std::string start = catalog_.folder.empty() ? "=> " : "=> " + catalog_.folder + ": ";
+    const std::string& name = catalog_.split.empty() ? catalog_.folder : catalog_.split;
+    const std::string start = name.empty() ? "=> " : "=> " + name + ": ";
     if (unscored_ > 0)
       LogProgress(absl::StrCat(start, unscored_,
                                " images are not scored, as the model cannot give a label such as '",

@@ -211,7 +211,7 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
   std::vector<Catalog> catalogs;
   for (auto& [split, rows] : splits) {
     if (scheme.kind == TargetKind::kMultiLabel) MergeRepeatedRows(rows);
-    Catalog catalog;
+    Catalog catalog{.split = rows[0].split};
     const auto locate = [&] {
       catalog.folder =
           WhileUsing(name, [&] { return Locate(split, root, file, context.options, rows); });

@@ -146,7 +146,9 @@ class Columns {
       const std::optional<size_t> column = GivenColumn(name, header, width);
       // A test set's list may have only paths.
       if (column || width == 1 || options.label_column_is_saved) return column;
-      throw InputError("it has no column ", Excerpt(name), " for --label_column among ", shown);
+      throw InputError(
+          "it has no column ", Excerpt(name), " for --label_column among ", shown,
+          name.find(',') != std::string::npos ? "; to name several, add --multi_label" : "");
     };
     if (const Row names = scheme_.ClassColumns(options.label_column); !names.empty()) {
       for (const std::string& name : names) {

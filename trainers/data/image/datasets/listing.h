@@ -29,6 +29,7 @@ struct Catalog {
   // These are left out and not encoded: images beside the class folders, and names with a reason.
   int64_t strays = 0;
   std::vector<std::string> passed_over;
+  std::string split;  // A list's own word for it, if there is one. It is not encoded either.
 
   // If images share files, such as shards, these hold the files, and each image's file and byte
   // range. `folder` is then only the split's name.
