@@ -33,7 +33,7 @@ namespace lockstep {
 namespace {
 
 constexpr char kUsage[] = R"(Usage: export MODEL OUT [FLAGS]
-Writes a model in float32. With --format=timm or transformers, OUT is a folder
+Writes an image model in float32. With --format=timm or transformers, OUT is a folder
 for that library, and OUT.onnx is an ONNX model; these have the classifier.
 The bare backbone goes to OUT.pth or OUT.safetensors, with the names of
 torchvision or timm, or to OUT.pkl for detectron2. A text model goes to a

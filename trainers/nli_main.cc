@@ -29,7 +29,7 @@ LOCKSTEP_FLAG(script_flags, int, num_nodes, 1,
 LOCKSTEP_FLAG(script_flags, int, gpus_per_node, 1, "Ranks on each machine.",
               kFreeOnResume | kPlacesRanks);
 LOCKSTEP_FLAG(script_flags, int, node_rank, 0, "This machine's number, from 0.",
-              kPerNode | kFreeOnResume);
+              kPerNode | kFreeOnResume | kNumbersRank);
 LOCKSTEP_FLAG(script_flags, bool, cpu, false, "Use no GPU.", kFreeOnResume | kAnswers);
 LOCKSTEP_FLAG(script_flags, bool, single_gpu, false,
               "Train in one process, which is also the default.",
@@ -40,7 +40,7 @@ LOCKSTEP_FLAG(script_flags, std::string, fp16_opt_level, "O1",
               "Apex's level for --fp16. O0 is fp32, and O1 to O3 are all taken as O1.",
               kFreeOnResume);
 LOCKSTEP_FLAG(script_flags, std::string, experiment_name, "",
-              "A name to include in that of a new run folder.", kPerNode | kFreeOnResume);
+              "A name to include in that of a new run folder.", kPerNode | kFreeOnResume | kNoPath);
 LOCKSTEP_FLAG(script_flags, bool, debug_mode, false, "Write nothing to disk.");
 LOCKSTEP_FLAG(script_flags, bool, download_only, false,
               "Fill the cache with the model, for nodes with no network, and exit.", kNamesData);

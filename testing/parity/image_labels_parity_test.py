@@ -120,6 +120,16 @@ def test_predict_repeats_the_best_score_with_no_flag(trained, table, tmp_path):
     assert best["micro_f1"] == pytest.approx(100 * f1) and f"val: Micro F1: {f1:.4f}" in out
 
 
+@pytest.mark.parametrize("trained", ["multi_label"], indirect=True)
+def test_an_evaluation_keeps_the_models_order_of_classes(trained, table, tmp_path):
+    home, _, _ = trained
+    flags = ["--evaluate", "--multi_label", "--labels=small,dark,round", "--output_dir", tmp_path]
+    run("trainers/finetune", table, "--pretrained", home / "run", *flags)
+    best = [line for line in metrics(home / "run", "eval") if line.get("best")][-1]
+    (ours,) = metrics(tmp_path, "eval")
+    assert ours["labels"] == best["labels"] and ours["map"] == pytest.approx(best["map"])
+
+
 def test_the_export_answers_alike_here_and_in_the_pipeline(trained, photos, tmp_path):
     home, _, kind = trained
     run("tools/export", home / "run", tmp_path / "model", "--format=transformers")

@@ -99,7 +99,12 @@ def test_a_run_folder_resumes_exactly_from_another_directory(trained, tmp_path):
     home, _ = trained
     again = ["--config", home / "run/config.json", "--train_data=rows.jsonl", "--max_steps=8"]
     run("trainers/nli", *again, "--output_dir", tmp_path / "run", cwd=home)
-    assert run("trainers/nli", "--resume=run", cwd=tmp_path).stderr.count("other flags") == 0
+    assert (
+        run("trainers/nli", "--resume=run", "--device=cpu", cwd=tmp_path).stderr.count(
+            "other flags"
+        )
+        == 0
+    )
     assert losses(tmp_path / "run") == losses(home / "run")
     assert metrics(tmp_path / "run", "eval") == metrics(home / "run", "eval")
 
@@ -110,6 +115,31 @@ def test_a_new_head_for_several_labels_starts_at_the_odds_of_each_class(tmp_path
     run("trainers/nli", *line, "--max_steps=0", "--output_dir", tmp_path / "run")
     shares = [(sum(c in row["tags"] for row in ROWS) + 0.5) / (len(ROWS) + 1) for c in CLASSES]
     assert_allclose(load(tmp_path / "run")["state_dict"]["classifier.bias"].sigmoid(), shares, 1e-6)
+
+
+def test_a_checkpoint_is_evaluated_as_it_was_trained(trained, tmp_path):
+    home, _ = trained
+    line = ["--model", home / "start", "--resume", home / "run/checkpoint.pth.tar", "--evaluate"]
+    line += ["--eval_data", home / "rows.jsonl", "--precision=fp64", "--output_dir", tmp_path]
+    run("trainers/nli", *line)
+    (ours,), last = metrics(tmp_path, "eval"), metrics(home / "run", "eval")[-1]
+    assert ours["truncated"] == last["truncated"] > 0
+    for name in last.keys() & {"top1", "micro_f1", "pearson"}:
+        assert ours[name] == pytest.approx(last[name])
+
+
+def test_thresholds_are_chosen_on_held_out_rows_and_not_on_a_test_set(tmp_path):
+    line = ["--model", tiny_model(tmp_path / "start", "bert"), *TASKS["multi_label"][0]]
+    line += ["--train_data", write_rows(tmp_path / "rows.jsonl", ROWS), "--text_column=body"]
+    line += ["--total_step=2", "--val_fraction=0.3"]
+    test = write_rows(tmp_path / "test.jsonl", [{"body": "a dog", "tags": ["bug"]}])
+    run("trainers/nli", *line, "--output_dir", tmp_path / "a")
+    run("trainers/nli", *line, "--output_dir", tmp_path / "b", "--eval_data", test)
+    a, b = (load(tmp_path / name)["lockstep"]["task"]["lockstep_task"] for name in "ab")
+    assert a["thresholds"] == b["thresholds"] != [0.5] * len(CLASSES)
+    assert "name the data to score" in refusal(
+        "trainers/nli", "--resume", tmp_path / "a", "--evaluate"
+    )
 
 
 def test_simulated_gpus_give_the_same_losses(trained, tmp_path):

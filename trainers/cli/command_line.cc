@@ -119,7 +119,7 @@ CommandLine::CommandLine(CommandLineSpec spec, const std::vector<std::string>& a
 
 void CommandLine::Adopt(const Settings& settings, int without) {
   if (settings.is_of_a_run()) without |= kOneOff;
-  if (!GivenFlags(kPlacesRanks).empty()) without |= kPlacesRanks;
+  if (!GivenFlags(kPlacesRanks).empty()) without |= kPlacesRanks | kNumbersRank;
   const std::vector<absl::CommandLineFlag*> wanted = Flags(0, without);
 
   WhileUsing(settings.path, [&] {

@@ -22,6 +22,9 @@ LOCKSTEP_FLAG(test_flags, int, batch_size, 256, "Images in a batch.");
 LOCKSTEP_FLAG(test_flags, double, lr, 0.03, "The rate.");
 LOCKSTEP_FLAG(test_flags, bool, cos, false, "A cosine.", kPerNode);
 LOCKSTEP_FLAG(test_flags, lockstep::NumberList, schedule, {}, "Milestones.");
+lockstep::FlagGroup rank_flags{.heading = "Ranks"};
+LOCKSTEP_FLAG(rank_flags, int, ranks, 1, "Their number.", kPlacesRanks);
+LOCKSTEP_FLAG(rank_flags, int, own_rank, -1, "This one.", kNumbersRank);
 LOCKSTEP_FLAG(other_flags, int, other, 0, "It is defined in the same file.");
 
 namespace lockstep {
@@ -109,6 +112,13 @@ TEST_F(CommandLineTest, ASettingsFileGivesWhatTheCommandLineDoesNot) {
   const CommandLine command_line = Parse({"--lr=2", "--config", file});
   EXPECT_EQ(ToJson(ValuesOf(command_line.GivenFlags(0, kOneOff))),
             R"({"batch_size":8,"cos":true,"lr":2,"schedule":[1.2345678,2]})");
+}
+
+TEST_F(CommandLineTest, ARanksNumberIsNotAdoptedForAnotherWorld) {
+  const std::string file = TestFolder() / "settings.json";
+  WriteTestFile(file, R"({"ranks": 4, "own_rank": 0})");
+  EXPECT_FALSE(CommandLine({"", {&rank_flags}}, {"--ranks=2", "--config", file}).Given("own_rank"));
+  EXPECT_TRUE(CommandLine({"", {&rank_flags}}, {"--own_rank=1", "--config", file}).Given("ranks"));
 }
 
 TEST_F(CommandLineTest, AFaultySettingsFileIsRefusedWithItsCause) {

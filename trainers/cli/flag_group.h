@@ -29,8 +29,10 @@ enum FlagTrait {
   kTrains = 32,       // It has no effect with --evaluate.
   kAnswers = 64,      // It has an effect when nli only answers rows.
   kOneOff = 128,  // It holds for one start of a run, and is not taken from the run's config.json.
-  kPlacesRanks = 256,  // A command line that has one such flag takes none from a settings file.
-  kOptional = 512,     // A tool runs without this positional argument.
+  kPlacesRanks = 256,   // A command line that has one such flag takes none from a settings file.
+  kOptional = 512,      // A tool runs without this positional argument.
+  kNumbersRank = 1024,  // It is taken from a settings file only with the flags that place ranks.
+  kNoPath = 2048,       // It is a kPerNode text, but names no file.
 };
 
 // Texts by flag name.

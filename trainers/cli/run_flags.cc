@@ -71,8 +71,9 @@ LOCKSTEP_FLAG(run_flags, bool, evaluate, false, "Only evaluate the model, and ex
 LOCKSTEP_FLAG(run_flags, bool, eval_first, false, "Also evaluate before the first update.",
               kTrains);
 
-lockstep::FlagGroup launch_flags{.heading = "Ranks and devices",
-                                 .traits = lockstep::kPerNode | lockstep::kFreeOnResume};
+lockstep::FlagGroup launch_flags{
+    .heading = "Ranks and devices",
+    .traits = lockstep::kPerNode | lockstep::kFreeOnResume | lockstep::kNoPath};
 
 LOCKSTEP_FLAG(launch_flags, int, world_size, -1,
               "Without --rank, the number of ranks to start on this machine. With --rank, the "
@@ -80,7 +81,8 @@ LOCKSTEP_FLAG(launch_flags, int, world_size, -1,
               kPlacesRanks);
 LOCKSTEP_FLAG(launch_flags, int, rank, -1,
               "This process's number among the ranks, or this node's number with "
-              "--multiprocessing_distributed.");
+              "--multiprocessing_distributed.",
+              kNumbersRank);
 LOCKSTEP_FLAG(launch_flags, std::string, dist_url, "",
               "Where the ranks meet: tcp://HOST:PORT, file:///PATH or env://. Loopback by default.",
               kNeedsData | kPlacesRanks);

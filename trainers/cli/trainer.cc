@@ -46,13 +46,18 @@ void ResumeFolder(const std::string& trainer, CommandLine& command_line) {
     // The run's relative paths keep their meaning, unless the user gives paths from here.
     const auto is_path = [](const auto* flag) { return flag->template IsOfType<std::string>(); };
     if (std::error_code absent;
-        std::ranges::count_if(command_line.GivenFlags(kPerNode), is_path) == 1 &&
+        std::ranges::count_if(command_line.GivenFlags(kPerNode, kNoPath), is_path) == 1 &&
         fs::is_directory(settings.directory, absent) &&
         !fs::equivalent(settings.directory, ".", absent)) {
       folder = fs::absolute(folder);
       fs::current_path(settings.directory);
     }
     command_line.Adopt(settings, run.evaluate ? kTrains : 0);
+    for (const absl::CommandLineFlag* flag : command_line.Flags(kNamesData)) {
+      if (!NamesData(command_line) && settings.flags.contains(flag->Name()))
+        throw InputError("an evaluation does not read --", flag->Name(),
+                         "; name the data to score");
+    }
   }
 
   if (run.output_dir.empty()) command_line.Give("output_dir", folder.string());

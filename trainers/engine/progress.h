@@ -39,7 +39,7 @@ struct Progress {
 
   // Returns the Time, Data and Loss fields, each after a tab.
   std::string TimeAndLoss() const;
-  // Returns the epoch, followed by those two.
+  // Returns the epoch, the position in it, the times and the loss.
   std::string Line() const;
 };
 

@@ -112,7 +112,7 @@ void RunFolder::WriteCheckpoint(const Value& content, const Extras& extras, fs::
   for (const std::string& name : copies)
     InOpenFolder(folder, [&](const fs::path& own) { WriteTorchFile(content, own / name); });
   InOpenFolder(folder, [&](const fs::path& own) {
-    if (!extras.score.IsNone()) {
+    if (!extras.score.IsNone() && fs::exists(own / kLatestCheckpointFile)) {
       WriteTorchFile(extras.score, own / kScoreFile);
     } else if (extras.repeats_step) {
       WriteTorchFile(content, own / kLatestCheckpointFile);

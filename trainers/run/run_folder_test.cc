@@ -279,6 +279,10 @@ TEST_F(LiveRunTest, AScoreGoesBesideTheCheckpointAndCountsOnlyForItsStep) {
   EXPECT_TRUE(is_due());
   WriteTestFile(run_ / kScoreFile, "damaged");
   EXPECT_TRUE(is_due());
+
+  std::filesystem::remove(run_ / kLatestCheckpointFile);
+  Save(4, {.repeats_step = true, .score = ScoreOf({.step = 4}, {})});
+  EXPECT_EQ(StepOf(kLatestCheckpointFile), 4);
 }
 
 }  // namespace

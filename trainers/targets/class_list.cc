@@ -4,8 +4,9 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
@@ -17,15 +18,18 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// As a list of classes' numbers, three or more of 0 and 1 would have repeats.
+// Returns 0 or 1 for a number or a Boolean of that value, and otherwise -1.
+int BitOf(const Value& item) {
+  const std::string text = ToJson(item);
+  if (text == "1" || text == "1.0" || text == "true") return 1;
+  return text == "0" || text == "0.0" || text == "false" ? 0 : -1;
+}
+
+// Classes' numbers are integers, and three or more of 0 and 1 would have repeats.
 bool IsMultiHot(const Value::List& items) {
-  const auto is_bit = [](const Value& item) {
-    const bool is_number = item.If<int64_t>() != nullptr || item.If<double>() != nullptr;
-    return is_number && (item.AsNumber() == 0 || item.AsNumber() == 1);
-  };
-  if (items.size() < 2 || !std::ranges::all_of(items, is_bit)) return false;
-  if (items.size() > 2) return true;
-  if (items[0].AsNumber() != items[1].AsNumber()) return false;
+  if (items.size() < 2 || std::ranges::count(items, -1, BitOf) > 0) return false;
+  if (items.size() > 2 || items[0].If<int64_t>() == nullptr) return true;
+  if (BitOf(items[0]) != BitOf(items[1])) return false;
   throw InputError("the label ", ToJson(items),
                    ", which may have a 0 or a 1 for each of two classes; list the classes' names");
 }
@@ -36,7 +40,7 @@ Names NamesInJson(const Value::List& items) {
   for (size_t i = 0; i < items.size(); ++i) {
     const Value& item = items[i];
     if (is_multi_hot) {
-      if (item.AsNumber() == 1) names.push_back(std::to_string(i));
+      if (BitOf(item) == 1) names.push_back(std::to_string(i));
     } else if (item.If<std::string>() != nullptr || item.If<int64_t>() != nullptr) {
       names.push_back(TextOf(item));
     } else {
@@ -46,12 +50,21 @@ Names NamesInJson(const Value::List& items) {
   return names;
 }
 
-// Takes "['a', \"b's\"]", "['a' 'b']" or "[a, b]".
+// Reads numbers or Booleans as Python and NumPy print them, such as "1. 0. 1." or "True, False".
+std::optional<Value> ParsePrintedNumbers(std::string_view text) {
+  const std::string respelled = absl::StrReplaceAll(
+      absl::StrCat(text, " "),
+      {{". ", ".0 "}, {".\n", ".0 "}, {".,", ".0,"}, {"True", "true"}, {"False", "false"}});
+  const Names items = absl::StrSplit(respelled, absl::ByAnyChar(", \n"), absl::SkipEmpty());
+  return ParseJson("[" + absl::StrJoin(items, ",") + "]");
+}
+
+// Takes "['a', \"b's\"]", "['a' 'b']", "[a, b]" or "[1 0 1]".
 Names NamesInBrackets(std::string_view cell) {
   std::string_view rest = absl::StripAsciiWhitespace(cell.substr(1, cell.size() - 2));
   if (rest.find_first_of("'\"") != 0) {
-    const bool has_commas = absl::StrContains(rest, ',');
-    return absl::StrSplit(rest, has_commas || !absl::ascii_isdigit(rest.front()) ? ',' : ' ');
+    const std::optional<Value> numbers = ParsePrintedNumbers(rest);
+    return numbers ? NamesInJson(numbers->AsList()) : Names(absl::StrSplit(rest, ','));
   }
   Names names;
   while (!rest.empty()) {

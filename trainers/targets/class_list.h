@@ -22,7 +22,7 @@ std::string JoinClassLists(const std::string& first, const std::string& second);
 inline constexpr char kNullCell[] = "null";
 
 // The last two return a ClassList, or "" if the row has no label. They throw an InputError that
-// continues "line 7 has ".
+// belongs after "line 7 has ".
 
 // Takes names between separators, by default commas; a list as JSON, Python or NumPy prints it; or
 // a JSON list with a 0 or a 1 for each class. An empty cell is a row with no class.

@@ -11,8 +11,10 @@ TEST(ClassListTest, EverySpellingGivesTheSameList) {
   for (const char* cell :
        {"b, a", "a,b,a,", R"(["b", "a"])", R"(['a', "b"])", "['b' 'a']", "[a, b]"})
     EXPECT_EQ(ParseClassList(cell, ""), R"(["a","b"])") << cell;
-  for (const char* cell : {"2,0", "[0, 2]", "[0 2]", "[1, 0, 1]", "[1.0, 0.0, 1.0, 0.0]"})
+  for (const char* cell : {"2,0", "[0, 2]", "[0 2]", "[1, 0, 1]", "[1.0, 0.0, 1.0, 0.0]", "[1 0 1]",
+                           "[1. 0.\n 1.]", "[ True False  True]", "[true, false, true]"})
     EXPECT_EQ(ParseClassList(cell, ""), R"(["0","2"])") << cell;
+  EXPECT_EQ(ParseClassList("[0.0, 1.0]", ""), R"(["1"])");
   EXPECT_EQ(ParseClassList("a, b|c", "|"), R"(["a, b","c"])");
   EXPECT_EQ(ParseClassColumns({"b", "c", "a"}, {"1.0", "0", "TRUE"}), R"(["a","b"])");
   EXPECT_EQ(JoinClassLists(R"(["b"])", "a"), R"(["a","b"])");

@@ -18,7 +18,7 @@ enum class TargetKind { kNli, kClasses, kRegression, kMultiLabel };
 struct TargetNames {
   const char* stored;
   const char* problem_type;  // It is transformers' name.
-  const char* flag;          // It continues "it was trained" or "it was packed".
+  const char* flag;          // A message puts it after "it was trained".
 };
 const TargetNames& NamesOf(TargetKind kind);
 

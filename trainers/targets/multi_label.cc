@@ -83,6 +83,8 @@ class MultiLabel final : public Target {
     for (int64_t row = 0; row < rows; ++row) {
       for (const double number : label_of(row)) ++counts[static_cast<size_t>(number)];
     }
+    if (size() > 1 && std::ranges::min(counts) > static_cast<double>(rows))
+      throw InputError("every training row has every class; give a row's classes by their names");
     log_odds_ = (at::tensor(counts) / (rows + 1)).logit();
   }
 

@@ -64,7 +64,8 @@ class Target {
   virtual std::vector<std::string> Outputs() const { return scheme_.classes; }
 
   // A reader keeps a set's distinct label `texts`, and a `number` for each row, which is a position
-  // among those or, if there are none, the label itself. Throws an InputError that continues "has".
+  // among those or, if there are none, the label itself. Throws an InputError whose message belongs
+  // after "line 7 has ".
   virtual ParsedLabel Parse(double number, const std::vector<std::string>& /*texts*/) const {
     return {number};
   }

@@ -58,7 +58,7 @@ struct NliOptions {
   std::filesystem::path output_prediction_path;
 };
 
-// Fills in the task, the columns and the length that the user has left unsaid.
+// Fills in the task, the columns and the length where no flag has set them.
 void UseAsTrained(const SavedTask& saved, NliOptions& options);
 
 // Throws InputError if the options contradict each other, and adds warnings to `run`.

@@ -55,6 +55,16 @@ void WarnOfData(NliSetup& setup) {
   }
 }
 
+// An evaluation reads its texts as the checkpoint's run did.
+NliOptions AsResumed(NliOptions options, const Checkpoint* resume) {
+  if (resume == nullptr) return options;
+  resume->Use([&](const Snapshot& saved) {
+    if (const std::optional<SavedTask> task = SavedTask::In(saved.task))
+      UseAsTrained(*task, options);
+  });
+  return options;
+}
+
 TextHead ResumedHead(const Snapshot& saved, const LabelScheme& scheme) {
   if (saved.task.IsNone())
     throw InputError("it has no '", kRunStateKey,
@@ -141,7 +151,7 @@ std::string FingerprintOf(const std::vector<PairSet>& sets) {
 }  // namespace
 
 NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options)
-    : options(std::move(nli_options)),
+    : options(AsResumed(std::move(nli_options), context.run.evaluate ? resume : nullptr)),
       train(
           options, context.run.demo,
           (context.run_folder.empty() ? context.run.output_dir : context.run_folder) / kTokensFile,

@@ -94,13 +94,15 @@ struct NliRun final : Evaluator, Recorder {
     std::vector<TextScore> scores;
     double total = 0;  // The sum is over the labelled sets, which are the same each time.
     bool labelled = false;
+    std::vector<at::Tensor> outputs;
+    while (outputs.size() < setup.eval.size()) outputs.push_back(Outputs(outputs.size()));
+    if (!context.run.evaluate) Calibrate(outputs);
+
     for (size_t number = 0; number < setup.eval.size(); ++number) {
       const PairSet& set = setup.eval[number];
-      // The first labelled set is the one that thresholds are chosen on.
       const TextScore& score = scores.emplace_back(
           set, set.two_way ? setup.head.MakeTarget(/*two_way=*/true) : setup.target,
-          Outputs(number), data.Truncated(number),
-          /*calibrates=*/!labelled && !context.run.evaluate);
+          outputs[number], data.Truncated(number));
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.value();
@@ -215,6 +217,16 @@ struct NliRun final : Evaluator, Recorder {
     const at::Tensor all = group.AllGather(at::cat(parts), rows).cpu().contiguous();
     RequireNoOverflow(all, context.run.eval_precision);
     return setup.target->scale().Apply(all);
+  }
+
+  // Thresholds are chosen on held-out rows, which follow --eval_data, as that may be a test set.
+  // Without any, they are chosen on the first labelled set.
+  void Calibrate(const std::vector<at::Tensor>& outputs) const {
+    for (size_t i = options.val_fraction > 0 ? options.eval_data.size() : 0; i < outputs.size();
+         ++i) {
+      if (TextScore(setup.eval[i], setup.target, outputs[i], {}, /*calibrates=*/true).count() > 0)
+        return;
+    }
   }
 
   // Runs beside training, so it takes the tensors from the checkpoint.

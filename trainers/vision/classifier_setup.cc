@@ -39,7 +39,10 @@ LabelScheme SchemeOfRun(const ImageSetup& setup, const Checkpoint* resume,
   if (scheme.has_one_class_a_row()) {
     scheme.classes = labels;
   } else if (scheme.has_own_classes()) {
-    if (!known.empty()) scheme.classes = known;
+    // In an evaluation the scheme is the model's, whose outputs keep their order.
+    const bool keeps_order =
+        setup.context.run.evaluate && std::ranges::is_permutation(known, scheme.classes);
+    if (!known.empty() && !keeps_order) scheme.classes = known;
     if (scheme.classes.empty()) scheme.classes = scheme.ClassesAmong(labels);
   }
   scheme.RequireUsableClasses();

@@ -127,8 +127,8 @@ Architecture ChooseArchitecture(const ImageSetup& setup, const Checkpoint* resum
 // An evaluation numbers the classes as its model names them, if that has them all.
 std::vector<std::string> ClassOrder(const ImageSetup& setup, const FileOptions& files,
                                     const Listing& listing) {
-  if (!files.classes.empty() || !setup.context.run.evaluate || !setup.method.supervised ||
-      !setup.pretrained)
+  if ((setup.resumed && !files.classes.empty()) || !setup.context.run.evaluate ||
+      !setup.method.supervised || !setup.pretrained)
     return files.classes;
   const std::vector<std::string>& named = setup.pretrained->classes;
   const std::set<std::string> known(named.begin(), named.end());
@@ -230,7 +230,8 @@ bool DropsLast(const ImageSetup& setup) {
          (size >= batch && (setup.method.drops_last || !even || !fits(size % batch)));
 }
 
-// Takes what the user has left unsaid from the resumed run, or else from the starting weights.
+// Takes the settings that no flag has given from the resumed run, or else from the starting
+// weights.
 void UseAsTrained(const Checkpoint* resume, ImageSetup& setup) {
   ImageOptions& options = setup.options;
   if (resume != nullptr && resume->state()) {

@@ -17,7 +17,7 @@
 namespace lockstep {
 namespace {
 
-// Takes the task, the columns and the length that `nli` leaves unsaid from the model, and returns
+// Takes the task, the columns and the length from the model where no flag has set them, and returns
 // the model's own head.
 TextHead HeadAsTrained(NliOptions& nli, const PredictOptions& options, const ModelFolder& model,
                        const TextConfig& config) {

@@ -25,7 +25,7 @@ struct Question {
 // Holds a model, and answers questions with it.
 class Answerer {
  public:
-  // Opens the model, and takes from it what the options leave unsaid. Throws InputError.
+  // Opens the model, and takes from it the settings that no flag has given. Throws InputError.
   Answerer(NliOptions nli, PredictOptions options, const RunOptions& run, c10::Device device);
 
   const PairFormat& format() const { return nli_.format; }

@@ -188,15 +188,25 @@ TEST(LabelListTest, ReadsOneHotColumns) {
 }
 
 TEST(LabelListTest, ParquetIsReadAsAnyTableIs) {
-  arrow::StringBuilder paths, labels;
-  ASSERT_TRUE(paths.AppendValues({"a b.jpg", "x/c.PNG"}).ok() &&
-              labels.AppendValues({"q", "p"}).ok());
-  const auto table =
-      arrow::Table::Make(arrow::schema({{"label", arrow::utf8()}, {"file", arrow::utf8()}}),
-                         {*labels.Finish(), *paths.Finish()});
+  arrow::StringBuilder paths;
+  arrow::Int64Builder labels;
+  ASSERT_TRUE(paths.AppendValues({"a b.jpg", "x/c.PNG"}).ok() && labels.AppendValues({1, 0}).ok());
+  const auto schema = arrow::schema(
+      {{"label", arrow::int64()}, {"file", arrow::utf8()}},
+      arrow::key_value_metadata({"huggingface"},
+                                {R"({"info": {"features": {"label": {"names": ["p", "q"]}}}})"}));
+  const auto table = arrow::Table::Make(schema, {*labels.Finish(), *paths.Finish()});
   const auto file = *arrow::io::BufferOutputStream::Create();
-  ASSERT_TRUE(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), file).ok());
+  ASSERT_TRUE(
+      parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), file, /*chunk_size=*/2,
+                                 parquet::default_writer_properties(),
+                                 parquet::ArrowWriterProperties::Builder().store_schema()->build())
+          .ok());
   EXPECT_EQ(Read((*file->Finish())->ToString()), "a b.jpg=1q x/c.PNG=0p ");
+}
+
+TEST(LabelListTest, AListOfClassesIsNoClass) {
+  EXPECT_INPUT_ERROR(Read(R"({"path": "a b.jpg", "label": ["p", "q"]})"), "--multi_label");
 }
 
 TEST(LabelListTest, NumberedClassesNeitherMergeNorStayEmptyInSilence) {

@@ -192,6 +192,9 @@ class Columns {
       entry.label = Classes(entry.label, cells, line);
     } else if (!others_.empty()) {
       entry.label = OneHotClass(row, line);
+    } else if (entry.label.starts_with('[') && entry.label.find(',') != std::string::npos &&
+               entry.label.find_first_of("'\"") == 1) {
+      Note(absl::StrCat("line ", line, " has a list of classes; train with --multi_label"));
     }
     if (bool is_valid = false; is_valid_ && !split_) {
       const std::string text = field(is_valid_);
@@ -259,14 +262,29 @@ class Columns {
   std::string ambiguous_;
 };
 
+// Replaces the numbers in a cell by the `names` that its column has for them.
+Value WithNames(Value cell, const Row& names) {
+  if (const int64_t* number = cell.If<int64_t>();
+      number && *number >= 0 && *number < std::ssize(names))
+    return names[*number];
+  if (names.empty() || cell.If<Value::List>() == nullptr) return cell;
+  Value::List items;
+  for (const Value& item : cell.AsList()) items.push_back(WithNames(item, names));
+  return items;
+}
+
 ListRows ReadRecords(Records& records, const ListOptions& options) {
   const bool takes_lists = options.scheme.kind == TargetKind::kMultiLabel;
   ListRows list;
   std::optional<Columns> columns;
+  std::vector<Row> class_names;
   while (records.Next()) {
     Row row;
-    for (size_t i = 0; i < records.keys().size(); ++i)
-      row.push_back(records.At(i).IsNone() && takes_lists ? kNullCell : TextOf(records.At(i)));
+    for (size_t i = 0; i < records.keys().size(); ++i) {
+      if (i == class_names.size()) class_names.push_back(records.ClassNames(i));
+      const Value cell = WithNames(records.At(i), class_names[i]);
+      row.push_back(cell.IsNone() && takes_lists ? kNullCell : TextOf(cell));
+    }
     if (records.has_new_keys()) columns.emplace(records.keys(), row, options, list.label_problem);
     // This refuses an image that is stored in the table.
     if (!row.empty()) row[columns->path()] = records.Text(columns->path());
