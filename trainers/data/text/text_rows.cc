@@ -34,7 +34,7 @@ Row ClassCells(const PairColumns& columns, const auto& cell_at) {
   return cells;
 }
 
-PairColumns UsedBy(const RowSink& sink, PairColumns columns) {
+PairColumns UsedBy(const RowSink& sink, const PairColumns& columns) {
   return sink.wants_cells() ? PairColumns{columns.premise, columns.hypothesis} : columns;
 }
 
