@@ -120,10 +120,11 @@ def test_a_new_head_for_several_labels_starts_at_the_odds_of_each_class(tmp_path
 def test_a_checkpoint_is_evaluated_as_it_was_trained(trained, tmp_path):
     home, _ = trained
     line = ["--model", home / "start", "--resume", home / "run/checkpoint.pth.tar", "--evaluate"]
-    line += ["--eval_data", home / "rows.jsonl", "--precision=fp64", "--output_dir", tmp_path]
-    run("trainers/nli", *line)
-    (ours,), last = metrics(tmp_path, "eval"), metrics(home / "run", "eval")[-1]
-    assert ours["truncated"] == last["truncated"] > 0
+    long = write_rows(tmp_path / "long.jsonl", [{**ROWS[0], "body": "a " * 60}])
+    line += [f"--eval_data=rows:{home}/rows.jsonl,long:{long}", "--precision=fp64"]
+    run("trainers/nli", *line, "--output_dir", tmp_path / "run")
+    (ours, of_long), last = metrics(tmp_path / "run", "eval"), metrics(home / "run", "eval")[-1]
+    assert of_long["truncated"] == 1
     for name in last.keys() & {"top1", "micro_f1", "pearson"}:
         assert ours[name] == pytest.approx(last[name])
 
