@@ -20,7 +20,7 @@ lockstep_binary(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:atomic_file",
+        "//models/io:output",
         "//models/ops:kernel_mode",
         "//models/weights:npy",
         "//models/weights:state_dict",
@@ -29,6 +29,7 @@ lockstep_binary(
         "//tools/support:inference",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
+        "//trainers/cli:output_flags",
         "//trainers/cli/text:text_flags",
         "//trainers/data/image:image_data",
         "//trainers/inference:sorted_images",
@@ -42,8 +43,9 @@ lockstep_binary(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:atomic_file",
         "//models/io:json",
+        "//models/io:output",
+        "//models/repository",
         "//models/text:model_folder",
         "//models/vision:backbone_file",
         "//models/vision:detectron2",
@@ -56,6 +58,9 @@ lockstep_binary(
         "//tools/support:backbone_flags",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
+        "//trainers/cli:output_flags",
+        "//trainers/data/image/codecs:pixel_options",
+        "//trainers/data/image/codecs:stored_pixels",
     ],
 )
 
@@ -156,9 +161,10 @@ lockstep_binary(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
-        "//models/io:atomic_file",
+        "//models/io:output",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
+        "//trainers/cli:output_flags",
         "//trainers/cli/image:data_flags",
         "//trainers/cli/image:view_flags",
         "//trainers/data/image:image_data",
@@ -208,6 +214,7 @@ lockstep_binary(
         "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
+        "//trainers/cli:output_flags",
         "//trainers/cli/text:answer_flags",
         "//trainers/cli/text:text_flags",
         "//trainers/inference:image_answers",

@@ -4,7 +4,7 @@
 
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/io/atomic_file.h"
+#include "models/io/output.h"
 #include "models/ops/kernel_mode.h"
 #include "models/weights/npy.h"
 #include "models/weights/state_dict.h"
@@ -12,6 +12,7 @@
 #include "tools/support/inference.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/output_flags.h"
 #include "trainers/cli/text/text_flags.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/inference/sorted_images.h"
@@ -35,7 +36,11 @@ is one. For example:
 
   embed facebook/dinov2-small photos features.npy)";
 
-void EmbedImages(const BackboneFile& file, const std::filesystem::path& out) {
+void EmbedImages(BackboneFile file, const std::filesystem::path& out) {
+  const std::filesystem::path list_path = std::filesystem::path(out).replace_extension(".txt");
+  Output output({out, list_path}, absl::GetFlag(FLAGS_overwrite),
+                {file.file.path(), absl::GetFlag(FLAGS_data)});
+  file.DropClassifier();
   const auto [device, backbone, embedder] = Inference(file);
   const DataRequest request = InferenceData(file);
   const auto [catalogs, rows, paths] = SortedImages(request, /*wants_labels=*/false);
@@ -46,16 +51,9 @@ void EmbedImages(const BackboneFile& file, const std::filesystem::path& out) {
     absl::StrAppend(&list, path, "\n");
   }
   const int64_t count = std::ssize(paths);
-  PrepareOutput(out, file.file.path());
-  const std::filesystem::path list_path = std::filesystem::path(out).replace_extension(".txt");
-  PrepareOutput(list_path, request.path);
-  if (std::filesystem::exists(list_path) && !std::filesystem::exists(out))
-    throw InputError("the list of images would replace ", list_path.string(),
-                     "; choose another name for the output");
-
   LogProgress(absl::StrCat("=> embedding ", count, " images with ", backbone->architecture().name,
                            " at ", embedder.side, " pixels"));
-  AtomicFile features(out);
+  AtomicFile& features = output.Open(out);
   const std::string header = NpyHeader(count, backbone->architecture().feature_dim);
   features.Write(header);
   for (size_t set = 0; set < catalogs.size(); ++set) {
@@ -76,14 +74,8 @@ void EmbedImages(const BackboneFile& file, const std::filesystem::path& out) {
           }
         });
   }
-  // Whenever this is cut short, no list lies beside features that it is not of.
-  AtomicFile names(list_path);
-  names.Write(list);
-  names.Sync();
-  features.Sync();
-  std::filesystem::remove(list_path);
-  features.Commit();
-  names.Commit();
+  output.Write(list_path, list);
+  output.Commit();
   LogProgress(absl::StrCat("=> wrote ", out.string(), " and ", list_path.string()));
 }
 
@@ -95,7 +87,7 @@ void Run(CommandLine& flags) {
   if (!model.is_text()) return EmbedImages(BackboneFileFromFlags(std::move(model)), out);
 
   const std::string data = absl::GetFlag(FLAGS_data);
-  PrepareOutput(out, data);
+
   EmbedTexts(std::move(model), TextOptionsFromFlags(flags, /*zero_shot=*/false),
              {data, out, TextBatchFromFlags(flags)}, InferenceOptionsFromFlags(), TakeDevice());
 }

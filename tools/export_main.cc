@@ -1,11 +1,13 @@
 #include <torch/types.h>
 
 #include <utility>
+#include <vector>
 
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "models/io/output.h"
+#include "models/repository/repository.h"
 #include "models/text/model_folder.h"
 #include "models/vision/backbone_file.h"
 #include "models/vision/detectron2.h"
@@ -17,9 +19,13 @@
 #include "tools/support/backbone_flags.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/output_flags.h"
+#include "trainers/data/image/codecs/pixel_options.h"
+#include "trainers/data/image/codecs/stored_pixels.h"
 
 lockstep::FlagGroup export_flags{.heading = "Output",
-                                 .aliases = {{"input", "checkpoint"}, {"output", "out"}}};
+                                 .aliases = {{"input", "checkpoint"}, {"output", "out"}},
+                                 .included = {&output_flags}};
 
 LOCKSTEP_FLAG(export_flags, std::string, out, "",
               "The file to write, whose extension chooses the format, or with --format the folder.",
@@ -40,12 +46,22 @@ torchvision or timm, or to OUT.pkl for detectron2. A text model goes to a
 folder for transformers. For example:
   export runs/finetune classifier --format=timm)";
 
-void WriteDetectron2File(Value::Dict tensors, const std::filesystem::path& path) {
+std::string ForDetectron2(Value::Dict tensors) {
   for (auto& [name, tensor] : tensors) name = Detectron2Name(name.AsString());
   // detectron2 takes a file with an author as already converted. This is what MoCo's script puts.
-  WriteAtomically(path,
-                  PickleWithNumpyArrays(Value::Dict{
-                      {"model", tensors}, {"__author__", "MOCO"}, {"matching_heuristics", true}}));
+  return PickleWithNumpyArrays(
+      Value::Dict{{"model", tensors}, {"__author__", "MOCO"}, {"matching_heuristics", true}});
+}
+
+Output OpenOutput(std::vector<std::filesystem::path> files, const std::filesystem::path& input) {
+  return {std::move(files), absl::GetFlag(FLAGS_overwrite), {input}};
+}
+
+void WarnOfReadingFlags(const BackboneFile& file) {
+  const PixelOptions pixels = StoredPixels(file.ReadingFlags());
+  if (!pixels.changes_values()) return;
+  LogWarning("the model's training images were read with " + PixelFlagsText(pixels) +
+             "; other programs must prepare theirs alike");
 }
 
 void ExportText(FoundModel found, const std::filesystem::path& out) {
@@ -54,12 +70,9 @@ void ExportText(FoundModel found, const std::filesystem::path& out) {
     throw InputError(
         found.name,
         " is a text model, which is written only as a folder; give --format=transformers");
-  if (std::filesystem::exists(out) && !std::filesystem::is_empty(out))
-    throw InputError(out.string(), " exists already; choose another name, or remove it");
-
   const ModelFolder model = ModelFolder::Open(std::move(found));
-  PrepareOutput(out / "model.safetensors", {});
-  model.Write(out);
+  Output output = OpenOutput(FilesOfExport(out), std::filesystem::path(model.name) / "config.json");
+  model.Write(out, output);
   LogProgress(absl::StrCat("=> wrote ", model.name, " to ", out.string()));
 }
 
@@ -72,17 +85,14 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
   file.Announce(model.architecture);
   if (to_folder) {
     const ImageModel::Folder folder = timm ? model.ForTimm() : model.ForTransformers();
-    if (!std::filesystem::is_regular_file(out))
-      PrepareOutput(out / "model.safetensors", file.file.path());
-    model.Write(folder, out);
+    Output output = OpenOutput(FilesOfExport(out), file.file.path());
+    model.Write(folder, out, output);
   } else {
-    PrepareOutput(out, file.file.path());
-    WriteAtomically(out, model.Onnx());
+    Output output = OpenOutput({out}, file.file.path());
+    output.Write(out, model.Onnx());
+    output.Commit();
   }
-  if (!model.reading_flags.empty()) {
-    LogWarning("the model's training images were read with " + ToJson(model.reading_flags) +
-               "; other programs must prepare theirs alike");
-  }
+  WarnOfReadingFlags(file);
   const size_t outputs = model.classes.size();
   LogProgress(absl::StrCat("=> wrote ", model.architecture.name, " for ",
                            model.architecture.input.image_size, " pixels, with ",
@@ -110,21 +120,28 @@ void Run(CommandLine& /*flags*/) {
                      "; end its name in .onnx, .pth, .safetensors or .pkl, or give --format=timm "
                      "or transformers");
   }
-  const BackboneFile file = BackboneFileFromFlags(std::move(found));
+  BackboneFile file = BackboneFileFromFlags(std::move(found));
+  file.DropClassifier();
   if (format == ".pkl" && file.family != &ResNetFamily())
     throw InputError("only a ResNet can be written for detectron2; use .pth or .safetensors");
   // Group and instance norm have the same tensors.
   const auto backbone =
       LoadBackbone(file, {file.HasBatchNorm() ? NormKind::kBatch : NormKind::kGroup});
   const Value::Dict tensors = StateDict(*backbone);
-  PrepareOutput(out, file.file.path());
+  const std::string description = file.DescribeBare(backbone->architecture());
+  Output output = OpenOutput({out}, file.file.path());
+  const auto write = [&weights = output.Open(out)](std::string_view bytes) {
+    weights.Write(bytes);
+  };
   if (format == ".safetensors") {
-    WriteSafetensorsFile(tensors, out);
+    WriteSafetensors(tensors, write, description);
   } else if (format == ".pkl") {
-    WriteDetectron2File(tensors, out);
+    write(ForDetectron2(tensors));
   } else {
-    WriteTorchFile(deit ? Value::Dict{{"model", tensors}} : tensors, out);
+    WriteTorchArchive(deit ? Value::Dict{{"model", tensors}} : tensors, write, description);
   }
+  output.Commit();
+  WarnOfReadingFlags(file);
   LogProgress(absl::StrCat("=> wrote ", backbone->architecture().name, " (", tensors.size(),
                            " tensors) to ", out.string()));
 }

@@ -10,6 +10,7 @@
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/label_flags.h"
+#include "trainers/cli/output_flags.h"
 #include "trainers/cli/text/answer_flags.h"
 #include "trainers/cli/text/text_flags.h"
 #include "trainers/inference/image_answers.h"
@@ -47,22 +48,22 @@ void AnswerTexts(CommandLine& flags, const FoundModel& model) {
 }
 
 void AnswerImages(CommandLine& flags, FoundModel model) {
-  flags.NoteIdle(flags.GivenOf({&answer_flags}), "on an image model");
+  flags.NoteNoEffect({"zero_shot", "template", "windows", "window_overlap"}, "on an image model");
   CheckFlagsFit(flags, model);
 
   const BackboneFile file = BackboneFileFromFlags(std::move(model));
   if (file.outputs() == 0) {
-    throw InputError(file.name,
-                     " has no classifier; train one with finetune or lincls, giving it as "
-                     "--pretrained, or take its features with embed");
+    throw InputError(file.name, " has ", file.WhyNoClassifier(),
+                     "; train one with finetune or lincls, giving it as --pretrained, or take its "
+                     "features with embed");
   }
 
   const std::string out = absl::GetFlag(FLAGS_out);
-  AnswerWriter writer(out, absl::GetFlag(FLAGS_data));
+  AnswerWriter writer(out, absl::GetFlag(FLAGS_data), absl::GetFlag(FLAGS_overwrite));
   const Inference inference(file);
   DataRequest request = InferenceData(file);
   request.list.scheme.separator = absl::GetFlag(FLAGS_label_separator);
-  PredictImages(file, inference.embedder, request, writer);
+  PredictImages(file, inference.embedder, request, TopKFromFlags(), writer);
   if (out != kStandardStream) LogProgress("=> wrote " + out);
 }
 

@@ -2,11 +2,12 @@
 
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/io/atomic_file.h"
+#include "models/io/output.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/image/view_flags.h"
+#include "trainers/cli/output_flags.h"
 #include "trainers/data/image/codecs/encode.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/data/image/image_loader.h"
@@ -55,7 +56,7 @@ void Run(CommandLine& /*flags*/) {
   const auto source = OpenTrainingSet(DataRequestFromFlags(absl::GetFlag(FLAGS_data)));
   const int rows =
       static_cast<int>(std::min<int64_t>(FlagInRange(FLAGS_rows, 1, 24), source->size()));
-  PrepareOutput(out, absl::GetFlag(FLAGS_data));
+  Output output({out}, absl::GetFlag(FLAGS_overwrite), {absl::GetFlag(FLAGS_data)});
   const ImageBatch batch =
       ImageLoader(*source, options, InOrder(source->Order(options.seed, 0, rows), rows))
           .Next()
@@ -75,7 +76,8 @@ void Run(CommandLine& /*flags*/) {
     std::memcpy(&sheet[3 * i],
                 &batch.pixels[3 * ((cell * side + y % pitch / zoom) * side + x % pitch / zoom)], 3);
   }
-  WriteAtomically(out, EncodePng(sheet.data(), size));
+  output.Write(out, EncodePng(sheet.data(), size));
+  output.Commit();
   for (const int64_t sample : batch.share.samples) LogProgress(source->name(sample));
   LogProgress("=> wrote " + out.string());
 }
@@ -84,6 +86,7 @@ void Run(CommandLine& /*flags*/) {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&preview_flags, &view_flags, &data_flags}}, argc,
-                           argv, lockstep::Run);
+  return lockstep::RunTool(
+      {lockstep::kUsage, {&preview_flags, &view_flags, &data_flags, &output_flags}}, argc, argv,
+      lockstep::Run);
 }

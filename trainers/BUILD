@@ -84,6 +84,7 @@ lockstep_binary(
     name = "finetune",
     visibility = ["//visibility:public"],
     deps = [
+        "//models/repository:lora",
         "//models/vision:families",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
@@ -126,6 +127,7 @@ lockstep_binary(
         "//trainers/cli:flag_group",
         "//trainers/cli/image:image_flags",
         "//trainers/cli/image:script_flags",
+        "//trainers/vision:image_task",
         "//trainers/vision/methods:moco_v3_method",
     ],
 )

@@ -1,3 +1,6 @@
+#include <filesystem>
+
+#include "models/repository/lora.h"
 #include "models/vision/families.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/image_flags.h"
@@ -7,6 +10,15 @@
 namespace {
 // As in PyTorch's example, --pretrained with no value means torchvision's weights.
 constexpr char kTorchvision[] = "torchvision";
+
+bool IsDataAndNoModel(const std::string& value) {
+  const std::filesystem::path folder = value;
+  std::error_code absent;
+  return std::filesystem::is_directory(folder, absent) &&
+         !std::filesystem::exists(folder / "config.json", absent) &&
+         !std::filesystem::exists(folder / lockstep::kAdapterConfig, absent);
+}
+
 }  // namespace
 
 lockstep::FlagGroup finetune_flags{
@@ -30,6 +42,7 @@ lockstep::FlagGroup finetune_flags{
                         {"crop_min", "0.5 with --pretrained, and otherwise 0.08"}},
     .common = {"multi_label", "regression"},
     .bare_values = {{"pretrained", kTorchvision}},
+    .is_data = IsDataAndNoModel,
     .included = {&target_flags}};
 
 LOCKSTEP_FLAG(

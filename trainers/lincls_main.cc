@@ -79,17 +79,20 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   if (!sweep.empty() && command_line.Given("lr")) {
     throw InputError("--lr and --lr_sweep are both given; keep one");
   }
-  const ProbeRequest request{.arch = {absl::GetFlag(FLAGS_arch), command_line.Given("arch")},
-                             .norm = NormFromFlags().kind,
-                             .classes = FlagInRange(FLAGS_cls, 1),
-                             .train_index = absl::GetFlag(FLAGS_trainindex),
-                             .sweep = sweep,
-                             .lr_given = command_line.Given("lr"),
-                             .cache_features = absl::GetFlag(FLAGS_cache_features),
-                             .scales_lr = !recipe.empty(),
-                             .last_blocks = FlagInRange(FLAGS_n_last_blocks, 1, 1000),
-                             .pools_patches = ScriptSwitch(FLAGS_avgpool_patchtokens),
-                             .patch_size = FlagInRange(FLAGS_patch_size, 1, 256)};
+  const ProbeRequest request{
+      .arch = {absl::GetFlag(FLAGS_arch), command_line.Given("arch")},
+      .norm = NormFromFlags().kind,
+      .classes = FlagInRange(FLAGS_cls, 1),
+      .train_index = absl::GetFlag(FLAGS_trainindex),
+      .sweep = sweep,
+      .lr_given = command_line.Given("lr"),
+      .cache_features = absl::GetFlag(FLAGS_cache_features),
+      .scales_lr = !recipe.empty(),
+      .last_blocks = FlagInRange(FLAGS_n_last_blocks, 1, 1000),
+      .pools_patches = ScriptSwitch(FLAGS_avgpool_patchtokens),
+      .patch_size = FlagInRange(FLAGS_patch_size, 1, 256),
+      .scores_bicubic =
+          recipe.empty() ? std::nullopt : std::optional(absl::GetFlag(FLAGS_recipe) == "dino")};
   command_line.NoteNoEffect(
       {"bn_groups", "drop_path", "gradient_checkpointing", "freeze_bn", "head_only_steps"},
       "on a frozen backbone");
@@ -100,6 +103,7 @@ TaskFactory Prepare(CommandLine& command_line, ProgramOptions& options) {
   ImageOptions image = ImageOptionsFromFlags(command_line, options, kImageNetExampleLayout);
   image.freeze_bn = {false, /*given=*/true};
   image.head_only_steps = 0;
+  image.batch_is_global = absl::GetFlag(FLAGS_recipe) == "moco_v3";
   ApplyDinoFlags(command_line,
                  absl::GetFlag(FLAGS_recipe) == "dino" ? std::optional(128) : std::nullopt, options,
                  image);

@@ -2,6 +2,7 @@
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/image_flags.h"
 #include "trainers/cli/image/script_flags.h"
+#include "trainers/vision/image_setup.h"
 #include "trainers/vision/methods/moco_v3_method.h"
 
 lockstep::FlagGroup moco_v3_flags{.heading = "MoCo v3",
@@ -41,9 +42,9 @@ namespace {
 
 constexpr char kUsage[] = R"(Usage: moco_v3 [FLAGS] DATA
 
-Pre-trains a backbone without labels, as MoCo v3's main_moco.py does. The peak
-learning rate is --lr times the global batch size over 256. On GPUs it computes
-in fp16 unless --precision is given.)";
+Pre-trains a backbone without labels, as MoCo v3's main_moco.py does. Its
+--batch_size is for the whole job, and the peak learning rate is --lr times that
+over 256. On GPUs it computes in fp16 unless --precision is given.)";
 
 TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
   const MocoV3Options moco{&FindArchitecture(absl::GetFlag(FLAGS_arch)),
@@ -58,7 +59,8 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
   if (!moco.architecture->family->takes_transformer_recipe && !flags.Given("pretrained"))
     flags.NoteNoEffect({"stop_grad_conv1"}, "on a ResNet");
   DefaultToFloat16(flags, options);
-  return PretrainingFromFlags(flags, options, MocoV3Spec(moco));
+  return PretrainingFromFlags(flags, options, MocoV3Spec(moco), "arch",
+                              [](ImageOptions& image) { image.batch_is_global = true; });
 }
 
 }  // namespace

@@ -46,13 +46,27 @@ int Columns(int fd) {
 // Returns the escape code that erases a status line, which another rank may have drawn.
 const char* Wipe(int fd) { return Columns(fd) > 0 && Columns(STDOUT_FILENO) > 0 ? "\r\033[K" : ""; }
 
+// Also hides the password in each URL, such as that of HF_ENDPOINT or of a proxy.
+std::string Shown(std::string_view text) {
+  std::string shown = Printable(text);
+  for (size_t start = 0; (start = shown.find("://", start)) != std::string::npos;) {
+    start += 3;
+    const std::string_view url =
+        std::string_view(shown).substr(start, shown.find(' ', start) - start);
+    const size_t colon = url.find_first_of(":/"), at = url.rfind('@');
+    if (at != std::string_view::npos && colon < at && url[colon] == ':')
+      shown.replace(start + colon + 1, at - colon - 1, "***");
+  }
+  return shown;
+}
+
 }  // namespace
 
 int TerminalColumns() { return TheLog().rank == 0 ? Columns(STDOUT_FILENO) : 0; }
 
 void ShowStatusLine(std::string_view line) {
   if (TerminalColumns() == 0) return;
-  std::printf("\r%s\033[K", Printable(line).c_str());
+  std::printf("\r%s\033[K", Shown(line).c_str());
   std::fflush(stdout);
 }
 
@@ -63,7 +77,7 @@ void SetLogRank(int rank, int world_size) {
 
 void LogProgress(std::string_view line) {
   if (TheLog().rank != 0) return;
-  LOG(INFO) << Wipe(STDOUT_FILENO) << Printable(line);
+  LOG(INFO) << Wipe(STDOUT_FILENO) << Shown(line);
   std::fflush(stdout);
 }
 
@@ -77,21 +91,21 @@ bool OutputIsBlocked() {
 }
 
 void LogJobWarning(std::string_view message) {
-  if (TheLog().rank == 0) LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: " << Printable(message);
+  if (TheLog().rank == 0) LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: " << Shown(message);
 }
 
 void LogWarning(std::string_view message) {
   const Log& log = TheLog();
   LOG(WARNING) << Wipe(STDERR_FILENO) << "warning: "
                << (log.world_size > 1 ? "rank " + std::to_string(log.rank) + ": " : "")
-               << Printable(message);
+               << Shown(message);
 }
 
 void LogError(std::string_view message, std::string_view details) {
   TheLog();
-  std::string text = Printable(message);
+  std::string text = Shown(message);
   for (const std::string_view line : absl::StrSplit(details, '\n', absl::SkipEmpty())) {
-    text += "\n  " + Printable(line);
+    text += "\n  " + Shown(line);
   }
   LOG(ERROR) << Wipe(STDERR_FILENO) << "error: " << text;
 }

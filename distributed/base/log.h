@@ -2,6 +2,7 @@
 // included wins silently, so only log.cc sees glog's macros and everything else calls these.
 //
 // Messages may hold users' text as it is. Each passes through Printable here, and so is one line.
+// The password of a URL is hidden.
 
 #ifndef LOCKSTEP_DISTRIBUTED_BASE_LOG_H_
 #define LOCKSTEP_DISTRIBUTED_BASE_LOG_H_

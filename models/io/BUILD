@@ -97,6 +97,33 @@ lockstep_library(
     deps = ["//distributed/base:input_error"],
 )
 
+lockstep_library(
+    name = "removed_on_signal",
+    deps = [],
+)
+
+lockstep_library(
+    name = "output",
+    visibility = [
+        "//models:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":atomic_file",
+        ":format_version",
+        ":json",
+        ":removed_on_signal",
+        ":value",
+        "//distributed/base:activity",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//third_party/abseil:crc",
+        "//third_party/abseil:strings",
+    ],
+)
+
 lockstep_test(
     name = "io_test",
     srcs = glob(["*_test.cc"]),
@@ -106,6 +133,7 @@ lockstep_test(
         ":http",
         ":hub",
         ":json",
+        ":output",
         ":retries",
         ":value",
         "//distributed/base:file_text",

@@ -20,9 +20,9 @@ void FailToWrite(const std::filesystem::path& path) {
                            (cause == EFBIG ? "; see ulimit -f, or use another file system" : ""));
 }
 
-AtomicFile::AtomicFile(std::filesystem::path path)
+AtomicFile::AtomicFile(std::filesystem::path path, std::filesystem::path partial)
     : path_(std::move(path)),
-      partial_(path_.string() + ".partial"),
+      partial_(std::move(partial)),
       file_(open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
   if (!file_.valid()) FailToWrite(path_);
 }

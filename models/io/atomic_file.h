@@ -22,7 +22,10 @@ class DiskFull : public std::runtime_error {
 // PATH.partial, which is synced and then renamed. Failures throw a std::runtime_error.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path path);
+  explicit AtomicFile(const std::filesystem::path& path)
+      : AtomicFile(path, path.string() + ".partial") {}
+  // Takes another name for the partial file, in the same folder.
+  AtomicFile(std::filesystem::path path, std::filesystem::path partial);
   ~AtomicFile();  // It removes the partial file unless Commit was called.
 
   void Write(std::string_view bytes);

@@ -32,14 +32,17 @@ inline constexpr Format kTaskFormat{"format_version", 2};
 // This version is in the "architecture" of an image checkpoint's task.
 inline constexpr Format kArchitectureFormat{"format_version", 1};
 
-// This version is in the config.json of an exported image model, and in the metadata of an ONNX
-// one.
+// This version is in the config.json of an exported image model, or in the metadata of its one
+// file.
 inline constexpr Format kImageModelFormat{"lockstep_format_version", 1};
 
 // This version is in the header of a run folder's .tokens, which any other version makes again.
-inline constexpr Format kTokenFileFormat{"format_version", 1};
+inline constexpr Format kTokenFileFormat{"format_version", 2};
 // This version is in shards.json.
 inline constexpr Format kShardsFormat{"format_version", 3};
+
+// This version is in the hidden record that lies beside a tool's output.
+inline constexpr Format kOutputFormat{"format_version", 1};
 
 // Applies kCheckpointFormat.RefuseNewer to the whole content of a weights file.
 void RefuseNewerCheckpoint(const Value& content);

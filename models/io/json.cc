@@ -160,8 +160,8 @@ class JsonRecords::Stream {
  public:
   using Ch = char;
 
-  Stream(std::function<std::string_view()> next_chunk, size_t most_bytes)
-      : next_chunk_(std::move(next_chunk)), most_bytes_(most_bytes) {}
+  Stream(std::function<std::string_view()> next_chunk, size_t most_bytes, int64_t first_line)
+      : next_chunk_(std::move(next_chunk)), most_bytes_(most_bytes), line_(first_line) {}
 
   bool AtEnd() {
     if (chunk_.empty()) {
@@ -202,11 +202,12 @@ class JsonRecords::Stream {
   size_t most_bytes_;
   std::string_view chunk_;
   size_t taken_ = 0;  // Bytes of the present record.
-  int64_t line_ = 1;
+  int64_t line_;
 };
 
-JsonRecords::JsonRecords(std::function<std::string_view()> next_chunk, size_t most_bytes)
-    : stream_(std::make_unique<Stream>(std::move(next_chunk), most_bytes)) {}
+JsonRecords::JsonRecords(std::function<std::string_view()> next_chunk, size_t most_bytes,
+                         int64_t first_line)
+    : stream_(std::make_unique<Stream>(std::move(next_chunk), most_bytes, first_line)) {}
 
 JsonRecords::~JsonRecords() = default;
 

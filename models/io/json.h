@@ -35,8 +35,9 @@ Value RequireJson(std::string_view text);
 class JsonRecords {
  public:
   // `next_chunk` returns the text piece by piece, and then nothing. A piece must last until the
-  // next call. A record may have at most `most_bytes`.
-  JsonRecords(std::function<std::string_view()> next_chunk, size_t most_bytes);
+  // next call. A record may have at most `most_bytes`. Lines are counted from `first_line`.
+  JsonRecords(std::function<std::string_view()> next_chunk, size_t most_bytes,
+              int64_t first_line = 1);
   ~JsonRecords();
 
   // Returns nullopt at the end. Throws an InputError that gives the line and the cause.

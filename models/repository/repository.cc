@@ -4,9 +4,13 @@
 #include <array>
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 #include "models/io/json.h"
+#include "models/repository/known_keys.h"
+#include "models/repository/lora.h"
 
 namespace lockstep {
 namespace {
@@ -21,6 +25,16 @@ bool CouldBeOnTheHub(const fs::path& name) {
   std::error_code absent;
   return name.is_relative() && std::ranges::count(name.native(), '/') == 1 &&
          !fs::exists(name.parent_path(), absent);
+}
+
+// transformers' Trainer keeps its models in folders such as checkpoint-500.
+std::string CheckpointAdvice(const fs::path& folder) {
+  std::error_code absent;
+  for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
+    if (fs::exists(entry / "config.json", absent) || fs::exists(entry / kAdapterConfig, absent))
+      return "; name a model's folder in it, such as " + entry.string();
+  }
+  return "";
 }
 
 }  // namespace
@@ -40,21 +54,51 @@ std::string ModelOfRun(const std::string& name) {
 }
 
 FoundModel::FoundModel(const std::string& given, const HubOptions& hub, bool may_lack_owner)
-    : name(ModelOfRun(given)) {
+    : name(ModelOfRun(given)), hub_(hub) {
   std::error_code absent;
   const bool is_file = !fs::is_directory(name, absent) &&
                        (fs::exists(name, absent) || !(may_lack_owner || CouldBeOnTheHub(name)));
   if (is_file) return;
-  const std::optional<fs::path> file = files.emplace(name, hub).Find("config.json");
-  if (!file) files->Lacks("config.json");
+  std::optional<fs::path> file = files.emplace(name, hub).Find("config.json");
+  if (const std::optional<fs::path> settings = files->Find(kAdapterConfig)) ReadAdapter(*settings);
+  if (!file && adapter) file = FilesWith({}).Find("config.json");
+  if (!file) FilesWith({}).Lacks("config.json" + CheckpointAdvice(name));
   config = ReadJsonObject(*file);
+  if (adapter && !adapter->ModelClass().empty())
+    config.Set("architectures", Value::List{adapter->ModelClass()});
+}
+
+void FoundModel::ReadAdapter(const fs::path& settings) {
+  std::optional<fs::path> weights = files->Find("adapter_model.safetensors");
+  if (!weights) weights = files->Find("adapter_model.bin");
+  if (!weights) files->Lacks("adapter_model.safetensors beside its adapter_config.json");
+  adapter.emplace(name, ReadJsonObject(settings), *weights);
+  LogProgress(absl::StrCat("=> merging the LoRA adapter in ", name, " into its base model"));
+}
+
+ModelFiles& FoundModel::FilesWith(std::initializer_list<const char*> names) {
+  if (!adapter ||
+      std::ranges::any_of(names, [&](const char* file) { return files->Find(file).has_value(); }))
+    return *files;
+  if (base_) return *base_;
+  const std::string base = TextOf(adapter->config.Or("base_model_name_or_path", {}));
+  try {
+    if (!base_.emplace(base, hub_).Find("config.json")) base_->Lacks("config.json");
+  } catch (const InputError& error) {
+    throw InputError(name, " is a PEFT adapter, and its base model is not found: ", error.what(),
+                     ". Mend base_model_name_or_path in its ", kAdapterConfig, " or",
+                     std::string_view(kMergeAdvice).substr(1));
+  }
+  return *base_;
 }
 
 std::vector<fs::path> FoundModel::Weights() {
   if (!files) return {name};
+  ModelFiles& source = FilesWith({"model.safetensors", "model.safetensors.index.json",
+                                  "pytorch_model.bin", "pytorch_model.bin.index.json"});
   for (const std::string file : {"model.safetensors", "pytorch_model.bin"}) {
-    if (const auto whole = files->Find(file)) return {*whole};
-    const auto index = files->Find(file + ".index.json");
+    if (const auto whole = source.Find(file)) return {*whole};
+    const auto index = source.Find(file + ".index.json");
     if (!index) continue;
     std::set<std::string> shards;
     WhileUsing(index->string(), [json = ReadJsonObject(*index), &shards] {
@@ -63,13 +107,13 @@ std::vector<fs::path> FoundModel::Weights() {
     });
     std::vector<fs::path> paths;
     for (const std::string& shard : shards) {
-      const auto path = files->Find(shard);
-      if (!path) files->Lacks(shard);
+      const auto path = source.Find(shard);
+      if (!path) source.Lacks(shard);
       paths.push_back(*path);
     }
     return paths;
   }
-  files->Lacks("model.safetensors or pytorch_model.bin");
+  source.Lacks("model.safetensors or pytorch_model.bin");
 }
 
 std::vector<std::string> LabelNamesIn(const Value& config) {
@@ -91,6 +135,13 @@ Value::Dict LabelEntries(const std::vector<std::string>& names) {
     by_name.emplace_back(name, std::ssize(by_name));
   }
   return {{"id2label", by_id}, {"label2id", by_name}};
+}
+
+std::vector<fs::path> FilesOfExport(const fs::path& folder) {
+  // An adapter that stayed beside the new weights would be applied to them.
+  return {folder / "model.safetensors", folder / "preprocessor_config.json",
+          folder / "tokenizer.json",    folder / "tokenizer_config.json",
+          folder / kAdapterConfig,      folder / "config.json"};
 }
 
 Value ReadJsonObject(const std::filesystem::path& path) {

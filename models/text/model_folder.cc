@@ -1,45 +1,103 @@
 #include "models/text/model_folder.h"
 
+#include <optional>
 #include <set>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "models/io/atomic_file.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
+#include "models/repository/known_keys.h"
+#include "models/repository/lora.h"
 #include "models/text/families/families.h"
 #include "models/text/parts/text_config.h"
 #include "models/text/tokenizer/sentence_piece.h"
+#include "models/text/tokenizer/tokenizer_settings.h"
 #include "models/text/tokenizer/vocabulary_files.h"
 #include "models/weights/safetensors.h"
+#include "models/weights/unwrap.h"
 #include "models/weights/weights_file.h"
 
 namespace lockstep {
 namespace {
 
-Value ReadTokenizer(ModelFiles& files, const ModelFolder& model) {
-  WhileUsing("the tokenizer_config.json of " + files.name(),
-             [&] { RequireSwitch(model.tokenizer_settings, "split_by_punct", false); });
-  if (const auto whole = files.Find("tokenizer.json")) return ReadJsonObject(*whole);
+Value OptionalJson(ModelFiles& files, const std::string& name) {
+  const std::optional<std::filesystem::path> file = files.Find(name);
+  return file ? ReadJsonObject(*file) : Value::Dict();
+}
+
+// Reads the files that came before tokenizer.json.
+Value ReadVocabulary(ModelFiles& files, const ModelFolder& model, const std::string& family) {
   const std::string subject = "the vocabulary of " + files.name();
-  if (const auto pieces = files.Find("vocab.txt")) {
+  if (const auto pieces =
+          family.empty() || family == "bert" ? files.Find("vocab.txt") : std::nullopt)
     return WhileUsing(subject, [&] { return DescribeWordPiece(FileText(*pieces)); });
-  }
   for (const char* name : {"spiece.model", "sentencepiece.bpe.model", "spm.model"}) {
     const auto pieces = files.Find(name);
     if (!pieces) continue;
     return WhileUsing(pieces->string(), [&] {
-      return DescribeSentencePiece(FileText(*pieces), model.config.At("model_type").AsString(),
-                                   model.tokenizer_settings);
+      return DescribeSentencePiece(
+          FileText(*pieces), family.empty() ? model.config.At("model_type").AsString() : family,
+          model.tokenizer_settings);
     });
   }
   const auto vocabulary = files.Find("vocab.json");
   const auto merges = files.Find("merges.txt");
   if (!vocabulary || !merges)
-    files.Lacks("tokenizer.json, vocab.txt, a SentencePiece model, or vocab.json with merges.txt");
+    files.Lacks(
+        "tokenizer.json, vocab.txt, a SentencePiece model, or vocab.json with merges.txt; save the "
+        "base model's tokenizer there, with save_pretrained");
   return WhileUsing(
       subject, [&] { return DescribeBytePairs(ReadJsonObject(*vocabulary), FileText(*merges)); });
+}
+
+void ReadTokenizer(ModelFiles& files, ModelFolder& model) {
+  const std::string subject = "the tokenizer_config.json of " + files.name();
+  Value& settings = model.tokenizer_settings = OptionalJson(files, "tokenizer_config.json");
+  const std::optional<std::filesystem::path> whole = files.Find("tokenizer.json");
+  Value::Dict defaults =
+      whole ? Value::Dict() : OptionalJson(files, "special_tokens_map.json").AsDict();
+  defaults.emplace_back("tokenizer_class", model.config.Or("tokenizer_class", {}));
+  for (const auto& [key, value] : defaults) {
+    if (!value.IsNone() && settings.Find(key.AsString()) == nullptr)
+      settings.Set(key.AsString(), value);
+  }
+  const std::string family =
+      WhileUsing(subject, [&] { return FamilyOfClass(settings, whole.has_value()); });
+  AccountForKeys(SettingsFile::kTokenizerConfig, settings, files.name());
+
+  const Value description = whole ? ReadJsonObject(*whole) : ReadVocabulary(files, model, family);
+  const Value added = whole ? Value::Dict() : OptionalJson(files, "added_tokens.json");
+  WhileUsing(subject, [&] {
+    model.tokenizer = WithAddedTokens(WithSettings(description, settings), settings, added);
+    RequireAgreement(model.tokenizer, settings);
+  });
+}
+
+// A model of the config's sizes might not fit in memory, so they are held to the weights first.
+void RequireSizes(const TextConfig& config, const Value::Dict& tensors) {
+  std::set<int64_t> sizes = {0};
+  for (const auto& entry : tensors) {
+    if (const auto* tensor = entry.second.If<StoredTensor>())
+      sizes.insert(tensor->sizes().begin(), tensor->sizes().end());
+  }
+  for (const int64_t size : {config.vocab_size, config.embedding_size, config.hidden_size,
+                             config.encoder.intermediate_size, config.decoder.intermediate_size}) {
+    if (!sizes.contains(size))
+      throw InputError("its config.json has a size of ", size,
+                       ", and none of its tensors does; they do not belong together");
+  }
+}
+
+std::vector<std::pair<const char*, std::string>> JsonFiles(const ModelFolder& model,
+                                                           const Value& config) {
+  return {{"tokenizer.json", ToJson(model.tokenizer)},
+          {"tokenizer_config.json", ToJson(model.tokenizer_settings, 2)},
+          {"config.json", ToJson(config, 2)}};
 }
 
 }  // namespace
@@ -49,18 +107,21 @@ ModelFolder ModelFolder::Open(FoundModel found, bool with_weights) {
     throw InputError("the model '", found.name,
                      "' is a file; name a text model's folder, a run of nli or a model on the hub");
   }
-  ModelFiles& files = *found.files;
   ModelFolder model{.name = found.name, .config = found.config};
   WhileUsing("the config.json of " + model.name, [&] {
     kTextModelFormat.RefuseNewer(model.config);
     ReadTextConfig(model.config);
   });
-  if (const auto settings = files.Find("tokenizer_config.json"))
-    model.tokenizer_settings = ReadJsonObject(*settings);
-  model.tokenizer = WithSettings(ReadTokenizer(files, model), model.tokenizer_settings);
+  AccountForKeys(SettingsFile::kConfig, model.config, model.name);
+  ReadTokenizer(
+      found.FilesWith({"tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json"}),
+      model);
   if (!with_weights) return model;
-  model.tensors = WeightsFile::Joined(found.Weights()).Use([](const Value& content) {
-    return content.AsDict();
+
+  model.tensors = OpenWeights(found.Weights(), found.adapter).Use([&](const Value& content) {
+    if (const TextConfig config = ReadTextConfig(model.config); !config.is_baseline())
+      RequireSizes(config, content.AsDict());
+    return Unwrapped(content.AsDict());
   });
   return model;
 }
@@ -78,6 +139,14 @@ void ModelFolder::TurnIntoBaseline(const std::string& type) {
   for (auto& entry : tensors) entry.first = ReadTextConfig(config).words + ".weight";
 }
 
+std::string ModelFolder::OtherTask() const {
+  const std::string classes = ToJson(config.Or("architectures", {}));
+  for (const char* task : {"TokenClassification", "QuestionAnswering", "MultipleChoice"}) {
+    if (absl::StrContains(classes, absl::StrCat("For", task))) return task;
+  }
+  return "";
+}
+
 std::vector<std::string> ModelFolder::LabelNames() const {
   return WhileUsing("the id2label of " + name, [&] { return LabelNamesIn(config); });
 }
@@ -85,7 +154,12 @@ std::vector<std::string> ModelFolder::LabelNames() const {
 void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& state,
                        const std::vector<std::string>& labels, const Value::Dict& extra) const {
   Value::Dict kept = config.AsDict();
-  const std::set<std::string> outdated = {"num_labels", "_num_labels", "torch_dtype", kTaskKey};
+  const std::set<std::string> outdated = {"num_labels",
+                                          "_num_labels",
+                                          "torch_dtype",
+                                          "sbert_ce_default_activation_function",
+                                          "sentence_transformers",
+                                          kTaskKey};
   std::erase_if(kept, [&](const auto& entry) { return outdated.contains(entry.first.AsString()); });
   Value saved = kept;
   saved.Set("architectures", Value::List{ReadTextConfig(config).class_name});
@@ -100,15 +174,16 @@ void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& s
   }
   saved.Set(kTextModelFormat.key, kTextModelFormat.version);
 
-  ModelFolder{name, saved, tokenizer, tokenizer_settings, state}.Write(folder);
+  std::filesystem::create_directories(folder);
+  WriteSafetensorsFile(state, folder / "model.safetensors");
+  for (const auto& [file, text] : JsonFiles(*this, saved)) WriteAtomically(folder / file, text);
 }
 
-void ModelFolder::Write(const std::filesystem::path& folder) const {
-  std::filesystem::create_directories(folder);
-  WriteSafetensorsFile(tensors, folder / "model.safetensors");
-  WriteAtomically(folder / "tokenizer.json", ToJson(tokenizer));
-  WriteAtomically(folder / "tokenizer_config.json", ToJson(tokenizer_settings, 2));
-  WriteAtomically(folder / "config.json", ToJson(config, 2));
+void ModelFolder::Write(const std::filesystem::path& folder, Output& output) const {
+  AtomicFile& weights = output.Open(folder / "model.safetensors");
+  WriteSafetensors(tensors, [&](std::string_view bytes) { weights.Write(bytes); });
+  for (const auto& [file, text] : JsonFiles(*this, config)) output.Write(folder / file, text);
+  output.Commit();
 }
 
 }  // namespace lockstep

@@ -7,25 +7,30 @@
 #include <string>
 #include <vector>
 
+#include "models/io/output.h"
 #include "models/io/value.h"
 #include "models/repository/repository.h"
 
 namespace lockstep {
 
 struct ModelFolder {
-  // Reads safetensors or pytorch_model.bin, whole or in shards, and tokenizer.json or the older
-  // vocabulary files. A family that is not supported is refused before its weights are fetched.
-  // Throws InputError.
+  // Reads safetensors or pytorch_model.bin, whole or in shards, with any LoRA adapter, and
+  // tokenizer.json or the older vocabulary files. A family that is not supported is refused before
+  // its weights are fetched. Throws InputError.
   static ModelFolder Open(FoundModel found, bool with_weights = true);
 
   // Makes this an untrained baseline of `type`, keeping only the tokenizer and the word embeddings.
   void TurnIntoBaseline(const std::string& type);
 
+  // Returns transformers' name for the task of the model's head, such as TokenClassification, if
+  // that does not classify whole texts. Otherwise returns "".
+  std::string OtherTask() const;
+
   // Returns the names in config.json's id2label, by class.
   std::vector<std::string> LabelNames() const;
 
-  // Writes the model as it is, with safetensors and tokenizer.json.
-  void Write(const std::filesystem::path& folder) const;
+  // Writes the model as it is, with safetensors and tokenizer.json, to an output of FilesOfExport.
+  void Write(const std::filesystem::path& folder, Output& output) const;
 
   // Writes a sequence classifier and its tokenizer. from_pretrained opens all but a baseline.
   // `extra` adds or replaces entries of config.json, such as the problem_type.

@@ -2,12 +2,16 @@
 
 #include <torch/types.h>
 
+#include <algorithm>
 #include <map>
 #include <numbers>
+#include <regex>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 #include "models/ops/plain/at_least_float.h"
 #include "models/weights/state_dict.h"
 
@@ -15,6 +19,14 @@ namespace lockstep {
 namespace {
 
 std::string ModuleOf(const std::string& name) { return name.substr(0, name.rfind('.')); }
+
+// These are the heads of pre-training and of other tasks, constants, and tables that a setting
+// turns off.
+bool HasNoEffect(const std::string& name) {
+  static const std::regex kUnused(
+      R"(^(cls|lm_head|lm_loss|vocab_\w+|\w*predictions|sop_classifier|qa_outputs|head|decoder\.(weight|bias)$|final_logits_bias|pooler|pre_classifier|classifier|classification_head|sequence_summary|logits_proj|mlp_\d|sm)\b|_ids$|\.version$|embeddings\.position_embeddings\.weight$)");
+  return std::regex_search(name.substr(0, 1000), kUnused);
+}
 
 }  // namespace
 
@@ -90,6 +102,16 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
         rows.copy_(rows.index_select(0, at::tensor(classes).to(rows.device())));
     }
   }
+
+  for (const auto& item : named_parameters()) given.erase(key(item.key()));
+  std::erase_if(given, [&](const auto& entry) {
+    return HasNoEffect(entry.first) || std::ranges::any_of(config_.aliases, [&](const auto& alias) {
+             return entry.first.starts_with(key(alias.first));
+           });
+  });
+  if (given.empty()) return;
+  LogJobWarning(absl::StrCat("the weights have tensors that the model's config leaves unused, ",
+                             given.size(), " in all: the first is ", given.begin()->first));
 }
 
 std::vector<at::Tensor> TextClassifier::ParametersInOrderOfUse() const {

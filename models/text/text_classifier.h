@@ -28,6 +28,7 @@ class TextClassifier : public torch::nn::Module {
   // Takes a model's tensors, with or without the encoder's prefix, and ignores its pre-training
   // heads. Class i is the file's class `classes[i]`; with no `classes`, the classifier starts
   // afresh. Throws an InputError that names a tensor that is missing or of another shape.
+  // It warns of any others that are left over.
   void LoadPretrained(const Value::Dict& tensors, const std::vector<int64_t>& classes);
 
   const TextConfig& config() const { return config_; }

@@ -1,6 +1,8 @@
 #include "models/vision/backbone_file.h"
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
@@ -10,6 +12,7 @@
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/vision/families.h"
+#include "models/vision/stated_architecture.h"
 #include "models/vision/vit.h"
 #include "models/weights/output_scale.h"
 #include "models/weights/state_dict.h"
@@ -20,6 +23,37 @@ namespace {
 
 std::string Quoted(const std::vector<std::string>& prefixes) {
   return absl::StrCat("under '", absl::StrJoin(prefixes, "' and under '"), "'");
+}
+
+Value::Dict BackboneUnder(const Value::Dict& state, const std::string& prefix,
+                          const BackboneFamily& family) {
+  Value::Dict backbone = WithoutPrefix(state, prefix);
+  std::erase_if(backbone, [&](const auto& entry) {
+    return std::ranges::none_of(family.parts, [&](std::string_view part) {
+      return entry.first.AsString().starts_with(part);
+    });
+  });
+  return backbone;
+}
+
+// A module that is registered twice is saved under both names. This keeps one, with its classifier.
+void DropAliases(const Value::Dict& state, const BackboneFamily& family,
+                 std::vector<std::string>& prefixes) {
+  const auto is_same = [](const auto& a, const auto& b) {
+    const auto *x = a.second.template If<StoredTensor>(), *y = b.second.template If<StoredTensor>();
+    return a.first.AsString() == b.first.AsString() && x != nullptr && y != nullptr &&
+           x->bytes() == y->bytes();
+  };
+  std::ranges::stable_partition(prefixes, [&](const std::string& prefix) {
+    return !WithoutPrefix(state, prefix + family.head + ".").empty();
+  });
+  const Value::Dict first = BackboneUnder(state, prefixes[0], family);
+  prefixes.erase(std::remove_if(prefixes.begin() + 1, prefixes.end(),
+                                [&](const std::string& prefix) {
+                                  return std::ranges::is_permutation(
+                                      first, BackboneUnder(state, prefix, family), is_same);
+                                }),
+                 prefixes.end());
 }
 
 // Sets the file's family, model, prefix and others.
@@ -33,8 +67,9 @@ void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
       family->rename(state);
       std::vector<std::string> found = PrefixesOf(state, family->landmark);
       if (found.empty()) continue;
-      const std::vector<std::string> chosen =
+      std::vector<std::string> chosen =
           wanted.empty() ? PreferredNetworks(found) : std::vector{prefix};
+      if (chosen.size() > 1) DropAliases(state, *family, chosen);
       if (refusal.empty())
         refusal = absl::StrCat("it holds a ", family->name, " ", Quoted(found),
                                "; name the one you want with --model_prefix");
@@ -73,6 +108,46 @@ void ReadRunState(const Value& state, BackboneFile& file) {
   file.training_flags = ParseJson(state.Or("options", "").AsString()).value_or(Value());
 }
 
+// Returns the weight and bias of the one linear layer under `prefix`, or else nothing. It may be in
+// a Sequential, after dropout.
+Value::Dict LinearUnder(const Value::Dict& state, const std::string& prefix) {
+  const Value::Dict head = WithoutPrefix(state, prefix);
+  const std::vector<std::string> layers = PrefixesOf(head, "weight");
+  if (head.size() != 2 || layers.size() != 1 || PrefixesOf(head, "bias") != layers) return {};
+  return WithoutPrefix(head, layers[0]);
+}
+
+// Returns the layer that takes two inputs side by side, and gives the mean of two layers' outputs.
+Value::Dict Averaged(const Value& first, const Value& second) {
+  const auto both = [&](const char* name) {
+    const std::vector<at::Tensor> tensors = {Restore(first.At(name).AsTensor()),
+                                             Restore(second.At(name).AsTensor())};
+    if (tensors[0].sizes() != tensors[1].sizes() || tensors[0].dim() == 0)
+      throw InputError("its two classifiers differ in shape");
+    return tensors;
+  };
+  return {{"weight", Store(at::cat(both("weight"), -1) / 2)},
+          {"bias", Store(at::stack(both("bias")).mean(0))}};
+}
+
+std::vector<std::string> UnusedModules(const BackboneFile& file) {
+  const Value backbone = file.backbone;
+  std::set<std::string> modules;
+  for (const auto& [key, value] : file.model) {
+    const std::string& name = key.AsString();
+    const auto is_under = [&](const std::string& prefix) {
+      return !prefix.empty() && name.starts_with(prefix);
+    };
+    const size_t start = name.starts_with(file.prefix) ? file.prefix.size() : 0;
+    if (value.If<StoredTensor>() == nullptr || std::ranges::any_of(file.others, is_under) ||
+        (start == file.prefix.size() && backbone.Find(name.substr(start)) != nullptr) ||
+        (!file.classifier.empty() && is_under(file.prefix + file.family->head)))
+      continue;
+    modules.insert(name.substr(0, name.find('.', start)));
+  }
+  return {modules.begin(), modules.end()};
+}
+
 // A pre-trainer's projection may have the classifier's name.
 void FindClassifier(const Value& content, BackboneFile& file) {
   const bool supervised = content.Find(kRunStateKey) != nullptr
@@ -83,10 +158,12 @@ void FindClassifier(const Value& content, BackboneFile& file) {
   const Value* const state = content.Find(kRunStateKey);
   const OutputScale scale =
       state != nullptr ? OutputScale::In(state->Or("task", {})) : OutputScale();
-  const Value head = WithoutPrefix(file.model, file.prefix + file.family->head + ".");
-  if (supervised && head.AsDict().size() == 2 && head.Find("weight") != nullptr &&
-      head.Find("bias") != nullptr)
-    file.classifier = scale.FoldedInto(head.AsDict());
+  const std::string head = file.prefix + file.family->head;
+  if (supervised) file.classifier = LinearUnder(file.model, head + ".");
+  const Value::Dict second = LinearUnder(file.model, head + "_dist.");
+  file.has_two_classifiers = !file.classifier.empty() && !second.empty();
+  if (file.has_two_classifiers) file.classifier = Averaged(file.classifier, second);
+  if (!file.classifier.empty()) file.classifier = scale.FoldedInto(file.classifier);
   if (std::ssize(file.classes) > file.outputs()) file.classes.clear();
 }
 
@@ -118,16 +195,21 @@ BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, 
     RefuseNewerCheckpoint(content);
     Search(content, wanted_prefix, *this);
     if (const Value* state = content.Find(kRunStateKey)) ReadRunState(*state, *this);
+    if (const Value own = file.Description(); !described && !own.IsNone()) {
+      kImageModelFormat.RefuseNewer(own);
+      described = RestoreArchitecture(own.At("architecture"));
+      training_flags = own.Or("lockstep_flags", {});
+    }
     if (described && described->family != family)
       throw InputError("it is described as a ", described->family->name, ", and holds a ",
                        family->name);
     FindClassifier(content, *this);
-    backbone = WithoutPrefix(model, prefix);
-    std::erase_if(backbone, [&](const auto& entry) {
-      return std::ranges::none_of(family->parts, [&](std::string_view part) {
-        return entry.first.AsString().starts_with(part);
-      });
-    });
+    backbone = BackboneUnder(model, prefix, *family);
+    unused = UnusedModules(*this);
+    stated = StatedArchitecture(content);
+    if (const std::vector<std::string> keys = StateKeysIn(content);
+        keys.size() > 1 && wanted_prefix.empty())
+      state_keys = keys;
   });
 }
 
@@ -140,14 +222,21 @@ Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
       throw InputError("its ", family->name, " is no ", named->name,
                        "; drop --arch or --backbone, as the weights bring their architecture");
     }
-    Architecture architecture = described ? *described : family->detect(tensors, named);
-    if (!described &&
-        (prefix.ends_with("base_encoder.") || prefix.ends_with("momentum_encoder.")) &&
-        (named == nullptr || !NamesPatchSize(named->name))) {
-      architecture = ChangeVit(architecture, [](VitConfig& config) {
-        config.heads = 12;
-      });  // MoCo v3's ViT-S has as many as its ViT-B.
-    }
+    if (named == nullptr && !described) stated.RequireSupported();
+    const bool fits_stated = stated.known != nullptr && stated.known->family == family &&
+                             family->matches(*stated.known, tensors);
+    const Architecture* const hint = named == nullptr && fits_stated ? stated.known : named;
+    Architecture architecture =
+        described ? WithGridOf(tensors, *described) : family->detect(tensors, hint);
+    if (stated.is_from_timm && !described) stated.ApplyTimmDefaults(architecture.input);
+
+    const bool is_moco_v3 = !described && (hint == nullptr || !NamesPatchSize(hint->name)) &&
+                            (prefix.ends_with("base_encoder.") ||
+                             prefix.ends_with("momentum_encoder.") || IsMocoV3Small(tensors));
+    architecture = ChangeVit(architecture, [&](VitConfig& config) {
+      config.heads = heads.value_or(is_moco_v3 ? 12 : config.heads);
+      if (has_two_classifiers && !classifier.empty()) config.pooling = VitPooling::kBothTokens;
+    });
     if (trained_size) architecture.input = architecture.input.AtSize(*trained_size);
     return architecture;
   });
@@ -159,10 +248,25 @@ void BackboneFile::Announce(const Architecture& architecture) const {
                              "; --model_prefix can choose what it has ", Quoted(others)));
   }
   if (file.content().Find(kRunStateKey) != nullptr) return;
-  if (!described)
+  if (!state_keys.empty()) {
+    LogProgress(absl::StrCat("=> taking the weights ", Quoted({state_keys[0]}), " in ", name,
+                             "; --model_prefix can choose those ",
+                             Quoted({state_keys.begin() + 1, state_keys.end()})));
+  }
+  if (!unused.empty()) {
+    constexpr size_t kMostNamed = 8;
+    LogProgress(absl::StrCat(
+        "=> ", name, " has tensors that are not used: ",
+        absl::StrJoin(std::span(unused).first(std::min(kMostNamed, unused.size())), ", "),
+        unused.size() > kMostNamed ? " and more" : ""));
+  }
+  if (!described) {
     LogProgress(absl::StrCat(
         "=> ", name, " is read as ", architecture.name,
-        "; its tensors cannot show the rest, so these are assumed: ", family->assumed));
+        "; its tensors cannot show the rest, so these are assumed: ", family->assumed, ", and ",
+        stated.is_from_timm ? "timm's default preprocessing for " + stated.name
+                            : "ImageNet's mean and deviation"));
+  }
   if (!architecture.caveat.empty()) LogJobWarning(absl::StrCat(name, ": ", architecture.caveat));
 }
 
@@ -183,6 +287,28 @@ bool BackboneFile::HasBatchNorm() const {
 
 int64_t BackboneFile::outputs() const {
   return classifier.empty() ? 0 : Value(classifier).At("bias").AsTensor().count();
+}
+
+std::string BackboneFile::WhyNoClassifier() const {
+  if (unused.empty() || file.content().Find(kRunStateKey) != nullptr) return "no classifier";
+  return absl::StrCat("no classifier that is read, as only a single linear layer at ", prefix,
+                      family->head, " is, and it has other tensors under ", unused[0]);
+}
+
+Value::Dict BackboneFile::ReadingFlags() const {
+  Value::Dict flags;
+  for (const auto& [key, usual] :
+       {std::pair("exif_rotate", "true"), {"pixel_range", "[]"}, {"bands", "[]"}}) {
+    if (const Value value = training_flags.Or(key, {}); !value.IsNone() && ToJson(value) != usual)
+      flags.emplace_back(key, value);
+  }
+  return flags;
+}
+
+std::string BackboneFile::DescribeBare(const Architecture& architecture) const {
+  return ToJson(Value::Dict{{kImageModelFormat.key, kImageModelFormat.version},
+                            {"architecture", StoreArchitecture(architecture)},
+                            {"lockstep_flags", ReadingFlags()}});
 }
 
 std::vector<std::string> BackboneFile::OutputNames() const {

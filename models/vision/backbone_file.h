@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "models/io/value.h"
+#include "models/repository/lora.h"
 #include "models/vision/backbone.h"
 #include "models/vision/model_source.h"
+#include "models/vision/stated_architecture.h"
 #include "models/weights/weights_file.h"
 
 namespace lockstep {
@@ -20,7 +22,7 @@ struct BackboneFile {
   // `wanted_prefix`, such as "encoder_k", overrides the choice. By default it is as
   // PreferredNetworks says. These throw an InputError that names the file.
   explicit BackboneFile(const ModelSource& source, std::string_view wanted_prefix = "")
-      : BackboneFile(WeightsFile::Joined(source.weights), wanted_prefix, source) {}
+      : BackboneFile(OpenWeights(source.weights, source.adapter), wanted_prefix, source) {}
   explicit BackboneFile(const std::filesystem::path& path, std::string_view wanted_prefix = "")
       : BackboneFile(WeightsFile(path), wanted_prefix) {}
   explicit BackboneFile(WeightsFile weights, std::string_view wanted_prefix = "",
@@ -45,6 +47,18 @@ struct BackboneFile {
 
   // Returns the classifier's number of outputs, or 0 if there is none.
   int64_t outputs() const;
+  // Returns text such as "no classifier", for a file whose outputs() are 0.
+  std::string WhyNoClassifier() const;
+
+  // For a program that wants only features. A distilled DeiT then gives its usual ones.
+  void DropClassifier() { classifier.clear(); }
+
+  // Returns those of `training_flags` that say how images are read, and differ from the defaults.
+  Value::Dict ReadingFlags() const;
+
+  // Returns what a bare export says of itself, as WeightsFile::Description reads it.
+  std::string DescribeBare(const Architecture& architecture) const;
+
   // Returns a name for each output, which is its number where `classes` has none.
   std::vector<std::string> OutputNames() const;
 
@@ -55,13 +69,19 @@ struct BackboneFile {
   std::string prefix;    // The backbone's prefix within it, which is empty or ends in a dot.
   Value::Dict backbone;  // The tensors under that prefix, without the head.
   std::vector<std::string> others;  // The prefixes of the file's other backbones.
+  std::vector<std::string>
+      state_keys;  // If the file has several sets of weights, the first of these was taken.
+  std::vector<std::string> unused;  // The modules that are part of no backbone and no classifier.
   // Its weight and bias, if the backbone's head is one. A regressor's have its scale folded in.
   Value::Dict classifier;
   std::vector<std::string> classes;  // There are none, or one for each of the first outputs.
   std::optional<Architecture> described;
-  std::optional<int> trained_size;  // Only Lockstep's checkpoints give this.
-  Value training_flags;             // Lockstep's checkpoints and exports give these, by name.
-  Value::Dict task;                 // It has the problem_type and kTaskKey, if the model does.
+  StatedArchitecture stated;
+  std::optional<int64_t> heads;      // The user's --num_heads.
+  bool has_two_classifiers = false;  // `classifier` joins a distilled DeiT's.
+  std::optional<int> trained_size;   // Only Lockstep's checkpoints give this.
+  Value training_flags;              // Lockstep's checkpoints and exports give these, by name.
+  Value::Dict task;                  // It has the problem_type and kTaskKey, if the model does.
 };
 
 // A checkpoint's `task` holds the names of the classes escaped, because they need not be UTF-8.

@@ -13,10 +13,10 @@ namespace {
 
 // A file with a small ResNet under each prefix.
 std::filesystem::path FileWith(const std::vector<std::string>& prefixes) {
-  const auto model = MakeBackbone(FindArchitecture("resnet8_cifar"));
-  model->AttachHead(std::make_shared<LinearHead>(64, 2, LinearInit::kPyTorch));
   Value::Dict state;
   for (const std::string& prefix : prefixes) {
+    const auto model = MakeBackbone(FindArchitecture("resnet8_cifar"));
+    model->AttachHead(std::make_shared<LinearHead>(64, 2, LinearInit::kPyTorch));
     std::ranges::move(StateDict(*model, prefix), std::back_inserter(state));
   }
   WriteTorchFile(Value::Dict{{"state_dict", state}}, TestFolder() / "w.pth");

@@ -1,5 +1,7 @@
 #include "models/vision/families.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
@@ -10,14 +12,21 @@ namespace lockstep {
 
 std::vector<const BackboneFamily*> BackboneFamilies() { return {&ResNetFamily(), &VitFamily()}; }
 
-const Architecture& FindArchitecture(std::string_view name) {
+const Architecture* ArchitectureNamed(std::string_view name) {
   const std::string_view plain = absl::StripSuffix(absl::StripSuffix(name, "_encoder"), "_cls");
+  for (const BackboneFamily* family : BackboneFamilies()) {
+    const auto found = std::ranges::find(family->architectures, plain, &Architecture::name);
+    if (found != family->architectures.end()) return &*found;
+  }
+  return nullptr;
+}
+
+const Architecture& FindArchitecture(std::string_view name) {
+  if (const Architecture* const found = ArchitectureNamed(name)) return *found;
   std::vector<std::string_view> names;
   for (const BackboneFamily* family : BackboneFamilies()) {
-    for (const Architecture& architecture : family->architectures) {
-      if (architecture.name == plain) return architecture;
+    for (const Architecture& architecture : family->architectures)
       names.push_back(architecture.name);
-    }
   }
   throw InputError("the architecture '", name, "' is unknown; choose one of ",
                    absl::StrJoin(names, ", "));

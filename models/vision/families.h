@@ -12,8 +12,9 @@ namespace lockstep {
 
 std::vector<const BackboneFamily*> BackboneFamilies();
 
-// Also takes EMAN's spellings, which end in "_encoder" or "_cls". Throws an InputError that lists
-// the choices.
+// These also take EMAN's spellings, which end in "_encoder" or "_cls". For an unknown name the
+// first returns null, and the second throws an InputError that lists the choices.
+const Architecture* ArchitectureNamed(std::string_view name);
 const Architecture& FindArchitecture(std::string_view name);
 
 // torchvision's ResNets, ResNeXts and Wide ResNets, EMAN's resnet50w2x, and two small networks for

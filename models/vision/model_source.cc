@@ -1,8 +1,10 @@
 #include "models/vision/model_source.h"
 
+#include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
+#include "models/repository/known_keys.h"
 #include "models/vision/families.h"
 
 namespace lockstep {
@@ -25,29 +27,50 @@ Architecture ReadArchitecture(const Value& config) {
                    ", is not supported; use a plain ResNet, ResNeXt, ViT or DINOv2");
 }
 
+void ReadProcessor(FoundModel& found, Architecture& architecture) {
+  constexpr char kFile[] = "preprocessor_config.json";
+  const std::string& type = found.config.At("model_type").AsString();
+  if (const std::optional<fs::path> file = found.FilesWith({kFile}).Find(kFile)) {
+    const Value settings = ReadJsonObject(*file);
+    architecture.input =
+        WhileUsing(found.name, [&] { return Preprocessing::FromTransformers(settings, type); });
+    AccountForKeys(SettingsFile::kPreprocessorConfig, settings, found.name);
+    return;
+  }
+  // These are what the published models of each type take.
+  if (type == "vit")
+    architecture.input =
+        Preprocessing::FromTransformers(Value::Dict{{"size", architecture.input.image_size}}, type);
+  architecture.caveat =
+      absl::StrCat("it has no ", kFile, ", so ",
+                   type == "vit" ? "a mean and deviation of 0.5" : "ImageNet's mean and deviation",
+                   " are assumed; copy that file from the base model into its folder");
+}
+
 }  // namespace
 
 ModelSource ImageModelOf(FoundModel found) {
   const std::string& name = found.name;
   if (!found.files) return {name, found.Weights()};
   const Value& config = found.config;
-  ModelSource source{
-      .name = name, .training_flags = config.Or("lockstep_flags", {}), .config = config};
+  ModelSource source{.name = name,
+                     .training_flags = config.Or("lockstep_flags", {}),
+                     .config = config,
+                     .adapter = found.adapter};
   Architecture architecture = WhileUsing(name, [&] {
     kImageModelFormat.RefuseNewer(config);
     source.classes = LabelNamesIn(config);
     return ReadArchitecture(config);
   });
   if (config.Find("architecture") != nullptr) {
-    architecture.input = WhileUsing(
-        name, [&] { return Preprocessing::FromTimm(config.Or("pretrained_cfg", config)); });
-  } else if (const std::optional<fs::path> file = found.files->Find("preprocessor_config.json")) {
-    architecture.input = WhileUsing(name, [&, settings = ReadJsonObject(*file)] {
-      return Preprocessing::FromTransformers(settings, config.At("model_type").AsString());
-    });
+    const Value input = config.Or("pretrained_cfg", config);
+    architecture.input = WhileUsing(name, [&] { return Preprocessing::FromTimm(input); });
+    Value keys = config;
+    for (const auto& [key, value] : input.AsDict()) keys.Set(key.AsString(), value);
+    AccountForKeys(SettingsFile::kTimmConfig, keys, name);
   } else {
-    architecture.caveat =
-        "it has no preprocessor_config.json, so ImageNet's mean and deviation are assumed";
+    AccountForKeys(SettingsFile::kConfig, config, name);
+    ReadProcessor(found, architecture);
   }
   source.architecture = architecture;
   source.weights = found.Weights();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/io/hub.h"
+#include "models/repository/lora.h"
 #include "models/repository/repository.h"
 #include "models/vision/backbone.h"
 
@@ -20,6 +21,7 @@ struct ModelSource {
   std::vector<std::string> classes;
   Value training_flags;  // An export keeps those that say how images are read.
   Value config;
+  std::optional<LoraAdapter> adapter;
 };
 
 // Takes a lone weights file, or a model in the layout of timm or transformers. One that is not

@@ -48,7 +48,7 @@ TEST(ModelSourceTest, RefusesByNameWhatIsNotComputed) {
   EXPECT_INPUT_ERROR(Folder(R"({"model_type": "vit", "hidden_act": "quick_gelu"})"), "hidden_act");
   EXPECT_INPUT_ERROR(Folder(R"({"model_type": "resnet", "downsample_in_bottleneck": true})"),
                      "downsample_in_bottleneck");
-  EXPECT_INPUT_ERROR(Folder(R"({"architecture": "vit_base_patch16_224", "global_pool": "avg"})"),
+  EXPECT_INPUT_ERROR(Folder(R"({"architecture": "vit_base_patch16_224", "global_pool": "map"})"),
                      "global_pool");
   EXPECT_INPUT_ERROR(Folder(R"({"model_type": "vit", "lockstep_format_version": 2})"),
                      "version is 2");

@@ -75,15 +75,17 @@ Preprocessing Preprocessing::FromTimm(const Value& settings) {
 
 Preprocessing Preprocessing::FromTransformers(const Value& settings,
                                               const std::string& model_type) {
-  const std::string usual = model_type == "vit"      ? "ViT"
-                            : model_type == "resnet" ? "ConvNext"
-                                                     : "Bit";
+  const std::string usual = model_type.starts_with("vit") ? "ViT"
+                            : model_type == "deit"        ? "DeiT"
+                            : model_type == "resnet"      ? "ConvNext"
+                                                          : "Bit";
   const std::string type =
       settings.Or("image_processor_type", settings.Or("feature_extractor_type", usual)).AsString();
   const bool is_vit =
       type.starts_with("ViTImage") || type.starts_with("ViTFeature") || type == "ViT";
-  const bool is_bit = type.starts_with("Bit");
-  if (!is_vit && !is_bit && !type.starts_with("ConvNext"))
+  const bool is_bit = type.starts_with("Bit"), is_deit = type.starts_with("DeiT");
+  const bool is_convnext = type.starts_with("ConvNext");
+  if (!is_vit && !is_bit && !is_deit && !is_convnext)
     throw InputError("its image processor ", type, " is not supported");
   const int64_t resample = settings.Or("resample", is_vit ? kBilinear : kBicubic).AsInt();
   if (resample != kBilinear && resample != kBicubic)
@@ -108,15 +110,19 @@ Preprocessing Preprocessing::FromTransformers(const Value& settings,
     input.normalization.std[i] /= scale;
   }
 
-  const Value size = settings.Or("size", is_vit || is_bit ? 224 : 384);
-  input.squash = size.If<Value::Dict>() != nullptr ? size.Find("shortest_edge") == nullptr : is_vit;
+  const Value size = settings.Or("size", is_convnext ? 384 : is_deit ? 256 : 224);
+  input.squash = size.If<Value::Dict>() != nullptr
+                     ? size.Find("shortest_edge") == nullptr
+                     : settings.Or("default_to_square", is_vit || is_deit).AsBool();
+  if (!size.Or("longest_edge", {}).IsNone())
+    throw InputError("its size has a longest_edge, which is not supported");
   const int resized =
       input.squash ? SquareSide(size, "size") : Side(size.Or("shortest_edge", size));
   input.image_size = resized;
-  if (!is_vit && !is_bit) {
+  if (is_convnext) {
     input.squash = resized >= 384;
     if (!input.squash) input.crop_fraction = settings.Or("crop_pct", 0.875).AsNumber();
-  } else if (settings.Or("do_center_crop", is_bit).AsBool()) {
+  } else if (settings.Or("do_center_crop", !is_vit).AsBool()) {
     input.image_size = SquareSide(settings.Or("crop_size", 224), "crop_size");
     input.crop_fraction = static_cast<double>(input.image_size) / resized;
   } else if (!input.squash) {

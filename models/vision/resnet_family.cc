@@ -163,8 +163,7 @@ const BackboneFamily& ResNetFamily() {
       .parts = {"conv1.", "bn1.", "layer"},
       .head = "fc",
       .assumed =
-          "torchvision's layers, with ReLU, strides in the 3x3 convolutions and no anti-aliasing, "
-          "and ImageNet's mean and deviation",
+          "torchvision's layers, with ReLU, strides in the 3x3 convolutions and no anti-aliasing",
       .has_batch_norm = true,
       .rename = RenameResNetTensors,
       .make = Make,

@@ -14,6 +14,8 @@ namespace lockstep {
 namespace {
 
 constexpr std::array<std::string_view, 3> kResizeNames = {"by_scale", "by_size", "antialiased"};
+constexpr std::array<std::string_view, 4> kPoolingNames = {"class_token", "patch_mean",
+                                                           "token_mean", "both_tokens"};
 
 // Returns the matrix [grid, config.grid] that resizes one axis of the table. Resizing is linear, so
 // two products do it, and their gradient repeats bit for bit where that of interpolation does not.
@@ -30,7 +32,7 @@ at::Tensor Resizer(const VitConfig& config, int64_t grid) {
 
 at::Tensor Resized(const at::Tensor& table, const VitConfig& config, const at::Tensor& resizer) {
   const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
-  const int64_t first = config.class_position ? 1 : 0;
+  const int64_t first = config.prefix_positions();
   const at::Tensor rows = resizer.mm(table[0].slice(0, first).view({config.grid, -1}))
                               .view({-1, config.grid, config.hidden_size});
   const at::Tensor patches = resizer.expand({rows.size(0), -1, -1}).bmm(rows);
@@ -42,6 +44,9 @@ at::Tensor Resized(const at::Tensor& table, const VitConfig& config, const at::T
 VitConfig VitConfig::Of(const Value& settings) {
   const auto resize =
       std::ranges::find(kResizeNames, settings.At("resize").AsString()) - kResizeNames.begin();
+  const auto pooling =
+      std::ranges::find(kPoolingNames, settings.Or("pooling", "class_token").AsString()) -
+      kPoolingNames.begin();
   const VitConfig config{ConfigSize(settings, "hidden_size"),
                          ConfigSize(settings, "depth", {}, 1, 1000),
                          ConfigSize(settings, "heads"),
@@ -56,7 +61,16 @@ VitConfig VitConfig::Of(const Value& settings) {
                          settings.At("pools_patches").AsBool(),
                          settings.At("norm_epsilon").AsNumber(),
                          static_cast<TableResize>(resize),
-                         ConfigSize(settings, "last_blocks", 1)};
+                         ConfigSize(settings, "last_blocks", 1),
+                         settings.Or("distilled", false).AsBool(),
+                         static_cast<VitPooling>(pooling)};
+  if (pooling == std::ssize(kPoolingNames) ||
+      (config.pooling >= VitPooling::kTokenMean && !config.distilled))
+    throw InputError("its way of pooling is unknown");
+  if (config.pooling != VitPooling::kClassToken && (config.last_blocks > 1 || config.pools_patches))
+    throw InputError(
+        "its features are not its class token, so they cannot be of several blocks, or have the "
+        "patches' mean added");
   if (config.last_blocks > config.depth)
     throw InputError("it has ", config.depth, " blocks, and the features of ", config.last_blocks,
                      " are asked for");
@@ -83,7 +97,9 @@ Value VitConfig::Settings() const {
                      {"pools_patches", pools_patches},
                      {"norm_epsilon", norm_epsilon},
                      {"resize", std::string(kResizeNames[static_cast<size_t>(resize)])},
-                     {"last_blocks", last_blocks}};
+                     {"last_blocks", last_blocks},
+                     {"distilled", distilled},
+                     {"pooling", std::string(kPoolingNames[static_cast<size_t>(pooling)])}};
 }
 
 at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid) {
@@ -97,11 +113,11 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
       kernels_(norm.kernels) {
   const int64_t size = config_.hidden_size;
   class_token_ = AddParameter(*this, "cls_token", {1, 1, size});
+  if (config_.distilled) distillation_token_ = AddParameter(*this, "dist_token", {1, 1, size});
   if (config_.registers > 0)
     registers_ = AddParameter(*this, "reg_token", {1, config_.registers, size});
-  positions_ =
-      AddParameter(*this, "pos_embed",
-                   {1, (config_.class_position ? 1 : 0) + config_.grid * config_.grid, size});
+  positions_ = AddParameter(*this, "pos_embed",
+                            {1, config_.prefix_positions() + config_.grid * config_.grid, size});
   patch_weight_ = AddParameter(*this, "patch_embed.proj.weight",
                                {size, 3, config_.patch_size, config_.patch_size});
   patch_bias_ = AddParameter(*this, "patch_embed.proj.bias", {size});
@@ -123,7 +139,8 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
          {block, {"attn.qkv", "", "", "attn.proj", "norm1", scales ? "ls1.gamma" : ""}, options},
          {block, {"mlp.fc1", "mlp.fc2", "norm2", scales ? "ls2.gamma" : ""}, options}});
   }
-  norm_.emplace(*this, "norm", size, config_.norm_epsilon);
+  norm_.emplace(*this, config_.pooling == VitPooling::kPatchMean ? "fc_norm" : "norm", size,
+                config_.norm_epsilon);
 
   const double reach = 1 / std::sqrt(patch_weight_[0].numel());
   for (const auto& item : named_parameters()) {
@@ -154,12 +171,14 @@ at::Tensor Vit::Embed(const at::Tensor& images) {
       resizer = Upload(Resizer(config_, grid).to(table.scalar_type()).contiguous(), table.device());
     table = Resized(table, config_, resizer);
   }
+  const int64_t first = config_.prefix_positions();
+  const at::Tensor tokens =
+      config_.distilled ? at::cat({class_token_, distillation_token_}, 1) : class_token_;
   std::vector<at::Tensor> parts = {
-      (config_.class_position ? class_token_ + table.slice(1, 0, 1) : class_token_)
-          .expand({count, -1, -1})};
+      (first > 0 ? tokens + table.slice(1, 0, first) : tokens).expand({count, -1, -1})};
   if (registers_.defined()) parts.push_back(registers_.expand({count, -1, -1}));
   parts.push_back(Affine(patches, patch_weight_.flatten(1), patch_bias_).unflatten(0, {count, -1}) +
-                  table.slice(1, config_.class_position ? 1 : 0));
+                  table.slice(1, first));
   return at::cat(parts, 1);
 }
 
@@ -193,15 +212,23 @@ at::Tensor Vit::Run(const at::Tensor& images, bool only_class, std::vector<at::T
         &blocks_.back() - &block < config_.last_blocks)
       earlier->push_back((*norm_)(hidden.Sum().index_select(0, batch.firsts)));
   }
-  return (*norm_)(hidden.Sum()).unflatten(0, {shape.first, -1});
+  const at::Tensor tokens =
+      config_.pooling == VitPooling::kPatchMean ? hidden.Sum() : (*norm_)(hidden.Sum());
+  return tokens.unflatten(0, {shape.first, -1});
 }
 
 at::Tensor Vit::Features(const at::Tensor& images) {
   std::vector<at::Tensor> parts;
-  const at::Tensor tokens = Run(images, !config_.pools_patches, &parts);
+  const at::Tensor tokens =
+      Run(images, config_.pooling == VitPooling::kClassToken && !config_.pools_patches, &parts);
+  if (config_.pooling == VitPooling::kPatchMean)
+    return (*norm_)(tokens.slice(1, config_.prefix_tokens()).mean(1));
+  if (config_.pooling == VitPooling::kTokenMean) return tokens.slice(1, 0, 2).mean(1);
+  if (config_.pooling == VitPooling::kBothTokens) return tokens.slice(1, 0, 2).flatten(1);
+
   for (at::Tensor& part : parts) part = part.slice(0, 0, images.size(0));
   parts.push_back(tokens.select(1, 0));
-  if (config_.pools_patches) parts.push_back(tokens.slice(1, 1 + config_.registers).mean(1));
+  if (config_.pools_patches) parts.push_back(tokens.slice(1, config_.prefix_tokens()).mean(1));
   return parts.size() == 1 ? parts[0] : at::cat(parts, 1);
 }
 
@@ -210,7 +237,10 @@ int Vit::LayersAbove(std::string_view parameter) const {
   if (int block = 0; absl::ConsumePrefix(&parameter, "blocks.") &&
                      absl::SimpleAtoi(parameter.substr(0, parameter.find('.')), &block))
     return depth - block;
-  return parameter.starts_with("norm.") || parameter.starts_with("head.") ? 0 : depth + 1;
+  return parameter.starts_with("norm.") || parameter.starts_with("fc_norm.") ||
+                 parameter.starts_with("head.")
+             ? 0
+             : depth + 1;
 }
 
 }  // namespace lockstep

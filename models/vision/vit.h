@@ -18,10 +18,22 @@ enum class TableResize {
   kAntialiased  // As timm, and DINOv2 with registers, do it.
 };
 
+// Which tokens become the features.
+enum class VitPooling {
+  kClassToken,
+  kPatchMean,  // The last norm is called fc_norm, and follows the mean, as in a fine-tuned MAE.
+  kTokenMean,  // It is that of the class and distillation tokens, as DeiT's features are.
+  kBothTokens  // They stand side by side, so that one classifier does the work of DeiT's two.
+};
+
 struct VitConfig {
   // These convert from and to Architecture::settings. The first throws InputError.
   static VitConfig Of(const Value& settings);
   Value Settings() const;
+
+  // These count what comes before the patches: the tokens, and the rows of the position table.
+  int64_t prefix_tokens() const { return (distilled ? 2 : 1) + registers; }
+  int64_t prefix_positions() const { return class_position ? prefix_tokens() - registers : 0; }
 
   int64_t hidden_size = 0;
   int64_t depth = 12;
@@ -39,6 +51,8 @@ struct VitConfig {
   TableResize resize = TableResize::kAntialiased;
   int64_t last_blocks =
       1;  // The features are the class tokens of so many, each through the last norm.
+  bool distilled = false;  // DeiT's distillation token follows the class token.
+  VitPooling pooling = VitPooling::kClassToken;
 };
 
 // timm's names, such as vit_small_patch16_224, fix the patch size and the heads. The scripts'
@@ -49,6 +63,13 @@ inline bool NamesPatchSize(std::string_view name) {
 
 // Returns the architecture with `change` made to its config. Another family's stays as it is.
 Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change);
+
+// Returns the architecture with the grid that the tensors' position table has. timm's config does
+// not always give it. Another family's stays as it is.
+Architecture WithGridOf(const Value& tensors, Architecture architecture);
+
+// Returns true for a ViT-S with the fixed position table of MoCo v3, which has 12 heads.
+bool IsMocoV3Small(const Value& tensors);
 
 // Returns the calls of one block on square images, for the choice of kernels. Another family has
 // none.
@@ -74,14 +95,14 @@ class Vit final : public Backbone {
   };
 
   at::Tensor Embed(const at::Tensor& images);
-  // Returns the final tokens as [N, T, hidden_size], or only the class token as [N, 1,
+  // Returns the last block's tokens as [N, T, hidden_size], or only the class token as [N, 1,
   // hidden_size]. `earlier` gets the class tokens of the other last_blocks.
   at::Tensor Run(const at::Tensor& images, bool only_class,
                  std::vector<at::Tensor>* earlier = nullptr);
 
   VitConfig config_;
   Kernels kernels_;
-  at::Tensor class_token_, registers_, positions_, patch_weight_, patch_bias_;
+  at::Tensor class_token_, distillation_token_, registers_, positions_, patch_weight_, patch_bias_;
   std::vector<Block> blocks_;
   std::optional<LayerNorm> norm_;
   // These are made once for each shape of input, so that a step uploads nothing.

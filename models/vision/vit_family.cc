@@ -3,10 +3,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
+#include "models/io/json.h"
 #include "models/vision/config_checks.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "models/vision/vit_names.h"
+#include "models/weights/state_dict.h"
 
 namespace lockstep {
 namespace {
@@ -23,13 +25,28 @@ std::vector<Named> MakeConfigs() {
       base{"base", sized(768, 12, 12)}, large{"large", sized(1024, 24, 16)};
   std::vector<Named> all;
   for (auto [size, config] : {tiny, small, base, large}) {
-    if (size != "large") all.emplace_back(absl::StrCat("deit_", size, "_patch16_224"), config);
     for (const auto& [patch, side] :
          {std::pair(16, 224), {16, 384}, {32, 224}, {32, 384}, {8, 224}}) {
       if ((size == "tiny" && patch != 16) || (size == "large" && patch == 8)) continue;
       config.patch_size = patch;
       config.grid = side / patch;
       all.emplace_back(absl::StrCat("vit_", size, "_patch", patch, "_", side), config);
+    }
+  }
+  for (const auto& [size, plain] : {tiny, small, base, large}) {
+    for (const int side : {224, 384}) {
+      const std::string rest = absl::StrCat("patch16_", side);
+      VitConfig config = plain;
+      config.grid = side / 16;
+      VitConfig third = config, distilled = config;
+      third.layer_scale = true;
+      third.class_position = false;
+      distilled.distilled = true;
+      distilled.pooling = VitPooling::kTokenMean;
+      if (size != "tiny") all.emplace_back(absl::StrCat("deit3_", size, "_", rest), third);
+      if (size == "large" || (side == 384 && size != "base")) continue;
+      all.emplace_back(absl::StrCat("deit_", size, "_", rest), config);
+      all.emplace_back(absl::StrCat("deit_", size, "_distilled_", rest), distilled);
     }
   }
   for (auto [size, config] : {small, base, large, Named{"giant", sized(1536, 40, 24)}}) {
@@ -59,7 +76,9 @@ Architecture ArchitectureOf(const std::string& name, const VitConfig& config,
                             const BackboneFamily* family) {
   return {
       .name = name,
-      .feature_dim = config.hidden_size * (config.last_blocks + (config.pools_patches ? 1 : 0)),
+      .feature_dim = config.hidden_size *
+                     (config.last_blocks +
+                      (config.pools_patches || config.pooling == VitPooling::kBothTokens ? 1 : 0)),
       .input = {.image_size = static_cast<int>(config.grid * config.patch_size), .bicubic = true},
       .family = family,
       .settings = config.Settings(),
@@ -77,23 +96,28 @@ Architecture Describe(const Value& settings) {
   const VitConfig config = VitConfig::Of(settings);
   const auto sizes = [](const VitConfig& c) {
     return std::tuple(c.hidden_size, c.depth, c.heads, c.intermediate_size, c.patch_size,
-                      c.registers, c.layer_scale);
+                      c.registers, c.layer_scale, c.distilled);
   };
   std::string name = "vit";
   for (const auto& [known, other] : Configs()) {
-    if (known.starts_with("vit_") && NamesPatchSize(known) && sizes(other) == sizes(config) &&
-        (name == "vit" || other.grid == config.grid))
+    if ((!known.starts_with("deit_") || other.distilled) && NamesPatchSize(known) &&
+        sizes(other) == sizes(config) && (name == "vit" || other.grid == config.grid))
       name = known;
   }
   return ArchitectureOf(name, config, &VitFamily());
 }
 
 VitConfig ReadTimmConfig(const Value& json, VitConfig config) {
-  RequireModelArguments(
-      json, {"patch_size", "embed_dim", "depth", "num_heads", "mlp_ratio", "img_size",
-             "init_values", "reg_tokens", "no_embed_class", "qkv_bias", "dynamic_img_size"});
-  RequireSetting(json, "global_pool", "token");
+  RequireModelArguments(json, {"patch_size", "embed_dim", "depth", "num_heads", "mlp_ratio",
+                               "img_size", "init_values", "reg_tokens", "no_embed_class",
+                               "qkv_bias", "dynamic_img_size", "global_pool"});
   const Value arguments = json.Or("model_args", Value::Dict());
+  const Value pool = arguments.Or("global_pool", json.Or("global_pool", "token"));
+  if (TextOf(pool) == "avg" && !config.distilled) {
+    config.pooling = VitPooling::kPatchMean;
+  } else {
+    RequireSetting(Value::Dict{{"global_pool", pool}}, "global_pool", "token");
+  }
   const int64_t halves = config.swiglu ? 2 : 1;
   const double ratio = arguments.Or("mlp_ratio", config.swiglu ? 2.66667 * 2 : 4).AsNumber();
   const int64_t side = ConfigSize(arguments, "img_size", config.grid * config.patch_size);
@@ -115,7 +139,7 @@ VitConfig ReadTimmConfig(const Value& json, VitConfig config) {
 }
 
 VitConfig ReadTransformersConfig(const Value& json, const std::string& type) {
-  const bool dinov2 = type != "vit";
+  const bool dinov2 = type.starts_with("dinov2");
   RequireSetting(json, "num_channels", 3);
   VitConfig config{
       .hidden_size = ConfigSize(json, "hidden_size", 768),
@@ -138,8 +162,11 @@ VitConfig ReadTransformersConfig(const Value& json, const std::string& type) {
                              : config.swiglu ? SwigluSize(plain)
                                              : plain;
   const Value::List classes = json.Or("architectures", Value::List()).AsList();
-  config.pools_patches =
-      dinov2 && !classes.empty() && classes[0].AsString().ends_with("ForImageClassification");
+  const std::string model_class = classes.empty() ? "" : classes[0].AsString();
+  config.pools_patches = dinov2 && model_class.ends_with("ForImageClassification");
+  config.distilled = type == "deit";
+  if (config.distilled && model_class.ends_with("WithTeacher"))
+    config.pooling = VitPooling::kTokenMean;
   return config;
 }
 
@@ -148,7 +175,9 @@ std::optional<Architecture> ReadConfig(const Value& json) {
       std::ranges::find(Configs(), json.Or("architecture", "").AsString(), &Named::first);
   if (named != Configs().end()) return Describe(ReadTimmConfig(json, named->second).Settings());
   const std::string type = json.Or("model_type", "").AsString();
-  if (type != "vit" && type != "dinov2" && type != "dinov2_with_registers") return std::nullopt;
+  if (type != "vit" && type != "vit_mae" && type != "deit" && type != "dinov2" &&
+      type != "dinov2_with_registers")
+    return std::nullopt;
   return Describe(ReadTransformersConfig(json, type).Settings());
 }
 
@@ -169,7 +198,13 @@ VitConfig ShapeOf(const Value& tensors) {
       .layer_scale = tensors.Find("blocks.0.ls1.gamma") != nullptr};
   while (tensors.Find(absl::StrCat("blocks.", config.depth, ".norm1.weight")) != nullptr)
     ++config.depth;
-  config.heads = std::max<int64_t>(1, config.hidden_size / 64);
+  // ViT-H and ViT-g have wider heads.
+  config.heads = config.hidden_size == 1280 || config.hidden_size == 1408
+                     ? 16
+                     : std::max<int64_t>(1, config.hidden_size / 64);
+  config.distilled = tensors.Find("dist_token") != nullptr;
+  if (config.distilled) config.pooling = VitPooling::kTokenMean;
+  if (tensors.Find("fc_norm.weight") != nullptr) config.pooling = VitPooling::kPatchMean;
   config.swiglu = SizeOf(tensors, "blocks.0.mlp.fc1.weight", 0) == 2 * config.intermediate_size;
   const int64_t positions = SizeOf(tensors, "pos_embed", 1);
   config.grid = static_cast<int64_t>(std::sqrt(positions));
@@ -210,11 +245,31 @@ Architecture ChangeVit(Architecture architecture, const std::function<void(VitCo
   return architecture;
 }
 
+Architecture WithGridOf(const Value& tensors, Architecture architecture) {
+  return ChangeVit(std::move(architecture), [&](VitConfig& config) {
+    const int64_t patches = SizeOf(tensors, "pos_embed", 1) - config.prefix_positions();
+    if (patches > 0) config.grid = static_cast<int64_t>(std::sqrt(patches));
+  });
+}
+
+// The second patch is one step along the second axis, where MAE's table has it along the first.
+bool IsMocoV3Small(const Value& tensors) {
+  constexpr int64_t kSize = 384, kWaves = kSize / 4;
+  const Value* const table = tensors.Find("pos_embed");
+  if (table == nullptr || table->AsTensor().sizes().size() != 3 ||
+      SizeOf(tensors, "pos_embed", 1) < 3 || SizeOf(tensors, "pos_embed", 2) != kSize)
+    return false;
+  const at::Tensor angles = at::pow(10000, -at::arange(kWaves, at::kFloat) / kWaves);
+  const at::Tensor expected =
+      at::cat({at::zeros({kWaves}), at::ones({kWaves}), angles.sin(), angles.cos()});
+  return Restore(table->AsTensor()).flatten(0, 1)[2].to(at::kFloat).allclose(expected, 0, 5e-3);
+}
+
 std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
                                        int64_t side) {
   if (architecture.family != &VitFamily()) return std::nullopt;
   const VitConfig config = VitConfig::Of(architecture.settings);
-  const int64_t grid = side / config.patch_size, length = 1 + config.registers + grid * grid;
+  const int64_t grid = side / config.patch_size, length = config.prefix_tokens() + grid * grid;
   return BlockCalls{{.sequences = images,
                      .length = length,
                      .columns = config.hidden_size,
@@ -229,15 +284,13 @@ const BackboneFamily& VitFamily() {
       .name = "ViT",
       .architectures = Architectures(&kFamily),
       .landmark = "patch_embed.proj.weight",
-      // From "dist_token" on they are other ViTs' parts, which are then refused by name.
+      // From "attn_pool." on they are other ViTs' parts, which are then refused by name.
       .parts = {"cls_token", "reg_token", "pos_embed", "patch_embed.", "blocks.", "norm",
                 "dist_token", "fc_norm.", "attn_pool.", "storage_tokens", "rope"},
       .head = "head",
       .assumed =
-          "heads of 64 channels (12 heads in MoCo v3's files) unless --arch says otherwise, a "
-          "LayerNorm epsilon of 1e-6, the "
-          "class token as the features, and ImageNet's mean and deviation. A folder or a hub name "
-          "brings its own",
+          "heads of 64 channels (12 heads in MoCo v3's files) unless --num_heads says otherwise, "
+          "GELU, and a LayerNorm epsilon of 1e-6",
       .has_drop_path = true,
       .has_layer_decay = true,
       .has_hidden_settings = true,

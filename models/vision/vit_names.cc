@@ -2,6 +2,8 @@
 
 #include <torch/types.h>
 
+#include <regex>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "distributed/base/input_error.h"
@@ -16,6 +18,7 @@ using Names = std::vector<std::pair<std::string_view, std::string_view>>;
 
 Names TransformersNames(bool dinov2, bool swiglu) {
   Names names = {{"embeddings.cls_token", "cls_token"},
+                 {"embeddings.distillation_token", "dist_token"},
                  {"embeddings.register_tokens", "reg_token"},
                  {"embeddings.position_embeddings", "pos_embed"},
                  {"embeddings.patch_embeddings.projection", "patch_embed.proj"},
@@ -45,6 +48,33 @@ void RenameUnder(Value::Dict& state, const std::string& prefix, const Names& nam
   }
 }
 
+Names TorchvisionNames() {
+  return {{"conv_proj", "patch_embed.proj"},
+          {"class_token", "cls_token"},
+          {"encoder.pos_embedding", "pos_embed"},
+          {"encoder.layers.encoder_layer_", "blocks."},
+          {".ln_1.", ".norm1."},
+          {".ln_2.", ".norm2."},
+          {".self_attention.in_proj_", ".attn.qkv."},
+          {".self_attention.out_proj", ".attn.proj"},
+          {".mlp.0.", ".mlp.fc1."},
+          {".mlp.linear_1.", ".mlp.fc1."},
+          {".mlp.3.", ".mlp.fc2."},
+          {".mlp.linear_2.", ".mlp.fc2."},
+          {"encoder.ln.", "norm."},
+          {"heads.", "head."}};
+}
+
+// DINOv2's training code puts its blocks in chunks, as in blocks.1.3.norm1, and numbers them
+// throughout.
+void DropChunks(Value::Dict& state, const std::string& prefix) {
+  static const std::regex kChunk(R"(^blocks\.\d{1,3}\.(?=\d))");
+  for (auto& [key, value] : state) {
+    if (key.AsString().starts_with(prefix + "blocks."))
+      key = prefix + std::regex_replace(key.AsString().substr(prefix.size()), kChunk, "blocks.");
+  }
+}
+
 void JoinProjections(Value::Dict& state) {
   const Value all = state;
   for (auto& [key, value] : state) {
@@ -68,10 +98,16 @@ void JoinProjections(Value::Dict& state) {
 }  // namespace
 
 void RenameVitTensors(Value::Dict& state) {
+  for (const std::string& prefix : PrefixesOf(state, "encoder.pos_embedding"))
+    RenameUnder(state, prefix, TorchvisionNames());
   for (const std::string& prefix : PrefixesOf(state, "patch_embed.proj.weight")) {
-    RenameUnder(
-        state, prefix,
-        {{"register_tokens", "reg_token"}, {".mlp.w12.", ".mlp.fc1."}, {".mlp.w3.", ".mlp.fc2."}});
+    DropChunks(state, prefix);
+    RenameUnder(state, prefix,
+                {{"register_tokens", "reg_token"},
+                 {".mlp.w12.", ".mlp.fc1."},
+                 {".mlp.w3.", ".mlp.fc2."},
+                 {".gamma_1", ".ls1.gamma"},
+                 {".gamma_2", ".ls2.gamma"}});
   }
   const std::vector<std::string> prefixes =
       PrefixesOf(state, "embeddings.patch_embeddings.projection.weight");
@@ -84,8 +120,10 @@ void RenameVitTensors(Value::Dict& state) {
                                {".attention.v_proj", ".attn.v"},
                                {".attention.o_proj", ".attn.proj"}});
     RenameUnder(state, prefix, names);
-    for (const char* trunk : {"vit.", "dinov2.", "dinov2_with_registers."})
+    for (const char* trunk : {"vit.", "deit.", "dinov2.", "dinov2_with_registers."})
       AdoptClassifier(state, prefix, trunk, "classifier.", "head.");
+    AdoptClassifier(state, prefix, "deit.", "cls_classifier.", "head.");
+    AdoptClassifier(state, prefix, "deit.", "distillation_classifier.", "head_dist.");
   }
   if (!prefixes.empty()) JoinProjections(state);
 }

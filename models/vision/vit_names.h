@@ -5,8 +5,8 @@
 
 namespace lockstep {
 
-// Gives timm's names to the tensors of any ViT that has those of DINOv2 or transformers, and joins
-// its queries, keys and values. Their prefix stays.
+// Gives timm's names to the tensors of any ViT that has those of torchvision, DINOv2, DeiT III or
+// transformers, and joins its queries, keys and values. Their prefix stays.
 void RenameVitTensors(Value::Dict& state);
 
 // Returns a ViT's tensors, without its head, as transformers' ViTModel or Dinov2Model saves them.

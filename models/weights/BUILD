@@ -103,6 +103,7 @@ lockstep_library(
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//models/io:byte_reader",
+        "//models/io:json",
         "//models/io:value",
         "//third_party/zlib",
     ],

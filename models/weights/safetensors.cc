@@ -59,13 +59,22 @@ Value ParseSafetensors(const SharedBytes& file) {
   return tensors;
 }
 
+std::string SafetensorsDescription(std::string_view file) {
+  ByteReader reader(file);
+  const Value header = ParseJson(reader.Take(reader.Read<uint64_t>())).value_or(Value());
+  return TextOf(header.Or("__metadata__", {}).Or("lockstep", {}));
+}
+
 void WriteSafetensors(const Value::Dict& tensors,
-                      const std::function<void(std::string_view)>& write) {
+                      const std::function<void(std::string_view)>& write,
+                      const std::string& description) {
   // The widest elements go first, so that every tensor is aligned.
   Value::Dict sorted = tensors;
   std::ranges::stable_sort(sorted, std::greater(),
                            [](const auto& entry) { return entry.second.AsTensor().type().bytes; });
-  Value::Dict header = {{"__metadata__", Value::Dict{{"format", "pt"}}}};
+  Value::Dict metadata = {{"format", "pt"}};
+  if (!description.empty()) metadata.emplace_back("lockstep", description);
+  Value::Dict header = {{"__metadata__", metadata}};
   int64_t offset = 0;
   for (const auto& [name, value] : sorted) {
     const StoredTensor& tensor = value.AsTensor();

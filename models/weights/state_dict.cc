@@ -47,7 +47,8 @@ void RestoreInto(const at::Tensor& target, const Value& value, std::string_view 
   if (target.sizes() != at::IntArrayRef(stored->sizes())) {
     throw InputError("its tensor ", name, " has the shape ",
                      c10::str(at::IntArrayRef(stored->sizes())), ", but the model needs ",
-                     c10::str(target.sizes()), "; give the model flags that it was made with");
+                     c10::str(target.sizes()),
+                     "; it is of another network, or was made with other settings");
   }
   target.detach().copy_(Restore(*stored));
 }
@@ -73,7 +74,7 @@ Value::Dict StateDict(const torch::nn::Module& module, const std::string& prefix
 }
 
 void LoadStateDict(const torch::nn::Module& module, const Value::Dict& state) {
-  constexpr char kFix[] = "; give the model flags that it was made with";
+  constexpr char kFix[] = "; it is of another network, or was made with other settings";
   std::map<std::string_view, const Value*> unused;
   for (const auto& [key, value] : state) unused[key.AsString()] = &value;
   for (const auto& item : NamedState(module)) {

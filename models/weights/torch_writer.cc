@@ -129,7 +129,8 @@ std::string PickleWithNumpyArrays(const Value& value) {
   });
 }
 
-void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write) {
+void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write,
+                       const std::string& description) {
   const TorchPickle pickle = PickleForTorch(value);
 
   // The archive writer calls back from C code and from its destructor, so errors are thrown later.
@@ -147,6 +148,8 @@ void WriteTorchArchive(const Value& value, const std::function<void(std::string_
     archive.writeRecord("data/" + std::to_string(i), pickle.storages[i].data(),
                         pickle.storages[i].size());
   }
+  if (!description.empty())
+    archive.writeRecord("lockstep.json", description.data(), description.size());
   archive.writeEndOfFile();
   if (failure) std::rethrow_exception(failure);
 }

@@ -21,8 +21,10 @@ TorchPickle PickleForTorch(const Value& value);
 // Returns a complete protocol 3 pickle. Tensors must be row-major, and become NumPy arrays.
 std::string PickleWithNumpyArrays(const Value& value);
 
-// Gives `write` the bytes of WriteTorchFile's file, in order. Equal values give equal bytes.
-void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write);
+// Gives `write` the bytes of WriteTorchFile's file, in order. Equal values give equal bytes. A
+// `description` becomes the member lockstep.json, which torch.load passes over.
+void WriteTorchArchive(const Value& value, const std::function<void(std::string_view)>& write,
+                       const std::string& description = "");
 
 // Atomically writes a file that torch.load(path, weights_only=True) opens.
 void WriteTorchFile(const Value& value, const std::filesystem::path& path);

@@ -60,10 +60,22 @@ Value::Dict Unwrapped(const Value::Dict& state) {
   return unwrapped;
 }
 
+std::vector<std::string> StateKeysIn(const Value& content) {
+  std::vector<std::string> keys = {"state_dict_ema",   "state_dict", "model",
+                                   "model_state_dict", "model_ema",  "ema",
+                                   "ema_state_dict"};
+  std::erase_if(keys, [&](const std::string& key) {
+    const Value* const state = content.Find(key);
+    return state == nullptr || state->If<Value::Dict>() == nullptr;
+  });
+  return keys;
+}
+
 std::vector<Value::Dict> StatesIn(const Value& content) {
   std::vector<Value::Dict> states;
-  for (const Value& holder : {content.Or("state_dict", {}), content.Or("model", {}),
-                              content.Or("model_state_dict", {}), content}) {
+  for (const Value& holder :
+       {content.Or("state_dict_ema", {}), content.Or("state_dict", {}), content.Or("model", {}),
+        content.Or("model_state_dict", {}), content}) {
     if (const auto* object = holder.If<Value::Unknown>(); object != nullptr && states.empty()) {
       throw InputError("it holds a whole Python object (", object->type,
                        "); save the model's state_dict() instead");

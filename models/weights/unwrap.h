@@ -14,6 +14,10 @@ namespace lockstep {
 // torch.compile's "_orig_mod.", and those of Lightning and FSDP.
 Value::Dict Unwrapped(const Value::Dict& state);
 
+// Returns the keys under which a checkpoint has a state dictionary, the likeliest first. That is
+// timm's moving average if there is one, as in timm, and other programs' averages come last.
+std::vector<std::string> StateKeysIn(const Value& content);
+
 // Returns the ways to read a file's content as one unwrapped state dictionary, the likeliest first:
 // what it has under a key such as "state_dict", and then all of it. Nested dictionaries give dotted
 // names. Throws InputError if it holds no dictionary.

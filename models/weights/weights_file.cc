@@ -6,6 +6,7 @@
 
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
+#include "models/io/json.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/torch_objects.h"
 #include "models/weights/zip_reader.h"
@@ -110,6 +111,18 @@ WeightsFile WeightsFile::Joined(const std::vector<std::filesystem::path>& shards
   }
   whole.content_ = std::move(tensors);
   return whole;
+}
+
+Value WeightsFile::Description() const {
+  std::string text;
+  if (IsSafetensors(bytes())) {
+    text = SafetensorsDescription(bytes());
+  } else if (IsZip(bytes())) {
+    for (const auto& [name, member] : ReadZip(bytes_)) {
+      if (name.ends_with("/lockstep.json")) text = member.view;
+    }
+  }
+  return ParseJson(text).value_or(Value());
 }
 
 Value ParseWeights(const SharedBytes& bytes) {

@@ -32,6 +32,10 @@ class WeightsFile {
   std::string_view bytes() const { return bytes_.view; }
   const std::filesystem::path& path() const { return path_; }
   const Value& content() const { return content_; }
+  void set_content(Value content) { content_ = std::move(content); }
+
+  // Returns the JSON by which a bare export describes itself, or else None.
+  Value Description() const;
 
   // Returns use(content()), and adds the file's name to an InputError from it.
   template <typename Function>

@@ -118,6 +118,8 @@ python_test(
     srcs = [
         "image_data_test.py",
         "limits_test.py",
+        "published_images_test.py",
+        "published_texts_test.py",
         "users_files_test.py",
     ],
     data = TRAINERS + [

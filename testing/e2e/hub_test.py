@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub
 import pytest
 
-from testing.support.programs import refusal, run, start
+from testing.support.programs import free_port, refusal, run, start
 
 COMMIT = "c" * 40
 CONFIG = {"model_type": "bert", "vocab_size": 3, "hidden_size": 2, "intermediate_size": 2}
@@ -149,3 +149,10 @@ def test_advice_fits_the_cause_and_the_command(hub, tmp_path):
     hub.requests.clear()
     refusal(*DOWNLOAD, env={**hub.env, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}, cwd=tmp_path)
     assert [headers["Authorization"] for _, headers in hub.requests] == [None]
+
+
+def test_a_password_in_the_endpoint_is_never_printed(tmp_path):
+    endpoint = f"http://bob:s3cret@127.0.0.1:{free_port()}"
+    result = run(*DOWNLOAD, env={"HF_ENDPOINT": endpoint, "HF_HOME": str(tmp_path)}, code=2)
+    said = result.stdout + result.stderr
+    assert "s3cret" not in said and "http://bob:***@127.0.0.1" in said

@@ -157,15 +157,19 @@ def test_check_data_lists_the_problems_and_writes_nothing(damaged, photos, tmp_p
     assert not list(tmp_path.iterdir())
 
 
-def test_exif_orientation_is_noted_and_applied_on_request(photos, tmp_path):
+def test_exif_orientation_is_applied_unless_a_run_was_made_without(photos, tmp_path):
     data = shutil.copytree(photos, tmp_path / "data")
     exif = Image.Exif()
     exif[0x112] = 6
     for path in data.glob("train/*/*.png"):
         Image.open(path).transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
     expected = train("moco", photos, tmp_path / "upright", "--max_steps=3")[1]
-    result, ignored, _ = train("moco", data, tmp_path / "ignored", "--max_steps=3")
-    assert result.stderr.count("--exif_rotate applies it") == 1 and ignored != expected
-    assert (
-        train("moco", data, tmp_path / "applied", "--max_steps=3", "--exif_rotate")[1] == expected
+    assert train("moco", data, tmp_path / "applied", "--max_steps=3")[1] == expected
+    result, ignored, _ = train(
+        "moco", data, tmp_path / "ignored", "--max_steps=3", "--noexif_rotate"
     )
+    assert result.stderr.count("has an EXIF orientation") == 1 and ignored != expected
+    said = run("tools/embed", tmp_path / "ignored", data, tmp_path / "a.npy").stdout
+    assert "with --noexif_rotate, as in training" in said
+    run("tools/pack", data, tmp_path / "shards", "--noexif_rotate", "--short_side=8")
+    assert "pack it again" in refusal("trainers/moco", tmp_path / "shards", "--exif_rotate")

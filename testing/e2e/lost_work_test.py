@@ -114,14 +114,14 @@ def test_a_failed_embed_leaves_features_and_names_that_agree(photos, tmp_path):
     run("trainers/moco", *small("moco", photos, tmp_path / "run", "--max_steps=1"))
     embed = ["tools/embed", "run/checkpoint.pth.tar"]
     run(*embed, photos / "val", "out.npy", cwd=tmp_path)
-    (tmp_path / "out.txt.partial").mkdir()
-    run(*embed, photos / "train", "out.npy", cwd=tmp_path, code=1)
+    broken = shutil.copytree(photos / "train", tmp_path / "broken")
+    (broken / "z.png").write_text("It fails once most rows are written.")
+    run(*embed, broken, "out.npy", cwd=tmp_path, code=2)
     assert (
         len(np.load(tmp_path / "out.npy"))
         == len((tmp_path / "out.txt").read_text().splitlines())
         == 23
     )
-    (tmp_path / "out.txt.partial").rmdir()
     (tmp_path / "out.txt").unlink()  # As a kill between the renames leaves it.
     run(*embed, photos / "train", "out.npy", cwd=tmp_path)
     assert (

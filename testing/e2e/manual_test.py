@@ -34,6 +34,14 @@ def flags_in(text):
     return {name.replace("-", "_") for name in re.findall(r"(?<![\w-])--([a-z][\w-]*)", text)}
 
 
+@pytest.mark.parametrize("program", TRAINERS + TOOLS)
+def test_every_flag_in_a_programs_messages_exists(program):
+    known = {name for each in TRAINERS + TOOLS for name in defaults(each)}
+    texts = re.findall(rb"--[a-z][a-z_0-9-]+(?=[ =,;\0])", Path(program).read_bytes())
+    named = flags_in(b" ".join(texts).decode())
+    assert named and not named - known - {f"no{name}" for name in known} - {*OTHERS}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=str)
 def test_every_flag_exists(page):
     known = {name for program in TRAINERS + TOOLS for name in defaults(program)}

@@ -71,6 +71,11 @@ python_test(
 
 python_test(
     name = "image_models_test",
+    srcs = [
+        "foreign_images_test.py",
+        "foreign_texts_test.py",
+        "image_models_test.py",
+    ],
     data = [
         "//testing:stored",
         "//tools:embed",
@@ -78,6 +83,7 @@ python_test(
         "//tools:predict",
         "//trainers:finetune",
         "//trainers:lincls",
+        "//trainers:nli",
     ],
 )
 

@@ -32,7 +32,7 @@ _HF = {
 }
 
 
-def _randomised(model: Any) -> Any:
+def randomised(model: Any) -> Any:
     """Biases start at 0 and scales at 1 or nearly 0, which would hide a mistake in them."""
     for name, tensor in model.state_dict().items():
         if tensor.is_floating_point():
@@ -50,7 +50,7 @@ def _timm(architecture: str, **more: object) -> Callable[[Path], Any]:
         arguments = _TIMM | more
         settings = {"input_size": (3, SIDE, SIDE), "crop_pct": 1.0, "interpolation": "bilinear"}
         settings |= {"mean": timm.data.IMAGENET_DEFAULT_MEAN, "std": timm.data.IMAGENET_DEFAULT_STD}
-        model = _randomised(
+        model = randomised(
             timm.create_model(
                 architecture, num_classes=len(CLASSES), pretrained_cfg_overlay=settings, **arguments
             )
@@ -64,7 +64,7 @@ def _timm(architecture: str, **more: object) -> Callable[[Path], Any]:
 def _transformers(kind: str, **settings: object) -> Callable[[Path], Any]:
     def save(folder: Path) -> Any:
         config = transformers.AutoConfig.for_model(kind, **settings)
-        model = _randomised(transformers.AutoModelForImageClassification.from_config(config))
+        model = randomised(transformers.AutoModelForImageClassification.from_config(config))
         model.save_pretrained(folder)
         processor: dict[str, object] = {
             "image_processor_type": "ViTImageProcessor",

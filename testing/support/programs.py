@@ -1,6 +1,8 @@
 """Runs the built programs as a user would, and reads what they leave."""
 
+import functools
 import json
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -41,7 +43,26 @@ def refusal(program: str, *arguments: object, **options: Any) -> str:
     lines = run(program, *arguments, code=2, **options).stderr.splitlines()
     errors = [line for line in lines if not line.startswith("warning: ")]
     assert len(errors) == 1 and errors[0].startswith("error: "), lines
+    assert_advice_can_be_taken(errors[0], program, *arguments)
     return errors[0]
+
+
+@functools.cache
+def flags_of(program: str) -> set[str]:
+    names = set(re.findall(r"--(\w+)", run(program, "--helpfull").stdout))
+    return names | {f"no{name}" for name in names} | {"help"}
+
+
+def assert_advice_can_be_taken(message: str, program: str, *arguments: object) -> None:
+    """What follows the cause advises no flag that was given, or that the program lacks."""
+    advice = re.sub(r"'[^']*'", "", message).partition("; ")[2]
+    given = {str(each).lstrip("-").split("=")[0] for each in arguments if str(each)[:2] == "--"}
+    for name in re.findall(r"\b(?:with|give|add|use) --(\w+)(?![\w=])", advice):
+        assert name not in given, message
+    # A flag of another program follows that program's name.
+    own = re.split(r"\b(?:finetune|lincls|nli|tar|trainer's)\b", advice)[0]
+    named = {name.replace("-", "_") for name in re.findall(r"(?<![\w-])--([a-z][\w-]*)", own)}
+    assert not named or named <= flags_of(program), message
 
 
 def metrics(folder: Path, kind: str) -> list[dict[str, Any]]:

@@ -14,6 +14,9 @@ LOCKSTEP_FLAG(backbone_flags, std::string, model_prefix, "",
 LOCKSTEP_FLAG(backbone_flags, std::string, arch, "",
               "The backbone, for a ViT whose file does not say how many heads it has. By default "
               "it is detected.");
+LOCKSTEP_FLAG(
+    backbone_flags, std::optional<int64_t>, num_heads, std::nullopt,
+    "A ViT's attention heads, if its file does not say. By default each has 64 channels.");
 LOCKSTEP_FLAG(backbone_flags, std::optional<int>, image_size, std::nullopt,
               "The side of the centre crop. By default, the one that the model was trained at, and "
               "otherwise 224, or 32 for the _cifar networks.");
@@ -25,7 +28,9 @@ FoundModel ModelFromFlags() {
 }
 
 BackboneFile BackboneFileFromFlags(FoundModel model) {
-  return BackboneFile(ImageModelOf(std::move(model)), absl::GetFlag(FLAGS_model_prefix));
+  BackboneFile file(ImageModelOf(std::move(model)), absl::GetFlag(FLAGS_model_prefix));
+  file.heads = FlagInRange(FLAGS_num_heads, 1);
+  return file;
 }
 
 Architecture ArchitectureFromFlags(const BackboneFile& file) {

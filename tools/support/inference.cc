@@ -60,13 +60,10 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 
 void CheckFlagsFit(CommandLine& flags, const FoundModel& model) {
   if (model.is_text()) {
-    if (std::filesystem::is_directory(absl::GetFlag(FLAGS_data))) {
-      throw InputError(model.name, " is a text model, and ", absl::GetFlag(FLAGS_data),
-                       " is a folder; give a table of texts, or an image model");
-    }
     flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
-    flags.NoteNoEffect({"model_prefix", "arch", "image_size", "workers", "label_column"},
-                       "on a text model");
+    flags.NoteNoEffect(
+        {"model_prefix", "arch", "num_heads", "image_size", "workers", "label_column"},
+        "on a text model");
   } else {
     flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
     flags.NoteNoEffect({"labels", "multi_label", "regression"},

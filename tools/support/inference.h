@@ -21,7 +21,7 @@ ABSL_DECLARE_FLAG(std::string, data);
 
 namespace lockstep {
 
-// Refuses data, and warns of flags, that are for the other kind of model. It also logs the warnings
+// Warns of flags that are for the other kind of model. It also logs the warnings
 // that were noted before.
 void CheckFlagsFit(CommandLine& flags, const FoundModel& model);
 

@@ -28,17 +28,4 @@ int RunTool(const CommandLineSpec& spec, int argc, char** argv,
       cuda_error_advice);
 }
 
-void PrepareOutput(const std::filesystem::path& output, const std::filesystem::path& input) {
-  std::error_code error;
-  if (std::filesystem::equivalent(output, input, error)) {
-    throw InputError("the output would replace the input, ", input.string(),
-                     "; choose another name");
-  }
-  const std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
-  std::filesystem::create_directories(folder, error);
-  if (error || access(folder.c_str(), W_OK) != 0 || std::filesystem::is_directory(output, error)) {
-    throw InputError("cannot write ", output.string(), "; name a file in a writable folder");
-  }
-}
-
 }  // namespace lockstep

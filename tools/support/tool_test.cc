@@ -21,14 +21,6 @@ TEST(ToolTest, RunsOnlyWithAllItsPositionalArguments) {
   EXPECT_EQ(runs, 1);
 }
 
-TEST(ToolTest, AnOutputGetsItsFolderAndNeverReplacesTheInput) {
-  WriteTestFile(TestFolder() / "in", "");
-  PrepareOutput(TestFolder() / "new/out", TestFolder() / "in");
-  EXPECT_TRUE(std::filesystem::is_directory(TestFolder() / "new"));
-  EXPECT_INPUT_ERROR(PrepareOutput(TestFolder() / "new/../in", TestFolder() / "in"),
-                     "would replace");
-}
-
 }  // namespace
 
 }  // namespace lockstep

@@ -26,10 +26,23 @@ lockstep_library(
         ":flag_group",
         ":settings",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//models/io:json",
         "//models/io:value",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "output_flags",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":flag_group",
+        "//third_party/abseil:flags",
     ],
 )
 

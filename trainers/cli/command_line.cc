@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "models/io/json.h"
 
 static lockstep::FlagGroup settings_flags{.heading = "Settings"};
@@ -196,6 +197,11 @@ std::string CommandLine::NearestName(std::string_view name) const {
 }
 
 void CommandLine::Set(absl::CommandLineFlag& flag, std::string_view value) {
+  if (given_.contains(&flag) && flag.CurrentValue() != value &&
+      std::ranges::count(Flags(kOnce), &flag) > 0) {
+    throw InputError("--", flag.Name(), " is given as both ", Excerpt(flag.CurrentValue()), " and ",
+                     Excerpt(value), "; keep one, or join them with a comma");
+  }
   Parse(flag, value);
   given_.insert(&flag);
 }

@@ -33,6 +33,7 @@ enum FlagTrait {
   kOptional = 512,      // A tool runs without this positional argument.
   kNumbersRank = 1024,  // It is taken from a settings file only with the flags that place ranks.
   kNoPath = 2048,       // It is a kPerNode text, but names no file.
+  kOnce = 4096,  // It takes a list, so a second value is refused, and does not replace the first.
 };
 
 // Texts by flag name.
@@ -61,6 +62,8 @@ struct FlagGroup {
   std::vector<std::string> common;  // --help lists these flags, and only --helpfull the others.
   FlagTexts
       bare_values;  // A flag that is listed here may be given with no value, and then has this one.
+  // If no data is named and this holds for the value of such a flag, that value is the data.
+  bool (*is_data)(const std::string& value) = nullptr;
   std::vector<const FlagGroup*> included;  // A program that lists this group also gets these.
   std::vector<Member> members;
 };

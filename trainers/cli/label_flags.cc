@@ -5,7 +5,15 @@
 lockstep::FlagGroup table_flags{.heading = "Reading tables"};
 LOCKSTEP_FLAG(table_flags, std::string, label_column, "",
               "The column that holds the labels, by its name or its number from 0. By default it "
-              "is detected. With --multi_label, A,B,C names a column of 0 and 1 for each class.");
+              "is detected. With --multi_label, A,B,C names a column of 0 and 1 for each class.",
+              kOnce);
+LOCKSTEP_FLAG(table_flags, std::optional<bool>, header, std::nullopt,
+              "The first row of a table names its columns. With --noheader it is a row like the "
+              "others. By default it is detected.",
+              kAnswers);
+LOCKSTEP_FLAG(table_flags, bool, single_label, false,
+              "Each row has one class, even where labels look joined or repeated rows disagree.",
+              kFreeOnResume);
 LOCKSTEP_FLAG(table_flags, std::string, encoding, "",
               "The encoding of the tables that have no byte order mark, such as windows-1252. By "
               "default UTF-8.",
@@ -38,7 +46,10 @@ LabelScheme SchemeFromFlags(TargetKind otherwise) {
   LabelScheme scheme{.kind = multi_label      ? TargetKind::kMultiLabel
                              : labels.empty() ? otherwise
                                               : TargetKind::kClasses,
-                     .separator = absl::GetFlag(FLAGS_label_separator)};
+                     .separator = absl::GetFlag(FLAGS_label_separator),
+                     .is_surely_single = absl::GetFlag(FLAGS_single_label)};
+  if (multi_label && scheme.is_surely_single)
+    throw InputError("--multi_label and --single_label are both given; keep one");
   if (!labels.empty() && labels != "auto") {
     scheme.classes = ParseNames("--labels", labels);
   } else if (const auto columns = scheme.ClassColumns(absl::GetFlag(FLAGS_label_column));

@@ -1,6 +1,8 @@
 #ifndef LOCKSTEP_TRAINERS_CLI_LABEL_FLAGS_H_
 #define LOCKSTEP_TRAINERS_CLI_LABEL_FLAGS_H_
 
+#include <optional>
+
 #include "absl/flags/declare.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/targets/label_scheme.h"
@@ -11,6 +13,8 @@ extern lockstep::FlagGroup table_flags;
 extern lockstep::FlagGroup target_flags;
 ABSL_DECLARE_FLAG(std::string, label_column);
 ABSL_DECLARE_FLAG(std::string, encoding);
+ABSL_DECLARE_FLAG(std::optional<bool>, header);
+ABSL_DECLARE_FLAG(bool, single_label);
 ABSL_DECLARE_FLAG(std::string, label_separator);
 ABSL_DECLARE_FLAG(bool, multi_label);
 

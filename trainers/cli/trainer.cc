@@ -65,6 +65,20 @@ void ResumeFolder(const std::string& trainer, CommandLine& command_line) {
                     run.output_dir.empty() ? "auto" : (folder / kLatestCheckpointFile).string());
 }
 
+// In "--pretrained DATA", PyTorch's example takes the flag for a switch.
+void TakeValueAsData(CommandLine& command_line) {
+  for (const FlagGroup* group : command_line.spec().groups) {
+    for (const absl::CommandLineFlag* flag : command_line.GivenFlags()) {
+      const auto bare = group->bare_values.find(flag->Name());
+      const std::string value = flag->CurrentValue();
+      if (NamesData(command_line) || bare == group->bare_values.end() || !group->is_data(value))
+        continue;
+      command_line.Give(bare->first, bare->second);
+      command_line.Give(std::string(command_line.Flags(kNamesData)[0]->Name()), value);
+    }
+  }
+}
+
 // Applies the demo's defaults if no data is named, and returns whether it did.
 bool ChooseDemo(CommandLine& command_line) {
   if (NamesData(command_line)) return false;
@@ -113,6 +127,7 @@ TaskFactory ReadCommandLine(const Trainer& trainer, const std::vector<std::strin
   if (PrintAbout(command_line)) return nullptr;
   ResumeFolder(trainer.name, command_line);
 
+  TakeValueAsData(command_line);
   const bool demo = ChooseDemo(command_line);
   options = {RunOptionsFromFlags(command_line), LaunchOptionsFromFlags(), RankOptionsFromFlags()};
   options.run.demo = demo;

@@ -6,12 +6,12 @@ lockstep_library(
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:printable",
-        "//models/io:atomic_file",
         "//models/io:json",
+        "//models/io:output",
         "//models/io:value",
         "//third_party/abseil:strings",
         "//trainers/data/tables:csv_writer",
-        "//trainers/run:run_plan",
+        "//trainers/data/tables:records",
     ],
 )
 
@@ -19,6 +19,7 @@ lockstep_library(
     name = "answer_table",
     visibility = ["//tools:__subpackages__"],
     deps = [
+        ":answer_columns",
         ":answer_writer",
         "//models/io:atomic_file",
         "//third_party/abseil:strings",
@@ -60,6 +61,17 @@ lockstep_library(
         "//trainers/targets:target",
         "//trainers/vision:as_trained",
         "//trainers/vision/eval:features",
+    ],
+)
+
+lockstep_library(
+    name = "answer_columns",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/targets:target",
     ],
 )
 

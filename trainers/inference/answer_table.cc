@@ -8,45 +8,29 @@
 namespace lockstep {
 namespace {
 
-constexpr size_t kMostColumns = 50;
-constexpr size_t kBestOfMany = 5;
 constexpr char kTemporary[] = "a temporary file";
 
 }  // namespace
 
 AnswerTable::AnswerTable(AnswerWriter& writer, const Target& target,
-                         const std::vector<std::string>& paths)
-    : writer_(writer), target_(target), paths_(paths), columns_{"path"}, lines_(paths.size()) {
+                         const std::vector<std::string>& paths, std::optional<int64_t> top_k)
+    : writer_(writer),
+      target_(target),
+      paths_(paths),
+      answer_columns_(target, top_k, "label"),
+      columns_{"path"},
+      lines_(paths.size()) {
   if (waiting_ == nullptr) FailToWrite(kTemporary);
-  std::ranges::copy(target.Columns(), std::back_inserter(columns_));
-  if (!target.AnswerClasses().empty()) columns_[1] = "label";
-  if (lists_all()) {
-    for (const std::string& name : target.AnswerClasses()) columns_.push_back("p_" + name);
-  } else {
-    for (size_t place = 2; place <= kBestOfMany; ++place)
-      columns_.insert(columns_.end(),
-                      {absl::StrCat("label_", place), absl::StrCat("probability_", place)});
-  }
+  std::ranges::copy(answer_columns_.names(), std::back_inserter(columns_));
   columns_ = Unique(columns_);  // Two classes of a hub model may share a name.
   Names all = columns_;
   all.emplace_back("error");
   writer.Start(all, {});
 }
 
-bool AnswerTable::lists_all() const { return target_.AnswerClasses().size() <= kMostColumns; }
-
 void AnswerTable::Set(int64_t row, std::span<const double> outputs) {
-  auto [cells, probabilities, output] = target_.Decide(outputs);
+  Value::List cells = answer_columns_.Cells(target_.Decide(outputs));
   cells.insert(cells.begin(), paths_[row]);
-  if (lists_all()) {
-    for (const double probability : probabilities) cells.emplace_back(Rounded(probability));
-  } else {
-    for (size_t place = 2; place <= kBestOfMany; ++place) {
-      probabilities[output] = -1;
-      output = std::ranges::max_element(probabilities) - probabilities.begin();
-      cells.insert(cells.end(), {target_.AnswerClasses()[output], Rounded(probabilities[output])});
-    }
-  }
   Keep(row, columns_, cells);
 }
 

@@ -3,10 +3,12 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "trainers/inference/answer_columns.h"
 #include "trainers/inference/answer_writer.h"
 #include "trainers/targets/target.h"
 
@@ -17,9 +19,9 @@ namespace lockstep {
 class AnswerTable {
  public:
   // It has a row for each of the `paths`. All the arguments must outlive it.
-  AnswerTable(AnswerWriter& writer, const Target& target, const std::vector<std::string>& paths);
+  AnswerTable(AnswerWriter& writer, const Target& target, const std::vector<std::string>& paths,
+              std::optional<int64_t> top_k = std::nullopt);
 
-  // With over fifty classes, a row lists the best five in place of all.
   void Set(int64_t row, std::span<const double> outputs);
   void SetError(int64_t row, const std::string& cause);
 
@@ -32,12 +34,12 @@ class AnswerTable {
     size_t size = 0;
   };
 
-  bool lists_all() const;
   void Keep(int64_t row, const Names& names, const Value::List& cells);
 
   AnswerWriter& writer_;
   const Target& target_;
   const std::vector<std::string>& paths_;
+  AnswerColumns answer_columns_;
   Names columns_;  // These are all but `error`.
   std::unique_ptr<FILE, int (*)(FILE*)> waiting_{std::tmpfile(), std::fclose};
   std::vector<Extent> lines_;

@@ -13,27 +13,12 @@
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
 #include "trainers/data/tables/csv_writer.h"
-#include "trainers/run/run_plan.h"
+#include "trainers/data/tables/records.h"
 
 namespace lockstep {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool HoldsAnswers(const fs::path& file) {
-  std::ifstream stream(file);
-  std::string line;
-  if (!std::getline(stream, line)) return stream.is_open();
-  // A quote inside a JSON string has a backslash before it.
-  const auto has = [&](const char* column) {
-    return file.extension() == ".csv" ? absl::StrContains("," + line, absl::StrCat(",", column))
-                                      : absl::StrContains(line, absl::StrCat(",\"", column)) ||
-                                            line.starts_with(absl::StrCat("{\"", column));
-  };
-  const bool is_of_images = line.starts_with("path,") || line.starts_with("{\"path\":");
-  return is_of_images ? (has("label") && has("probability")) || has("prediction")
-                      : has("prediction") && has("truncated");
-}
 
 std::string CellOf(const Value& value) { return CsvCell(TextOf(value)); }
 
@@ -64,7 +49,8 @@ Names Unique(Names names) {
   return names;
 }
 
-AnswerWriter::AnswerWriter(fs::path out, const fs::path& input)
+AnswerWriter::AnswerWriter(fs::path out, const fs::path& input, bool overwrite)
+
     : out_(std::move(out)), is_csv_(out_.extension() == ".csv") {
   if (out_ == kStandardStream) {
     std::fflush(stdout);
@@ -73,17 +59,11 @@ AnswerWriter::AnswerWriter(fs::path out, const fs::path& input)
       FailToWrite("standard output");
     return;
   }
-  std::error_code absent;
-  const fs::path source = input == kStandardStream ? "/dev/stdin" : input;
-  if (fs::equivalent(out_, source, absent) ||
-      fs::equivalent(out_.string() + ".partial", source, absent))
-    throw InputError(out_.string(), " would replace the input; choose another name");
   if (!is_csv_ && out_.extension() != ".jsonl")
     throw InputError("cannot tell the format of ", out_.string(),
                      "; end its name in .csv or .jsonl, or give - for standard output");
-  if (fs::exists(out_, absent) && (!fs::is_regular_file(out_, absent) || !HoldsAnswers(out_)))
-    throw InputError(out_.string(), " holds something other than predictions; choose another name");
-  RequireWritable(fs::absolute(out_).parent_path(), "output");
+  output_.emplace(std::vector{out_}, overwrite,
+                  std::vector<fs::path>{input == kStandardStream ? "/dev/stdin" : input});
 }
 
 const Names& AnswerWriter::Start(const Names& own, const Names& added) {
@@ -91,10 +71,7 @@ const Names& AnswerWriter::Start(const Names& own, const Names& added) {
   own_ = last_names_ = own;
   keys_ = all;
   added_.assign(all.begin() + std::ssize(own), all.end());
-  if (stream_ == nullptr) {
-    fs::create_directories(fs::absolute(out_).parent_path());
-    file_.emplace(out_);
-  }
+
   if (is_csv_)
     pending_ =
         absl::StrJoin(all, ",",
@@ -111,9 +88,9 @@ std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
                               ? i
                               : std::ranges::find(own_, names[i]) - own_.begin();
     if (column == own_.size()) {
-      throw InputError("a row has the key ", Excerpt(names[i]),
-                       ", which the first row lacks; end the output's name in .jsonl, or save the "
-                       "rows to a file");
+      throw BadRow("a row has the key ", Excerpt(names[i]),
+                   ", which the first row lacks; end the output's name in .jsonl, or save the "
+                   "rows to a file");
     }
     texts[column] = CellOf(cells[i]);
   }
@@ -132,9 +109,27 @@ std::string AnswerWriter::Line(const Names& names, const Value::List& cells,
   return EscapeHighControls(ToJson(row)) + "\n";
 }
 
+std::string AnswerWriter::ErrorLine(const Names& names, const Value::List& cells,
+                                    const std::string& cause) const {
+  if (!is_csv_) {
+    Value::Dict row;
+    for (const std::string& key : Joined(names, {"error"}))
+      row.emplace_back(key, row.size() < cells.size() ? cells[row.size()] : cause);
+    return EscapeHighControls(ToJson(row)) + "\n";
+  }
+  Value::List known;
+  for (const std::string& name : own_) {
+    const size_t column = std::ranges::find(names, name) - names.begin();
+    known.push_back(column < cells.size() ? cells[column] : Value());
+  }
+  Value::List answer(added_.size());
+  answer.back() = cause;
+  return CsvRow(own_, known, answer) + "\n";
+}
+
 void AnswerWriter::Flush() {
-  if (file_) {
-    file_->Write(pending_);
+  if (output_) {
+    output_->Write(out_, pending_);
   } else if (std::fwrite(pending_.data(), 1, pending_.size(), stream_.get()) != pending_.size() ||
              std::fflush(stream_.get()) != 0) {
     FailToWrite("standard output");
@@ -144,7 +139,7 @@ void AnswerWriter::Flush() {
 
 void AnswerWriter::Finish() {
   Flush();
-  if (file_) file_->Commit();
+  if (output_) output_->Commit();
 }
 
 }  // namespace lockstep

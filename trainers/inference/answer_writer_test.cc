@@ -35,9 +35,9 @@ TEST(AnswerWriterTest, ReplacesOnlyEarlierAnswers) {
   EXPECT_INPUT_ERROR(AnswerWriter(TestFolder() / "again.csv", TestFolder() / "./again.csv"),
                      "would replace the input");
   WriteTestFile(TestFolder() / "train.csv", "text,label\n");
-  EXPECT_INPUT_ERROR(Written("train.csv"), "something other than predictions");
+  EXPECT_INPUT_ERROR(Written("train.csv"), "--overwrite");
   WriteTestFile(TestFolder() / "train.jsonl", R"({"text":"a prediction was truncated"})");
-  EXPECT_INPUT_ERROR(Written("train.jsonl"), "something other than predictions");
+  EXPECT_INPUT_ERROR(Written("train.jsonl"), "--overwrite");
   EXPECT_INPUT_ERROR(Written("a.xlsx"), ".csv or .jsonl");
 }
 

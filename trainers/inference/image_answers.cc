@@ -74,7 +74,7 @@ class SetScorer {
 }  // namespace
 
 void PredictImages(const BackboneFile& file, const Embedder& embedder, DataRequest request,
-                   AnswerWriter& writer) {
+                   std::optional<int64_t> top_k, AnswerWriter& writer) {
   ReadLabelsAsTrained(file, request.list);
   const std::shared_ptr<Target> target = MakeTarget(request.list.scheme);
   if (target->scheme().has_own_classes() && file.classes.empty())
@@ -88,7 +88,7 @@ void PredictImages(const BackboneFile& file, const Embedder& embedder, DataReque
   const auto [catalogs, rows, paths] = SortedImages(request, /*wants_labels=*/true);
   LogProgress(absl::StrCat("=> classifying ", paths.size(), " images with ", architecture.name,
                            " at ", embedder.side, " pixels"));
-  AnswerTable answers(writer, *target, paths);
+  AnswerTable answers(writer, *target, paths, top_k);
   int64_t unreadable = 0;
   for (size_t set = 0; set < catalogs.size(); ++set) {
     const auto images = OpenCatalog(request, catalogs[set]);

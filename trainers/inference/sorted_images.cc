@@ -32,7 +32,7 @@ std::vector<Catalog> ListAll(const DataRequest& request, bool wants_labels) {
   FileStamps stamps;
   const bool names_a_list = !request.list.path_column.empty() || !request.list.image_root.empty();
   const Catalog loose = std::filesystem::is_directory(request.path) && !names_a_list
-                            ? ListEverything(request.path, "", stamps)
+                            ? ListEverything(request.path, "", stamps, request.list.all_formats)
                             : Catalog();
   Listing listing;
   try {
@@ -44,6 +44,9 @@ std::vector<Catalog> ListAll(const DataRequest& request, bool wants_labels) {
   if (loose.names.empty() ||
       (!listing.unused.empty() && FilesOf(listing.unused) == FilesOf({loose}))) {
     for (const std::string& warning : listing.warnings) LogWarning(warning);
+    for (const Catalog& catalog : listing.unused) {
+      if (!catalog.classes.empty()) LogProgress("=> reading " + catalog.reading);
+    }
     return listing.unused;
   }
   if (!loose.passed_over.empty()) {
@@ -57,7 +60,7 @@ std::vector<Catalog> ListAll(const DataRequest& request, bool wants_labels) {
 }  // namespace
 
 SortedImages::SortedImages(DataRequest request, bool wants_labels) {
-  request.with_unused = request.list.labels_optional = true;
+  request.with_unused = request.list.labels_optional = request.list.all_formats = true;
   catalogs = ListAll(request, wants_labels);
   std::multimap<std::string, int64_t*> sorted;
   rows.resize(catalogs.size());

@@ -53,7 +53,9 @@ lockstep_library(
     name = "class_names",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":class_list",
         ":label_scheme",
+        "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",
         "//third_party/icu",
@@ -64,6 +66,12 @@ lockstep_library(
     name = "nli_labels",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//trainers/data/tables:plain_name"],
+)
+
+lockstep_library(
+    name = "precision_curve",
+    srcs = [],
+    deps = ["//third_party/libtorch"],
 )
 
 lockstep_test(
@@ -78,6 +86,7 @@ lockstep_test(
         ":target",
         "//models/io:json",
         "//testing/support:errors",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
 )
@@ -98,6 +107,7 @@ lockstep_library(
         ":class_counts",
         ":class_list",
         ":label_scheme",
+        ":precision_curve",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//models/io:value",

@@ -20,9 +20,10 @@ using Names = std::vector<std::string>;
 
 // Returns 0 or 1 for a number or a Boolean of that value, and otherwise -1.
 int BitOf(const Value& item) {
-  const std::string text = ToJson(item);
-  if (text == "1" || text == "1.0" || text == "true") return 1;
-  return text == "0" || text == "0.0" || text == "false" ? 0 : -1;
+  if (const bool* flag = item.If<bool>()) return *flag ? 1 : 0;
+  if (item.If<int64_t>() == nullptr && item.If<double>() == nullptr) return -1;
+  const double number = item.AsNumber();
+  return number == 0 || number == 1 ? static_cast<int>(number) : -1;
 }
 
 // Classes' numbers are integers, and three or more of 0 and 1 would have repeats.
@@ -104,6 +105,16 @@ std::string ParseClassList(std::string_view cell, const std::string& separator) 
     return ClassList(absl::StrSplit(cell, separator.empty() ? "," : separator));
   const std::optional<Value> list = ParseJson(cell);
   return ClassList(list ? NamesInJson(list->AsList()) : NamesInBrackets(cell));
+}
+
+std::string ParseOneClass(std::string_view cell) {
+  // A name such as "[none]" is no list.
+  const bool is_list = cell.starts_with('[') && cell.ends_with(']') &&
+                       (cell.find_first_of("'\"") == 1 || ParseJson(cell).has_value());
+  if (!is_list) return std::string(cell);
+  const Names names = ClassesIn(ParseClassList(cell, ""));
+  if (names.size() > 1) throw InputError("a list of classes, ", Excerpt(cell), kMultiLabelAdvice);
+  return names.empty() ? "" : names[0];
 }
 
 std::string ParseClassColumns(const Names& names, const Names& cells) {

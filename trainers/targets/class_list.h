@@ -21,14 +21,22 @@ std::string JoinClassLists(const std::string& first, const std::string& second);
 // Readers pass this in place of a cell that is null, and so says that the row has no label.
 inline constexpr char kNullCell[] = "null";
 
-// The last two return a ClassList, or "" if the row has no label. They throw an InputError that
-// belongs after "line 7 has ".
+inline constexpr char kMultiLabelAdvice[] =
+    "; for several classes a row, train nli or finetune with --multi_label";
 
-// Takes names between separators, by default commas; a list as JSON, Python or NumPy prints it; or
-// a JSON list with a 0 or a 1 for each class. An empty cell is a row with no class.
+// The last three return "" if the row has no label. They throw an InputError that belongs after
+// "line 7 has ".
+
+// Returns the class in a list of one, and any other cell as it is.
+std::string ParseOneClass(std::string_view cell);
+
+// Returns a ClassList. Takes names between separators, by default commas; a list as JSON, Python or
+// NumPy prints it; or a JSON list with a 0 or a 1 for each class. An empty cell is a row with no
+// class.
 std::string ParseClassList(std::string_view cell, const std::string& separator);
 
-// Takes a row's cells in the columns `names`, each of which says whether the row has that class.
+// Returns a ClassList. Takes a row's cells in the columns `names`, each of which says whether the
+// row has that class.
 std::string ParseClassColumns(const std::vector<std::string>& names,
                               const std::vector<std::string>& cells);
 

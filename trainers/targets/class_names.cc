@@ -6,11 +6,16 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
+#include "trainers/targets/class_list.h"
 #include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
@@ -52,6 +57,29 @@ std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes) 
     }
   }
   return warnings;
+}
+
+void RefuseJoinedLabels(const std::vector<std::string>& labels) {
+  const std::set<std::string_view> all(labels.begin(), labels.end());
+  for (const char separator : std::string_view(",;|#+/ ")) {
+    std::map<std::string_view, size_t> places;
+    for (const std::string_view label : all) {
+      std::vector<std::string_view> parts =
+          absl::StrSplit(label, separator, absl::SkipWhitespace());
+      if (parts.size() < 2) continue;
+      bool all_are_labels = true, has_moved = false;
+      for (size_t place = 0; place < parts.size(); ++place) {
+        const std::string_view part = absl::StripAsciiWhitespace(parts[place]);
+        all_are_labels &= all.contains(part);
+        has_moved |= places.emplace(part, place).first->second != place;
+      }
+      // Names share words, synonyms after ", ", and the steps of a path.
+      const bool is_prose = separator == ' ' || separator == '/' || absl::StrContains(label, ", ");
+      if (!all_are_labels && (!has_moved || is_prose)) continue;
+      throw InputError("the label ", Excerpt(label), " is made of other classes", kMultiLabelAdvice,
+                       " --label_separator='", std::string(1, separator), "'", kSingleLabelAdvice);
+    }
+  }
 }
 
 }  // namespace lockstep

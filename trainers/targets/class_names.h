@@ -14,6 +14,13 @@ bool MarksMissing(const std::string& label);
 // spelling. Each sentence follows the name of the data.
 std::vector<std::string> ClassWarnings(const std::vector<std::string>& classes);
 
+inline constexpr char kSingleLabelAdvice[] =
+    ". If each row has one class all the same, give --single_label";
+
+// Throws InputError if one of the labels is several classes, joined as in "billing#bug". It is if
+// its parts are all labels too, or if a part has another place in another such label.
+void RefuseJoinedLabels(const std::vector<std::string>& labels);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_TARGETS_CLASS_NAMES_H_

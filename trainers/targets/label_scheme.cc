@@ -120,6 +120,7 @@ std::vector<std::string> LabelScheme::ClassesAmong(const std::vector<std::string
     names.insert(some.begin(), some.end());
     has_several |= some.size() > 1;
   }
+
   if (kind == TargetKind::kMultiLabel && separator.empty() && !has_several) {
     for (const std::string& name : names) RequireSingleClass(name, names);
   }

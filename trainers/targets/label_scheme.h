@@ -34,9 +34,12 @@ inline constexpr char kRegressionAdvice[] =
 struct LabelScheme {
   using Words = std::vector<std::pair<std::string, Label>>;
 
-  // These two put the user's words before NLI's own.
+  // These three put the user's words before NLI's own.
   std::optional<Label> Named(std::string_view text) const;
   std::string NameOf(Label label) const;
+  bool IsLabelWord(std::string_view text) const {
+    return Named(text).value_or(Label::kNone) != Label::kNone;
+  }
 
   // Returns true if a cell could be a label, or say that there is none.
   bool Knows(std::string_view text) const;
@@ -70,6 +73,9 @@ struct LabelScheme {
   // Of several labels, a class is predicted from this probability on. By default that is a half.
   std::vector<double> thresholds;
   bool has_sigmoid = false;  // A lone output passes through a sigmoid, as a reranker's does.
+  // It is --single_label: a row has one class, even if labels look joined or repeated rows
+  // disagree.
+  bool is_surely_single = false;
 };
 
 // The two functions that follow throw InputError.

@@ -7,6 +7,7 @@
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/targets/class_counts.h"
 #include "trainers/targets/class_list.h"
+#include "trainers/targets/precision_curve.h"
 #include "trainers/targets/target.h"
 
 namespace lockstep {
@@ -16,39 +17,8 @@ namespace {
 // overfitted.
 constexpr int64_t kRowsForOwnThreshold = 30;
 
-// What is predicted at each distinct probability, from the highest down.
-struct Curve {
-  // Takes two vectors, of which `truth` has 0 and 1.
-  Curve(const at::Tensor& probabilities, const at::Tensor& truth) {
-    const auto [sorted, order] = probabilities.nan_to_num().sort(0, /*descending=*/true);
-    const auto [distinct, unused, counts] =
-        at::unique_consecutive(sorted, /*return_inverse=*/false, /*return_counts=*/true);
-    cuts = distinct;
-    predicted = counts.cumsum(0);
-    right = truth.index_select(0, order).cumsum(0).index_select(0, predicted - 1);
-    labelled = truth.sum().item<double>();
-  }
-
-  // It is 0 if no row has the class, as in scikit-learn.
-  double AveragePrecision() const {
-    if (labelled == 0) return 0;
-    const at::Tensor gains = at::diff(right, 1, 0, right.new_zeros({1}));
-    return (gains * right / predicted).sum().item<double>() / labelled;
-  }
-
-  // Returns the threshold with the highest F1, half-way between two probabilities.
-  double BestThreshold() const {
-    if (labelled == 0) return 0.5;
-    const auto best = (right / (predicted + labelled)).argmax().item<int64_t>();
-    const double below = best + 1 < cuts.numel() ? cuts[best + 1].item<double>() : 0;
-    return (cuts[best].item<double>() + below) / 2;
-  }
-
-  at::Tensor cuts, predicted, right;
-  double labelled;
-};
-
-// A record holds each class's 0 or 1, and then each class's probability.
+// A record is of a row's own classes and its likeliest others, up to kMostClassesKept in all. It
+// holds the 0 or 1 of each, then their probabilities, and then their numbers.
 class MultiLabel final : public Target {
  public:
   explicit MultiLabel(const LabelScheme& scheme) : Target(scheme) {
@@ -66,6 +36,9 @@ class MultiLabel final : public Target {
       }
       label.push_back(static_cast<double>(*found));
     }
+    if (std::ssize(label) > kMostClassesKept)
+      throw InputError(label.size(), " classes, more than the limit of ", kMostClassesKept,
+                       " a row");
     return label;
   }
 
@@ -102,31 +75,38 @@ class MultiLabel final : public Target {
   }
 
   at::Tensor Records(const at::Tensor& outputs, const at::Tensor& labels) const override {
-    return at::cat({labels, outputs.sigmoid()}, 1);
+    const at::Tensor probabilities = outputs.sigmoid();
+    const at::Tensor likeliest =
+        std::get<1>((probabilities.nan_to_num() + 2 * labels).topk(kept(), 1));
+    const at::Tensor numbers = std::get<0>(likeliest.sort(1));
+    return at::cat({labels.gather(1, numbers), probabilities.gather(1, numbers), numbers}, 1);
   }
 
   // The rarer classes share the threshold that gives the highest micro F1.
   void Calibrate(const at::Tensor& records) override {
     const double shared =
-        Curve(ProbabilitiesIn(records).flatten(), TruthIn(records).flatten()).BestThreshold();
-    for (int64_t i = 0; i < size(); ++i) {
-      const Curve curve = CurveOf(i, records);
-      scheme_.thresholds[i] =
+        PrecisionCurve(Part(records, 1).flatten(), Part(records, 0).flatten()).BestThreshold();
+    for (size_t i = 0; const PrecisionCurve& curve : CurvesOf(records))
+      scheme_.thresholds[i++] =
           curve.labelled < kRowsForOwnThreshold ? shared : curve.BestThreshold();
-    }
   }
 
   Scores Score(const at::Tensor& records) const override {
-    const at::Tensor truth = TruthIn(records).to(at::kBool);
-    const at::Tensor margins = ProbabilitiesIn(records) - at::tensor(scheme_.thresholds);
+    const at::Tensor truth = Part(records, 0).to(at::kBool),
+                     numbers = Part(records, 2).to(at::kLong);
+    const at::Tensor margins = Part(records, 1) - at::tensor(scheme_.thresholds).take(numbers);
     const at::Tensor predicted = margins.ge(0);
-    const at::Tensor sums = at::stack({truth.sum(0), predicted.sum(0), (truth & predicted).sum(0)});
+    const auto sum = [&](const at::Tensor& marks) {
+      return numbers.masked_select(marks).bincount({}, size());
+    };
+    const at::Tensor stacked = at::stack({sum(truth), sum(predicted), sum(truth & predicted)});
+    const auto sums = stacked.accessor<int64_t, 2>();
     ClassCounts counts(scheme_.classes);
     double mean_precision = 0;
-    for (int64_t i = 0; i < size(); ++i) {
-      const auto sum = sums.accessor<int64_t, 2>();
-      counts[i] = {sum[0][i], sum[1][i], sum[2][i]};
-      mean_precision += 100 * CurveOf(i, records).AveragePrecision() / size();
+    for (int64_t i = 0; const PrecisionCurve& curve : CurvesOf(records)) {
+      counts[i] = {sums[0][i], sums[1][i], sums[2][i]};
+      mean_precision += 100 * curve.AveragePrecision() / size();
+      ++i;
     }
 
     const int64_t count = records.size(0);
@@ -144,7 +124,8 @@ class MultiLabel final : public Target {
                   .tables = counts.Table()};
     std::ranges::move(counts.Metrics(), std::back_inserter(scores.metrics));
     for (const int64_t row : WorstRows((margins.abs() * truth.ne(predicted)).sum(1)))
-      scores.mistakes.push_back({row, Joined(truth[row]), Joined(predicted[row])});
+      scores.mistakes.push_back({row, Joined(numbers[row].masked_select(truth[row])),
+                                 Joined(numbers[row].masked_select(predicted[row]))});
     return scores;
   }
 
@@ -170,17 +151,25 @@ class MultiLabel final : public Target {
 
  private:
   int64_t size() const { return std::ssize(scheme_.classes); }
-  at::Tensor TruthIn(const at::Tensor& records) const { return records.slice(1, 0, size()); }
-  at::Tensor ProbabilitiesIn(const at::Tensor& records) const { return records.slice(1, size()); }
-  Curve CurveOf(int64_t number, const at::Tensor& records) const {
-    return {records.select(1, size() + number), records.select(1, number)};
+  int64_t kept() const { return std::min(size(), kMostClassesKept); }
+  at::Tensor Part(const at::Tensor& records, int64_t part) const {
+    return records.narrow(1, part * kept(), kept());
   }
 
-  std::string Joined(const at::Tensor& marks) const {
+  std::vector<PrecisionCurve> CurvesOf(const at::Tensor& records) const {
+    const auto [numbers, order] = Part(records, 2).flatten().to(at::kLong).sort();
+    const at::Tensor counts = numbers.bincount({}, size());
+    std::vector<PrecisionCurve> curves;
+    for (const at::Tensor& some :
+         order.split_with_sizes({counts.const_data_ptr<int64_t>(), scheme_.classes.size()}))
+      curves.emplace_back(Part(records, 1).take(some), Part(records, 0).take(some));
+    return curves;
+  }
+
+  std::string Joined(const at::Tensor& numbers) const {
     std::vector<std::string_view> names;
-    for (int64_t i = 0; i < size(); ++i) {
-      if (marks.accessor<bool, 1>()[i]) names.push_back(scheme_.classes[i]);
-    }
+    for (int64_t i = 0; i < numbers.numel(); ++i)
+      names.push_back(scheme_.classes[numbers[i].item<int64_t>()]);
     return names.empty() ? "no class" : absl::StrJoin(names, " + ");
   }
 

@@ -24,6 +24,11 @@ namespace lockstep {
 // The numbers of a row's classes, or its value. A row that only fills a batch has none.
 using ParsedLabel = std::vector<double>;
 
+// An evaluation keeps so many of each row's outputs, the highest, and holds no more than
+// kOutputsAtOnce of the others.
+inline constexpr int64_t kMostClassesKept = 256;
+inline constexpr int64_t kOutputsAtOnce = 1 << 21;
+
 struct Mistake {
   int64_t record;
   std::string label;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <torch/types.h>
 
+#include "absl/strings/str_cat.h"
 #include "models/io/json.h"
 #include "testing/support/errors.h"
 
@@ -60,6 +61,23 @@ TEST(TargetTest, AnotherProgramsModelIsReadByItsProblemType) {
   EXPECT_TRUE(SchemeOfOutputs("", 1).has_sigmoid);
   EXPECT_FALSE(SchemeOfOutputs("regression", 1).has_sigmoid);
   EXPECT_INPUT_ERROR(SchemeOfOutputs("regression", 2), "only one is supported");
+}
+
+TEST(TargetTest, SeveralLabelsAmongManyClassesKeepTheirScoresInShortRecords) {
+  constexpr int64_t kClasses = 3 * kMostClassesKept;
+  LabelScheme scheme{TargetKind::kMultiLabel};
+  while (std::ssize(scheme.classes) < kClasses)
+    scheme.classes.push_back(absl::StrCat("c", scheme.classes.size()));
+  const auto target = MakeTarget(scheme);
+  const at::Tensor outputs = at::full({2, kClasses}, -5, at::kDouble);
+  outputs[0][700] = 5;
+  outputs[1][3] = 5;
+  outputs[1][600] = -9;  // It is the row's class, and its least likely one.
+  const at::Tensor records = target->Records(outputs, target->Stack({{700}, {600}}));
+  EXPECT_EQ(records.size(1), 3 * kMostClassesKept);
+  const Scores scores = target->Score(records);
+  EXPECT_DOUBLE_EQ(scores.value, 0.5);
+  EXPECT_EQ(scores.mistakes.at(0).label + " " + scores.mistakes[0].predicted, "c600 c3");
 }
 
 }  // namespace

@@ -18,9 +18,9 @@ lockstep_library(
 lockstep_library(
     name = "text_score",
     deps = [
+        ":nli_options",
         ":text_head",
         "//distributed/base:printable",
-        "//models/io:atomic_file",
         "//models/io:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
@@ -83,6 +83,7 @@ lockstep_library(
         "//models/io:atomic_file",
         "//models/io:format_version",
         "//models/io:json",
+        "//models/io:output",
         "//models/ops:attention",
         "//models/ops/trials:choice",
         "//models/text:model_folder",
@@ -94,8 +95,10 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data:fingerprint",
         "//trainers/data:sampler",
+        "//trainers/data/tables:columns",
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:mixture",
+        "//trainers/data/text:pairs",
         "//trainers/data/text:set_classes",
         "//trainers/data/text:token_table",
         "//trainers/engine:on_each_node",
@@ -105,6 +108,7 @@ lockstep_library(
         "//trainers/run:run_folder",
         "//trainers/targets:class_names",
         "//trainers/targets:saved_task",
+        "//trainers/targets:target",
     ],
 )
 
@@ -130,6 +134,7 @@ lockstep_library(
     deps = [
         "//distributed:launch_plan",
         "//distributed/base:input_error",
+        "//models/io:output",
         "//models/repository",
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
@@ -178,6 +183,7 @@ lockstep_library(
         "//distributed/base:activity",
         "//distributed/base:cores",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//distributed/base:progress_bar",
         "//models/io:json",
         "//models/text/tokenizer",
@@ -185,9 +191,13 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data:fingerprint",
         "//trainers/data:hold_out",
+        "//trainers/data:worker_pool",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:token_file",
         "//trainers/data/text:token_table",
+        "//trainers/targets:class_list",
+        "//trainers/targets:class_names",
+        "//trainers/targets:label_scheme",
         "//trainers/targets:saved_task",
     ],
 )

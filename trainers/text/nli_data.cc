@@ -3,6 +3,8 @@
 #include <ATen/Parallel.h>
 
 #include <map>
+#include <unordered_map>
+#include <utility>
 
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
@@ -32,6 +34,7 @@ class Summary {
         "=> ", role, " ", set.name, set.path.empty() ? "" : " (" + set.path + ")", ": ", rows_,
         " rows", Labels(), unlabelled_ == 0 ? "" : absl::StrCat(", ", unlabelled_, " no label"),
         blank == 0 ? "" : absl::StrCat(", ", blank, " with a blank text"), more));
+    if (!set.reading.empty()) LogProgress(absl::StrCat("=> ", set.name, " gives ", set.reading));
     if (cut_ == 0) return;
     const int64_t limit = setup_.options.max_length, most = setup_.config.max_tokens();
     LogJobWarning(absl::StrCat(
@@ -113,8 +116,25 @@ int64_t NliData::AddSets(const Rank& rank) {
       summary.Add(label, eval_tokens_.WholeLength(row++));
     }
     summary.Log("eval", set, std::ranges::count_if(set.rows, &Pair::has_blank_text));
+    if (!set.path.empty()) WarnOfOverlap(set, eval_starts_.back());
   }
   return total;
+}
+
+void NliData::WarnOfOverlap(const PairSet& set, int64_t first) const {
+  std::unordered_map<size_t, int64_t> counts;
+  for (int64_t row = 0; row < std::ssize(set.rows); ++row)
+    ++counts[HashOf(eval_tokens_[first + row])];
+  int64_t shared = 0;
+  for (const WeightedSource& source : weighted_sources_) {
+    for (const int64_t row : source.rows) {
+      if (const auto found = counts.find(HashOf(setup_.train.tokens()[row])); found != counts.end())
+        shared += std::exchange(found->second, 0);
+    }
+  }
+  if (shared == 0) return;
+  LogJobWarning(absl::StrCat(shared, " of the ", set.rows.size(), " rows of ", set.name,
+                             " also train, which flatters its score"));
 }
 
 ParsedLabel NliData::LabelOf(int64_t row) const {

@@ -7,6 +7,7 @@
 #include "models/text/parts/packed_batch.h"
 #include "trainers/data/sampler.h"
 #include "trainers/data/text/mixture.h"
+#include "trainers/data/text/pairs.h"
 #include "trainers/data/text/token_table.h"
 #include "trainers/text/nli_setup.h"
 
@@ -42,6 +43,7 @@ class NliData final : public BatchSource {
  private:
   ParsedLabel LabelOf(int64_t row) const;  // The training row must have one.
   int64_t AddSets(const Rank& rank);
+  void WarnOfOverlap(const PairSet& set, int64_t first) const;  // Its tokens start at `first`.
   std::vector<Inputs> MicroBatches(const std::vector<int64_t>& rows) const;
 
   const NliSetup& setup_;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "distributed/base/input_error.h"
+#include "models/io/output.h"
 #include "models/repository/repository.h"
 #include "trainers/run/run_plan.h"
 
@@ -25,8 +26,21 @@ void AdoptSavedTask(NliOptions& options) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> NliOptions::PredictionFiles() const {
+  std::vector<std::filesystem::path> files = {output_prediction_path / kResultsFile};
+  for (const Source& source : eval_data)
+    files.push_back(output_prediction_path / (source.name + ".jsonl"));
+  for (const Source& source : train_data) {
+    if (val_fraction > 0)
+      files.push_back(output_prediction_path / (HeldOutName(source.name) + ".jsonl"));
+  }
+  if (files.size() == 1) files.push_back(output_prediction_path / "demo_dev.jsonl");
+  return files;
+}
+
 void UseAsTrained(const SavedTask& saved, NliOptions& options) {
-  auto& [columns, label_order, encoding, scheme] = options.format;
+  auto& [columns, label_order, encoding, scheme, header, query_first] = options.format;
+  query_first = saved.has_query_first();
   const std::string separator = scheme.separator;
   if (!options.task_was_given || (scheme.finds_classes() && scheme.kind == saved.scheme.kind))
     scheme = saved.scheme;
@@ -91,17 +105,10 @@ NliOptions Checked(NliOptions options, RunOptions& run) {
   }
   if (const std::filesystem::path& folder = options.output_prediction_path; !folder.empty()) {
     RequireWritable(folder, "--output_prediction_path");
-    for (const std::string& name : names) {
-      for (const auto& sources : {options.train_data, options.eval_data}) {
-        for (const Source& source : sources) {
-          if (std::error_code error;
-              std::filesystem::equivalent(folder / (name + ".jsonl"), source.path, error)) {
-            throw InputError("the predictions would replace ", source.path.string(),
-                             "; choose another --output_prediction_path");
-          }
-        }
-      }
-    }
+    std::vector<std::filesystem::path> inputs;
+    for (const auto& sources : {options.train_data, options.eval_data})
+      std::ranges::transform(sources, std::back_inserter(inputs), &Source::path);
+    Output::Check(options.PredictionFiles(), options.overwrite, inputs);
   }
   if (options.global_iteration && options.resume_path.empty())
     run.warnings.emplace_back("--global_iteration has no effect without --resume_path");

@@ -16,12 +16,18 @@
 
 namespace lockstep {
 
+// A folder of predictions has this file beside one for each set.
+inline constexpr char kResultsFile[] = "results_dict.json";
+
 // The flags of the same names say what each means.
 struct NliOptions {
   // Returns the name of the set that --val_fraction takes from a training set.
   std::string HeldOutName(const std::string& name) const {
     return train_data.size() == 1 ? "val" : name + "_val";
   }
+
+  // Returns the files that go into --output_prediction_path.
+  std::vector<std::filesystem::path> PredictionFiles() const;
 
   std::string model;
   std::string baseline;  // If set, `model` gives only its tokenizer and word embeddings.
@@ -56,6 +62,7 @@ struct NliOptions {
   int64_t eval_frequency = 1000;
   bool save_prediction = false;
   std::filesystem::path output_prediction_path;
+  bool overwrite = false;
 };
 
 // Fills in the task, the columns and the length where no flag has set them.

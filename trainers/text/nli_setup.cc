@@ -8,6 +8,7 @@
 #include "models/io/json.h"
 #include "models/text/families/families.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/set_classes.h"
 #include "trainers/engine/on_each_node.h"
@@ -30,7 +31,7 @@ void RequireNamedColumns(NliSetup& setup) {
   for (const auto column :
        {&ColumnNames::premise, &ColumnNames::hypothesis, &ColumnNames::label, &ColumnNames::id}) {
     const std::string& name = setup.options.format.columns.*column;
-    const auto has_it = [&](const PairSet& set) { return set.columns.contains(PlainName(name)); };
+    const auto has_it = [&](const PairSet& set) { return set.columns.contains(ColumnKey(name)); };
     if (name.find_first_not_of("0123456789,") == std::string::npos ||
         std::ranges::any_of(setup.train.sets, has_it) || std::ranges::any_of(setup.eval, has_it))
       continue;
@@ -55,12 +56,14 @@ void WarnOfData(NliSetup& setup) {
   }
 }
 
-// An evaluation reads its texts as the checkpoint's run did.
-NliOptions AsResumed(NliOptions options, const Checkpoint* resume) {
+// A run that goes on, and an evaluation, read their texts as the checkpoint's run did.
+NliOptions AsResumed(NliOptions options, const Checkpoint* resume, bool evaluates) {
   if (resume == nullptr) return options;
+  options.format.scheme.is_surely_single = true;  // The run has taken its labels so.
   resume->Use([&](const Snapshot& saved) {
-    if (const std::optional<SavedTask> task = SavedTask::In(saved.task))
-      UseAsTrained(*task, options);
+    const std::optional<SavedTask> task = SavedTask::In(saved.task);
+    if (task) options.format.query_first = task->has_query_first();
+    if (task && evaluates) UseAsTrained(*task, options);
   });
   return options;
 }
@@ -92,6 +95,9 @@ TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& 
     std::vector<std::string> labels;
     for (const PairSet& set : setup.train.sets)
       labels.insert(labels.end(), set.classes.begin(), set.classes.end());
+    if (const LabelScheme& scheme = setup.options.format.scheme;
+        scheme.kind == TargetKind::kClasses && scheme.classes.empty() && !scheme.is_surely_single)
+      RefuseJoinedLabels(labels);
     training = {std::ranges::all_of(setup.train.sets, &PairSet::two_way),
                 setup.options.format.scheme.ClassesAmong(labels)};
   }
@@ -151,7 +157,7 @@ std::string FingerprintOf(const std::vector<PairSet>& sets) {
 }  // namespace
 
 NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOptions nli_options)
-    : options(AsResumed(std::move(nli_options), context.run.evaluate ? resume : nullptr)),
+    : options(AsResumed(std::move(nli_options), resume, context.run.evaluate)),
       train(
           options, context.run.demo,
           (context.run_folder.empty() ? context.run.output_dir : context.run_folder) / kTokensFile,

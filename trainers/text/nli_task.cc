@@ -7,12 +7,14 @@
 #include "distributed/base/progress_bar.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "models/io/output.h"
 #include "models/ops/attention.h"
 #include "models/ops/trials/choice.h"
 #include "models/weights/state_dict.h"
 #include "trainers/engine/precision.h"
 #include "trainers/engine/workload.h"
 #include "trainers/run/history.h"
+#include "trainers/targets/target.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
 #include "trainers/text/script_checkpoint.h"
@@ -94,15 +96,13 @@ struct NliRun final : Evaluator, Recorder {
     std::vector<TextScore> scores;
     double total = 0;  // The sum is over the labelled sets, which are the same each time.
     bool labelled = false;
-    std::vector<at::Tensor> outputs;
-    while (outputs.size() < setup.eval.size()) outputs.push_back(Outputs(outputs.size()));
-    if (!context.run.evaluate) Calibrate(outputs);
-
+    std::vector<at::Tensor> kept;
+    while (kept.size() < setup.eval.size()) kept.push_back(Predict(kept.size()));
+    if (!context.run.evaluate) Calibrate(kept);
     for (size_t number = 0; number < setup.eval.size(); ++number) {
       const PairSet& set = setup.eval[number];
-      const TextScore& score = scores.emplace_back(
-          set, set.two_way ? setup.head.MakeTarget(/*two_way=*/true) : setup.target,
-          outputs[number], data.Truncated(number));
+      const TextScore& score =
+          scores.emplace_back(set, TargetOf(set), kept[number], data.Truncated(number));
       evaluation.reports.push_back({score.Text(), score.Fields()});
       evaluation.examples += score.Examples();
       if (score.count() > 0) total += score.value();
@@ -197,35 +197,71 @@ struct NliRun final : Evaluator, Recorder {
     }
   }
 
-  // Returns the outputs of every row, in order and on the labels' scale. The ranks share the work.
-  at::Tensor Outputs(size_t set) {
+  std::shared_ptr<Target> TargetOf(const PairSet& set) const {
+    return set.two_way ? setup.head.MakeTarget(/*two_way=*/true) : setup.target;
+  }
+
+  // Returns what TextScore keeps of every row's outputs, in order. The ranks share the work.
+  at::Tensor Predict(size_t number) {
     ProcessGroup& group = context.rank.group;
+    const PairSet& set = setup.eval[number];
+    const std::shared_ptr<Target> target = TargetOf(set);
     const c10::Device device = context.placement.device;
-    const int64_t rows = std::ssize(setup.eval[set].rows);
+    const int64_t rows = std::ssize(set.rows), outputs = std::ssize(target->Outputs());
     const int64_t batch = options.per_gpu_eval_batch_size;
+    const int64_t rows_at_once = std::max<int64_t>(1, kOutputsAtOnce / outputs / batch) * batch;
     const Share mine = group.ShareOf(rows);
-    std::vector<at::Tensor> parts = {
-        at::empty({0, std::ssize(setup.target->Outputs())}, at::dtype(at::kDouble).device(device))};
+
+    std::vector<at::Tensor> kept = {
+        TextScore::Keep(set, *target, 0, at::empty({0, outputs}, at::kDouble))};
     ProgressBar bar("evaluating", mine.size());
-    std::optional<Autocast> autocast(std::in_place, device.type(), context.run.eval_precision);
-    for (int64_t row = mine.begin; row < mine.end; row += batch) {
-      bar.Advance(batch);
-      parts.push_back(
-          method.model().forward(data.Rows(set, {row, std::min(mine.end, row + batch)})));
+    for (int64_t first = mine.begin; first < mine.end; first += rows_at_once) {
+      std::vector<at::Tensor> parts;
+      std::optional<Autocast> autocast(std::in_place, device.type(), context.run.eval_precision);
+      for (int64_t row = first; row < std::min(mine.end, first + rows_at_once); row += batch) {
+        bar.Advance(batch);
+        parts.push_back(
+            method.model().forward(data.Rows(number, {row, std::min(mine.end, row + batch)})));
+      }
+      autocast.reset();
+      kept.push_back(TextScore::Keep(
+          set, *target, first, setup.target->scale().Apply(at::cat(parts).cpu().to(at::kDouble))));
     }
-    autocast.reset();
-    const at::Tensor all = group.AllGather(at::cat(parts), rows).cpu().contiguous();
+    const at::Tensor all = group.AllGather(at::cat(kept).to(device), rows).cpu();
     RequireNoOverflow(all, context.run.eval_precision);
-    return setup.target->scale().Apply(all);
+    return all;
   }
 
   // Thresholds are chosen on held-out rows, which follow --eval_data, as that may be a test set.
   // Without any, they are chosen on the first labelled set.
-  void Calibrate(const std::vector<at::Tensor>& outputs) const {
-    for (size_t i = options.val_fraction > 0 ? options.eval_data.size() : 0; i < outputs.size();
-         ++i) {
-      if (TextScore(setup.eval[i], setup.target, outputs[i], {}, /*calibrates=*/true).count() > 0)
-        return;
+  void Calibrate(const std::vector<at::Tensor>& kept) const {
+    for (size_t i = options.val_fraction > 0 ? options.eval_data.size() : 0; i < kept.size(); ++i) {
+      const at::Tensor records =
+          TextScore::RecordsIn(setup.eval[i], *TargetOf(setup.eval[i]), kept[i]);
+      if (records.size(0) > 0) return setup.target->Calibrate(records);
+    }
+  }
+
+  // A file in --output_prediction_path that the user has changed is kept, and training goes on.
+  void WritePredictions(const std::vector<TextScore>& scores, const fs::path& own_folder) const {
+    const fs::path& chosen = options.output_prediction_path;
+    if (chosen.empty()) {
+      fs::create_directories(own_folder);
+      TextScore::WritePredictions(scores, [&](const std::string& name, std::string_view text) {
+        WriteAtomically(own_folder / name, text);
+      });
+      return LogProgress("=> the predictions are in " + own_folder.string());
+    }
+    try {
+      Output output(options.PredictionFiles(), options.overwrite);
+      TextScore::WritePredictions(scores, [&](const std::string& name, std::string_view text) {
+        output.Write(chosen / name, text);
+      });
+      output.Commit();
+      LogProgress("=> the predictions are in " + chosen.string());
+    } catch (const InputError& error) {
+      if (context.run.evaluate) throw;
+      LogWarning(error.what());
     }
   }
 
@@ -234,12 +270,8 @@ struct NliRun final : Evaluator, Recorder {
                                            int64_t step, const std::vector<TextScore>& scores,
                                            bool is_best) const {
     const std::string tag = EvaluationTag(EpochOf(step, length.steps_per_epoch), step, scores);
-    const fs::path& chosen = options.output_prediction_path;
-    if (options.save_prediction || context.run.evaluate || !chosen.empty()) {
-      const fs::path predictions = chosen.empty() ? folder / "predictions" / tag : chosen;
-      TextScore::WritePredictions(scores, predictions);
-      LogProgress("=> the predictions are in " + predictions.string());
-    }
+    if (options.save_prediction || context.run.evaluate || !options.output_prediction_path.empty())
+      WritePredictions(scores, folder / "predictions" / tag);
     if (context.run.evaluate) return {};
     const Snapshot saved = context.run.checkpoint_layout->read(checkpoint);
     if (is_best) SaveModel(folder / "best", saved.model);

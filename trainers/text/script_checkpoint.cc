@@ -75,6 +75,7 @@ bool ScriptsSpareFromDecay(std::string_view name) {
 void UseScriptWeights(const fs::path& file, ModelFolder& model) {
   if (fs::is_directory(file))
     throw InputError(file.string(), " is a folder; name the model.pt in it");
+  model.config.Set("architectures", Value::List());  // The file's head replaces the model's.
   const WeightsFile weights(file);
   const bool is_bare = weights.Use([&](const Value& content) {
     RefuseNewerCheckpoint(content);

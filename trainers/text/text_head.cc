@@ -9,8 +9,9 @@
 namespace lockstep {
 namespace {
 
-// Returns 0 if the model has no classifier.
+// Returns 0 if the model has no classifier of whole texts.
 int64_t OutputsOf(const ModelFolder& model) {
+  if (!model.OtherTask().empty()) return 0;
   const Value tensors = model.tensors;
   const Value* const biases = tensors.Find(ReadTextConfig(model.config).classifier + ".bias");
   return biases == nullptr ? 0 : biases->AsTensor().count();
@@ -122,6 +123,12 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
                     std::vector<std::string>& warnings) {
   const LabelScheme& scheme = options.format.scheme;
   const bool is_nli = scheme.kind == TargetKind::kNli;
+  if (const std::string task = model.OtherTask();
+      !task.empty() && (!training || !options.model_labels.empty())) {
+    throw InputError(
+        model.name, " has a head for ", task,
+        ", and only whole texts are classified; use it in transformers, or fine-tune it first");
+  }
   if (is_nli && !options.model_labels.empty())
     return TextHead::Nli(options.model_labels, scheme.words);
   if (is_nli && !options.model_checkpoint_path.empty())
@@ -166,7 +173,8 @@ SavedTask TaskOf(const Target& target, const NliOptions& options) {
           Value::Dict{{columns.single_text ? "text_column" : "premise_column", columns.premise},
                       {"hypothesis_column", columns.hypothesis},
                       {"label_column", columns.label},
-                      {"max_length", options.max_length}}};
+                      {"max_length", options.max_length},
+                      {"query_first", options.format.query_first}}};
 }
 
 Value::Dict ConfigEntries(const Target& target, const NliOptions& options) {

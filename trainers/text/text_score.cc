@@ -7,33 +7,60 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "distributed/base/printable.h"
-#include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "trainers/text/nli_options.h"
 
 namespace lockstep {
 
-TextScore::TextScore(const PairSet& set, std::shared_ptr<Target> target, at::Tensor outputs,
-                     std::vector<bool> truncated, bool calibrates)
-    : set_(set),
-      target_(std::move(target)),
-      outputs_(std::move(outputs)),
-      truncated_(std::move(truncated)) {
-  truncated_.resize(set.rows.size());
-  std::vector<ParsedLabel> labels;
+namespace {
+
+std::vector<int64_t> LabelledRows(const PairSet& set) {
+  std::vector<int64_t> rows;
   for (int64_t row = 0; row < std::ssize(set.rows); ++row) {
-    if (!set.rows[row].has_label()) continue;
-    labelled_.push_back(row);
-    labels.push_back(target_->Parse(set.rows[row].label_number(), set.classes));
+    if (set.rows[row].has_label()) rows.push_back(row);
   }
-  const at::Tensor records = target_->Records(
-      outputs_.index_select(0, at::tensor(labelled_, at::kLong)), target_->Stack(labels));
-  if (calibrates && !labels.empty()) target_->Calibrate(records);
-  scores_ = target_->Score(records);
+  return rows;
 }
 
-std::span<const double> TextScore::OutputsOf(size_t row) const {
-  const size_t size = outputs_.size(1);
-  return {outputs_.const_data_ptr<double>() + row * size, size};
+int64_t OutputsKept(const Target& target) {
+  return std::min(std::ssize(target.Outputs()), kMostClassesKept);
+}
+
+}  // namespace
+
+at::Tensor TextScore::Keep(const PairSet& set, const Target& target, int64_t first,
+                           const at::Tensor& outputs) {
+  std::vector<ParsedLabel> labels;
+  for (const Pair& row : std::span(set.rows).subspan(first, outputs.size(0)))
+    labels.push_back(row.has_label() ? target.Parse(row.label_number(), set.classes)
+                                     : ParsedLabel());
+  const auto [highest, numbers] = outputs.topk(OutputsKept(target), 1);
+  return at::cat({highest, numbers, target.Records(outputs, target.Stack(labels))}, 1);
+}
+
+at::Tensor TextScore::RecordsIn(const PairSet& set, const Target& target, const at::Tensor& kept) {
+  return kept.slice(1, 2 * OutputsKept(target))
+      .index_select(0, at::tensor(LabelledRows(set), at::kLong));
+}
+
+TextScore::TextScore(const PairSet& set, std::shared_ptr<Target> target, const at::Tensor& kept,
+                     std::vector<bool> truncated)
+    : set_(set),
+      target_(std::move(target)),
+      outputs_(std::ssize(target_->Outputs())),
+      highest_(kept.slice(1, 0, 2 * OutputsKept(*target_)).contiguous()),
+      truncated_(std::move(truncated)),
+      labelled_(LabelledRows(set)),
+      scores_(target_->Score(RecordsIn(set, *target_, kept))) {
+  truncated_.resize(set.rows.size());
+}
+
+std::vector<double> TextScore::OutputsOf(size_t row) const {
+  const size_t kept = highest_.size(1) / 2;
+  const double* const highest = highest_.const_data_ptr<double>() + row * 2 * kept;
+  std::vector<double> outputs(outputs_, -INFINITY);
+  for (size_t i = 0; i < kept; ++i) outputs[static_cast<size_t>(highest[kept + i])] = highest[i];
+  return outputs;
 }
 
 std::string TextScore::Text() const {
@@ -88,25 +115,28 @@ std::string TextScore::WarningAboutOrder(const TextHead& head) const {
       name(), 100.0 * most / count(), 100 * value(), absl::StrJoin(best, ","));
 }
 
-void TextScore::WritePredictions(const std::vector<TextScore>& scores,
-                                 const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
+void TextScore::WritePredictions(
+    const std::vector<TextScore>& scores,
+    const std::function<void(const std::string&, std::string_view)>& write) {
   Value::Dict all_results;
   for (const TextScore& score : scores) {
     std::string lines;
     for (size_t row = 0; row < score.set_.rows.size(); ++row) {
-      const std::span<const double> outputs = score.OutputsOf(row);
+      const std::vector<double> outputs = score.OutputsOf(row);
+      const Value logits = score.outputs_ <= kMostClassesKept
+                               ? Value::List(outputs.begin(), outputs.end())
+                               : Value();
       absl::StrAppend(&lines, "{\"uid\":", score.set_.rows[row].id(),
-                      ",\"logits\":", ToJson(Value::List(outputs.begin(), outputs.end())),
+                      ",\"logits\":", ToJson(logits),
                       ",\"predicted_label\":", ToJson(score.target_->PredictedLabel(outputs)),
                       ",\"truncated\":", score.truncated_[row] ? "true" : "false", "}\n");
     }
-    WriteAtomically(folder / (score.name() + ".jsonl"), lines);
+    write(score.name() + ".jsonl", lines);
     Value::Dict results = score.scores_.results;
     results.emplace_back("total_count", score.count());
     all_results.emplace_back(score.name(), results);
   }
-  WriteAtomically(folder / "results_dict.json", ToJson(all_results, 2) + "\n");
+  write(kResultsFile, ToJson(all_results, 2) + "\n");
 }
 
 std::string EvaluationTag(int64_t epoch, int64_t step, const std::vector<TextScore>& scores) {

@@ -6,6 +6,7 @@
 #include <torch/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -19,11 +20,18 @@ namespace lockstep {
 
 class TextScore {
  public:
-  // `outputs` is float64 [rows, outputs] on the CPU, and on the labels' scale. `truncated` says
-  // which rows were cut, and may be empty if none was. With `calibrates`, the target first
-  // calibrates on this set, if that has labels. `set` must outlive the score.
-  TextScore(const PairSet& set, std::shared_ptr<Target> target, at::Tensor outputs,
-            std::vector<bool> truncated = {}, bool calibrates = false);
+  // Returns all that a score needs of the set's rows from `first` on, as one row for each.
+  // `outputs` is float64 [rows, outputs] on the CPU, and on the labels' scale.
+  static at::Tensor Keep(const PairSet& set, const Target& target, int64_t first,
+                         const at::Tensor& outputs);
+
+  // Returns the target's records of the labelled rows, from what was kept of all rows.
+  static at::Tensor RecordsIn(const PairSet& set, const Target& target, const at::Tensor& kept);
+
+  // `truncated` says which rows were cut, and may be empty if none was. `set` must outlive the
+  // score.
+  TextScore(const PairSet& set, std::shared_ptr<Target> target, const at::Tensor& kept,
+            std::vector<bool> truncated = {});
 
   const std::string& name() const { return set_.name; }
   int64_t count() const { return scores_.count; }  // The rows that have a gold label.
@@ -37,16 +45,20 @@ class TextScore {
   // Returns a warning if another order of an NLI model's classes would score far better, or "".
   std::string WarningAboutOrder(const TextHead& head) const;
 
-  // Writes NAME.jsonl for each score, in the input's order, and results_dict.json.
-  static void WritePredictions(const std::vector<TextScore>& scores,
-                               const std::filesystem::path& folder);
+  // Gives `write` the name and text of NAME.jsonl for each score, in the input's order, and of
+  // kResultsFile.
+  static void WritePredictions(
+      const std::vector<TextScore>& scores,
+      const std::function<void(const std::string&, std::string_view)>& write);
 
  private:
-  std::span<const double> OutputsOf(size_t row) const;
+  // Those that were not kept are minus infinity.
+  std::vector<double> OutputsOf(size_t row) const;
 
   const PairSet& set_;
   std::shared_ptr<Target> target_;
-  at::Tensor outputs_;
+  int64_t outputs_;
+  at::Tensor highest_;  // Each row has its highest outputs, and then their numbers.
   std::vector<bool> truncated_;
   std::vector<int64_t> labelled_;
   Scores scores_;

@@ -14,7 +14,9 @@ using enum Label;
 using testing::HasSubstr;
 
 TextScore ScoreOf(const PairSet& set, const TextHead& head, const std::vector<double>& outputs) {
-  return {set, head.MakeTarget(set.two_way), at::tensor(outputs).view({std::ssize(set.rows), -1})};
+  const auto target = head.MakeTarget(set.two_way);
+  return {set, target,
+          TextScore::Keep(set, *target, 0, at::tensor(outputs).view({std::ssize(set.rows), -1}))};
 }
 
 TextScore Score(const PairSet& set) {  // Predicts neutral, contradiction, neutral and entailment.
@@ -46,7 +48,9 @@ TEST(TextScoreTest, LeavesOutUnlabelledRowsAndMergesForTwoWaySets) {
 
 TEST(TextScoreTest, PredictsEveryRow) {
   const PairSet set = Set(kNeutral);
-  TextScore::WritePredictions({Score(set)}, TestFolder());
+  TextScore::WritePredictions({Score(set)}, [](const std::string& name, std::string_view text) {
+    WriteTestFile(TestFolder() / name, text);
+  });
   const std::string lines = FileText(TestFolder() / "dev.jsonl");
   EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
   EXPECT_THAT(lines, testing::EndsWith("{\"uid\":\"x\",\"logits\":[1.5,0.0,0.0],\"predicted_"

@@ -4,24 +4,68 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "absl/strings/escaping.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/cores.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
 #include "models/io/json.h"
 #include "trainers/data/hold_out.h"
 #include "trainers/data/text/token_table.h"
+#include "trainers/targets/class_list.h"
+#include "trainers/targets/class_names.h"
+#include "trainers/targets/label_scheme.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/text/nli_demo.h"
 
 namespace lockstep {
 namespace {
 
-constexpr size_t kRowsAtOnce = 4096;
-constexpr size_t kBytesAtOnce = 16 << 20;
+void AddContent(const std::filesystem::path& path, Fingerprinter& content) {
+  std::error_code absent;
+  if (std::filesystem::is_regular_file(path, absent)) {
+    std::ifstream file(path, std::ios::binary);
+    for (std::string chunk(1 << 16, '\0'); file.read(chunk.data(), std::ssize(chunk)).gcount() > 0;
+         NoteProgress())
+      content.Add(std::string_view(chunk).substr(0, file.gcount()));
+    return;
+  }
+  for (const std::filesystem::path& entry :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator(path, absent), {})) {
+    content.Add("/" + entry.filename().string() + "/");
+    AddContent(entry, content);
+  }
+}
+
+// Most sets have a few texts whose labels disagree by mistake. Many mean several labels a text.
+void CheckRepeatedRows(const std::vector<uint64_t>& hashes, const LabelScheme& scheme,
+                       ScannedSet& scanned) {
+  constexpr double kMostByMistake = 0.02;
+  std::unordered_map<uint64_t, size_t> first_rows;
+  int64_t count = 0;
+  std::string example;
+  for (size_t row = 0; row < hashes.size(); ++row) {
+    if (std::isnan(scanned.labels[row])) continue;
+    const size_t first = first_rows.emplace(hashes[row], row).first->second;
+    if (scanned.labels[first] != scanned.labels[row] && count++ == 0)
+      example = absl::StrCat("rows ", first + 1, " and ", row + 1);
+  }
+  if (count == 0) return;
+  const std::string problem = absl::StrCat("repeats a text with another label in ", count,
+                                           " of its ", hashes.size(), " rows, as in ", example);
+  if (!scheme.is_surely_single &&
+      static_cast<double>(count) > kMostByMistake * static_cast<double>(hashes.size()))
+    throw InputError(scanned.set.path, " ", problem, kMultiLabelAdvice, kSingleLabelAdvice);
+  scanned.set.warnings.push_back(problem);
+}
 
 // Describes all that decides the rows. A file that cannot be read fails later, with its cause.
 std::string DataKey(const NliOptions& options, const std::vector<Source>& sources) {
@@ -33,6 +77,8 @@ std::string DataKey(const NliOptions& options, const std::vector<Source>& source
                        id,
                        single_text,
                        format.encoding,
+                       format.header ? Value(*format.header) : Value(),
+                       format.query_first,
                        SavedTask{format.scheme}.Entries(),
                        options.val_fraction,
                        options.split_seed,
@@ -40,12 +86,7 @@ std::string DataKey(const NliOptions& options, const std::vector<Source>& source
   for (const Label each : format.label_order) parts.emplace_back(NameOf(each));
   for (const Source& source : sources) {
     Fingerprinter content;
-    std::ifstream file;
-    if (std::error_code absent; std::filesystem::is_regular_file(source.path, absent))
-      file.open(source.path, std::ios::binary);
-    for (std::string chunk(1 << 20, '\0'); file.read(chunk.data(), std::ssize(chunk)).gcount() > 0;
-         NoteProgress())
-      content.Add(std::string_view(chunk).substr(0, file.gcount()));
+    AddContent(source.path, content);
     parts.emplace_back(Value::List{content.Text(), source.path.extension().string()});
   }
   return ToJson(parts);
@@ -106,25 +147,61 @@ ScannedSet TrainingRows::Scan(size_t source, const std::function<void(Pair)>& on
 
 void TrainingRows::Check() {
   while (checked_.size() < sources_.size()) {
-    const bool holds_out = options_.val_fraction > 0;
-    std::vector<uint64_t> hashes;
-    Checked checked{Scan(checked_.size(), [&](const Pair& row) {
-      if (holds_out)
-        hashes.push_back(
+    const bool has_classes = options_.format.scheme.kind == TargetKind::kClasses;
+    Checked checked;
+    checked.scanned = Scan(checked_.size(), [&](const Pair& row) {
+      if (has_classes || options_.val_fraction > 0)
+        checked.hashes.push_back(
             SplitHash(absl::StrCat(row.premise(), "\n", row.hypothesis()), options_.split_seed));
-    })};
+    });
     const auto& [set, labels] = checked.scanned;
-    if (std::ranges::all_of(labels, [](double label) { return std::isnan(label); }))
-      throw InputError("no row of ", set.path,
-                       " has a gold label; name their column with --label_column");
-    if (holds_out) {
-      checked.is_held = HoldOut(hashes, labels, options_.val_fraction,
-                                options_.format.scheme.has_one_class_a_row());
-      if (std::ranges::count(checked.is_held, true) == 0)
-        throw InputError("--val_fraction finds no row of ", set.path,
-                         " to spare, as each class has one text; check --label_column");
+    if (std::ranges::all_of(labels, [](double label) { return std::isnan(label); })) {
+      throw InputError("no row of ", set.path, " has a gold label; ",
+                       options_.format.columns.label.empty()
+                           ? "name their column with --label_column"
+                           : "it needs them in " + Excerpt(options_.format.columns.label));
     }
+    if (has_classes) CheckRepeatedRows(checked.hashes, options_.format.scheme, checked.scanned);
     checked_.push_back(std::move(checked));
+  }
+}
+
+// Rows with the same tokens are one input to the model, so they take one hash, in all sets.
+void TrainingRows::HoldOutRows(const Tokenizer& tokenizer, int64_t vocab_size, WorkerPool& pool) {
+  std::vector<std::vector<size_t>> inputs(sources_.size());
+  std::unordered_map<size_t, uint64_t> shared_hashes;
+  for (size_t source = 0; source < sources_.size(); ++source) {
+    const std::vector<uint64_t>& hashes = checked_[source].hashes;
+    ProgressBar bar("finding repeated rows", std::ssize(hashes));
+    RowTokenizer rows(tokenizer, options_.max_length, vocab_size, pool,
+                      [&](const Pair&, std::span<const Token> tokens, int64_t) {
+                        if (inputs[source].size() < hashes.size()) {
+                          const uint64_t hash = hashes[inputs[source].size()];
+                          shared_hashes.emplace(inputs[source].emplace_back(HashOf(tokens)), hash);
+                        }
+                        bar.Advance();
+                      });
+    Scan(source, [&](Pair row) { rows.Add(std::move(row)); });
+    rows.Flush();
+  }
+
+  std::unordered_set<uint64_t> trained;
+  for (size_t source = 0; source < sources_.size(); ++source) {
+    auto& [scanned, hashes, is_held] = checked_[source];
+    for (size_t row = 0; row < inputs[source].size(); ++row)
+      hashes[row] = shared_hashes[inputs[source][row]];
+    is_held = HoldOut(hashes, scanned.labels, options_.val_fraction,
+                      options_.format.scheme.has_one_class_a_row());
+    for (size_t row = 0; row < hashes.size() && sources_.size() > 1; ++row) {
+      if (!is_held[row] && !std::isnan(scanned.labels[row])) trained.insert(hashes[row]);
+    }
+  }
+  for (auto& [scanned, hashes, is_held] : checked_) {
+    for (size_t row = 0; row < hashes.size(); ++row)
+      is_held[row] = is_held[row] && !trained.contains(hashes[row]);
+    if (std::ranges::count(is_held, true) == 0)
+      throw InputError("--val_fraction finds no row of ", scanned.set.path,
+                       " to spare, as each class has one text; check --label_column");
   }
 }
 
@@ -133,29 +210,22 @@ void TrainingRows::Build(const Tokenizer& tokenizer, const std::string& key, int
   // The node's other ranks are waiting, so their cores are free.
   WorkerPool pool(std::min(UsableCores(), at::get_num_threads() * rank_.topology.local_size),
                   rank_.on_thread_start);
+  if (options_.val_fraction > 0) HoldOutRows(tokenizer, vocab_size, pool);
   TokenFile::Writer writer;
   Fingerprinter all_rows;
   Value::List descriptions;
   for (size_t source = 0; source < sources_.size(); ++source) {
-    const auto& [scanned, is_held] = checked_[source];
+    const auto& [scanned, hashes, is_held] = checked_[source];
     const auto& [set, labels] = scanned;
     ProgressBar bar("tokenizing", std::ssize(labels));
-    std::vector<Pair> waiting;
     Value::List held;
     int64_t count = 0, blank = 0;
-    size_t seen = 0, bytes = 0;
-    const auto encode_waiting = [&] {
-      std::vector<std::pair<std::vector<Token>, int64_t>> encoded(waiting.size());
-      pool.Wait(pool.Submit(std::ssize(waiting), [&](int64_t i, int) {
-        encoded[i].first =
-            EncodeRow(tokenizer, waiting[i], options_.max_length, vocab_size, encoded[i].second);
-      }));
-      for (size_t i = 0; i < waiting.size(); ++i)
-        writer.Add(encoded[i].first, encoded[i].second, waiting[i].label_number());
-      bar.Advance(std::ssize(waiting));
-      waiting.clear();
-      bytes = 0;
-    };
+    size_t seen = 0;
+    RowTokenizer trained(tokenizer, options_.max_length, vocab_size, pool,
+                         [&](const Pair& row, std::span<const Token> tokens, int64_t whole_length) {
+                           writer.Add(tokens, whole_length, row.label_number());
+                           bar.Advance();
+                         });
     const size_t rows =
         Scan(source, [&](Pair row) {
           if (seen == labels.size()) return;
@@ -168,11 +238,9 @@ void TrainingRows::Build(const Tokenizer& tokenizer, const std::string& key, int
           AddToFingerprint(set, row, all_rows);
           ++count;
           blank += row.has_blank_text() ? 1 : 0;
-          bytes += row.premise().size() + row.hypothesis().size();
-          waiting.push_back(std::move(row));
-          if (waiting.size() == kRowsAtOnce || bytes >= kBytesAtOnce) encode_waiting();
+          trained.Add(std::move(row));
         }).labels.size();
-    encode_waiting();
+    trained.Flush();
     if (rows != labels.size())
       throw InputError(set.path, " changed while it was being read; start again once it is whole");
     descriptions.emplace_back(Value::Dict{{"count", count},
@@ -182,6 +250,7 @@ void TrainingRows::Build(const Tokenizer& tokenizer, const std::string& key, int
                                           {"first_uses", Texts(set.first_uses)},
                                           {"columns", Texts(set.columns)},
                                           {"warnings", Texts(set.warnings)},
+                                          {"reading", Texts(std::array{set.reading})},
                                           {"two_way", set.two_way},
                                           {"uses_label_order", set.uses_label_order}});
   }
@@ -234,6 +303,7 @@ void TrainingRows::ReadHeader() {
     }
     set.name = source.name;
     set.warnings = TextsIn(saved.At("warnings"));
+    set.reading = TextsIn(saved.At("reading")).at(0);
     sets.push_back(std::move(set));
     extents.push_back({extents.empty() ? 0 : extents.back().first + extents.back().count,
                        saved.At("count").AsInt(), saved.At("blank").AsInt()});

@@ -11,6 +11,7 @@
 #include "trainers/data/fingerprint.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/token_file.h"
+#include "trainers/data/worker_pool.h"
 #include "trainers/text/nli_options.h"
 
 namespace lockstep {
@@ -47,11 +48,13 @@ class TrainingRows {
  private:
   struct Checked {
     ScannedSet scanned;
-    std::vector<bool> is_held;  // It is empty if no row is.
+    std::vector<uint64_t> hashes;  // They are the SplitHash of each row's texts.
+    std::vector<bool> is_held;     // It is empty if no row is.
   };
 
   ScannedSet Scan(size_t source, const std::function<void(Pair)>& on_row) const;
   void Check();
+  void HoldOutRows(const Tokenizer& tokenizer, int64_t vocab_size, WorkerPool& pool);
   void Build(const Tokenizer& tokenizer, const std::string& key, int64_t vocab_size);
   void ReadHeader();
 

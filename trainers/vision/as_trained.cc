@@ -18,9 +18,9 @@ SavedTask SavedTaskOf(const BackboneFile& file) {
 void ReadPixelsAsTrained(const std::string& name, const Value& flags, DataRequest& request) {
   const PixelOptions trained = WhileUsing(name, [&] { return StoredPixels(flags); });
   PixelOptions& pixels = request.pixels;
-  if (trained.exif_rotate && !request.exif_rotate_was_given) {
-    pixels.exif_rotate = true;
-    LogProgress("=> reading the images with --exif_rotate, as in training");
+  if (!trained.exif_rotate && !request.exif_rotate_was_given) {
+    pixels.exif_rotate = false;
+    LogProgress("=> reading the images with --noexif_rotate, as in training");
   }
 
   const std::string text = PixelFlagsText(trained);
@@ -49,6 +49,7 @@ LabelScheme SchemeOf(const BackboneFile& file) {
 void ReadLabelsAsTrained(const BackboneFile& file, ListOptions& list) {
   const std::string separator = list.scheme.separator;
   list.scheme = SchemeOf(file);
+  list.scheme.is_surely_single = true;
   if (!separator.empty()) list.scheme.separator = separator;
   if (!list.label_column.empty()) return;
   list.label_column = SavedTaskOf(file).Column("label_column");

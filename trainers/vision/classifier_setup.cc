@@ -3,8 +3,14 @@
 #include <torch/types.h>
 
 #include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "models/io/format_version.h"
+#include "models/io/value.h"
 #include "trainers/data/tables/index_file.h"
+#include "trainers/data/tables/table_reader.h"
+#include "trainers/targets/label_scheme.h"
 #include "trainers/targets/saved_task.h"
+#include "trainers/targets/target.h"
 #include "trainers/vision/eval/thumbnails.h"
 
 namespace lockstep {
@@ -57,6 +63,21 @@ LabelScheme SchemeOfRun(const ImageSetup& setup, const Checkpoint* resume,
     scheme.thresholds = then.thresholds;
   });
   return scheme;
+}
+
+// Classes go by position only if the two sets of names have nothing to do with each other, as with
+// ImageNet's words and its folders.
+void RefuseRenamedClasses(const BackboneFile& weights, const std::vector<std::string>& classes) {
+  const std::set<std::string> known(weights.classes.begin(), weights.classes.end());
+  const auto is_known = [&](const std::string& name) { return known.contains(name); };
+  const auto unknown = std::ranges::find_if_not(classes, is_known);
+  const bool is_related =
+      std::ranges::any_of(classes, is_known) || !Value(weights.task).Or(kTaskKey, {}).IsNone();
+  if (unknown == classes.end() || known.empty() || !is_related ||
+      std::ranges::all_of(classes, IsNumber))
+    return;
+  throw InputError("the data has the class ", Excerpt(*unknown), ", which is none of the model's, ",
+                   ColumnList(weights.classes), "; rename or remove that class");
 }
 
 // Finds a faulty label now, and not when its batch comes.
@@ -120,6 +141,7 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
   if (weights) weights->RequireNorm(spec.norm == NormKind::kBatch);
   if (keeps_classifier && scheme.has_own_classes() && weights->classes != classes &&
       (saved > std::ssize(classes) || !weights->classes.empty())) {
+    RefuseRenamedClasses(*weights, classes);
     setup->warnings.push_back(
         absl::StrCat("the classifier has ", outputs,
                      weights->classes.empty() ? " unnamed classes" : " classes of other names",
@@ -139,16 +161,22 @@ ValidationFeatures::ValidationFeatures(ImageSetup& setup, Backbone& backbone)
   unreadable = setup.bad_images.Share(found);
   if (std::ssize(unreadable) == val.size()) throw InputError("no validation image can be read");
   DropBad(unreadable, samples, features);
-  labels = LabelsFor(*setup.target, val, samples);
 }
 
-std::pair<Scores, Html> ValidationFeatures::Score(const ImageSetup& setup,
-                                                  const at::Tensor& outputs,
-                                                  bool calibrates) const {
+std::pair<Scores, Html> ValidationFeatures::Score(
+    const ImageSetup& setup, const std::function<at::Tensor(const at::Tensor&)>& head,
+    bool calibrates) const {
   const ImageSource& val = *setup.data.val;
   Target& target = *setup.target;
-  const at::Tensor mine =
-      target.Records(target.scale().Apply(outputs.cpu().to(at::kDouble)), labels);
+  const int64_t rows_at_once = std::max<int64_t>(1, kOutputsAtOnce / std::ssize(target.Outputs()));
+  std::vector<at::Tensor> parts;
+  auto first = samples.begin();
+  for (const at::Tensor& some : features.split(rows_at_once)) {
+    const at::Tensor labels = LabelsFor(target, val, {first, first + some.size(0)});
+    parts.push_back(target.Records(target.scale().Apply(head(some).cpu().to(at::kDouble)), labels));
+    first += some.size(0);
+  }
+  const at::Tensor mine = at::cat(std::exchange(parts, {}));
   at::Tensor records = mine.new_zeros({val.size(), mine.size(1)});
   records.index_copy_(0, at::tensor(samples, at::kLong), mine);
   setup.group.AllReduceSum(records);

@@ -3,6 +3,7 @@
 #define LOCKSTEP_TRAINERS_VISION_CLASSIFIER_SETUP_H_
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -36,14 +37,16 @@ struct ValidationFeatures {
   // Communicates, and throws InputError.
   ValidationFeatures(ImageSetup& setup, Backbone& backbone);
 
-  // Takes this rank's outputs, and returns the scores of all ranks' images. With `calibrates`, the
-  // target first calibrates on them. Rank 0 also gets a part of the report. Communicates.
-  std::pair<Scores, Html> Score(const ImageSetup& setup, const at::Tensor& outputs,
+  // Passes the features through `head`, some at a time, and returns the scores of all ranks'
+  // images. With `calibrates`, the target first calibrates on them. Rank 0 also gets a part of the
+  // report. Communicates.
+  std::pair<Scores, Html> Score(const ImageSetup& setup,
+                                const std::function<at::Tensor(const at::Tensor&)>& head,
                                 bool calibrates) const;
 
   std::vector<int64_t> samples;
   at::Tensor features;
-  at::Tensor labels;             // They are on the CPU.
+
   std::set<int64_t> unreadable;  // These are of all ranks.
 };
 

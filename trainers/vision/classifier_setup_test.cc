@@ -7,6 +7,7 @@
 #include "models/vision/families.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
+#include "trainers/vision/eval/features.h"
 
 namespace lockstep {
 namespace {
@@ -30,8 +31,10 @@ TEST(ClassifierSetupTest, SizesTheClassifierAndCountsEveryRanksPredictions) {
     const auto backbone = MakeBackbone(setup->architecture);
     backbone->eval();
     const ValidationFeatures val(*setup, *backbone);
-    const std::string page =
-        val.Score(*setup, at::one_hot(val.labels, outputs), false).second.markup();
+    const auto perfect = [&](const at::Tensor&) {
+      return at::one_hot(LabelsOf(*setup->data.val, val.samples, c10::kCPU), outputs);
+    };
+    const std::string page = val.Score(*setup, perfect, false).second.markup();
     EXPECT_EQ(
         page.find("<td>rings</td><td>3</td><td>100.0%</td><td>100.0%</td>") != std::string::npos,
         rank.group.rank() == 0);

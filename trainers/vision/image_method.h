@@ -89,8 +89,9 @@ struct MethodSpec {
   std::vector<ViewRecipe> views;
   bool supervised = false;  // The method gets labels, and by default an epoch's short last batch.
 
-  bool drops_last = false;  // A supervised method leaves out the short last batch.
-  int micro_batches = 1;    // Each rank's share of a batch is split into so many.
+  bool drops_last = false;       // A supervised method leaves out the short last batch.
+  int micro_batches = 1;         // Each rank's share of a batch is split into so many.
+  bool resizes_as_model = true;  // A supervised method's crops take the model's interpolation.
   NormKind norm = NormKind::kBatch;
   bool trains_backbone = true;
   bool trains_batch_norm = true;

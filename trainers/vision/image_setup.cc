@@ -6,24 +6,16 @@
 #include "models/io/json.h"
 #include "models/vision/families.h"
 #include "trainers/data/image/datasets/demo_images.h"
+#include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/subsets.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/engine/on_each_node.h"
 #include "trainers/vision/as_trained.h"
+#include "trainers/vision/eval/copies.h"
 #include "trainers/vision/shared_listing.h"
 
 namespace lockstep {
 namespace {
-
-DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels,
-                       bool evaluates) {
-  DataRequest request = options.data;
-  request.with_val = with_val;
-  request.needs_labels = needs_labels;
-  request.list.labels_optional = !needs_labels && !evaluates;
-  request.list.partly_labelled = !needs_labels;
-  return request;
-}
 
 // Returns the batch of the run that is continued, if the checkpoint is Lockstep's.
 std::optional<BatchLayout> SavedLayout(const Checkpoint& checkpoint, ImageSetup& setup) {
@@ -163,6 +155,7 @@ void OpenBank(const std::filesystem::path& val_path, ImageSetup& setup) {
 
 void OpenData(const FileOptions& files, ImageSetup& setup) {
   constexpr int64_t kImageNetTrain = 1'281'167, kImageNetVal = 50'000;
+  constexpr int64_t kMostComparedAtStart = 200'000;  // --check_data compares any number.
   const RunOptions& run = setup.context.run;
   const ImageOptions& options = setup.options;
   ImageData& data = setup.data;
@@ -192,12 +185,21 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
     if (!options.knn_data.empty() && scores) OpenBank(val_path, setup);
   }
   files.adapt_data(data);
+  SharedImages& labelled = data.bank ? data.bank : data.train;
+  const auto originals = [&](const std::vector<const ImageSource*>& sources) {
+    return FindOriginals(sources, setup.workers, setup.group, setup.context.rank.on_thread_start);
+  };
+  const bool has_files = !run.demo && !files.generates_data;
   if (options.val_fraction) {
-    SharedImages& labelled = data.bank ? data.bank : data.train;
     const HeldOut split = HoldOut(labelled, *options.val_fraction, options.split_seed,
-                                  options.data.list.scheme.has_one_class_a_row());
+                                  options.data.list.scheme.has_one_class_a_row(),
+                                  has_files ? originals({labelled.get()}) : std::vector<int64_t>());
     labelled = split.rest;
     data.val = split.held;
+  } else if (has_files && data.val && !run.evaluate && labelled->size() <= kMostComparedAtStart) {
+    const std::string warning =
+        OverlapWarning(originals({labelled.get(), data.val.get()}), *labelled, *data.val);
+    if (!warning.empty()) data.warnings.push_back(warning);
   }
   if (options.labels_per_class) {
     (setup.method.supervised ? data.train : data.bank) = FewOfEachClass(
@@ -236,6 +238,7 @@ void UseAsTrained(const Checkpoint* resume, ImageSetup& setup) {
   ImageOptions& options = setup.options;
   if (resume != nullptr && resume->state()) {
     const Value flags = ParseJson(resume->state()->options).value_or(Value());
+    options.data.list.scheme.is_surely_single = true;  // The run has taken its labels so.
     if (!options.freeze_bn.given) options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
     ReadPixelsAsTrained(resume->file().path(), flags, options.data);
   } else if (const std::optional<BackboneFile>& weights = setup.pretrained) {
@@ -259,8 +262,10 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
   workers = options.workers_per_rank.value_or((options.workers + topology.local_size - 1) /
                                               topology.local_size);
   group.RequireAgreement({{"--pretrained", options.pretrained.empty() ? "" : "given"}});
-  if (!options.pretrained.empty())
+  if (!options.pretrained.empty()) {
     pretrained.emplace(FindOnEachNode(options.pretrained, context.rank), options.model_prefix);
+    pretrained->heads = options.num_heads;
+  }
   if (!options.teacher.empty()) teacher.emplace(FindOnEachNode(options.teacher, context.rank));
   has_start_score = resume != nullptr && resume->Use([](const Snapshot& saved) {
     return saved.task.Find("start_score") != nullptr;
@@ -277,7 +282,7 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
     if (*view.side % architecture.patch_size != 0)
       throw InputError("a view of ", *view.side, " pixels is no multiple of the ",
                        architecture.patch_size, "-pixel patches of ", architecture.name);
-    if (method.supervised && architecture.input.bicubic)
+    if (method.supervised && method.resizes_as_model && architecture.input.bicubic)
       view.interpolation = Interpolation::kBicubic;
   }
   if (method.supervised && (!architecture.family->has_batch_norm || options.freeze_bn.value))
@@ -285,6 +290,7 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
 
   OpenData(files, *this);
   fingerprint = Fingerprint(*data.train);
+  if (data.val) val_fingerprint = Fingerprint(*data.val);
   group.RequireAgreement(
       {{"the data's fingerprint", fingerprint},
        {"--pretrained", pretrained ? absl::StrCat(pretrained->file.bytes().size(), " bytes") : ""},
@@ -298,7 +304,9 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
   const BatchOptions batch{
       .batch_size = options.batch_size.value,
       .global_batch_size = options.batch_size_per_rank ? *options.batch_size_per_rank * group.size()
-                                                       : run.global_batch_size,
+                           : options.batch_is_global
+                               ? run.global_batch_size.value_or(options.batch_size.value)
+                               : run.global_batch_size,
       .bn_groups = options.bn_groups ? options.bn_groups : method.default_bn_groups,
       .single_rank_groups = method.single_rank_groups,
       .trains_batch_norm = trains_batch_norm(),
@@ -337,25 +345,14 @@ std::set<int64_t> ImageSetup::ReportBadTrainingImages(const std::vector<BadImage
                    ". Replace them, or raise the limit");
 }
 
-TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFactory make_task) {
-  if (!options.check_data) return make_task;
-  return [=](const TaskContext& context, const Checkpoint* /*resume*/) {
-    const Rank& rank = context.rank;
-    DataRequest request = RequestFor(options, /*with_val=*/true, needs_labels, /*evaluates=*/false);
-    request.pixels.exif_rotate = true;  // They are counted, so no single one needs a warning.
-    const ImageData data = OpenImageData(request, ShareListing(request, "", rank.group).listing);
-    for (const std::string& warning : data.warnings) LogJobWarning(warning);
-    int64_t bad = 0;
-    for (const auto& source : {data.train, data.val}) {
-      if (source != nullptr)
-        bad += CheckImages(*source, options.workers / rank.topology.local_size, rank.group,
-                           rank.on_thread_start);
-    }
-    if (bad > 0)
-      throw InputError("the check found unreadable images: ", bad,
-                       ". Training replaces up to --max_bad_images of them");
-    return std::nullopt;
-  };
+DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels,
+                       bool evaluates) {
+  DataRequest request = options.data;
+  request.with_val = with_val;
+  request.needs_labels = needs_labels;
+  request.list.labels_optional = !needs_labels && !evaluates;
+  request.list.partly_labelled = !needs_labels;
+  return request;
 }
 
 }  // namespace lockstep

@@ -36,6 +36,7 @@ struct ImageOptions {
   int64_t split_seed = 0;
   std::string pretrained;
   std::string model_prefix;
+  std::optional<int64_t> num_heads;
   std::string teacher;
   bool names_architecture = false;  // The user has given the flag that names the backbone.
   double drop_path = 0;
@@ -49,6 +50,7 @@ struct ImageOptions {
   std::optional<int> workers_per_rank;
   std::optional<int64_t> batch_size_per_rank;
   Option<int64_t> batch_size = {256};
+  bool batch_is_global = false;  // `batch_size` is for the whole job, as in MoCo v3's scripts.
   std::optional<int64_t> bn_groups;
   LrSchedule schedule;
   int64_t start_epoch = 0;
@@ -104,7 +106,8 @@ struct ImageSetup {
   std::shared_ptr<Target> target;
   std::vector<std::string> output_names;
   std::string fingerprint;
-  std::string listing;  // Rank 0 has it, encoded, unless this is a demo.
+  std::string val_fingerprint;  // It is empty if nothing is scored.
+  std::string listing;          // Rank 0 has it, encoded, unless this is a demo.
   BatchLayout layout;
   bool drops_last = true;
   bool layout_is_saved = false;  // It is that of the resumed run.
@@ -117,8 +120,9 @@ struct ImageSetup {
   std::set<int64_t> bad_training_images;
 };
 
-// Returns `make_task` or, under --check_data, a factory that reads every image and makes no task.
-TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFactory make_task);
+// Returns the request for a trainer's data.
+DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_labels,
+                       bool evaluates);
 
 }  // namespace lockstep
 

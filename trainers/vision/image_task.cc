@@ -14,6 +14,7 @@
 #include "models/vision/vit.h"
 #include "trainers/data/image/codecs/stored_pixels.h"
 #include "trainers/engine/workload.h"
+#include "trainers/run/history.h"
 #include "trainers/run/run_plan.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/vision/image_setup.h"
@@ -63,6 +64,7 @@ void LogSetup(const ImageSetup& setup) {
   for (const auto& warnings : {setup.warnings, setup.layout.warnings}) {
     for (const std::string& warning : warnings) LogJobWarning(warning);
   }
+  for (const std::string& reading : setup.data.readings) LogProgress("=> " + reading);
   const ImageSource& train = *setup.data.train;
   LogProgress(absl::StrCat(
       "=> ", train.size(), " training images",
@@ -195,6 +197,7 @@ class ImageResults final : public Evaluator, public Recorder {
                             {"image_size", setup_->image_size},
                             {"data_fingerprint", setup_->fingerprint},
                             {"architecture", StoreArchitecture(setup_->architecture)}}};
+    snapshot.task.Set("val_fingerprint", val_fingerprint_);
     if (start_top1_) snapshot.task.Set("start_score", *start_top1_);
     if (const std::shared_ptr<Target>& target = setup_->target) {
       SavedTask saved{target->scheme(),
@@ -216,7 +219,17 @@ class ImageResults final : public Evaluator, public Recorder {
           absl::StrCat("the checkpoint is of ", snapshot.arch, ", and continues as ", name));
     }
     if (const Value* start = snapshot.task.Find("start_score")) start_top1_ = start->AsNumber();
-    if (snapshot.best_score) best_score_ = static_cast<float>(*snapshot.best_score);
+    const std::string scored_on = snapshot.task.Or("val_fingerprint", "").AsString();
+    if (val_fingerprint_.empty()) val_fingerprint_ = scored_on;
+    best_is_of_other_images_ = keeps_best_ && !scored_on.empty() && scored_on != val_fingerprint_ &&
+                               !setup_->context.run.evaluate;
+    if (best_is_of_other_images_) {
+      LogJobWarning(
+          "the validation images or their labels have changed, so the best model will be chosen "
+          "afresh");
+    } else if (snapshot.best_score) {
+      best_score_ = static_cast<float>(*snapshot.best_score);
+    }
   }
 
   std::vector<std::string> EpochCopies(int64_t epoch) const override {
@@ -226,14 +239,20 @@ class ImageResults final : public Evaluator, public Recorder {
 
   ModelUse Use() const override {
     const bool classifies = setup_->method.supervised;
-    return {kBestCheckpointFile, kLatestCheckpointFile,
+    return {kBestCheckpointFile,
+            kLatestCheckpointFile,
             classifies ? "predict" : "finetune --pretrained",
-            classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES", setup_->improves_weights()};
+            classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES",
+            setup_->improves_weights(),
+            classifies && setup_->data.val_is_test};
   }
 
   Copies OtherCopies() const override { return {.checkpoints = keeps_best_ ? 1 : 0}; }
 
   void WriteAtStart(const std::filesystem::path& folder, const Value::Dict& /*options*/) override {
+    if (best_is_of_other_images_ && std::filesystem::exists(folder / kBestCheckpointFile))
+      LogJobWarning("the best model for the old images is kept in " +
+                    SetAside(folder, kBestCheckpointFile).string());
     setup_->bad_images.WriteTo(folder);
     if (!setup_->listing.empty()) WriteAtomically(folder / kListingFile, setup_->listing);
   }
@@ -257,6 +276,8 @@ class ImageResults final : public Evaluator, public Recorder {
   ImageScorer score_;
   RunLength length_;
   bool keeps_best_;
+  std::string val_fingerprint_ = setup_->val_fingerprint;  // The best score is of these images.
+  bool best_is_of_other_images_ = false;
   std::optional<double> start_top1_;
   bool is_below_start_ = false;
   bool has_shown_ = false;

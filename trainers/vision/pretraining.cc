@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
+#include "trainers/vision/check_data.h"
 #include "trainers/vision/eval/collapse.h"
 #include "trainers/vision/image_task.h"
 

@@ -1,5 +1,5 @@
-// BERT, and the families that share its encoder: RoBERTa, XLM-R, ELECTRA, ALBERT and DistilBERT.
-// The features are the first token's hidden state.
+// BERT, and the families that share its encoder: RoBERTa, XLM-R, CamemBERT, ELECTRA, ALBERT and
+// DistilBERT. The features are the first token's hidden state.
 
 #include <torch/types.h>
 
@@ -110,6 +110,12 @@ TextConfig ReadRobertaConfig(const Value& json) {
 TextConfig ReadXlmRobertaConfig(const Value& json) {
   TextConfig config = ReadRobertaConfig(json);
   config.class_name = "XLMRobertaForSequenceClassification";
+  return config;
+}
+
+TextConfig ReadCamembertConfig(const Value& json) {
+  TextConfig config = ReadRobertaConfig(json);
+  config.class_name = "CamembertForSequenceClassification";
   return config;
 }
 

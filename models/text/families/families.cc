@@ -9,6 +9,7 @@ constexpr std::pair<std::string_view, ConfigReader*> kFamilies[] = {
     {"bert", ReadBertConfig},
     {"roberta", ReadRobertaConfig},
     {"xlm-roberta", ReadXlmRobertaConfig},
+    {"camembert", ReadCamembertConfig},
     {"electra", ReadElectraConfig},
     {"distilbert", ReadDistilBertConfig},
     {"albert", ReadAlbertConfig},
@@ -35,7 +36,8 @@ TextConfig ReadTextConfig(const Value& json) {
       throw InputError("its number of attention heads does not divide its hidden size");
     return config;
   }
-  throw InputError("its model_type ", type, " is none of ", absl::StrJoin(known, ", "));
+  throw InputError("its model_type ", type, " is none of ", absl::StrJoin(known, ", "),
+                   "; use a model of one of those");
 }
 
 }  // namespace lockstep

@@ -77,6 +77,8 @@ double ReadTheta(const Value& json, const char* layer_type, const char* old_key,
     RequireText(source, "rope_type", "default");
     RequireText(source, "type", "default");
   }
+  // A local value of null stands for the global one.
+  if (json.Find(old_key) != nullptr) otherwise = json.Or("global_rope_theta", 160000).AsNumber();
   const double theta = rope.Or("rope_theta", json.Or(old_key, otherwise)).AsNumber();
   if (!(theta > 0)) throw InputError("its rope_theta is ", theta);
   return theta;

@@ -31,11 +31,13 @@ lockstep_library(
         "subwords.cc",
         "subwords.h",
         "tokenizer.cc",
+        "tokenizer_settings.cc",
         "vocabulary_files.cc",
     ],
     hdrs = [
         "pair_template.h",
         "tokenizer.h",
+        "tokenizer_settings.h",
         "vocabulary_files.h",
     ],
     visibility = [
@@ -47,6 +49,7 @@ lockstep_library(
         ":unicode",
         ":unigram",
         "//distributed/base:input_error",
+        "//models/io:json",
         "//models/io:value",
         "//third_party/abseil:strings",
         "//third_party/pcre2",

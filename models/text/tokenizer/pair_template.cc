@@ -51,6 +51,12 @@ void PairTemplate::Read(const Value& description) {
   }
 }
 
+void PairTemplate::DropTokenTypes() {
+  for (std::vector<Token>* slots : {&slots_, &single_slots_}) {
+    for (Token& slot : *slots) slot.type_id = 0;
+  }
+}
+
 std::vector<Token> PairTemplate::Join(TokenIds first, TokenIds second, int64_t max_length) const {
   const auto room = static_cast<size_t>(std::max<int64_t>(0, max_length - special_tokens()));
   if (first.size() + second.size() > room) {

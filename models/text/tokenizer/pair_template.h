@@ -32,6 +32,9 @@ class PairTemplate {
   std::vector<Token> Join(TokenIds first, TokenIds second, int64_t max_length) const;
   std::vector<Token> Single(TokenIds ids, int64_t max_length) const;
 
+  // From now on every token has the type 0.
+  void DropTokenTypes();
+
  private:
   static constexpr int32_t kFirst = -1;
   static constexpr int32_t kSecond = -2;

@@ -1,6 +1,7 @@
 #include "models/text/tokenizer/tokenizer.h"
 
 #include "distributed/base/input_error.h"
+#include "models/text/tokenizer/tokenizer_settings.h"
 
 namespace lockstep {
 
@@ -18,7 +19,9 @@ Tokenizer::Tokenizer(const Value& description, const Value& settings)
       split_words_(MakePreTokenizer(description.Or("pre_tokenizer", {}))),
       split_word_(MakeSubwords(description.At("model"))),
       template_(description.Or("post_processor", {}),
-                settings.Or(kOddTokenToFirst, false).AsBool()) {}
+                settings.Or(kOddTokenToFirst, false).AsBool()) {
+  if (!GivesTokenTypes(settings)) template_.DropTokenTypes();
+}
 
 std::vector<Token> Tokenizer::EncodePair(std::string_view first, std::string_view second,
                                          int64_t max_length, int64_t* whole_length) const {

@@ -23,12 +23,12 @@ lockstep_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":onnx_graph",
-        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
         "//models/io:format_version",
         "//models/io:json",
+        "//models/io:output",
         "//models/io:value",
         "//models/repository",
         "//models/vision:backbone",
@@ -51,6 +51,7 @@ lockstep_test(
     deps = [
         ":image_model",
         ":onnx_graph",
+        "//models/repository",
         "//models/vision:families",
         "//models/vision:vit",
         "//models/weights:state_dict",

@@ -34,6 +34,7 @@ struct FamilyExport {
   const BackboneFamily* family;
   // If it is set, it fits the tensors and the settings to the architecture's image size.
   void (*fit_to_size)(Architecture& architecture, Value& tensors);
+  // Its tensors include the classifier's.
   TimmNetwork (*for_timm)(const Architecture&, Value tensors);
   TransformersNetwork (*for_transformers)(const Architecture&, Value::Dict tensors);
   // Adds the network from kOnnxInput on, and returns the name of its features.

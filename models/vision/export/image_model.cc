@@ -2,7 +2,6 @@
 
 #include <torch/types.h>
 
-#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "models/io/atomic_file.h"
 #include "models/io/format_version.h"
@@ -16,7 +15,10 @@
 namespace lockstep {
 
 ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
-    : architecture(std::move(for_export)), classes(file.OutputNames()), task(file.task) {
+    : architecture(std::move(for_export)),
+      classes(file.OutputNames()),
+      task(file.task),
+      reading_flags(file.ReadingFlags()) {
   if (!file.HasBatchNorm() && file.family->has_batch_norm) {
     throw InputError(file.name,
                      " has group or instance norm, which only .pth and .safetensors files take");
@@ -31,17 +33,14 @@ ImageModel::ImageModel(const BackboneFile& file, Architecture for_export)
     WhileUsing(file.name, [&] { LoadStateDict(head, file.classifier); });
     classifier = StateDict(head);
   }
-  for (const char* name : {"exif_rotate", "pixel_range", "bands"}) {
-    const Value value = file.training_flags.Or(name, false);
-    if (ToJson(value) != "false" && ToJson(value) != "[]") reading_flags.emplace_back(name, value);
-  }
 }
 
 ImageModel::Folder ImageModel::ForTimm() const {
-  auto [name, arguments, first_conv, has_fixed_size, state] =
-      ExportOf(*architecture.family).for_timm(architecture, tensors);
   const std::string& head = architecture.family->head;
-  for (const auto& [key, value] : classifier) state.Set(head + "." + key.AsString(), value);
+  Value::Dict all = tensors;
+  std::ranges::move(WithPrefix(classifier, head + "."), std::back_inserter(all));
+  const auto [name, arguments, first_conv, has_fixed_size, state] =
+      ExportOf(*architecture.family).for_timm(architecture, all);
   Value::Dict input = architecture.input.ToTimm();
   input.insert(input.end(), {{"fixed_input_size", has_fixed_size},
                              {"num_classes", std::ssize(classes)},
@@ -98,31 +97,19 @@ std::string ImageModel::Onnx() const {
       "logits", std::ssize(classes), metadata);
 }
 
-void ImageModel::Write(const Folder& folder, const std::filesystem::path& path) const {
-  namespace fs = std::filesystem;
-  const Value old = ParseJson(FileText(path / "config.json")).value_or(Value());
-  const bool is_export =
-      old.Find(kImageModelFormat.key) != nullptr && old.Find("vocab_size") == nullptr;
-  if (fs::exists(path) &&
-      (!fs::is_directory(path) || (!is_export && (fs::exists(path / "config.json") ||
-                                                  fs::exists(path / "model.safetensors"))))) {
-    throw InputError(
-        path.string(),
-        " is a file, or holds a model or a run that is no export; name another folder");
-  }
+void ImageModel::Write(const Folder& folder, const std::filesystem::path& path,
+                       Output& output) const {
   Value::Dict config = folder.config;
   config.insert(config.end(), task.begin(), task.end());
   config.emplace_back(kImageModelFormat.key, kImageModelFormat.version);
   if (!reading_flags.empty()) config.emplace_back("lockstep_flags", reading_flags);
-  fs::create_directories(path);
-  // Until all is written, the config describes no model, so an interrupted export opens nowhere.
-  WriteAtomically(path / "config.json",
-                  ToJson(Value::Dict{{kImageModelFormat.key, kImageModelFormat.version}}));
-  WriteSafetensorsFile(folder.tensors, path / "model.safetensors");
-  fs::remove(path / "preprocessor_config.json");
+
+  AtomicFile& weights = output.Open(path / "model.safetensors");
+  WriteSafetensors(folder.tensors, [&](std::string_view bytes) { weights.Write(bytes); });
   if (!folder.preprocessor.empty())
-    WriteAtomically(path / "preprocessor_config.json", ToJson(folder.preprocessor, 2) + "\n");
-  WriteAtomically(path / "config.json", ToJson(config, 2) + "\n");
+    output.Write(path / "preprocessor_config.json", ToJson(folder.preprocessor, 2) + "\n");
+  output.Write(path / "config.json", ToJson(config, 2) + "\n");
+  output.Commit();
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/io/output.h"
 #include "models/io/value.h"
 #include "models/vision/backbone_file.h"
 
@@ -26,16 +27,15 @@ struct ImageModel {
   Folder ForTimm() const;
   Folder ForTransformers() const;
 
-  // Writes model.safetensors and the configs. Throws InputError if `path` holds another kind of
-  // thing.
-  void Write(const Folder& folder, const std::filesystem::path& path) const;
+  // Writes model.safetensors and the configs to an output of FilesOfExport.
+  void Write(const Folder& folder, const std::filesystem::path& path, Output& output) const;
 
   Architecture architecture;
   Value::Dict tensors;  // They are the backbone's.
   Value::Dict classifier;
   std::vector<std::string> classes;  // There is a name, or else a number, for each output.
   Value::Dict task;                  // As BackboneFile has it.
-  Value::Dict reading_flags;         // The flags by which its training images were read.
+  Value::Dict reading_flags;         // As BackboneFile::ReadingFlags returns them.
 };
 
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include "models/repository/repository.h"
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "models/weights/state_dict.h"
@@ -35,7 +36,8 @@ TEST(ImageModelTest, AnExportOpensAgainWithTheSameOutputs) {
   const at::Tensor images = torch::randint(256, {2, 12, 12, 3}, at::kByte);
   const ImageModel model(Saved(*network), architecture);
   for (const ImageModel::Folder& folder : {model.ForTransformers(), model.ForTimm()}) {
-    model.Write(folder, TestFolder() / "out");
+    Output output(FilesOfExport(TestFolder() / "out"), /*overwrite=*/false);
+    model.Write(folder, TestFolder() / "out", output);
     const BackboneFile file(FindModel(TestFolder() / "out"));
     const auto opened = MakeBackbone(file.DetectArchitecture());
     file.LoadInto(*opened);
@@ -53,7 +55,6 @@ TEST(ImageModelTest, RefusesWhatALibraryLacksAndAFolderThatIsNoExport) {
   EXPECT_INPUT_ERROR(model.ForTimm(), "as ONNX");
   EXPECT_INPUT_ERROR(model.ForTransformers(), "as ONNX");
   WriteTestFile(TestFolder() / "config.json", R"({"trainer": "moco"})");
-  EXPECT_INPUT_ERROR(model.Write({}, TestFolder()), "no export");
 }
 
 }  // namespace

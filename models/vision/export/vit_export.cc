@@ -25,6 +25,19 @@ void ResizePositionTable(Architecture& architecture, Value& tensors) {
   architecture.settings = config.Settings();
 }
 
+// timm's distilled ViT averages one classifier on each token.
+void SplitClassifier(const VitConfig& config, Value& tensors) {
+  if (tensors.Find("head.weight") == nullptr) return;
+  const at::Tensor weight = Restore(tensors.At("head.weight").AsTensor());
+  const std::vector<at::Tensor> halves =
+      config.pooling == VitPooling::kBothTokens  ? (2 * weight).chunk(2, 1)
+      : config.pooling == VitPooling::kTokenMean ? std::vector{weight, weight}
+                                                 : std::vector{2 * weight, at::zeros_like(weight)};
+  tensors.Set("head.weight", Store(halves[0]));
+  tensors.Set("head_dist.weight", Store(halves[1]));
+  tensors.Set("head_dist.bias", Value(tensors.At("head.bias")));
+}
+
 TimmNetwork ForTimm(const Architecture& architecture, Value tensors) {
   const VitConfig config = VitConfig::Of(architecture.settings);
   if (config.last_blocks > 1)
@@ -58,10 +71,13 @@ TimmNetwork ForTimm(const Architecture& architecture, Value tensors) {
                            {"init_values", config.layer_scale ? 1e-5 : 0.0},
                            {"reg_tokens", config.registers},
                            {"no_embed_class", config.registers > 0 || !config.class_position}};
+  if (config.pooling == VitPooling::kPatchMean) arguments.emplace_back("global_pool", "avg");
+  if (config.distilled) SplitClassifier(config, tensors);
   const bool is_timms = architecture.name.find("_patch") != std::string::npos;
-  return {config.swiglu ? "vit_giant_patch14_dinov2"
-          : is_timms    ? architecture.name
-                        : "vit_base_patch16_224",
+  return {config.distilled && !is_timms ? "deit_base_distilled_patch16_224"
+          : config.swiglu               ? "vit_giant_patch14_dinov2"
+          : is_timms                    ? architecture.name
+                                        : "vit_base_patch16_224",
           arguments, "patch_embed.proj", /*has_fixed_size=*/true, tensors};
 }
 
@@ -71,6 +87,10 @@ TransformersNetwork ForTransformers(const Architecture& architecture, Value::Dic
   const int64_t size = config.hidden_size;
   if (config.last_blocks > 1)
     throw InputError("transformers has no classifier on several blocks; export it as ONNX");
+  if (config.distilled || config.pooling != VitPooling::kClassToken)
+    throw InputError(
+        "transformers' ViT has no distillation token and no mean pooling; export it as ONNX, or "
+        "for timm");
   if (!config.class_position) {
     tensors.Set(
         "pos_embed",
@@ -128,18 +148,27 @@ class OnnxVit final : public OnnxLayers {
       add(Linear(Activate(Linear(LayerNorm(x, block + "norm2", config), block + "mlp.fc1"), config),
                  block + "mlp.fc2"),
           "ls2.gamma");
-      if (config.depth - i > config.last_blocks) continue;
+      if (config.depth - i > config.last_blocks || config.pooling == VitPooling::kPatchMean)
+        continue;
       normalised = LayerNorm(x, "norm", config);
       parts.push_back(graph_.Node("Flatten", {Slice(normalised, 1, 0, 1)}));
     }
-    if (config.pools_patches)
-      parts.push_back(graph_.Node("ReduceMean",
-                                  {Slice(normalised, 1, 1 + config.registers, INT64_MAX)},
-                                  {{"axes", Integers{1}}, {"keepdims", int64_t{0}}}));
+    const int64_t first_patch = config.prefix_tokens();
+    if (config.pooling == VitPooling::kPatchMean)
+      return LayerNorm(Mean(x, first_patch, INT64_MAX), "fc_norm", config);
+    if (config.pooling == VitPooling::kTokenMean) return Mean(normalised, 0, 2);
+    if (config.pooling == VitPooling::kBothTokens)
+      return graph_.Node("Flatten", {Slice(normalised, 1, 0, 2)});
+    if (config.pools_patches) parts.push_back(Mean(normalised, first_patch, INT64_MAX));
     return parts.size() == 1 ? parts[0] : graph_.Node("Concat", parts, {{"axis", int64_t{1}}});
   }
 
  private:
+  std::string Mean(const std::string& tokens, int64_t begin, int64_t end) {
+    return graph_.Node("ReduceMean", {Slice(tokens, 1, begin, end)},
+                       {{"axes", Integers{1}}, {"keepdims", int64_t{0}}});
+  }
+
   std::string LayerNorm(const std::string& x, const std::string& layer, const VitConfig& config) {
     return graph_.Node("LayerNormalization",
                        {x, Weights(layer + ".weight"), Weights(layer + ".bias")},
@@ -149,17 +178,19 @@ class OnnxVit final : public OnnxLayers {
   // The class token and the registers are added, with the positions, to rows of zeros.
   std::string Embed(const VitConfig& config) {
     const at::Tensor table = Tensor("pos_embed");
-    const int64_t first = config.class_position ? 1 : 0;
-    std::vector<at::Tensor> parts = {
-        Tensor("cls_token") + table.slice(1, 0, first).sum(1, /*keepdim=*/true),
-        table.slice(1, first)};
+    const int64_t first = config.prefix_positions();
+    const at::Tensor tokens = config.distilled
+                                  ? at::cat({Tensor("cls_token"), Tensor("dist_token")}, 1)
+                                  : Tensor("cls_token");
+    std::vector<at::Tensor> parts = {first > 0 ? tokens + table.slice(1, 0, first) : tokens,
+                                     table.slice(1, first)};
     if (config.registers > 0) parts.insert(parts.begin() + 1, Tensor("reg_token"));
     const std::string map = graph_.Node(
         "Conv", {kOnnxInput, Weights("patch_embed.proj.weight"), Weights("patch_embed.proj.bias")},
         {{"strides", Integers(2, config.patch_size)}});
     const std::string patches = Permute(Reshape(map, {0, 0, config.grid * config.grid}), {0, 2, 1});
     const std::string padded =
-        graph_.Node("Pad", {patches, graph_.Constant({0, 1 + config.registers, 0, 0, 0, 0})});
+        graph_.Node("Pad", {patches, graph_.Constant({0, config.prefix_tokens(), 0, 0, 0, 0})});
     return graph_.Node("Add", {padded, graph_.Weights("pos_embed", Store(at::cat(parts, 1)))});
   }
 

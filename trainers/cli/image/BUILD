@@ -4,10 +4,13 @@ lockstep_library(
     name = "data_flags",
     visibility = ["//tools:__subpackages__"],
     deps = [
+        "//distributed/base:environment",
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
         "//trainers/data/image:data_request",
+        "//trainers/data/image:unpack",
+        "//trainers/targets:label_scheme",
     ],
 )
 

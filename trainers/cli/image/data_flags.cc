@@ -2,14 +2,18 @@
 
 #include <cmath>
 
+#include "distributed/base/environment.h"
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/label_flags.h"
+#include "trainers/data/image/unpack.h"
+#include "trainers/targets/label_scheme.h"
 
 lockstep::FlagGroup data_flags{.heading = "Reading images and lists", .included = {&table_flags}};
 
-LOCKSTEP_FLAG(data_flags, std::optional<bool>, exif_rotate, std::nullopt,
-              "Turn images upright by their EXIF orientation. By default, only for a model that "
-              "was trained so.");
+LOCKSTEP_FLAG(
+    data_flags, std::optional<bool>, exif_rotate, std::nullopt,
+    "Turn images upright by their EXIF orientation. It is on, unless the model or the shards were "
+    "made with --noexif_rotate, which ignores the orientation as the original scripts do.");
 LOCKSTEP_FLAG(data_flags, lockstep::NumberList, pixel_range, {},
               "LOW,HIGH: the sample values that become black and white, for 16-bit, signed and "
               "floating-point images. A range within 0 to 255 also applies to 8-bit ones.");
@@ -26,8 +30,12 @@ LOCKSTEP_FLAG(
 
 namespace lockstep {
 
+std::filesystem::path DataPath(const std::filesystem::path& path) {
+  return Unpacked(path, UnpackingCache(CurrentEnvironment()));
+}
+
 DataRequest DataRequestFromFlags(const std::filesystem::path& path) {
-  PixelOptions pixels{.exif_rotate = absl::GetFlag(FLAGS_exif_rotate).value_or(false)};
+  PixelOptions pixels{.exif_rotate = absl::GetFlag(FLAGS_exif_rotate).value_or(true)};
   if (const NumberList range = absl::GetFlag(FLAGS_pixel_range); !range.numbers.empty()) {
     if (range.numbers.size() != 2 || range.numbers[0] >= range.numbers[1]) {
       throw InputError("--pixel_range=", absl::UnparseFlag(range),
@@ -44,9 +52,14 @@ DataRequest DataRequestFromFlags(const std::filesystem::path& path) {
     }
     pixels.bands.push_back(static_cast<int>(band));
   }
-  return {.path = path,
-          .list = {absl::GetFlag(FLAGS_path_column), absl::GetFlag(FLAGS_label_column),
-                   absl::GetFlag(FLAGS_image_root), absl::GetFlag(FLAGS_encoding)},
+  return {.path = DataPath(path),
+          .list = {.path_column = absl::GetFlag(FLAGS_path_column),
+                   .label_column = absl::GetFlag(FLAGS_label_column),
+                   .image_root = DataPath(absl::GetFlag(FLAGS_image_root)),
+                   .encoding = absl::GetFlag(FLAGS_encoding),
+                   .scheme = {.kind = TargetKind::kClasses,
+                              .is_surely_single = absl::GetFlag(FLAGS_single_label)},
+                   .header = absl::GetFlag(FLAGS_header)},
           .pixels = pixels,
           .exif_rotate_was_given = absl::GetFlag(FLAGS_exif_rotate).has_value()};
 }

@@ -53,6 +53,9 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(image_flags, std::string, model_prefix, "",
               "Where the backbone is in --pretrained, such as encoder_q or online_net.backbone. By "
               "default it is detected.");
+LOCKSTEP_FLAG(image_flags, std::optional<int64_t>, num_heads, std::nullopt,
+              "The attention heads of the ViT in --pretrained, if its file does not say. By "
+              "default each has 64 channels.");
 LOCKSTEP_FLAG(image_flags, int, image_size, 224, "The side of a crop, in pixels.");
 LOCKSTEP_FLAG(image_flags, double, drop_path, 0,
               "The chance that an image skips a branch of a ViT's last block. It falls to 0 at the "
@@ -133,7 +136,7 @@ std::vector<int64_t> MilestonesFromFlags() {
 void NoteIdleFlags(CommandLine& flags, const RunOptions& run) {
   if (absl::GetFlag(FLAGS_cos)) flags.NoteNoEffect({"schedule"}, "with a cosine schedule");
   if (absl::GetFlag(FLAGS_pretrained).empty())
-    flags.NoteNoEffect({"model_prefix"}, "without --pretrained");
+    flags.NoteNoEffect({"model_prefix", "num_heads"}, "without --pretrained");
   if (!absl::GetFlag(FLAGS_val_fraction) && !absl::GetFlag(FLAGS_labels_per_class))
     flags.NoteNoEffect({"split_seed"}, "without --val_fraction or --labels_per_class");
   if (run.demo)
@@ -176,7 +179,7 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
   }
   NoteIdleFlags(command_line, run);
   DataRequest data = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
-  data.val_path = absl::GetFlag(FLAGS_val_data);
+  data.val_path = DataPath(absl::GetFlag(FLAGS_val_data));
   const int64_t epochs = FlagInRange(FLAGS_epochs, 1);
   return {
       .data = data,
@@ -187,6 +190,7 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
       .split_seed = absl::GetFlag(FLAGS_split_seed),
       .pretrained = absl::GetFlag(FLAGS_pretrained),
       .model_prefix = absl::GetFlag(FLAGS_model_prefix),
+      .num_heads = FlagInRange(FLAGS_num_heads, 1),
       .drop_path = FlagInRange(FLAGS_drop_path, 0, 0.9),
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
       .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
@@ -224,7 +228,7 @@ TaskFactory PretrainingFromFlags(CommandLine& command_line, ProgramOptions& opti
   }
   ImageOptions image = ImageOptionsFromFlags(command_line, options, *method.checkpoint_layout);
   image.names_architecture = command_line.Given(backbone_flag);
-  image.knn_data = absl::GetFlag(FLAGS_knn_data);
+  image.knn_data = DataPath(absl::GetFlag(FLAGS_knn_data));
   if (!image.pretrained.empty() && !command_line.Given("eval_first")) options.run.eval_first = true;
   if (amend) amend(image);
   return Pretraining(image, knn, method);

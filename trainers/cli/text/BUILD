@@ -46,6 +46,7 @@ lockstep_library(
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
+        "//trainers/cli:output_flags",
         "//trainers/text:nli_options",
     ],
 )

@@ -16,6 +16,8 @@ namespace lockstep {
 // The result names no input or output. Throws InputError.
 PredictOptions PredictOptionsFromFlags(CommandLine& command_line);
 
+std::optional<int64_t> TopKFromFlags();
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_CLI_TEXT_ANSWER_FLAGS_H_

@@ -2,12 +2,13 @@
 
 #include "absl/strings/str_split.h"
 #include "trainers/cli/label_flags.h"
+#include "trainers/cli/output_flags.h"
 
 lockstep::FlagGroup text_flags{
     .heading = "Texts",
     .traits = lockstep::kAnswers,
     .stated_defaults = {{"max_length", "the length in training, or else the model's limit"}},
-    .included = {&table_flags, &target_flags}};
+    .included = {&table_flags, &target_flags, &output_flags}};
 LOCKSTEP_FLAG(text_flags, std::string, model_labels, "",
               "The order of the model's classes, such as c,n,e, if its config does not name them.");
 LOCKSTEP_FLAG(text_flags, int64_t, max_length, 160,
@@ -70,10 +71,15 @@ NliOptions TextOptionsFromFlags(const CommandLine& command_line, bool zero_shot)
   return {.model_labels = LabelsFlag(FLAGS_model_labels),
           .max_length = absl::GetFlag(FLAGS_max_length),
           .max_length_was_given = command_line.Given("max_length"),
-          .format = {ColumnsFromFlags(), {}, absl::GetFlag(FLAGS_encoding), scheme},
+          .format = {ColumnsFromFlags(),
+                     {},
+                     absl::GetFlag(FLAGS_encoding),
+                     scheme,
+                     absl::GetFlag(FLAGS_header)},
           .task_was_given = scheme.kind != TargetKind::kNli || !scheme.words.empty() ||
                             command_line.Given("model_labels"),
-          .named_columns = ColumnsFromFlags()};
+          .named_columns = ColumnsFromFlags(),
+          .overwrite = absl::GetFlag(FLAGS_overwrite)};
 }
 
 }  // namespace lockstep

@@ -16,6 +16,50 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "folder_roles",
+    deps = [
+        "//third_party/abseil:strings",
+        "//trainers/data/image/datasets:listing",
+    ],
+)
+
+lockstep_library(
+    name = "split_folder",
+    deps = [
+        ":folder_roles",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/image/datasets:image_folder",
+        "//trainers/data/image/datasets:listing",
+        "//trainers/data/image/shards:shard_index",
+    ],
+)
+
+lockstep_library(
+    name = "unpack",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:environment",
+        "//distributed/base:file_descriptor",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:printable",
+        "//distributed/base:progress_bar",
+        "//models/io:atomic_file",
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data:fingerprint",
+        "//trainers/data/image/codecs:decode",
+        "//trainers/data/image/datasets:image_folder",
+        "//trainers/data/image/datasets:listing",
+        "//trainers/data/tables:open_records",
+        "//trainers/data/tables:records",
+        "//trainers/data/tables:zip_archive",
+    ],
+)
+
 lockstep_test(
     name = "image_loader_test",
     deps = [
@@ -70,14 +114,19 @@ lockstep_library(
     name = "explorer",
     deps = [
         ":data_request",
+        ":folder_roles",
+        ":split_folder",
         "//distributed/base:input_error",
         "//third_party/abseil:strings",
         "//trainers/data/image/datasets:image_folder",
         "//trainers/data/image/datasets:label_list",
         "//trainers/data/image/datasets:listing",
+        "//trainers/data/image/datasets:published_sets",
         "//trainers/data/image/datasets:raw_discovery",
         "//trainers/data/image/shards:braces",
         "//trainers/data/image/shards:shard_index",
+        "//trainers/data/tables:table_reader",
+        "//trainers/data/tables:unread_formats",
     ],
 )
 

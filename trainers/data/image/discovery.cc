@@ -19,6 +19,7 @@ bool AddValidation(const DataRequest& request, Listing& listing) {
                      (other.train.classes.empty() ? second : request).path.string(), " has none");
   }
   listing.val = std::move(other.val.classes.empty() ? other.train : other.val);
+  listing.val_split = "val";
   const fs::path root = fs::relative(second.Root(), request.Root());
   for (std::string& container : listing.val.containers) container = root / container;
   if (listing.val.containers.empty()) listing.val.folder = root / listing.val.folder;

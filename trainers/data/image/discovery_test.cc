@@ -70,7 +70,7 @@ TEST(DiscoveryTest, WarnsOfLayoutsThatAreNearlyRight) {
               ElementsAre(HasSubstr("the only class")));
   EXPECT_THAT(List({{"a/1.jpg", ""}, {"a/2.jfif", ""}}).warnings,
               ElementsAre(HasSubstr("a/2.jfif")));
-  EXPECT_THAT(List({{"1.jpg", ""}, {"labels.csv", "0,1.jpg\n1,1.jpg\n2,1.jpg\n"}}).warnings,
+  EXPECT_THAT(List({{"1.jpg", ""}, {"labels.csv", "0,1.jpg\n1,2.jpg\n2,3.jpg\n"}}).warnings,
               ElementsAre(HasSubstr("a class of its own")));
   EXPECT_THAT(List({{".git/HEAD", ""}, {"a/1.jpg", ""}, {"b/x.txt", ""}}).warnings,
               ElementsAre(HasSubstr("b has no images")));

@@ -2,16 +2,23 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/datasets/image_folder.h"
 #include "trainers/data/image/datasets/label_list.h"
 #include "trainers/data/image/datasets/list_rows.h"
 #include "trainers/data/image/datasets/listing.h"
+#include "trainers/data/image/datasets/published_sets.h"
 #include "trainers/data/image/datasets/raw_discovery.h"
+#include "trainers/data/image/folder_roles.h"
 #include "trainers/data/image/shards/braces.h"
 #include "trainers/data/image/shards/shard_index.h"
+#include "trainers/data/image/split_folder.h"
+#include "trainers/data/tables/table_reader.h"
+#include "trainers/data/tables/unread_formats.h"
 
 namespace lockstep {
 namespace {
@@ -19,24 +26,14 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
-bool IsShardName(std::string_view name) {
-  return name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz");
-}
-
 Names Of(Split split, Names names) {
   std::erase_if(names, [&](const std::string& name) { return SplitIn(name) != split; });
   return names;
 }
 
-// Returns the training split's folder, or "". A name such as "Train" or "toy_train" counts only if
-// all the folders name splits, since otherwise it may be a class.
-std::string TrainingFolder(const Names& folders) {
-  if (std::ranges::binary_search(folders, "train")) return "train";
-  const Names train = Of(Split::kTrain, folders);
-  const bool all_splits = std::ranges::all_of(
-      folders, [](const std::string& name) { return SplitIn(name).has_value(); });
-  return all_splits && train.size() == 1 ? train[0] : "";
-}
+constexpr char kAdvice[] = "; name a folder of images or of class folders, a label list or shards";
+constexpr char kUnreadAdvice[] =
+    ", which is not read; write its images to class folders, as PNG or JPEG files";
 
 class Explorer {
  public:
@@ -50,6 +47,7 @@ class Explorer {
       ListFiles();
     } else if (!ListRawSet(root_, request_.with_val, context_, listing_)) {
       ListFolder();
+      NoteUnusedFolders();
     }
     if (const std::string empty = listing_.train.EmptyClassWarning();
         !empty.empty() && !listing_.train.sizes.empty()) {
@@ -62,10 +60,11 @@ class Explorer {
                         " in all: the first is ", catalog->passed_over[0]));
     }
     if (listing_.train.names.empty()) {
-      throw InputError(
-          "there are no images in ", request_.path.string(),
-          listing_.train.passed_over.empty() ? "" : " but " + listing_.train.passed_over[0],
-          "; name a folder of images or of class folders, a label list or shards");
+      const Catalog& train = listing_.train;
+      throw InputError("there are no images in ", request_.path.string(),
+                       !train.unread.empty()        ? " but " + train.unread + kUnreadAdvice
+                       : !train.passed_over.empty() ? " but " + train.passed_over[0] + kAdvice
+                                                    : kAdvice);
     }
     return {std::move(listing_), read_a_list_};
   }
@@ -85,8 +84,9 @@ class Explorer {
 
   // The first split after the training split that has labels becomes the validation set. Returns
   // false if the catalog is not used.
-  bool Offer(Catalog catalog) {
+  bool Offer(Catalog catalog, Split split) {
     if (WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
+      listing_.val_split = split == Split::kTest ? "test" : "val";
       listing_.val = std::move(catalog);
     } else if (request_.with_unused && !catalog.names.empty()) {
       listing_.unused.push_back(std::move(catalog));
@@ -109,8 +109,10 @@ class Explorer {
     }
     if (std::error_code error; !fs::exists(fs::status(root_ / names[0], error))) {
       throw InputError("the data ", request_.path.string(), " cannot be opened: ", error.message(),
-                       "; name a folder of images or of class folders, a label list or shards");
+                       kAdvice);
     }
+    if (const std::string format = UnreadFormat(name); !format.empty())
+      throw InputError(request_.path.string(), " is ", format, kUnreadAdvice);
     if (LooksLikeImage(name))
       throw InputError(request_.path.string(),
                        " is a single image; name the folder that holds the images");
@@ -122,6 +124,11 @@ class Explorer {
     } else if (names.size() > 1) {
       throw InputError(request_.path.string(),
                        " names several files, which only .tar shards may be");
+    } else if (const fs::path above = fs::absolute(root_).lexically_normal().parent_path();
+               (name == "trainval.txt" || name == "train.txt" || name == "test.txt") &&
+               ReadPublishedSet(above, context_)) {
+      throw InputError(request_.path.string(), " is one list of a published set; name its folder, ",
+                       above.string());
     } else {
       TakeList(names[0]);
     }
@@ -132,12 +139,14 @@ class Explorer {
     return ReadLabelList(root_, file, context_);
   }
 
-  void TakeList(const std::string& file) {
-    LabelList list = ReadList(file);
+  void TakeList(const std::string& file) { Take(ReadList(file), file); }
+
+  void Take(LabelList list, const std::string& file) {
     listing_.train = std::move(list.train);
     for (Catalog* other : {&list.val, &list.test}) {
       const size_t rows = other->names.size();
-      if (!Offer(std::move(*other)) && rows > 0)
+      const Split split = SplitIn(other->split).value_or(Split::kVal);
+      if (!Offer(std::move(*other), split) && rows > 0 && !file.empty())
         Warn(file, absl::StrCat(" has ", rows, " rows in a split that is not used"));
     }
   }
@@ -149,10 +158,12 @@ class Explorer {
     std::ranges::stable_sort(lists, {}, &std::string::size);
     if (split == own)
       lists.insert(lists.end(),
-                   {"labels.csv", "labels.tsv", "labels.txt", "metadata.csv", "metadata.jsonl"});
+                   {"labels.csv", "labels.tsv", "labels.txt", "labels.xlsx", "metadata.csv",
+                    "metadata.jsonl", "metadata.parquet", "_classes.csv"});
     for (const std::string& name : lists) {
       const bool is_table = name.ends_with(".csv") || name.ends_with(".tsv") ||
-                            name.ends_with(".txt") || name == "metadata.jsonl";
+                            name.ends_with(".txt") || name.ends_with(".xlsx") ||
+                            name.starts_with("metadata.");
       if (!is_table || !std::ranges::binary_search(entries.others, name)) continue;
       const bool is_alone = folder.empty() && entries.folders.empty() && entries.images.empty();
       bool is_list = false;
@@ -175,10 +186,14 @@ class Explorer {
   }
 
   void ListFolder() {
+    if (std::optional<LabelList> lists = ReadPublishedSet(root_, context_)) {
+      read_a_list_ = true;
+      return Take(std::move(*lists), "");
+    }
     const FolderEntries top = Entries("");
     const std::string folder = TrainingFolder(top.folders);
     if (!folder.empty()) listing_.train = ListSplit(folder);
-    // Kaggle's archives often unpack to train/train/.
+
     const bool has_classes =
         listing_.train.classes.size() > 1 && request_.list.label_column.empty();
     const std::string list = has_classes ? "" : FindList(top, folder, Split::kTrain);
@@ -245,7 +260,7 @@ class Explorer {
     }
     if (!folders.empty() && catalog.classes.empty() && !request_.with_unused)
       Warn(folders[0], " has no class folders or labels, so it is not used");
-    Offer(std::move(catalog));
+    Offer(std::move(catalog), split);
   }
 
   // The numbers of a list such as Caffe's val.txt mean what they do in train.txt, whose images are
@@ -277,37 +292,23 @@ class Explorer {
     }
   }
 
-  // Lists class folders, loose images or, in a split's own folder, shards.
   Catalog ListSplit(const std::string& folder) {
-    Catalog catalog = ListByClass(root_, folder, listing_.stamps);
-    if (catalog.names.empty() && !folder.empty()) {
-      Names shards = Entries(folder).others;
-      for (std::string& shard : shards) shard = fs::path(folder) / shard;
-      std::erase_if(shards, std::not_fn(IsShardName));
-      catalog = ListShards(root_, shards, context_);
-      catalog.folder = folder;
-      return catalog;
+    return ListSplitFolder(root_, folder, request_.needs_labels, context_);
+  }
+
+  // Adds the folders that no split comes from to what the user is told.
+  void NoteUnusedFolders() {
+    Names unused = Entries("").folders;
+    std::vector<const Catalog*> catalogs = {&listing_.train, &listing_.val};
+    for (const Catalog& catalog : listing_.unused) catalogs.push_back(&catalog);
+    for (const Catalog* catalog : catalogs) {
+      if (catalog->names.empty()) continue;
+      if (catalog->folder.empty()) return;
+      std::erase(unused, fs::path(catalog->folder).begin()->string());
     }
-    if (catalog.strays > 0 && folder.empty() && !request_.needs_labels)
-      return ListEverything(root_, "", listing_.stamps);
-    if (catalog.strays > 0)
-      Warn(folder, absl::StrCat(" has ", catalog.strays,
-                                " images beside its class folders, which are left out"));
-    std::vector<bool> used(catalog.classes.size());
-    for (const int32_t label : catalog.labels) used[label] = true;
-    for (size_t label = 0; label < used.size(); ++label) {
-      const std::string& name = catalog.classes[label];
-      if (!used[label])
-        Warn(fs::path(folder) / name, " has no images, and still counts as a class");
-      if (absl::EqualsIgnoreCase(name, "train") && name != "train")
-        Warn(fs::path(folder) / name,
-             " is taken for a class; the splits must be named train and val");
-    }
-    if (used.size() == 1 && folder.empty() &&
-        (request_.needs_labels || IsFolder(root_ / catalog.classes[0] / "train")))
-      Warn(catalog.classes[0],
-           " is taken for the only class; if it holds the data set, name it instead");
-    return catalog;
+    if (read_a_list_) std::erase_if(unused, HoldsMetadata);
+    if (!unused.empty())
+      absl::StrAppend(&listing_.train.reading, "; no images are taken from ", ColumnList(unused));
   }
 
   void ListShardsByName(const FolderEntries& top) {
@@ -321,7 +322,7 @@ class Explorer {
     listing_.train = ListShards(root_, train.empty() ? shards : train, context_);
     for (const Split split : {Split::kVal, Split::kTest}) {
       if (!train.empty() && TakesMore())
-        context_.Try([&] { Offer(ListShards(root_, Of(split, shards), context_)); },
+        context_.Try([&] { Offer(ListShards(root_, Of(split, shards), context_), split); },
                      kValidationIsLeftOut);
     }
   }

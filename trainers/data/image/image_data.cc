@@ -26,7 +26,12 @@ PixelOptions PackedPixels(const DataRequest& request, const Catalog& catalog) {
 PixelOptions PixelsOf(const DataRequest& request, const Catalog& catalog) {
   const PixelOptions packed = PackedPixels(request, catalog);
   PixelOptions pixels = packed.changes_values() ? packed : request.pixels;
-  pixels.exif_rotate = packed.exif_rotate || request.pixels.exif_rotate;
+  pixels.exif_rotate = packed.exif_rotate && request.pixels.exif_rotate;
+  if (request.exif_rotate_was_given && pixels.exif_rotate != request.pixels.exif_rotate) {
+    throw InputError(request.path.string(),
+                     " was packed with --noexif_rotate, so its images cannot be turned upright; "
+                     "pack it again without that flag");
+  }
   if (!request.pixels.changes_values() || PixelFlagsText(pixels) == PixelFlagsText(request.pixels))
     return pixels;
   throw InputError(request.path.string(), " was packed with ", PixelFlagsText(packed),
@@ -52,9 +57,14 @@ ImageData OpenImageData(const DataRequest& request, Listing listing,
   if (numbers_classes && !classes.empty() && !listing.train.classes.empty())
     listing.train.AdoptClasses(classes, request.Root());
   ImageData data{.warnings = listing.warnings, .pixels = PixelsOf(request, listing.train)};
+  data.readings = {"training reads " + listing.train.reading};
   data.train = OpenCatalog(request, std::move(listing.train));
   if (listing.val.classes.empty()) return data;
   if (numbers_classes) listing.val.AdoptClasses(data.train->classes(), request.Root());
+  data.val_is_test = listing.val_split == "test";
+  data.readings.push_back(
+      absl::StrCat("validation reads ", listing.val.reading,
+                   data.val_is_test ? ". That is the test split, as there is no other" : ""));
   data.val = OpenCatalog(request, std::move(listing.val));
   return data;
 }

@@ -19,6 +19,9 @@ struct ImageData {
   // If this is set, kNN takes its labelled images from here, and not from the training set.
   std::shared_ptr<const ImageSource> bank;
   PixelOptions pixels;  // It is what PixelsOf returns for the training set.
+  std::vector<std::string>
+      readings;              // Each tells the user where a set's images and labels are from.
+  bool val_is_test = false;  // The data has no other split to validate on.
 };
 
 // The next three throw InputError.

@@ -16,6 +16,9 @@ lockstep_library(
     name = "line_reader",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":unread_formats",
+        ":workbook",
+        ":zip_archive",
         "//distributed/base:activity",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
@@ -118,6 +121,63 @@ lockstep_library(
     name = "plain_name",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_library(
+    name = "columns",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":plain_name",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "zip_archive",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//third_party/libarchive",
+    ],
+)
+
+lockstep_library(
+    name = "xml_part",
+    deps = [
+        ":zip_archive",
+        "//distributed/base:input_error",
+        "//third_party/libxml2",
+    ],
+)
+
+lockstep_library(
+    name = "workbook",
+    deps = [
+        ":xml_part",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "unread_formats",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_library(
+    name = "nested_keys",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":records",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
 )
 
 lockstep_test(

@@ -68,7 +68,7 @@ std::vector<int64_t> ParseIndexes(const TextFile& file, int64_t limit,
     indexes.push_back(*index);
   }
   if (indexes.empty()) throw InputError("it has no rows below its header");
-  if (reader.skipped().count() > 0)
+  if (!reader.skipped().Warning().empty())
     warnings.push_back(file.path.string() + " " + reader.skipped().Warning());
   return indexes;
 }

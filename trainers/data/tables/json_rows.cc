@@ -17,7 +17,7 @@ constexpr int kMostTitleLines = 5;
 // One line may hold the whole table, so this looks only at the start of the text.
 std::unique_ptr<Records> JsonRows::Open(const TextFile& file) {
   LineReader lines(file);
-  std::string head(lines.NextChunk());
+  std::string head(lines.NextChunk().substr(0, 1 << 16));
   if (absl::StripAsciiWhitespace(head).empty() && lines.NextChunk().empty())
     throw InputError("it is empty");
   for (size_t at = 0; (at = head.find("\r\n", at)) != std::string::npos;) head[at] = ' ';
@@ -39,12 +39,7 @@ std::unique_ptr<Records> JsonRows::Open(const TextFile& file) {
 
 JsonRows::JsonRows(const TextFile& file, int64_t first_line)
     : lines_(std::in_place, file),
-      blanks_(first_line - 1, '\n'),
-      records_(
-          [this, started = false]() mutable {
-            return std::exchange(started, true) || blanks_.empty() ? lines_->NextChunk() : blanks_;
-          },
-          kLongestLine) {
+      records_([this] { return lines_->NextChunk(); }, kLongestLine, first_line) {
   for (std::string line; lines_->number() + 1 < first_line && lines_->Next(line);) {
     if (!line.starts_with('#') && absl::StrContains(line, "\":")) {
       throw InputError("line ", lines_->number(),
@@ -59,6 +54,7 @@ bool JsonRows::Next() {
   try {
     row = records_.Next();
   } catch (const EncodingError& error) {
+    if (!lines_) throw;  // A pipe has no other encoding.
     throw InputError(error.what(), "; if it has another encoding, name that with --encoding");
   }
   if (!row) return false;

@@ -19,9 +19,9 @@ class JsonRows final : public Records {
   static std::unique_ptr<Records> Open(const TextFile& file);
 
   JsonRows(const TextFile& file, int64_t first_line);
-  // Reads UTF-8 as it arrives. `next_chunk` is as for JsonRecords.
-  explicit JsonRows(std::function<std::string_view()> next_chunk)
-      : records_(std::move(next_chunk), kLongestLine) {}
+  // Reads UTF-8 as it arrives. The arguments are as for JsonRecords.
+  JsonRows(std::function<std::string_view()> next_chunk, int64_t first_line)
+      : records_(std::move(next_chunk), kLongestLine, first_line) {}
 
   bool Next() override;
   const Value& At(size_t column) override { return row_.AsDict()[column].second; }
@@ -30,7 +30,7 @@ class JsonRows final : public Records {
 
  private:
   std::optional<LineReader> lines_;
-  std::string blanks_;  // They stand for the title's lines, so that the parser counts those too.
+
   JsonRecords records_;
   Value row_;
 };

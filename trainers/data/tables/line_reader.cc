@@ -5,11 +5,17 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <optional>
+#include <regex>
 #include <utility>
+#include <vector>
 
 #include "distributed/base/activity.h"
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
+#include "trainers/data/tables/unread_formats.h"
+#include "trainers/data/tables/workbook.h"
+#include "trainers/data/tables/zip_archive.h"
 
 namespace lockstep {
 namespace {
@@ -53,8 +59,8 @@ std::string ToUtf8(UConverter* decoder, std::string_view chunk) {
 }  // namespace
 
 struct LineReader::Source {
-  // Returns the next chunk of the text, which is empty at the end.
-  std::string Read() {
+  std::string ReadBytes() {
+    if (zip) return zip->Read(kChunkBytes);
     std::string bytes(kChunkBytes, '\0');
     bytes.resize(std::max(0, gzread(file.get(), bytes.data(), bytes.size())));
     int status = Z_OK;
@@ -62,24 +68,55 @@ struct LineReader::Source {
     if (status != Z_OK)
       throw InputError(status == Z_ERRNO ? LastSystemError()
                                          : "its gzip data is truncated or damaged");
+    return bytes;
+  }
 
+  void OpenZip(const std::filesystem::path& path) {
+    std::vector<std::string> names;
+    for (ZipArchive listing(path); const std::optional<std::string> name = listing.Next();)
+      names.push_back(*name);
+    if (std::ranges::count(names, "xl/workbook.xml") > 0) {
+      sheet = ReadWorkbook(path);
+      delimiter = ',';
+    } else if (names.size() == 1) {
+      zip.emplace(path).Next();
+    } else {
+      throw InputError("it is a zip archive of ", names.size(),
+                       " files; unpack it, and name one table or folder");
+    }
+  }
+
+  // Returns the next chunk of the text, which is empty at the end.
+  std::string Read() {
+    if (!file && !zip) return std::exchange(sheet.csv, "");
+    std::string bytes = ReadBytes();
     const bool first = !std::exchange(started, true);
-    if (first && bytes.starts_with("PK\3\4"))
-      throw InputError("it is a workbook or zip archive; save it as CSV");
     if (first && bytes.starts_with("PAR1"))
       throw InputError(
-          "it is a Parquet file, which is read only as nli's data, and not gzipped; save it as "
-          "CSV");
+          "it is a Parquet file, which is not read here, or not once compressed; unpack it, or "
+          "save it as CSV");
     if (first) decoder = Decoder(encoding, bytes);
     if (decoder.isValid()) bytes = ToUtf8(decoder.getAlias(), bytes);
     if (bytes.find('\0') != std::string::npos)
       throw InputError(
           "it is not a text file, or is UTF-16 with no byte order mark; if so, give "
           "--encoding=utf-16le or utf-16be");
-    return first && bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
+    if (!first) return bytes;
+
+    static const std::regex kSeparator(R"re(^"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n]))re");
+    if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+    const std::string start = bytes.substr(0, 200);
+    if (std::smatch line; std::regex_search(start, line, kSeparator)) {
+      delimiter = line.str(1)[0];
+      bytes.erase(0, line.length());
+    }
+    return bytes;
   }
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file{nullptr, gzclose};
+  std::optional<ZipArchive> zip;
+  Sheet sheet;
+  std::optional<char> delimiter;
   std::string encoding;
   icu::LocalUConverterPointer decoder;
   bool started = false;
@@ -91,11 +128,21 @@ LineReader::LineReader(const TextFile& file) : source_(std::make_unique<Source>(
   // The readers above this one look at a file before they read it, and so does each rank.
   if (std::error_code error; std::filesystem::is_other(path, error))
     throw InputError("it is a pipe or a device; save it to a file");
+  if (const std::string format = UnreadFormat(path); !format.empty())
+    throw InputError("it is ", format, ", which is not read; save the table as CSV or JSON lines");
+  if (ZipArchive::IsOne(path)) {
+    source_->OpenZip(path);
+    return;
+  }
   source_->file.reset(gzopen(path.c_str(), "rbe"));
   if (!source_->file) throw InputError(LastSystemError());
 }
 
 LineReader::~LineReader() = default;
+
+std::optional<char> LineReader::delimiter() const { return source_->delimiter; }
+
+const std::string& LineReader::note() const { return source_->sheet.note; }
 
 std::string_view LineReader::NextChunk() {
   NoteProgress();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,9 +22,10 @@ struct TextFile {
   std::string encoding;  // Any of ICU's names. A byte order mark overrules it.
 };
 
-// Reads a text file as editors and spreadsheets save it, in constant memory: gzipped or not, in
-// UTF-8, UTF-16 or a named encoding, with or without a byte order mark, and with any line ends.
-// Failures throw an InputError with the cause, to which the caller adds the file's name.
+// Reads a text file as editors and spreadsheets save it, in constant memory: gzipped, zipped or
+// not, in UTF-8, UTF-16 or a named encoding, with or without a byte order mark, and with any line
+// ends. An .xlsx file is read as CSV, in memory. Failures throw an InputError with the cause, to
+// which the caller adds the file's name.
 class LineReader {
  public:
   explicit LineReader(const TextFile& file);
@@ -37,6 +39,13 @@ class LineReader {
 
   // Of the last line, from 1.
   int64_t number() const { return number_; }
+
+  // These two are known once some text has been read.
+
+  // Returns the delimiter of a workbook, or that in Excel's `sep=` line, which reads as blank.
+  std::optional<char> delimiter() const;
+  // Returns a sentence that follows the file's name if part of the file is not read, or else "".
+  const std::string& note() const;
 
  private:
   struct Source;

@@ -58,7 +58,7 @@ TEST(LineReaderTest, ReadsGzipUnlessItIsTruncated) {
 
 TEST(LineReaderTest, NamesTheCause) {
   EXPECT_INPUT_ERROR(LineReader(TestFolder() / "gone.csv"), "No such file");
-  EXPECT_INPUT_ERROR(ReadAllLines("PK\3\4"), "save it as CSV");
+  EXPECT_INPUT_ERROR(ReadAllLines("PK\3\4"), "zip archive is truncated");
   EXPECT_INPUT_ERROR(ReadAllLines("abc\0"sv), "not a text file");
   EXPECT_INPUT_ERROR(ReadAllLines("PAR1\x15\0"sv), "it is a Parquet file");
   EXPECT_INPUT_ERROR(ReadAllLines("\xff\xfex\0y"sv), "not valid UTF-16LE");

@@ -15,7 +15,7 @@ std::unique_ptr<Records> OpenRecords(const TextFile& file) {
 }
 
 [[gnu::weak]] std::unique_ptr<Records> OpenParquet(const std::filesystem::path& /*path*/) {
-  throw InputError("this program reads no Parquet files; save it as JSON lines or CSV");
+  throw InputError("this program reads no Parquet files; turn it into shards with pack");
 }
 
 }  // namespace lockstep

@@ -11,6 +11,8 @@
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
+#include <algorithm>
+
 #include "absl/strings/numbers.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
@@ -78,8 +80,13 @@ class ParquetRows final : public Records {
     keys_ = schema_->field_names();
     columns_.resize(keys_.size());
     const auto metadata = reader_->parquet_reader()->metadata();
-    for (int group = 0; group < metadata->num_row_groups(); ++group)
+    int64_t bytes = 0;
+    for (int group = 0; group < metadata->num_row_groups(); ++group) {
       rows_ += metadata->RowGroup(group)->num_rows();
+      bytes += metadata->RowGroup(group)->total_byte_size();
+    }
+    batch_rows_ =
+        std::clamp<int64_t>(kBatchBytes / (1 + bytes / std::max<int64_t>(1, rows_)), 1, kBatchRows);
   }
 
   std::vector<std::string> ClassNames(size_t column) const override {
@@ -117,6 +124,7 @@ class ParquetRows final : public Records {
  private:
   static constexpr char kHubKey[] = "huggingface";
   static constexpr int64_t kBatchRows = 2048;
+  static constexpr int64_t kBatchBytes = 16 << 20;  // A row may hold an image.
 
   struct Column {
     std::unique_ptr<parquet::arrow::ColumnReader> reader;
@@ -128,7 +136,7 @@ class ParquetRows final : public Records {
     std::shared_ptr<arrow::ChunkedArray> chunks;
     try {
       if (!column.reader) Check(reader_->GetColumn(static_cast<int>(number), &column.reader));
-      Check(column.reader->NextBatch(kBatchRows, &chunks));
+      Check(column.reader->NextBatch(batch_rows_, &chunks));
     } catch (const parquet::ParquetException& error) {
       Check(arrow::Status::IOError(error.what()));
     }
@@ -147,6 +155,7 @@ class ParquetRows final : public Records {
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<Column> columns_;
   int64_t rows_ = 0;
+  int64_t batch_rows_ = 1;
   int64_t row_ = 0;  // It counts from 1.
 };
 

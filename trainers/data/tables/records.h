@@ -5,13 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "distributed/base/input_error.h"
 #include "models/io/value.h"
 #include "trainers/data/tables/skipped_lines.h"
 
 namespace lockstep {
 
-// The rows of a table whose cells have names and types: JSON or Parquet. Failures throw an
-// InputError with the cause, to which the caller adds the file's name.
+// It is the InputError of one row, after which the next can still be read.
+struct BadRow : InputError {
+  using InputError::InputError;
+};
+
+// The rows of a table whose cells have names and types: JSON, Parquet and the like. Failures throw
+// an InputError with the cause, to which the caller adds the file's name.
 class Records {
  public:
   virtual ~Records() = default;
@@ -23,6 +29,9 @@ class Records {
   std::string Text(size_t column);
   // Returns what a column's numbers mean, if Hugging Face's `datasets` wrote it as a ClassLabel.
   virtual std::vector<std::string> ClassNames(size_t /*column*/) const { return {}; }
+
+  // Returns the cell with those names in place of its numbers.
+  Value Named(size_t column);
 
   const std::vector<std::string>& keys() const { return keys_; }
   // Returns true if the last row's keys are not those of the row before it.
@@ -37,6 +46,9 @@ class Records {
   std::vector<std::string> keys_;
   bool has_new_keys_ = false;
   SkippedLines skipped_;
+
+ private:
+  std::vector<std::vector<std::string>> class_names_;  // By column.
 };
 
 }  // namespace lockstep

@@ -12,8 +12,8 @@ void SkippedLines::Add(int64_t line, std::string_view text) {
 }
 
 std::string SkippedLines::Warning() const {
-  if (count_ == 0) return "";
-  return absl::StrCat("has ", count_,
+  if (count_ == 0) return note_;
+  return absl::StrCat(note_, note_.empty() ? "has " : ", and has ", count_,
                       count_ == 1
                           ? " line that is no row, and is passed over: line "
                           : " lines that are no rows, and are passed over: the first is line ",

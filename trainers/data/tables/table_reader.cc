@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
@@ -14,6 +16,7 @@ namespace lockstep {
 namespace {
 
 constexpr int64_t kMaxLinesAboveTable = 100;
+constexpr std::string_view kDelimiters = "\t;|,";
 
 void SkipLines(LineReader& lines, int64_t count) {
   for (std::string line; lines.number() < count && lines.Next(line);) {
@@ -84,7 +87,8 @@ CsvRow SplitRow(std::string line, const CsvDialect& dialect,
   return row;
 }
 
-std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits) {
+std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits,
+                                         std::optional<char> only) {
   LineReader lines(file);
   std::map<int64_t, std::string> above;
   std::deque<std::string> read;
@@ -97,8 +101,10 @@ std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fi
   for (int64_t number = 1; has_line(number); ++number) {
     const std::string& line = read[number - 1];
     // A line with no delimiter at all is taken as comma-separated.
-    for (const char delimiter : {'\t', ';', '|', ',', '\0'}) {
-      if (delimiter != ',' && delimiter != '\0' && line.find(delimiter) == std::string::npos)
+    if (lines.delimiter()) only = lines.delimiter();
+    for (const char delimiter : only ? std::string(1, *only) : std::string(kDelimiters) + '\0') {
+      if (!only && delimiter != ',' && delimiter != '\0' &&
+          line.find(delimiter) == std::string::npos)
         continue;
       const auto is_padded = [&](const std::string& text) {
         return text.find(std::string{delimiter, ' '}) != std::string::npos;
@@ -127,6 +133,52 @@ std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fi
     if (line.find_first_not_of(" \t;|,") != std::string::npos) above[number] = line;
   }
   return std::nullopt;
+}
+
+std::optional<TableStart> FindStartByShape(const TextFile& file, size_t least_width) {
+  LineReader reader(file);
+  std::vector<std::string> lines;
+  for (std::string line; reader.number() < kMaxLinesAboveTable && reader.Next(line);)
+    lines.push_back(line);
+
+  struct Shape {
+    double share;
+    char delimiter;
+    size_t width;
+  } best{0, ',', 1};
+  for (const char delimiter :
+       reader.delimiter() ? std::string(1, *reader.delimiter()) : std::string(kDelimiters)) {
+    std::map<size_t, int> counts;
+    int rows = 0;
+    for (size_t next = 0; next < lines.size();) {
+      const size_t first = next++;
+      if (absl::StripAsciiWhitespace(lines[first]).empty()) continue;
+      CsvRow row = SplitRow(lines[first], {delimiter, /*quoting=*/true, /*padded=*/true},
+                            [&](std::string& more) {
+                              if (next == lines.size()) return false;
+                              more = lines[next++];
+                              return true;
+                            });
+      // Only a TSV file may hold quotes as plain characters.
+      if (row.unclosed || row.broken_quote) {
+        row = delimiter == '\t' ? SplitRow(lines[first], {delimiter, /*quoting=*/false}) : CsvRow();
+        next = first + 1;
+      }
+      ++counts[row.fields.size()];
+      ++rows;
+    }
+    for (const auto& [width, count] : counts) {
+      // A single column is read as CSV, unless another delimiter does as well.
+      if (width < least_width || (width == 1 && delimiter != ',')) continue;
+      if (const double share = 1.0 * count / rows; share > best.share)
+        best = {share, delimiter, width};
+    }
+  }
+  if (best.share == 0) return std::nullopt;
+  const auto fits = [&](const std::vector<std::string>& fields) {
+    return fields.size() == best.width && !std::ranges::all_of(fields, &std::string::empty);
+  };
+  return FindTableStart(file, fits, best.delimiter);
 }
 
 void SkipTitles(const TableStart& start, const RowTest& could_be_row, SkippedLines& skipped) {
@@ -171,6 +223,7 @@ TableReader::TableReader(const TextFile& file, const TableStart& start, bool sta
   if (dialect_.delimiter == '\t') dialect_.quoting = UsesQuoting(file, start);
   if (start_is_header) header_ = start.fields;
   SkipLines(lines_, start_is_header ? start.line : start.line - 1);
+  skipped_.set_note(lines_.note());
 }
 
 bool TableReader::Next(std::vector<std::string>& fields) {
@@ -178,9 +231,9 @@ bool TableReader::Next(std::vector<std::string>& fields) {
     return absl::StripAsciiWhitespace(field).empty();
   };
   blank_rows_ = 0;
-  for (std::string line; lines_.Next(line);) {
-    line_ = lines_.number();
-    CsvRow row = SplitRow(line, dialect_, [this](std::string& next) { return lines_.Next(next); });
+  for (std::string line; NextLine(line);) {
+    line_ = lines_.number() - std::ssize(ahead_);
+    CsvRow row = SplitRow(line, dialect_, [this](std::string& next) { return NextLine(next); });
     if (row.unclosed) throw InputError("line ", line_, " opens a quote that is never closed");
     if (row.broken_quote) {
       throw InputError("line ", line_,
@@ -196,8 +249,40 @@ bool TableReader::Next(std::vector<std::string>& fields) {
     const auto plain = [](std::string_view field) {
       return absl::StripAsciiWhitespace(absl::StripPrefix(field, "\ufeff"));
     };
-    if (!std::ranges::equal(fields, header_, {}, plain)) return true;
+    if (!std::ranges::equal(fields, header_, {}, plain) && (!IsTotal(fields) || HasMoreRows()))
+      return true;
     Skip(fields);
+  }
+  return false;
+}
+
+// Such a row has one word, and otherwise only numbers.
+bool TableReader::IsTotal(const std::vector<std::string>& fields) const {
+  int words = 0, numbers = 0;
+  for (const std::string& field : fields) {
+    const std::string_view text = absl::StripSuffix(absl::StripAsciiWhitespace(field), ":");
+    if (double number = 0; absl::SimpleAtod(text, &number)) {
+      ++numbers;
+    } else if (absl::EqualsIgnoreCase(text, "total") || absl::EqualsIgnoreCase(text, "totals") ||
+               absl::EqualsIgnoreCase(text, "grand total")) {
+      ++words;
+    } else if (!text.empty()) {
+      return false;
+    }
+  }
+  return !header_.empty() && words == 1 && numbers > 0;
+}
+
+bool TableReader::NextLine(std::string& line) {
+  if (ahead_.empty()) return lines_.Next(line);
+  line = std::move(ahead_.front());
+  ahead_.pop_front();
+  return true;
+}
+
+bool TableReader::HasMoreRows() {
+  for (std::string line; lines_.Next(line);) {
+    if (ahead_.emplace_back(line).find_first_not_of(" \t;|,") != std::string::npos) return true;
   }
   return false;
 }
@@ -208,7 +293,14 @@ void TableReader::Skip(const std::vector<std::string>& fields) {
 
 void TableReader::CheckWidth(const std::vector<std::string>& fields, size_t least) const {
   if (fields.size() < least || fields.size() > width_) {
-    throw InputError("line ", line_, " has ", fields.size(), " columns, and the table ", width_);
+    const std::string fix =
+        fields.size() < least ? "fill in its cells, or remove it"
+        : dialect_.delimiter == '\t'
+            ? absl::StrCat(
+                  "take the tabs out of its text, or drop the further fields with cut -f1-", width_)
+            : "put a field that holds the delimiter in double quotes";
+    throw InputError("line ", line_, " has ", fields.size(), " columns, and the table ", width_,
+                     "; ", fix);
   }
 }
 

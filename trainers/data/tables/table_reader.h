@@ -5,6 +5,7 @@
 #define LOCKSTEP_TRAINERS_DATA_TABLES_TABLE_READER_H_
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -57,15 +58,21 @@ std::vector<std::string> LikelyHeader(const TextFile& file);
 std::string ColumnList(const std::vector<std::string>& names);
 
 // Finds the first line, of the first hundred, that `fits` when split at tabs, commas, ';' or '|',
-// or when it is not split at all.
-std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits);
+// or when it is not split at all. If `only` is set, or the file states a delimiter, no other is
+// tried.
+std::optional<TableStart> FindTableStart(const TextFile& file, const RowTest& fits,
+                                         std::optional<char> only = std::nullopt);
+
+// Finds the start of a table whose cells say nothing: the delimiter is the one that gives most of
+// the first rows one width, of at least `least_width`.
+std::optional<TableStart> FindStartByShape(const TextFile& file, size_t least_width);
 
 class TableReader {
  public:
   TableReader(const TextFile& file, const TableStart& start, bool start_is_header);
 
-  // Skips blank rows, and counts and skips repeats of the header. Drops empty fields beyond the
-  // table's width.
+  // Skips blank rows, and counts and skips repeats of the header and a last row of totals. Drops
+  // empty fields beyond the table's width.
   bool Next(std::vector<std::string>& fields);
 
   // Returns the line on which the last row began.
@@ -82,7 +89,13 @@ class TableReader {
   void CheckWidth(const std::vector<std::string>& fields, size_t least) const;
 
  private:
+  bool IsTotal(const std::vector<std::string>& fields) const;
+  // Takes lines from `ahead_` first.
+  bool NextLine(std::string& line);
+  bool HasMoreRows();
+
   LineReader lines_;
+  std::deque<std::string> ahead_;
   CsvDialect dialect_;
   size_t width_;
   std::vector<std::string> header_;

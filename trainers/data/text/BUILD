@@ -24,6 +24,8 @@ lockstep_library(
     srcs = [
         "pair_columns.cc",
         "pair_reader.cc",
+        "table_layout.cc",
+        "table_layout.h",
         "text_rows.cc",
     ],
     hdrs = [
@@ -37,6 +39,8 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":fasttext_rows",
+        ":folder_rows",
         ":pairs",
         ":set_classes",
         "//distributed/base:input_error",
@@ -45,11 +49,15 @@ lockstep_library(
         "//models/io:value",
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
+        "//trainers/data/tables:line_reader",
+        "//trainers/data/tables:nested_keys",
         "//trainers/data/tables:open_records",
         "//trainers/data/tables:records",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
         "//trainers/targets:class_list",
+        "//trainers/targets:class_names",
         "//trainers/targets:label_scheme",
     ],
 )
@@ -104,16 +112,42 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "folder_rows",
+    deps = [
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:line_reader",
+        "//trainers/data/tables:plain_name",
+        "//trainers/data/tables:records",
+    ],
+)
+
+lockstep_library(
+    name = "fasttext_rows",
+    deps = [
+        "//distributed/base:input_error",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:line_reader",
+        "//trainers/data/tables:records",
+    ],
+)
+
 lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":mixture",
         ":pair_reader",
+        ":pairs",
         ":set_classes",
         ":sources",
         ":token_file",
         ":token_table",
+        "//distributed/base:input_error",
         "//models/io:json",
         "//models/text/tokenizer",
         "//testing/support:errors",
@@ -122,5 +156,6 @@ lockstep_test(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
+        "//trainers/targets:label_scheme",
     ],
 )

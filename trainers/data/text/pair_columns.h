@@ -9,8 +9,8 @@
 
 namespace lockstep {
 
-// The user may name these columns, or in a table number them from 0. A column that is not given, or
-// that a file lacks, is detected.
+// The user may name these columns, or number them from 0. A column that is not given, or whose name
+// a file lacks, is detected.
 struct ColumnNames {
   std::string premise;
   std::string hypothesis;
@@ -30,7 +30,14 @@ struct PairFormat {
   std::vector<Label> label_order;
   std::string encoding;
   LabelScheme scheme;
+  std::optional<bool> header;  // It is --header, and is detected if it is not set.
+  // Outside NLI, a query comes before its passage. A model from an earlier release has learned the
+  // column `context` first.
+  bool query_first = true;
 };
+
+// Label Studio's JSON export has a row's classes here.
+inline constexpr char kLabelStudioChoices[] = "annotations.result.value.choices";
 
 struct PairColumns {
   size_t premise = 0;
@@ -44,15 +51,12 @@ struct PairColumns {
 std::optional<PairColumns> FindColumns(const std::vector<std::string>& names,
                                        const PairFormat& format);
 
-// Takes the first row of a table with no header. Returns the columns that `format` numbers, or
-// else, for NLI, a premise and a hypothesis with the label last, as in SciTail, or first.
-std::optional<PairColumns> ColumnsWithoutHeader(const std::vector<std::string>& row,
-                                                const PairFormat& format);
+// Returns true for a name that some data set has for a text, a label or an id.
+bool IsUsualColumnName(const std::string& name);
 
-// Returns true if the first row of such a table is a header all the same: the numbers that pandas
-// writes, or names above a row of sentences.
-bool IsUnknownHeader(const std::vector<std::string>& first, const std::vector<std::string>& second,
-                     const PairColumns& columns, const LabelScheme& scheme);
+// Returns text such as "the text from 'body' and the label from column 2".
+std::string DescribeColumns(const std::vector<std::string>& names, const PairColumns& columns,
+                            const PairFormat& format);
 
 // Returns warnings about the columns that are not used. `values` are those of the first row.
 std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
@@ -61,7 +65,7 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
 
 // Returns whether `found` is the column that `wanted` gives, by name or number, or none is wanted.
 bool IsColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found);
-// Throws InputError unless it is. FindColumns falls back on the usual names, which hides a mistake.
+// Throws BadRow unless it is. FindColumns falls back on the usual names, which hides a mistake.
 void RequireColumn(const std::string& wanted, const std::vector<std::string>& names, size_t found);
 
 }  // namespace lockstep

@@ -10,6 +10,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/set_classes.h"
 #include "trainers/data/text/text_rows.h"
@@ -66,23 +67,30 @@ void PairCollector::NoteColumns(const std::vector<std::string>& names,
   has_label_column_ = columns.label.has_value();
   class_columns_.clear();
   for (const size_t column : columns.classes) class_columns_.push_back(names[column]);
+  if (set_.reading.empty() || columns.label)
+    set_.reading = DescribeColumns(names, columns, format_);
   if (values.empty()) return;
   if (set_.columns.empty()) set_.warnings = ColumnWarnings(names, values, columns, format_);
   for (const auto column : std::array<std::optional<size_t>, 4>{columns.premise, columns.hypothesis,
                                                                 columns.label, columns.id}) {
-    if (column) set_.columns.insert(PlainName(names[*column]));
+    if (column) set_.columns.insert(ColumnKey(names[*column]));
   }
-  if (!columns.classes.empty()) set_.columns.insert(PlainName(format_.columns.label));
+  if (!columns.classes.empty()) set_.columns.insert(ColumnKey(format_.columns.label));
 }
 
 void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skipped) {
-  const std::string_view label = absl::StripAsciiWhitespace(row.label);
+  std::string label(absl::StripAsciiWhitespace(row.label));
   if (row.has_no_text() && (label.empty() || label == kNullCell))
     return skipped.Add(row.line, TextOf(row.id));
   Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
   const std::string where = absl::StrCat(place, row.line);
   const TargetKind kind = format_.scheme.kind;
+  try {
+    if (format_.scheme.has_one_class_a_row()) label = ParseOneClass(label);
+  } catch (const InputError& error) {
+    throw InputError(where, " has ", error.what());
+  }
   try {
     if (kind == TargetKind::kNli) {
       pair.label = ParseNli(label);
@@ -110,7 +118,7 @@ ScannedSet PairCollector::Finish(const SkippedLines& skipped) {
   if (!lists_classes_) MergeRepeatedRows();
   if (format_.scheme.kind == TargetKind::kNli) ResolveTwoWay();
   set_.skipped_lines = skipped.count();
-  if (skipped.count() > 0) set_.warnings.push_back(skipped.Warning());
+  if (!skipped.Warning().empty()) set_.warnings.push_back(skipped.Warning());
   return {std::move(set_), std::move(labels_)};
 }
 
@@ -154,7 +162,7 @@ double PairCollector::ParseClass(std::string_view text, const std::string& where
   const double number = NumberOf(ClassName(text), where);
   if (set_.classes.size() <= kMostClasses) return number;
   throw InputError("that is more than the limit of ", kMostClasses,
-                   " classes; name another --label_column, or use --regression");
+                   " classes; check --label_column, or use --regression");
 }
 
 double PairCollector::ParseClasses(const TextRow& row, const std::string& where) {
@@ -197,7 +205,7 @@ void PairCollector::ResolveNumbers() {
   const size_t needed = numbered_[2].empty() ? 2 : 3;
   std::vector<Label> order;
   if (std::ranges::all_of(class_names_, [&](const std::string& name) {
-        return format_.scheme.Named(name).value_or(Label::kNone) != Label::kNone;
+        return format_.scheme.IsLabelWord(name);
       })) {
     for (const std::string& name : class_names_) order.push_back(*format_.scheme.Named(name));
   }

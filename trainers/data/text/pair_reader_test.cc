@@ -128,7 +128,8 @@ TEST(PairReaderTest, WarnsOfLabelsThatMayBeMisread) {
   EXPECT_THAT(Warnings(R"({"premise": "P", "hypothesis": "H", "nli_label": 1})"),
               HasSubstr("'nli_label'"));
   EXPECT_THAT(Warnings("premise,hypothesis,label,gold\nP,H,c,e"), HasSubstr("the column 'gold'"));
-  EXPECT_THAT(Warnings("premise,hypothesis\nP,H", {{"1", "0"}}), HasSubstr("whatever numbers"));
+  EXPECT_THAT(Warnings("premise,hypothesis\nP,H", {{"body"}}), HasSubstr("so 'premise' is read"));
+  EXPECT_EQ(Read("premise,hypothesis\nP,H", {{"1", "0"}}), "0 H P no label; ");
   EXPECT_EQ(Warnings("premise,hypothesis,model_label,label\nP,H,e,c"), "");
 }
 

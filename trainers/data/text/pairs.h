@@ -63,7 +63,8 @@ struct PairSet {
   // The distinct labels, by `target`, and where each is first used, as in "line 7". Each is one of
   // the user's own classes or, under --multi_label, a ClassList.
   std::vector<std::string> classes, first_uses;
-  std::set<std::string> columns;  // These were read, and are spelled as PlainName gives.
+  std::set<std::string> columns;  // These were read, and are spelled as ColumnKey gives.
+  std::string reading;            // It says which column was taken for what.
   bool two_way = false;           // Its labels are entailment and not_entailment.
   bool uses_label_order = false;
   int64_t skipped_lines = 0;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 
 namespace lockstep {
@@ -36,7 +37,7 @@ std::vector<Source> ParseSources(std::string_view list, const std::filesystem::p
     if (registered.contains(name) && path.find_first_of("./") == std::string::npos) {
       sources.push_back({name, root / registered.at(name)});
     } else if (item.find(':') == std::string_view::npos) {
-      sources.push_back({std::filesystem::path(name).stem(), name});
+      sources.push_back({std::filesystem::path(absl::StripSuffix(name, "/")).stem(), name});
     } else if (name.empty() || name.find('/') != std::string::npos || path.empty() ||
                path == "none") {
       throw InputError("the source '", item,

@@ -4,12 +4,18 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
 #include "models/text/tokenizer/unicode.h"
+#include "trainers/data/tables/columns.h"
+#include "trainers/data/tables/nested_keys.h"
 #include "trainers/data/tables/open_records.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/fasttext_rows.h"
+#include "trainers/data/text/folder_rows.h"
 #include "trainers/data/text/pairs.h"
+#include "trainers/data/text/table_layout.h"
 #include "trainers/targets/class_list.h"
 
 namespace lockstep {
@@ -18,15 +24,6 @@ namespace {
 using Row = std::vector<std::string>;
 
 bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
-
-// Returns text such as "premise and hypothesis among 'a', 'b'; name them with ...".
-std::string TextsAmong(const Row& names, const ColumnNames& wanted) {
-  return wanted.single_text
-             ? "text among " + ColumnList(names) + "; name its column with --text_column"
-             : "premise and hypothesis among " + ColumnList(names) +
-                   "; name them with --premise_column, --hypothesis_column and --label_column, or "
-                   "a single text with --text_column";
-}
 
 Row ClassCells(const PairColumns& columns, const auto& cell_at) {
   Row cells;
@@ -43,73 +40,18 @@ void Deliver(TextRow row, std::string_view place, const PairFormat& format, RowS
   if (format.columns.single_text) row.hypothesis.reset();
   for (const std::string_view text : {row.premise, row.hypothesis.value_or(""), row.label}) {
     if (text.size() > kLongestText) {
-      throw InputError(place, row.line, " has a text that is longer than the limit of ",
-                       kLongestText >> 20, " MB; shorten it");
+      throw BadRow(place, row.line, " has a text that is longer than the limit of ",
+                   kLongestText >> 20, " MB; shorten it");
     }
     if (!IsUtf8(text))
-      throw InputError(place, row.line,
-                       " is not UTF-8; name the file's encoding, as in --encoding=windows-1252");
+      throw BadRow(place, row.line,
+                   " is not UTF-8; name the file's encoding, as in --encoding=windows-1252");
   }
   sink.Add(row, place, skipped);
 }
 
-struct Layout {
-  TableStart start;
-  PairColumns columns;
-  bool has_header = false;
-};
-
-Layout FindLayout(const TextFile& file, const PairFormat& format) {
-  const ColumnNames& wanted = format.columns;
-  if (wanted.single_text && wanted.premise == "0" && wanted.label.empty() &&
-      file.path.extension() == ".txt")
-    return {{{""}, {.delimiter = '\0', .quoting = false}, 1}, {}};
-  std::optional<PairColumns> columns;
-  const auto start_by = [&](auto find) {
-    return FindTableStart(
-        file, [&](const Row& row) { return (columns = find(row, format)).has_value(); });
-  };
-  if (const auto header = start_by(FindColumns)) return {*header, *columns, /*has_header=*/true};
-  std::optional<TableStart> start = start_by(ColumnsWithoutHeader);
-  if (!start) {
-    throw InputError("no header names a ", TextsAmong(LikelyHeader(file), wanted));
-  }
-  // With no header, a title cannot be told from a faulty row, so every line is a row.
-  start->line = 1;
-  start->above.clear();
-  return {*start, *columns};
-}
-
-// Moves past the first row of a table if it is a header whose names are unknown. Those do not say
-// which column is which, unless they are pandas' numbers or the user has numbered the columns.
-void SkipUnknownHeader(const TextFile& file, const Layout& layout, const PairFormat& format,
-                       TableReader& table) {
-  TableReader ahead(file, layout.start, /*start_is_header=*/false);
-  Row first, second;
-  if (!layout.start.dialect.quoting || !ahead.Next(first) || !ahead.Next(second) ||
-      !IsUnknownHeader(first, second, layout.columns, format.scheme))
-    return;
-  const bool is_numbers = std::ranges::all_of(
-      first, [i = 0](const std::string& name) mutable { return name == std::to_string(i++); });
-  if (format.columns.premise.empty() && !is_numbers) {
-    throw InputError("its first line is a faulty row, or a header that names no ",
-                     TextsAmong(first, format.columns));
-  }
-  // Any short text, with any label, could be a row.
-  const bool has_no_proof =
-      layout.columns.label ? format.scheme.finds_classes() : format.columns.single_text;
-  if (has_no_proof && !is_numbers) {
-    throw InputError(
-        "its first line, ", ColumnList(first),
-        ", could be a header or a row; give the file a header, and use the columns' names");
-  }
-  table.Next(first);
-  table.Skip(first);
-}
-
 SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& sink) {
-  const Layout layout = FindLayout(file, format);
-  const auto& [start, found, has_header] = layout;
+  const auto [start, found, has_header] = FindLayout(file, format);
   const PairColumns columns = UsedBy(sink, found);
   const size_t width = start.fields.size();
   // GLUE's SNLI has rows of two widths, and the gold label is the last field of both.
@@ -130,8 +72,13 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
 
   TableReader table(file, start, has_header);
   SkipTitles(start, could_be_row, table.skipped());
+  // A header that is known only by its looks is reported, in case it is a row.
+  if (has_header && !format.header &&
+      ColumnNumber(format.columns.premise.empty() ? "0" : format.columns.premise) &&
+      std::ranges::none_of(start.fields, IsUsualColumnName) &&
+      !GivenColumn(format.columns.label, start.fields, 0))
+    table.skipped().Add(start.line, absl::StrJoin(start.fields, ","));
   if (!has_header) {
-    SkipUnknownHeader(file, layout, format, table);
     Row numbers;
     while (numbers.size() < width) numbers.push_back(std::to_string(numbers.size()));
     sink.NoteColumns(numbers, {}, columns);
@@ -173,16 +120,25 @@ bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesi
 
 std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
 
-SkippedLines ReadRows(Records& rows, const PairFormat& format, RowSink& sink) {
+SkippedLines ReadRows(Records& records, PairFormat format, RowSink& sink) {
+  auto& [premise, hypothesis, label_column, id, single_text] = format.columns;
+  NestedKeys rows(records, {premise, hypothesis, label_column, id, single_text ? "data.text" : "",
+                            sink.wants_cells() ? "" : kLabelStudioChoices});
   std::optional<PairColumns> columns;
   for (bool is_first = true; rows.Next(); is_first = false) {
-    if (rows.has_new_keys()) {
+    // Later rows may have their keys in another order, so a number counts among the first row's.
+    for (std::string* given : {&premise, &hypothesis, &label_column, &id}) {
+      const std::optional<size_t> number = is_first ? ColumnNumber(*given) : std::nullopt;
+      if (number && *number < rows.keys().size() && !ColumnNumber(rows.keys()[*number]))
+        *given = rows.keys()[*number];
+    }
+    if (is_first || rows.has_new_keys()) {
       columns = FindColumns(rows.keys(), format);
       if (columns) {
         columns = UsedBy(sink, *columns);
-      } else if (is_first || !sink.wants_cells()) {
-        throw InputError(rows.place(), rows.line(), " has no ",
-                         TextsAmong(rows.keys(), format.columns));
+      } else if (is_first || !sink.takes_rows_without_text()) {
+        throw BadRow(rows.place(), rows.line(), " has no ",
+                     MissingTexts(KeyPaths(records), format.columns));
       }
       // The values only help to find a label, and an unused column of Parquet may be large.
       const bool has_label = columns && columns->label;
@@ -196,28 +152,32 @@ SkippedLines ReadRows(Records& rows, const PairFormat& format, RowSink& sink) {
       cells.push_back(rows.At(i));
     if (!columns) {
       Deliver({.line = rows.line(), .cells = std::move(cells)}, rows.place(), format, sink,
-              rows.skipped());
+              records.skipped());
       continue;
     }
 
     const Value label = columns->label ? rows.At(*columns->label) : Value();
     const bool takes_lists = format.scheme.kind == TargetKind::kMultiLabel;
-    if (label.If<Value::Dict>() || (label.If<Value::List>() && !takes_lists)) {
-      throw InputError(rows.place(), rows.line(), " has a list or an object for ",
-                       rows.keys()[*columns->label], "; --multi_label takes a list of classes");
+    if (label.If<Value::Dict>() != nullptr) {
+      throw InputError(rows.place(), rows.line(), " has an object for ",
+                       rows.keys()[*columns->label], "; the label's column must be one of ",
+                       ColumnList(KeyPaths(records)));
     }
     Deliver(
         {rows.line(), columns->id ? rows.At(*columns->id) : Value(), rows.Text(columns->premise),
          rows.Text(columns->hypothesis), label.IsNone() && takes_lists ? kNullCell : TextOf(label),
          std::move(cells), ClassCells(*columns, [&](size_t column) { return rows.At(column); })},
-        rows.place(), format, sink, rows.skipped());
+        rows.place(), format, sink, records.skipped());
   }
-  return rows.skipped();
+  return records.skipped();
 }
 
 SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink) {
   const TextFile file(path, format.encoding);
-  const std::unique_ptr<Records> rows = OpenRecords(file);
+  std::error_code absent;
+  std::unique_ptr<Records> rows =
+      std::filesystem::is_directory(path, absent) ? OpenTextFolder(file) : OpenRecords(file);
+  if (!rows) rows = OpenFastText(file);
   return rows ? ReadRows(*rows, format, sink) : ReadTable(file, format, sink);
 }
 

@@ -1,4 +1,4 @@
-// Streams the rows of JSON, TSV, CSV or Parquet, in any of the layouts in docs/nli.md.
+// Streams the rows of a table or a folder of texts, in any of the layouts in docs/nli.md.
 
 #ifndef LOCKSTEP_TRAINERS_DATA_TEXT_TEXT_ROWS_H_
 #define LOCKSTEP_TRAINERS_DATA_TEXT_TEXT_ROWS_H_
@@ -38,6 +38,7 @@ class RowSink {
   // no label or id. A blank row between others, or a later JSON row that lacks a text's key,
   // reaches it as a row with no text.
   virtual bool wants_cells() const { return false; }
+  virtual bool takes_rows_without_text() const { return wants_cells(); }
   // Takes a header and the first row below it. In JSON the keys may change from row to row. A table
   // with no header has numbers for names, and no `values`.
   virtual void NoteColumns(const std::vector<std::string>& names,
@@ -52,7 +53,7 @@ class RowSink {
 // These return the lines that are no rows. They throw an InputError with the line and the cause,
 // to which the caller adds the file's name.
 SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink);
-SkippedLines ReadRows(Records& rows, const PairFormat& format, RowSink& sink);
+SkippedLines ReadRows(Records& records, PairFormat format, RowSink& sink);
 
 // Returns the text, or kBlankText in place of a blank one.
 std::string_view OrBlankText(std::string_view text);

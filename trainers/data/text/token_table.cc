@@ -22,6 +22,11 @@ std::vector<Token> EncodeRow(const Tokenizer& tokenizer, const Pair& row, int64_
   return tokens;
 }
 
+size_t HashOf(std::span<const Token> tokens) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(tokens.data()), tokens.size_bytes()});
+}
+
 int64_t TokenTable::Add(const std::vector<Pair>& pairs, WorkerPool& pool, ProcessGroup& group) {
   const int64_t first = std::ssize(rows_);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,52 @@ namespace lockstep {
 // a token id beyond the vocabulary.
 std::vector<Token> EncodeRow(const Tokenizer& tokenizer, const Pair& row, int64_t max_length,
                              int64_t vocab_size, int64_t& whole_length);
+
+// Rows that the model cannot tell apart have the same hash.
+size_t HashOf(std::span<const Token> tokens);
+
+// Gathers rows, and passes each on with its tokens, a few thousand at a time.
+class RowTokenizer {
+ public:
+  using Use = std::function<void(const Pair&, std::span<const Token>, int64_t whole_length)>;
+
+  RowTokenizer(const Tokenizer& tokenizer, int64_t max_length, int64_t vocab_size, WorkerPool& pool,
+               Use use)
+      : tokenizer_(tokenizer),
+        max_length_(max_length),
+        vocab_size_(vocab_size),
+        pool_(pool),
+        use_(std::move(use)) {}
+
+  void Add(Pair row) {
+    bytes_ += row.premise().size() + row.hypothesis().size();
+    waiting_.push_back(std::move(row));
+    if (waiting_.size() == kRowsAtOnce || bytes_ >= kBytesAtOnce) Flush();
+  }
+
+  void Flush() {
+    std::vector<std::pair<std::vector<Token>, int64_t>> encoded(waiting_.size());
+    pool_.Wait(pool_.Submit(std::ssize(waiting_), [&](int64_t i, int) {
+      encoded[i].first =
+          EncodeRow(tokenizer_, waiting_[i], max_length_, vocab_size_, encoded[i].second);
+    }));
+    for (size_t i = 0; i < waiting_.size(); ++i)
+      use_(waiting_[i], encoded[i].first, encoded[i].second);
+    waiting_.clear();
+    bytes_ = 0;
+  }
+
+ private:
+  static constexpr size_t kRowsAtOnce = 4096;
+  static constexpr size_t kBytesAtOnce = 16 << 20;
+
+  const Tokenizer& tokenizer_;
+  int64_t max_length_, vocab_size_;
+  WorkerPool& pool_;
+  Use use_;
+  std::vector<Pair> waiting_;
+  size_t bytes_ = 0;
+};
 
 // Holds the tokens of every row of several data sets. Row numbers continue from set to set.
 class TokenTable {

@@ -69,8 +69,12 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
       return !measure_->is_percent ? absl::StrFormat("%.4f at step %d", score.mean(), when)
                                    : absl::StrFormat("%.2f%% at step %d", score.mean(), when);
     };
-    text.sentences.push_back(scores_.size() == 1
-                                 ? absl::StrCat(kind, " ", at(last, step))
+    text.sentences.push_back(scores_.size() == 1 ? absl::StrCat(kind, " ", at(last, step))
+                             : use_.scores_test_split
+                                 ? absl::StrCat("last ", kind, " ", at(last, step), "; the best, ",
+                                                at(best->second, best->first),
+                                                ", was chosen on the test split")
+
                                  : absl::StrCat("best ", kind, " ", at(best->second, best->first),
                                                 "; last ", at(last, step)));
   }

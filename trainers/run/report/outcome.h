@@ -19,6 +19,8 @@ struct ModelUse {
   std::string after;
   // If this is set, the score at step 0 is of weights that the run should improve.
   bool compares_with_start = false;
+  bool scores_test_split =
+      false;  // The best score is then flattered by the choice, and the last leads.
 };
 
 // The measures by which a target may choose its best model.

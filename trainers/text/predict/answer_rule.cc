@@ -15,13 +15,8 @@ std::shared_ptr<Target> TargetOfCandidates(const PredictOptions& options) {
 AnswerRule::AnswerRule(const TextHead& head, const PredictOptions& options)
     : outputs_(std::ssize(head.Names())),
       candidates_(options.zero_shot.size()),
-      target_(candidates_ == 0 ? head.MakeTarget() : TargetOfCandidates(options)) {}
-
-std::vector<std::string> AnswerRule::Columns() const {
-  std::vector<std::string> columns = target_->Columns();
-  for (const std::string& name : target_->AnswerClasses()) columns.push_back("p_" + name);
-  return columns;
-}
+      target_(candidates_ == 0 ? head.MakeTarget() : TargetOfCandidates(options)),
+      columns_(*target_, options.top_k, "prediction") {}
 
 // Entailment is the first of NLI's classes, and contradiction or not_entailment the last.
 std::vector<double> AnswerRule::LogitsOfTarget(std::span<const double> logits) const {
@@ -48,9 +43,8 @@ AnswerRule::Decision AnswerRule::Apply(std::span<const double> logits) const {
     }
   }
   Answer answer = target_->Decide(best);
-  for (const double probability : answer.probabilities)
-    answer.cells.emplace_back(Rounded(probability));
-  return {std::move(answer.cells), windows[answer.output]};
+  const size_t window = windows[answer.output];
+  return {columns_.Cells(std::move(answer)), window};
 }
 
 }  // namespace lockstep

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/io/value.h"
+#include "trainers/inference/answer_columns.h"
 #include "trainers/targets/target.h"
 #include "trainers/text/predict/predict_options.h"
 #include "trainers/text/text_head.h"
@@ -20,7 +21,7 @@ class AnswerRule {
   AnswerRule(const TextHead& head, const PredictOptions& options);
 
   int64_t outputs() const { return outputs_; }  // The model has so many.
-  std::vector<std::string> Columns() const;
+  const std::vector<std::string>& Columns() const { return columns_.names(); }
 
   struct Decision {
     Value::List cells;  // It has one for each column.
@@ -36,6 +37,7 @@ class AnswerRule {
   int64_t outputs_;
   size_t candidates_;  // It is 0 without zero-shot scoring.
   std::shared_ptr<const Target> target_;
+  AnswerColumns columns_;
 };
 
 }  // namespace lockstep

@@ -104,20 +104,25 @@ std::vector<std::string> Answerer::Columns() const {
 Answerer::Encoded Answerer::Encode(const Question& question) const {
   if (question.premise.empty()) return {};
   const PairTemplate& layout = tokenizer_.pair_template();
+  // A reranker's passage comes second. Its query, which is shorter, is in every window.
+  const bool cuts_second = options_.windows && head_.scheme.kind != TargetKind::kNli &&
+                           question.hypothesis.size() > question.premise.size();
+  const std::string& long_text = cuts_second ? question.hypothesis : question.premise;
   std::vector<TokenIds> own;
-  if (!question.hypothesis.empty()) own.push_back(tokenizer_.Encode(question.hypothesis));
+  if (!question.hypothesis.empty())
+    own.push_back(tokenizer_.Encode(cuts_second ? question.premise : question.hypothesis));
   const std::vector<TokenIds>& hypotheses = candidates_.empty() ? own : candidates_;
   const int64_t room = nli_.max_length - (hypotheses.empty() ? layout.special_tokens_of_single()
                                                              : layout.special_tokens());
 
-  Encoded encoded{.windows = {question.premise}};
+  Encoded encoded{.windows = {long_text}};
   if (options_.windows) {
     int64_t taken = 0;
     for (const TokenIds& hypothesis : hypotheses) taken = std::max(taken, std::ssize(hypothesis));
     // Truncation gives a long hypothesis half of the room, and leaves a candidate whole.
     const int64_t left = room - (candidates_.empty() ? std::min(taken, (room + 1) / 2) : taken);
     encoded.windows = SplitIntoWindows(
-        question.premise, left, std::min(left / 2, options_.window_overlap.value_or(left / 4)),
+        long_text, left, std::min(left / 2, options_.window_overlap.value_or(left / 4)),
         [&](std::string_view text) { return std::ssize(tokenizer_.Encode(text)); });
   }
   for (const std::string_view window : encoded.windows) {
@@ -131,8 +136,9 @@ Answerer::Encoded Answerer::Encode(const Question& question) const {
       const int64_t kept = candidates_.empty()
                                ? std::ssize(premise)
                                : std::min(std::ssize(premise), room - std::ssize(hypothesis));
-      encoded.sequences.push_back(
-          layout.Join({premise.begin(), premise.begin() + kept}, hypothesis, nli_.max_length));
+      const TokenIds cut(premise.begin(), premise.begin() + kept);
+      encoded.sequences.push_back(layout.Join(cuts_second ? hypothesis : cut,
+                                              cuts_second ? cut : hypothesis, nli_.max_length));
     }
   }
   return encoded;
@@ -179,7 +185,7 @@ void Answerer::WarnOfTruncation() const {
       " truncated to ", nli_.max_length, " tokens",
       nli_.max_length < most && !nli_.max_length_was_given ? ", as in training" : "",
       nli_.max_length < most ? absl::StrCat("; this model takes up to --max_length=", most) : "",
-      options_.windows ? "" : "; --windows reads all of a long text or premise"));
+      options_.windows ? "" : "; --windows reads all of a long text"));
 }
 
 }  // namespace lockstep

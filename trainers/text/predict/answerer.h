@@ -31,6 +31,7 @@ class Answerer {
   const PairFormat& format() const { return nli_.format; }
   const ColumnNames& named_columns() const { return nli_.named_columns; }
   std::vector<std::string> Columns() const;
+  int64_t outputs() const { return rule_.outputs(); }
 
   // Returns the cells of each answer, one for each column.
   std::vector<Value::List> Answer(std::span<const Question> questions);

@@ -8,7 +8,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
-#include "models/io/atomic_file.h"
+#include "models/io/output.h"
 #include "models/text/families/families.h"
 #include "models/weights/npy.h"
 #include "models/weights/state_dict.h"
@@ -79,6 +79,7 @@ void EmbedTexts(FoundModel found, NliOptions text, const EmbedOptions& options,
       (!text.format.columns.premise.empty() && !text.format.columns.single_text))
     throw InputError("embed takes one text a row; name its column with --text_column");
 
+  Output output({options.out}, text.overwrite, {options.data});
   ModelFolder folder = OpenPlainModel(std::move(found));
   const TextConfig config = ReadTextConfig(folder.config);
   text.format.columns.single_text = true;
@@ -91,14 +92,14 @@ void EmbedTexts(FoundModel found, NliOptions text, const EmbedOptions& options,
   int64_t rows = 0;
   const SkippedLines skipped = read([&](const auto& texts) { rows += std::ssize(texts); });
   if (rows == 0) throw InputError("cannot use ", options.data.string(), ": it has no rows");
-  if (skipped.count() > 0) LogWarning(options.data.string() + " " + skipped.Warning());
+  if (!skipped.Warning().empty()) LogWarning(options.data.string() + " " + skipped.Warning());
 
   TextClassifier model(config, /*classes=*/0);
   WhileUsing("the weights of " + folder.name,
              [&] { model.LoadPretrained(std::exchange(folder.tensors, {}), {}); });
   PlaceForInference(model, run, device, /*logs=*/true);
 
-  AtomicFile file(options.out);
+  AtomicFile& file = output.Open(options.out);
   ProgressBar bar("embedding texts", rows);
   const PairTemplate& layout = tokenizer.pair_template();
   int64_t done = 0, truncated = 0;
@@ -120,7 +121,7 @@ void EmbedTexts(FoundModel found, NliOptions text, const EmbedOptions& options,
   });
   if (done != rows)
     throw InputError(options.data.string(), " changed while it was read; try again");
-  file.Commit();
+  output.Commit();
 
   if (truncated > 0)
     LogWarning(absl::StrCat(truncated, " of the ", rows, " texts are truncated to ",

@@ -24,6 +24,7 @@ struct PredictOptions {
   bool multi_label = false;
   bool windows = false;
   std::optional<int64_t> window_overlap;
+  std::optional<int64_t> top_k;
   std::optional<int64_t> batch_size;  // Without it, only the tokens of a batch are limited.
 };
 

@@ -1,7 +1,5 @@
 #include "trainers/text/predict/prediction.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,11 +11,14 @@
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
-#include "trainers/data/tables/json_rows.h"
+#include "trainers/data/tables/records.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/data/text/pair_columns.h"
 #include "trainers/data/text/text_rows.h"
 #include "trainers/inference/answer_writer.h"
+#include "trainers/targets/target.h"
 #include "trainers/text/predict/answerer.h"
+#include "trainers/text/predict/pipe_rows.h"
 
 namespace lockstep {
 namespace {
@@ -33,7 +34,7 @@ constexpr size_t kMostColumns = 16384;  // A spreadsheet has no more.
 class Survey : public RowSink {
  public:
   explicit Survey(const Answerer& answerer)
-      : wanted_(answerer.format().columns), named_(answerer.named_columns()) {}
+      : format_(answerer.format()), named_(answerer.named_columns()) {}
 
   bool wants_cells() const override { return true; }
 
@@ -42,6 +43,7 @@ class Survey : public RowSink {
     if (found) {
       CheckColumn(&ColumnNames::premise, names, found->premise);
       CheckColumn(&ColumnNames::hypothesis, names, found->hypothesis);
+      if (reading.empty()) reading = DescribeColumns(names, *found, format_);
     }
     for (const std::string& name : Unique(names)) {
       if (seen_.insert(name).second) columns.push_back(name);
@@ -53,28 +55,47 @@ class Survey : public RowSink {
   void Add(TextRow& row, std::string_view /*place*/, SkippedLines& /*skipped*/) override {
     ++rows;
     const auto is_blank = [](std::string_view text) { return OrBlankText(text) != text; };
-    blank_rows += row.has_no_text() ? 1 : 0;
-    half_blank_rows += row.hypothesis && is_blank(row.premise) != is_blank(*row.hypothesis) ? 1 : 0;
+    blank_rows_ += row.has_no_text() ? 1 : 0;
+    half_blank_rows_ +=
+        row.hypothesis && is_blank(row.premise) != is_blank(*row.hypothesis) ? 1 : 0;
+  }
+
+  // Says how the input `name` was read. Throws InputError if it has no rows.
+  void Report(const std::string& name, const SkippedLines& skipped) const {
+    if (rows == 0) throw InputError("cannot use ", name, ": it has no rows");
+    LogProgress(absl::StrCat("=> ", name, " gives ", reading));
+    if (!skipped.Warning().empty()) LogWarning(name + " " + skipped.Warning());
+    if (!other_column_.empty()) LogWarning(name + other_column_);
+    if (blank_rows_ > 0)
+      LogWarning(
+          absl::StrCat(name, " has no text in ", blank_rows_, " of its rows, which get no answer"));
+    if (half_blank_rows_ > 0) {
+      LogWarning(absl::StrCat(name, " has one blank text in ", half_blank_rows_,
+                              " of its rows, which is read as the word '", kBlankText,
+                              "', as in training"));
+    }
   }
 
   Names columns;
+  std::string reading;
   int64_t rows = 0;
-  int64_t blank_rows = 0;
-  int64_t half_blank_rows = 0;
-  std::string other_column;  // It says which column is read in place of one that the model saved.
 
  private:
   void CheckColumn(std::string ColumnNames::* column, const Names& names, size_t found) {
-    const std::string& wanted = wanted_.*column;
+    const std::string& wanted = format_.columns.*column;
     RequireColumn(named_.*column, names, found);
     if (IsColumn(wanted, names, found)) return;
-    other_column =
+    other_column_ =
         absl::StrCat(" has no column ", Excerpt(wanted), ", which the model was trained on, so ",
                      Excerpt(names[found]), " is read");
   }
 
-  ColumnNames wanted_, named_;
+  const PairFormat& format_;
+  ColumnNames named_;
   std::set<std::string> seen_;
+  int64_t blank_rows_ = 0;
+  int64_t half_blank_rows_ = 0;
+  std::string other_column_;  // It says which column is read in place of one that the model saved.
 };
 
 // Answers the rows, a window of them at a time.
@@ -87,21 +108,19 @@ class RowAnswerer final : public Survey {
         answerer_(answerer),
         writer_(writer),
         whole_(whole),
-        candidates_(std::max<size_t>(1, options.zero_shot.size())) {
+        candidates_(std::max<size_t>(1, options.zero_shot.size())),
+        most_waiting_(
+            std::clamp<size_t>(kOutputsAtOnce / answerer.outputs(), 1, kMostRowsWaiting)) {
     if (options.out != kStandardStream)
       bar_.emplace("predicting", whole != nullptr ? whole->rows : 0);
   }
 
+  bool takes_rows_without_text() const override { return whole_ != nullptr; }
+
   void NoteColumns(const Names& names, const Names& values,
                    const std::optional<PairColumns>& found) override {
     Survey::NoteColumns(names, values, found);
-    if (names_ == nullptr) {
-      const Names wanted = answerer_.Columns();
-      const Names& given = writer_.Start((whole_ != nullptr ? whole_ : this)->columns, wanted);
-      if (const auto [old, now] = std::ranges::mismatch(wanted, given); old != wanted.end())
-        LogWarning(
-            absl::StrCat("there is a column named ", *old, " already, so the new one is ", *now));
-    }
+    if (names_ == nullptr) StartWriting();
     names_ = std::make_shared<const Names>(Unique(names));
   }
 
@@ -114,15 +133,24 @@ class RowAnswerer final : public Survey {
     bytes_ += (question.premise.size() + question.hypothesis.size()) * candidates_;
     for (const Value& cell : row.cells)
       bytes_ += cell.If<std::string>() ? cell.AsString().size() : sizeof(Value);
-    waiting_.emplace_back(names_, std::move(row.cells));
-    if (waiting_.size() == kMostRowsWaiting || bytes_ >= kMostBytesWaiting) AnswerWaitingRows();
+    waiting_.push_back({names_, std::move(row.cells)});
+    if (waiting_.size() >= most_waiting_ || bytes_ >= kMostBytesWaiting) AnswerWaitingRows();
+  }
+
+  // Takes a row of a pipe that cannot be answered.
+  void AddError(const Names& names, Value::List cells, const std::string& cause) {
+    questions_.emplace_back();
+    waiting_.push_back({std::make_shared<const Names>(Unique(names)), std::move(cells), cause});
+    if (errors++ == 0) first_error = cause;
+    if (waiting_.size() >= most_waiting_) AnswerWaitingRows();
   }
 
   void AnswerWaitingRows() {
-    if (waiting_.empty()) return;
-    const std::vector<Value::List> answers = answerer_.Answer(questions_);
+    // A CSV file's header waits for the first good row.
+    if (waiting_.empty() || (names_ == nullptr && writer_.is_csv())) return;
+    std::vector<Value::List> answers = answerer_.Answer(questions_);
     for (size_t i = 0; i < answers.size(); ++i)
-      writer_.Write(writer_.Line(*waiting_[i].first, waiting_[i].second, answers[i]));
+      writer_.Write(LineOf(waiting_[i], std::move(answers[i])));
     writer_.Flush();
     if (bar_) bar_->Advance(std::ssize(answers));
     questions_.clear();
@@ -130,74 +158,100 @@ class RowAnswerer final : public Survey {
     bytes_ = 0;
   }
 
+  int64_t errors = 0;
+  std::string first_error;
+
  private:
+  struct Waiting {
+    std::shared_ptr<const Names> names;
+    Value::List cells;
+    std::string error;
+  };
+
+  bool has_error_column() const { return whole_ == nullptr && writer_.is_csv(); }
+
+  void StartWriting() {
+    Names wanted = answerer_.Columns();
+    if (has_error_column()) wanted.emplace_back("error");
+    const Names& given = writer_.Start((whole_ != nullptr ? whole_ : this)->columns, wanted);
+    if (const auto [old, now] = std::ranges::mismatch(wanted, given); old != wanted.end())
+      LogWarning(
+          absl::StrCat("there is a column named ", *old, " already, so the new one is ", *now));
+  }
+
+  std::string LineOf(const Waiting& row, Value::List answer) {
+    if (!row.error.empty()) return writer_.ErrorLine(*row.names, row.cells, row.error);
+    if (has_error_column()) answer.emplace_back();
+    try {
+      return writer_.Line(*row.names, row.cells, answer);
+    } catch (const BadRow& error) {
+      if (errors++ == 0) first_error = error.what();
+      return writer_.ErrorLine(*row.names, row.cells, error.what());
+    }
+  }
+
   Answerer& answerer_;
   AnswerWriter& writer_;
   const Survey* whole_;
   size_t candidates_;
+  size_t most_waiting_;
   std::optional<ProgressBar> bar_;
   std::shared_ptr<const Names> names_;
   std::vector<Question> questions_;
-  std::vector<std::pair<std::shared_ptr<const Names>, Value::List>> waiting_;
+  std::vector<Waiting> waiting_;
   size_t bytes_ = 0;
 };
 
-// Whoever writes to the pipe may be waiting for an answer, so no row waits while it is empty.
-SkippedLines ReadPipe(const fs::path& path, const PairFormat& format, RowAnswerer& sink) {
-  if (!format.encoding.empty())
-    throw InputError("a pipe carries UTF-8; drop --encoding, and pass the rows through iconv");
-  const FileDescriptor pipe(path == kStandardStream ? dup(STDIN_FILENO)
-                                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string chunk(1 << 16, '\0');
-  JsonRows rows([&, first = true]() mutable {
-    if (pollfd input{.fd = pipe.get(), .events = POLLIN}; poll(&input, 1, 0) == 0)
-      sink.AnswerWaitingRows();
-    const ssize_t size = TEMP_FAILURE_RETRY(read(pipe.get(), chunk.data(), chunk.size()));
-    if (size < 0) throw InputError(LastSystemError());
-    const std::string_view text(chunk.data(), size);
-    if (!std::exchange(first, false) || size <= 3) return text;
+// These two return the number of rows.
 
-    const std::string_view start = absl::StripPrefix(text, "\ufeff");
-    if (const size_t at = start.find_first_not_of(" \t\r\n");
-        at != std::string_view::npos && start[at] != '{' && start[at] != '[')
-      throw InputError("a pipe carries JSON lines; save a table of any other format to a file");
-    return start;
+int64_t AnswerFile(Answerer& answerer, AnswerWriter& writer, const PredictOptions& options) {
+  const auto read = [&](RowSink& sink) {
+    return WhileUsing(options.predict.string(),
+                      [&] { return ReadRows(options.predict, answerer.format(), sink); });
+  };
+  Survey whole(answerer);
+  whole.Report(options.predict, read(whole));
+  RowAnswerer sink(answerer, writer, options, &whole);
+  read(sink);
+  sink.AnswerWaitingRows();
+  return sink.rows;
+}
+
+// Whoever writes to the pipe may be waiting for an answer, so no row waits while it is empty.
+int64_t AnswerPipe(Answerer& answerer, AnswerWriter& writer, const PredictOptions& options) {
+  const std::string name =
+      options.predict == kStandardStream ? "standard input" : options.predict.string();
+  if (!answerer.format().encoding.empty())
+    throw InputError("a pipe carries UTF-8; drop --encoding, and pass the rows through iconv");
+  RowAnswerer sink(answerer, writer, options, nullptr);
+  PipeRows rows(options.predict, [&] { sink.AnswerWaitingRows(); });
+  WhileUsing(name, [&] {
+    for (bool is_at_end = false; !is_at_end;) {
+      try {
+        ReadRows(rows, answerer.format(), sink);
+        is_at_end = true;
+      } catch (const BadRow& error) {
+        auto [names, cells] = rows.LastRow();
+        sink.AddError(names, std::move(cells), error.what());
+      } catch (const InputError&) {
+        sink.AnswerWaitingRows();
+        throw;
+      }
+    }
+    sink.AnswerWaitingRows();
+    if (sink.rows == 0 && sink.errors > 0) throw InputError(sink.first_error);
   });
-  return ReadRows(rows, format, sink);
+  sink.Report(name, {});
+  if (sink.errors > 0)
+    LogWarning(absl::StrCat(name, " has rows whose answer is an error, ", sink.errors,
+                            " in all: ", sink.first_error));
+  return sink.rows + sink.errors;
 }
 
 void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& options) {
-  const fs::path& path = options.predict;
   std::error_code absent;
-  const bool is_pipe = path == kStandardStream || fs::is_other(path, absent);
-  const std::string name = path == kStandardStream ? "standard input" : path.string();
-  Survey whole(answerer);
-  const auto read = [&](Survey& sink, const auto& reader) {
-    const SkippedLines skipped = WhileUsing(name, reader);
-    if (sink.rows == 0) throw InputError("cannot use ", name, ": it has no rows");
-    if (!is_pipe && &sink != &whole) return;
-    if (skipped.count() > 0) LogWarning(name + " " + skipped.Warning());
-    if (!sink.other_column.empty()) LogWarning(name + sink.other_column);
-    if (sink.blank_rows > 0)
-      LogWarning(absl::StrCat(name, " has no text in ", sink.blank_rows,
-                              " of its rows, which get no answer"));
-    if (sink.half_blank_rows > 0) {
-      LogWarning(absl::StrCat(name, " has one blank text in ", sink.half_blank_rows,
-                              " of its rows, which is read as the word '", kBlankText,
-                              "', as in training"));
-    }
-  };
-  if (!is_pipe) read(whole, [&] { return ReadRows(path, answerer.format(), whole); });
-  int64_t rows = 0;
-  {
-    RowAnswerer sink(answerer, writer, options, is_pipe ? nullptr : &whole);
-    read(sink, [&] {
-      return is_pipe ? ReadPipe(path, answerer.format(), sink)
-                     : ReadRows(path, answerer.format(), sink);
-    });
-    sink.AnswerWaitingRows();
-    rows = sink.rows;
-  }
+  const bool is_pipe = options.predict == kStandardStream || fs::is_other(options.predict, absent);
+  const int64_t rows = (is_pipe ? AnswerPipe : AnswerFile)(answerer, writer, options);
   writer.Finish();
   if (options.out != kStandardStream)
     LogProgress(absl::StrCat("=> wrote ", rows, rows == 1 ? " row to " : " rows to ",
@@ -209,7 +263,7 @@ void AnswerRows(Answerer& answerer, AnswerWriter& writer, const PredictOptions& 
 void Predict(NliOptions nli, const PredictOptions& options, const RunOptions& run,
              c10::Device device) {
   CheckPrediction(options, nli);
-  AnswerWriter writer(options.out, options.predict);
+  AnswerWriter writer(options.out, options.predict, nli.overwrite);
   if (!options.predict.empty() && options.predict != kStandardStream &&
       access(options.predict.c_str(), R_OK) != 0)
     throw InputError("cannot use ", options.predict.string(), ": ", LastSystemError());

@@ -89,6 +89,23 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "copies",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed:process_group",
+        "//distributed/base:activity",
+        "//distributed/base:input_error",
+        "//distributed/base:progress_bar",
+        "//distributed/base:share",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:worker_pool",
+        "//trainers/data/image/bitmap:image",
+        "//trainers/data/image/datasets:image_source",
+    ],
+)
+
 lockstep_test(
     name = "eval_test",
     srcs = glob(["*_test.cc"]),

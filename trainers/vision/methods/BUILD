@@ -69,6 +69,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/optim:sgd",
+        "//trainers/targets:target",
         "//trainers/vision:image_method",
     ],
 )

@@ -173,8 +173,8 @@ class DinoMethod final : public ImageMethod {
 
 MethodSpec DinoSpec(const DinoOptions& options) {
   const auto customize = [patch_size = options.patch_size](Architecture architecture, bool is_new) {
-    if (!is_new) return architecture;
     architecture.input.bicubic = true;
+    if (!is_new) return architecture;
     return ChangeVit(architecture, [&](VitConfig& config) {
       if (!NamesPatchSize(architecture.name)) config.patch_size = patch_size;
       config.grid = std::max<int64_t>(1, architecture.input.image_size / config.patch_size);

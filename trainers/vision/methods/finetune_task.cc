@@ -3,6 +3,7 @@
 #include <torch/types.h>
 
 #include "absl/strings/str_format.h"
+#include "trainers/vision/check_data.h"
 #include "trainers/vision/image_task.h"
 
 namespace lockstep {
@@ -11,8 +12,10 @@ namespace {
 ImageScore Score(ImageSetup& setup, ImageMethod& method) {
   setup.group.Broadcast(method.backbone().buffers());  // The running statistics are group 0's.
   const ValidationFeatures val(setup, method.backbone());
-  const auto [scores, examples] = val.Score(setup, method.backbone().head()->forward(val.features),
-                                            /*calibrates=*/!setup.context.run.evaluate);
+  const auto [scores, examples] = val.Score(
+      setup,
+      [&](const at::Tensor& features) { return method.backbone().head()->forward(features); },
+      /*calibrates=*/!setup.context.run.evaluate);
   Report report{" * " + scores.summary + scores.details,
                 {{"name", "val"}, {"count", scores.count}}};
   report.fields.insert(report.fields.end(), scores.metrics.begin(), scores.metrics.end());

@@ -9,6 +9,7 @@
 #include "models/ops/plain/at_least_float.h"
 #include "models/weights/state_dict.h"
 #include "trainers/optim/sgd.h"
+#include "trainers/targets/target.h"
 #include "trainers/vision/image_method.h"
 
 namespace lockstep {
@@ -77,8 +78,13 @@ Report ProbeMethod::Describe(const Progress& progress) {
 
 double ProbeMethod::Validate(const at::Tensor& features, const at::Tensor& labels,
                              std::vector<Report>& reports) {
+  const int64_t rows_at_once = std::max<int64_t>(1, kOutputsAtOnce / options_.classes);
+  const std::vector<at::Tensor> some_labels = labels.split(rows_at_once);
+  std::vector<at::Tensor> parts;
+  for (const at::Tensor& some : features.split(rows_at_once))
+    parts.push_back(Score(some, some_labels[parts.size()]));
   const at::Tensor sums = at::cat(
-      {Score(features, labels).flatten(), features.new_full({1}, features.size(0), at::kDouble)});
+      {at::stack(parts).sum(0).flatten(), features.new_full({1}, features.size(0), at::kDouble)});
   context_.collectives.AllReduceSum(sums);
   const auto count = sums[-1].item<int64_t>();
   const at::Tensor means = (sums.slice(0, 0, -1) / count).view({-1, kStatisticsPerHead}).cpu();

@@ -9,6 +9,7 @@
 #include "models/vision/families.h"
 #include "models/vision/vit.h"
 #include "trainers/data/image/datasets/image_source.h"
+#include "trainers/vision/check_data.h"
 #include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/eval/knn.h"
 #include "trainers/vision/methods/probe_method.h"
@@ -26,10 +27,14 @@ struct Scorer {
     }
     auto& probe = dynamic_cast<ProbeMethod&>(method);
     ImageScore score{.unreadable = std::ssize(val->unreadable)};
-    score.value =
-        probe.Validate(val->features, Upload(val->labels, val->features.device()), score.reports);
+    score.value = probe.Validate(val->features,
+                                 LabelsOf(*setup->data.val, val->samples, val->features.device()),
+                                 score.reports);
     score.examples =
-        val->Score(*setup, probe.BestLogits(val->features), /*calibrates=*/false).second +
+        val->Score(
+               *setup, [&](const at::Tensor& features) { return probe.BestLogits(features); },
+               /*calibrates=*/false)
+            .second +
         neighbours;
     return score;
   }
@@ -127,7 +132,9 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
   image.schedule.base = options.lrs[0];
   image.names_architecture = request.arch.given;
   MethodSpec spec = ProbeSpec(options);
-  spec.customize = [request](const Architecture& architecture, bool is_new) {
+  spec.resizes_as_model = !request.scores_bicubic;
+  spec.customize = [request](Architecture architecture, bool is_new) {
+    architecture.input.bicubic = request.scores_bicubic.value_or(architecture.input.bicubic);
     return ChangeVit(architecture, [&](VitConfig& config) {
       if (is_new && !NamesPatchSize(architecture.name)) config.patch_size = request.patch_size;
       config.last_blocks = request.last_blocks.value_or(config.last_blocks);

@@ -29,6 +29,9 @@ struct ProbeRequest {
   std::optional<int64_t> last_blocks;
   bool pools_patches = false;
   int patch_size = 16;
+  // If it is set, a script's recipe decides how images are resized, and its training crops are
+  // bilinear.
+  std::optional<bool> scores_bicubic;
 };
 
 TaskFactory Probing(const ImageOptions& options, const ProbeRequest& request);

@@ -60,7 +60,10 @@ lockstep_library(
 
 lockstep_library(
     name = "pixel_options",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         "//distributed/base:input_error",
         "//trainers/data/image/bitmap:image",
@@ -69,7 +72,10 @@ lockstep_library(
 
 lockstep_library(
     name = "stored_pixels",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":pixel_options",
         "//distributed/base:input_error",

@@ -72,6 +72,7 @@ void DecodeImage(std::string_view bytes, RgbxImage& image, const Wanted& wanted,
   if (format == "webp") DecodeWebp(bytes, image);
   if (format == "bmp") DecodeBmp(bytes, image);
   if (format == "gif") DecodeGif(bytes, image);
+  if (format == "webp" || format == "gif") ShowDrawing(image);
   ApplyToBytes(options, image);
 }
 

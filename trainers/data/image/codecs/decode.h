@@ -21,8 +21,8 @@ std::string ReadImageFile(const std::filesystem::path& path);
 std::string_view ImageExtension(std::string_view bytes);
 
 // Decodes JPEG, PNG, WebP, BMP, GIF, TIFF, PPM or PGM, told apart by content, to the pixels of
-// Pillow's convert("RGB"). Pixels outside `wanted` may be left unset. The caller applies
-// `exif_rotate`. Throws an InputError with the cause.
+// Pillow's convert("RGB"), except as ShowDrawing says. Pixels outside `wanted` may be left unset.
+// The caller applies `exif_rotate`. Throws an InputError with the cause.
 void DecodeImage(std::string_view bytes, RgbxImage& image, const Wanted& wanted = nullptr,
                  const PixelOptions& options = {});
 

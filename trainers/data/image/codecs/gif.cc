@@ -22,7 +22,7 @@ void Require(bool whole) {
   if (!whole) throw InputError("the GIF file is truncated or damaged");
 }
 
-// Moves to the first frame's pixels. Returns the colour of what the frame does not cover.
+// Moves to the first frame's pixels. Returns the transparent colour, or -1.
 int FindFrame(GifFileType* file) {
   GraphicsControlBlock control{.TransparentColor = NO_TRANSPARENT_COLOR};
   for (GifRecordType type{}; true;) {
@@ -36,7 +36,7 @@ int FindFrame(GifFileType* file) {
     while (block != nullptr) Require(DGifGetExtensionNext(file, &block) == GIF_OK);
   }
   Require(DGifGetImageDesc(file) == GIF_OK);
-  return std::max(0, control.TransparentColor);
+  return control.TransparentColor;
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ void DecodeGif(std::string_view bytes, RgbxImage& image) {
   const std::unique_ptr<GifFileType, void (*)(GifFileType*)> file(
       DGifOpen(&bytes, Read, nullptr), [](GifFileType* open) { DGifCloseFile(open, nullptr); });
   Require(file != nullptr);
-  const int background = FindFrame(file.get());
+  const int transparent = FindFrame(file.get());
   const GifImageDesc& frame = file->Image;
   Require(frame.Width > 0 && frame.Height > 0);
   image.Reset(CheckedSize(std::max(file->SWidth, frame.Left + frame.Width),
@@ -59,9 +59,10 @@ void DecodeGif(std::string_view bytes, RgbxImage& image) {
                                     ? palette->Colors[index]
                                     : GifColorType{grey, grey, grey};
     std::ranges::copy(std::array{colour.Red, colour.Green, colour.Blue}, pixel);
+    pixel[3] = index == transparent ? 0 : 255;
   };
   for (size_t i = 0; i < image.size().area(); ++i)
-    paint(image.row(0) + i * RgbxImage::kPixelBytes, background);
+    paint(image.row(0) + i * RgbxImage::kPixelBytes, std::max(0, transparent));
 
   // Each pass has a first row, and a step between its rows.
   using Passes = std::vector<std::pair<int, int>>;

@@ -49,4 +49,14 @@ bool IsBlackOrFlat(const RgbxImage& image) {
   return black || flat;
 }
 
+void ShowDrawing(RgbxImage& image) {
+  if (!IsBlackOrFlat(image)) return;
+  uint8_t* pixel = image.row(0);
+  const int ground = pixel[0] + pixel[1] + pixel[2] < 3 * 128 ? 255 : 0;
+  for (size_t i = 0; i < image.size().area(); ++i, pixel += RgbxImage::kPixelBytes) {
+    for (int channel = 0; channel < 3; ++channel)
+      pixel[channel] = (pixel[channel] * pixel[3] + ground * (255 - pixel[3]) + 127) / 255;
+  }
+}
+
 }  // namespace lockstep

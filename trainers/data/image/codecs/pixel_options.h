@@ -32,7 +32,7 @@ struct PixelOptions {
   // too few, or has no three that are the obvious ones.
   std::array<int, 3> ChooseBands(int count) const;
 
-  bool exif_rotate = false;
+  bool exif_rotate = true;
   std::optional<PixelRange> pixel_range;
   std::vector<int> bands;  // None, one or three, counted from 1.
 };
@@ -43,6 +43,10 @@ void ApplyToBytes(const PixelOptions& options, RgbxImage& image);
 
 // Returns true if the image is nearly black, or nearly of one colour.
 bool IsBlackOrFlat(const RgbxImage& image);
+
+// Takes an image whose fourth bytes are its alpha. Pillow drops those, and so does this, unless the
+// colours alone are blank. It then puts a dark drawing on white, and a light one on black.
+void ShowDrawing(RgbxImage& image);
 
 inline constexpr char kPixelRangeAdvice[] =
     "; if they have more than 8 bits, give the values for black and white with --pixel_range, such "

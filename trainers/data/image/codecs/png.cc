@@ -5,6 +5,7 @@
 
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
+#include "trainers/data/image/codecs/pixel_options.h"
 
 namespace lockstep {
 namespace {
@@ -54,7 +55,7 @@ bool TryDecode(Decoder& decoder, RgbxImage& image, bool keeps_depth) {
     png_set_strip_16(png);
   }
   png_set_gray_to_rgb(png);
-  png_set_filler(png, 0, PNG_FILLER_AFTER);  // An alpha channel lands in the same unused byte.
+  png_set_filler(png, 0xffff, PNG_FILLER_AFTER);  // An alpha channel lands in the same byte.
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, decoder.info);
   for (int pass = 0; pass < passes; ++pass) {
@@ -72,7 +73,10 @@ bool TryDecode(Decoder& decoder, RgbxImage& image, bool keeps_depth) {
 void DecodePng(std::string_view bytes, RgbxImage& image, const PixelOptions& options) {
   Decoder decoder(bytes);
   if (!TryDecode(decoder, image, options.pixel_range.has_value())) throw InputError(decoder.error);
-  if (decoder.deep.empty() || !options.pixel_range) return ApplyToBytes(options, image);
+  if (decoder.deep.empty() || !options.pixel_range) {
+    ShowDrawing(image);
+    return ApplyToBytes(options, image);
+  }
   for (size_t i = 0; i < decoder.deep.size() / 2; ++i) {
     image.row(0)[i] =
         options.pixel_range->ToByte(decoder.deep[2 * i] << 8 | decoder.deep[2 * i + 1]);

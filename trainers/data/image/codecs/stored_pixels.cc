@@ -9,7 +9,7 @@
 namespace lockstep {
 
 PixelOptions StoredPixels(const Value& flags) {
-  PixelOptions options{.exif_rotate = flags.Or("exif_rotate", false).AsBool()};
+  PixelOptions options{.exif_rotate = flags.Or("exif_rotate", true).AsBool()};
   const Value::List range = flags.Or("pixel_range", Value::List()).AsList();
   if (range.size() == 2) options.pixel_range = {range[0].AsNumber(), range[1].AsNumber()};
   const Value bands = flags.Or("bands", Value::List());

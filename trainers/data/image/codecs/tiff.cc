@@ -8,6 +8,7 @@
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/codecs/formats.h"
 #include "trainers/data/image/codecs/orientation.h"
+#include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/codecs/tiff_bands.h"
 
 namespace lockstep {
@@ -56,14 +57,19 @@ void Put(const TIFFRGBAImage& reader, std::array<const uint8_t*, 4> planes, int 
   TIFFGetField(reader.tif, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
   const bool premultiplied =
       reader.samplesperpixel > 3 && extras > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  const bool is_grey = reader.photometric == PHOTOMETRIC_MINISBLACK;
+  const int alpha = is_grey ? 1 : 3;
+  const bool has_alpha = extras > 0 && kinds[0] != EXTRASAMPLE_UNSPECIFIED &&
+                         reader.photometric != PHOTOMETRIC_SEPARATED && planes[alpha] != nullptr &&
+                         !(is_grey && step == 1);
   for (int64_t y = 0, pixel = 0; y < size.height; ++y, pixel += skipped_in, out += skipped_out) {
     for (int x = 0; x < size.width; ++x, ++pixel, ++out) {
       const auto high_byte = [&](int i) -> int {
         return planes[i][(pixel * step + 1) * sample_bytes - 1];
       };
-      *out = 0;
+      *out = static_cast<uint32_t>(has_alpha ? high_byte(alpha) : 255) << 24;
       for (int i = 0; i < 3; ++i) {
-        int value = high_byte(reader.photometric == PHOTOMETRIC_MINISBLACK ? 0 : i);
+        int value = high_byte(is_grey ? 0 : i);
         if (reader.photometric == PHOTOMETRIC_SEPARATED) {
           value = ((255 - value) * (255 - high_byte(3)) + 127) / 255;
         } else if (premultiplied && planes[3] != nullptr) {
@@ -142,6 +148,7 @@ void DecodeTiff(std::string_view bytes, RgbxImage& image, const PixelOptions& op
   if (TIFFRGBAImageGet(&reader, reinterpret_cast<uint32_t*>(image.row(0)), reader.width,
                        reader.height) == 0)
     stream.Fail();
+  ShowDrawing(image);
   ApplyToBytes(options, image);
   Orient(reader.orientation, image);
 }

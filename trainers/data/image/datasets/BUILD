@@ -35,6 +35,7 @@ lockstep_library(
         "//distributed/base:input_error",
         "//distributed/base:progress_bar",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:unread_formats",
     ],
 )
 
@@ -66,11 +67,14 @@ lockstep_library(
         "//distributed/base:printable",
         "//models/io:json",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
+        "//trainers/data/tables:nested_keys",
         "//trainers/data/tables:open_records",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
         "//trainers/targets:class_list",
         "//trainers/targets:class_names",
+        "//trainers/targets:label_scheme",
     ],
 )
 
@@ -141,6 +145,18 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "published_sets",
+    visibility = ["//trainers/data/image:__pkg__"],
+    deps = [
+        ":label_list",
+        ":listing",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:line_reader",
+    ],
+)
+
 lockstep_test(
     name = "datasets_test",
     srcs = glob(["*_test.cc"]),
@@ -163,5 +179,6 @@ lockstep_test(
         "//trainers/data/image:image_data",
         "//trainers/data/image/codecs:encode",
         "//trainers/data/tables:parquet_rows",
+        "//trainers/targets:label_scheme",
     ],
 )

@@ -21,8 +21,8 @@ int ImageFiles::Read(int64_t index, RgbxImage& image, const Wanted& wanted) cons
       Orient(orientation, image);
     } else if (orientation != 1 && !warned_of_exif_.exchange(true)) {
       LogWarning(Where(index) +
-                 " has an EXIF orientation, and other images may have. It is ignored, as in "
-                 "the original scripts; --exif_rotate applies it");
+                 " has an EXIF orientation, and other images may have. It is ignored, as the run "
+                 "or its model has --noexif_rotate");
     }
     return orientation;
   } catch (const InputError& error) {
@@ -47,6 +47,13 @@ void ImageFiles::Inspect(int64_t index, const RgbxImage& image) const {
 
 std::string ImageFiles::FileBytes(int64_t index) const {
   return ReadImageFile(root_ / catalog_.FileOf(index));
+}
+
+int64_t ImageFiles::FileSize(int64_t index) const {
+  if (!catalog_.containers.empty()) return catalog_.sizes.empty() ? 0 : catalog_.sizes[index];
+  std::error_code missing;
+  const uintmax_t size = std::filesystem::file_size(root_ / catalog_.FileOf(index), missing);
+  return missing || size == 0 ? -1 : static_cast<int64_t>(size);
 }
 
 std::string ImageFiles::Where(int64_t index) const {

@@ -28,6 +28,7 @@ class ImageFiles : public ImageSource {
   std::string name(int64_t index) const final { return catalog_.names[index]; }
   int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override;
   std::string FileBytes(int64_t index) const override;
+  int64_t FileSize(int64_t index) const final;
 
  protected:
   const std::filesystem::path root_;

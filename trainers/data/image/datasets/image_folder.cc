@@ -16,6 +16,7 @@
 #include "distributed/base/file_descriptor.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/progress_bar.h"
+#include "trainers/data/tables/unread_formats.h"
 
 namespace lockstep {
 namespace {
@@ -71,6 +72,7 @@ void Append(const std::string& above, const FolderEntries& entries, bool takes_u
             Catalog& catalog) {
   for (const std::string& name : entries.images) catalog.names.push_back(above + name);
   for (const std::string& name : entries.passed_over) catalog.passed_over.push_back(above + name);
+  if (catalog.unread.empty() && !entries.unread.empty()) catalog.unread = above + entries.unread[0];
   for (const std::string& name : entries.unlisted) {
     if (takes_unlisted) {
       catalog.names.push_back(above + name);
@@ -83,10 +85,12 @@ void Append(const std::string& above, const FolderEntries& entries, bool takes_u
 }
 
 void AppendImages(const fs::path& root, const fs::path& folder, Catalog& catalog,
-                  FileStamps& stamps, ProgressBar& bar) {
+                  FileStamps& stamps, ProgressBar& bar, bool all_formats) {
   Tree tree;
   Walk(root, folder, tree, stamps, bar);
   const bool takes_unlisted =
+      all_formats ||
+
       std::ranges::all_of(tree, [](const auto& each) { return each.second.images.empty(); });
   for (const auto& [path, entries] : tree)
     Append(path.empty() ? "" : path + "/", entries, takes_unlisted, catalog);
@@ -129,6 +133,9 @@ FolderEntries ReadFolder(const fs::path& folder, FileStamps& stamps) {
                           : absl::StrCat(name, ", which cannot be reached: ", LastSystemError()));
     } else if (EndsWithAny(name, kUnreadableExtensions)) {
       entries.passed_over.push_back(name + ", whose format is not supported");
+    } else if (const std::string format = is_image ? "" : UnreadFormat(name);
+               !format.empty() && !*is_folder) {
+      entries.unread.push_back(absl::StrCat(name, ", ", format));
     } else if (EndsWithAny(name, kUnlistedExtensions) && !*is_folder) {
       entries.unlisted.push_back(name);
     }
@@ -140,21 +147,22 @@ FolderEntries ReadFolder(const fs::path& folder, FileStamps& stamps) {
   if (errno != 0)
     throw InputError("cannot list the folder ", folder.string(), ": ", LastSystemError());
   for (auto* names : {&entries.folders, &entries.images, &entries.unlisted, &entries.others,
-                      &entries.passed_over})
+                      &entries.passed_over, &entries.unread})
     std::ranges::sort(*names);
   return entries;
 }
 
-Catalog ListByClass(const fs::path& root, const std::string& folder, FileStamps& stamps) {
+Catalog ListByClass(const fs::path& root, const std::string& folder, FileStamps& stamps,
+                    bool all_formats) {
   Catalog catalog{folder};
   ProgressBar bar("listing images", 0);
   FolderEntries top = ReadFolder(root / folder, stamps);
   for (size_t label = 0; label < top.folders.size(); ++label) {
-    AppendImages(root / folder, top.folders[label], catalog, stamps, bar);
+    AppendImages(root / folder, top.folders[label], catalog, stamps, bar, all_formats);
     catalog.labels.resize(catalog.names.size(), static_cast<int32_t>(label));
   }
   if (catalog.names.empty()) {
-    Append("", top, top.images.empty(), catalog);
+    Append("", top, all_formats || top.images.empty(), catalog);
   } else {
     catalog.classes = std::move(top.folders);
     catalog.strays = std::ssize(top.images) + std::ssize(top.unlisted);
@@ -164,10 +172,11 @@ Catalog ListByClass(const fs::path& root, const std::string& folder, FileStamps&
   return catalog;
 }
 
-Catalog ListEverything(const fs::path& root, const std::string& folder, FileStamps& stamps) {
+Catalog ListEverything(const fs::path& root, const std::string& folder, FileStamps& stamps,
+                       bool all_formats) {
   Catalog catalog{folder};
   ProgressBar bar("listing images", 0);
-  AppendImages(root / folder, "", catalog, stamps, bar);
+  AppendImages(root / folder, "", catalog, stamps, bar, all_formats);
   std::ranges::sort(catalog.names);
   return catalog;
 }

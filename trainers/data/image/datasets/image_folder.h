@@ -20,6 +20,7 @@ struct FolderEntries {
       unlisted;  // These `others` are images that can be read, such as GIF files.
   std::vector<std::string> others;
   std::vector<std::string> passed_over;  // These `others` may be lost data. Each says why.
+  std::vector<std::string> unread;  // These `others` have a format that is not read. Each names it.
 };
 
 FolderEntries ReadFolder(const std::filesystem::path& folder, FileStamps& stamps);
@@ -34,13 +35,14 @@ bool IsJunkFile(std::string_view name);
 
 // Each subfolder of root / folder is a class. Classes and images are numbered as in torchvision's
 // ImageFolder. If no subfolder holds an image, the folder's own images are taken, unlabelled.
-// Images that torchvision does not list are taken only for a class or a set that has no others.
+// Images that torchvision does not list are taken only with `all_formats`, or for a class or a set
+// that has no others.
 Catalog ListByClass(const std::filesystem::path& root, const std::string& folder,
-                    FileStamps& stamps);
+                    FileStamps& stamps, bool all_formats = false);
 
 // Lists every image at any depth, sorted by path and unlabelled.
 Catalog ListEverything(const std::filesystem::path& root, const std::string& folder,
-                       FileStamps& stamps);
+                       FileStamps& stamps, bool all_formats = false);
 
 }  // namespace lockstep
 

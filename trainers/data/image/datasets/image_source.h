@@ -35,6 +35,10 @@ class ImageSource {
   // Returns the encoded image, or "" if it is not stored as an image file. Throws InputError.
   virtual std::string FileBytes(int64_t /*index*/) const { return ""; }
 
+  // Returns the size of that file without reading it, 0 if there is no such file, or -1 if it is
+  // missing.
+  virtual int64_t FileSize(int64_t /*index*/) const { return 0; }
+
   // Returns the image's place in storage. Reading images in that order is fastest.
   virtual int64_t position(int64_t index) const { return index; }
 
@@ -58,6 +62,7 @@ class ImageSubset final : public ImageSource {
     return whole_->Read(indexes_[index], image, wanted);
   }
   std::string FileBytes(int64_t index) const override { return whole_->FileBytes(indexes_[index]); }
+  int64_t FileSize(int64_t index) const override { return whole_->FileSize(indexes_[index]); }
   int64_t position(int64_t index) const override { return whole_->position(indexes_[index]); }
 
   // This follows the whole set's order, which suits how it is stored.

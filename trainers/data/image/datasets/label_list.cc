@@ -6,7 +6,9 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
+#include <unordered_map>
 
 #include "absl/strings/ascii.h"
 #include "distributed/base/input_error.h"
@@ -15,6 +17,7 @@
 #include "trainers/data/image/datasets/list_rows.h"
 #include "trainers/targets/class_list.h"
 #include "trainers/targets/class_names.h"
+#include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
 namespace {
@@ -89,8 +92,11 @@ fs::path Locate(Split split, const fs::path& root, const fs::path& file, const L
                      "--encoding=windows-1252");
   }
   throw InputError("line ", rows[0].line, " names ", (root / bases[0] / rows[0].path).string(),
-                   ", which does not exist; give the folder that the paths start from with "
-                   "--image_root, or their column with --path_column");
+                   ", which does not exist; ",
+                   options.image_root.empty()
+                       ? "give the folder that the paths start from with --image_root"
+                       : "check --image_root",
+                   options.path_column.empty() ? ", or name their column with --path_column" : "");
 }
 
 // An image that is listed again gains that row's classes.
@@ -122,6 +128,22 @@ std::vector<size_t> MissingValues(const std::vector<ListRow>& rows) {
   return missing;
 }
 
+void RefuseSeveralLabels(const std::vector<ListRow>& rows, const LabelScheme& scheme) {
+  std::unordered_map<std::string_view, const ListRow*> first_rows;
+  std::set<std::string> labels;
+  for (const ListRow& row : rows) {
+    if (row.label.empty()) continue;
+    labels.insert(row.label);
+    const ListRow& first = *first_rows.emplace(row.path, &row).first->second;
+    if (first.label == row.label ||
+        (IsNumber(row.label) && NumberIn(first.label) == NumberIn(row.label)))
+      continue;
+    throw InputError("lines ", first.line, " and ", row.line, " give ", Excerpt(row.path),
+                     " different labels", kMultiLabelAdvice, kSingleLabelAdvice);
+  }
+  if (scheme.classes.empty()) RefuseJoinedLabels({labels.begin(), labels.end()});
+}
+
 void AddLabels(const std::vector<ListRow>& rows, const std::string& problem,
                const LabelScheme& scheme, bool partly, Catalog& catalog) {
   if (!problem.empty()) throw InputError(problem);
@@ -130,8 +152,13 @@ void AddLabels(const std::vector<ListRow>& rows, const std::string& problem,
   const std::vector<size_t> missing =
       scheme.kind == TargetKind::kRegression ? MissingValues(rows) : MissingLabels(labels);
   if (missing.size() == labels.size()) return;
-  if (!missing.empty() && !partly)
-    throw InputError("line ", rows[missing[0]].line, " has no label; give it one, or remove it");
+  if (!missing.empty() && !partly) {
+    const ListRow& row = rows[missing[0]];
+    throw InputError(
+        "line ", row.line, " has no label; give it one, or remove it",
+        row.label.starts_with("-1") ? ". Where -1 is a class, write 0 or a name for it" : "");
+  }
+  if (scheme.has_one_class_a_row() && !scheme.is_surely_single) RefuseSeveralLabels(rows, scheme);
   std::vector<bool> lacks(labels.size());
   for (const size_t row : missing) lacks[row] = true;
   std::vector<std::string> given;
@@ -158,7 +185,7 @@ std::vector<std::string> Warnings(const Catalog& catalog) {
   std::vector<std::string> warnings = ClassWarnings(catalog.classes);
   const auto is_number = [](const std::string& name) { return ClassNumber(name) >= 0; };
   if (const auto word = std::ranges::find_if_not(catalog.classes, is_number);
-      word != catalog.classes.end() &&
+      word != catalog.classes.end() && *word != "-1" &&
       2 * std::ranges::count_if(catalog.classes, is_number) >= std::ssize(catalog.classes)) {
     warnings.push_back(
         absl::StrCat("has '", *word,
@@ -211,7 +238,8 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
   std::vector<Catalog> catalogs;
   for (auto& [split, rows] : splits) {
     if (scheme.kind == TargetKind::kMultiLabel) MergeRepeatedRows(rows);
-    Catalog catalog{.split = rows[0].split};
+    Catalog catalog{.split = rows[0].split,
+                    .reading = absl::StrCat(name, ", which gives ", list.reading)};
     const auto locate = [&] {
       catalog.folder =
           WhileUsing(name, [&] { return Locate(split, root, file, context.options, rows); });

@@ -12,6 +12,7 @@
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
 #include "trainers/data/keyed_random.h"
+#include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
 namespace {
@@ -143,13 +144,15 @@ TEST(LabelListTest, RowsInAreRowsUsedPlusRowsReported) {
     }
 
     WriteTestFile(TestFolder() / "list", text);
+    const ListOptions options{.scheme = {.kind = TargetKind::kClasses, .is_surely_single = true}};
     Listing notes;
     Catalog catalog;
-    ASSERT_EQ(InputErrorOf([&] {
-                catalog =
-                    ReadLabelList(TestFolder(), "list", {{}, notes.stamps, notes.warnings}).train;
-              }),
-              "")
+    ASSERT_EQ(
+        InputErrorOf([&] {
+          catalog =
+              ReadLabelList(TestFolder(), "list", {options, notes.stamps, notes.warnings}).train;
+        }),
+        "")
         << text;
     std::vector<std::string> used;
     for (size_t i = 0; i < catalog.labels.size(); ++i)
@@ -239,7 +242,7 @@ TEST(LabelListTest, PretrainingLeavesOutLabelsThatCannotBeUsed) {
 
 TEST(LabelListTest, APartlyLabelledListKeepsEveryRow) {
   WriteTestFile(TestFolder() / "a.jpg", "");
-  WriteTestFile(TestFolder() / "list.csv", "file,label\na.jpg,\na.jpg,dog\na.jpg,-1\na.jpg,cat\n");
+  WriteTestFile(TestFolder() / "list.csv", "file,label\na.jpg,\nb.jpg,dog\nc.jpg,-1\nd.jpg,cat\n");
   FileStamps stamps;
   std::vector<std::string> warnings;
   const Catalog train =

@@ -11,6 +11,8 @@
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
 #include "trainers/data/image/datasets/image_folder.h"
+#include "trainers/data/tables/columns.h"
+#include "trainers/data/tables/nested_keys.h"
 #include "trainers/data/tables/open_records.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/targets/class_list.h"
@@ -19,22 +21,6 @@ namespace lockstep {
 namespace {
 
 using Row = std::vector<std::string>;
-
-std::string Plain(std::string_view name) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(name),
-                             {{" ", ""}, {"_", ""}, {"-", ""}, {"#", ""}});
-}
-
-// Finds the first of `names` that the header has, ignoring case and separators.
-std::optional<size_t> FindColumn(const Row& header, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (std::ranges::count(header, name, Plain) > 1)
-      throw InputError("it has two columns named ", name);
-    if (const auto found = std::ranges::find(header, name, Plain); found != header.end())
-      return found - header.begin();
-  }
-  return std::nullopt;
-}
 
 std::optional<size_t> PathColumn(const Row& header) {
   return FindColumn(header, {"path", "filepath", "filepaths", "imagepath", "imgpath", "filename",
@@ -49,14 +35,6 @@ std::optional<size_t> LabelColumn(const Row& header) {
 
 std::optional<size_t> SplitColumn(const Row& header) {
   return FindColumn(header, {"split", "subset", "set", "dataset", "partition"});
-}
-
-// A flag gives a column by its name or, if no column has that name, by its number from 0.
-std::optional<size_t> GivenColumn(const std::string& given, const Row& header, size_t width) {
-  if (given.empty()) return std::nullopt;
-  if (const auto named = FindColumn(header, {Plain(given)})) return named;
-  size_t number = 0;
-  return absl::SimpleAtoi(given, &number) && number < width ? std::optional(number) : std::nullopt;
 }
 
 // "a b/c.jpg 7" gives the path and the label.
@@ -98,22 +76,23 @@ std::optional<TableStart> FindFirstRow(const TextFile& file) {
 // A header is looked for first, since a title above it may mention an image.
 std::optional<Start> FindStart(const TextFile& file, const ListOptions& options) {
   const auto names = [](const Row& row, const std::string& given) {
-    return !given.empty() && !IsNumber(given) && FindColumn(row, {Plain(given)});
+    return !ColumnNumber(given) && GivenColumn(given, row, row.size());
   };
   const auto first_row = FindFirstRow(file);
   const auto header = FindTableStart(file, [&](const Row& row) {
-    if (NamesAnImage(row) || (first_row && row.size() == 1 && first_row->fields.size() > 1))
+    if (options.header == false || NamesAnImage(row) ||
+        (first_row && row.size() == 1 && first_row->fields.size() > 1))
       return false;
     return PathColumn(row) || names(row, options.path_column) || names(row, options.label_column) ||
            (row.size() > 1 && (LabelColumn(row) || SplitColumn(row)));
   });
   if (header) return Start{*header, /*is_header=*/true};
-  if (first_row) return Start{*first_row};
-  if (!IsNumber(options.path_column)) return std::nullopt;
-  const auto wide = FindTableStart(file, [&](const Row& row) {
-    return !IsComment(row) && row.size() > 1 && GivenColumn(options.path_column, {}, row.size());
-  });
-  return wide ? std::optional(Start{*wide}) : std::nullopt;
+  const bool has_header = options.header.value_or(false);
+  if (first_row && !has_header) return Start{*first_row};
+  const std::optional<size_t> number = ColumnNumber(options.path_column);
+  if (!number && !has_header) return std::nullopt;
+  const auto wide = FindStartByShape(file, number ? std::max<size_t>(2, *number + 1) : 1);
+  return wide ? std::optional(Start{*wide, has_header}) : std::nullopt;
 }
 
 // Turns the fields of each row into a ListRow.
@@ -146,9 +125,8 @@ class Columns {
       const std::optional<size_t> column = GivenColumn(name, header, width);
       // A test set's list may have only paths.
       if (column || width == 1 || options.label_column_is_saved) return column;
-      throw InputError(
-          "it has no column ", Excerpt(name), " for --label_column among ", shown,
-          name.find(',') != std::string::npos ? "; to name several, add --multi_label" : "");
+      throw InputError("it has no column ", Excerpt(name), " for --label_column among ", shown,
+                       name.find(',') != std::string::npos ? kMultiLabelAdvice : "");
     };
     if (const Row names = scheme_.ClassColumns(options.label_column); !names.empty()) {
       for (const std::string& name : names) {
@@ -180,6 +158,16 @@ class Columns {
 
   size_t path() const { return path_; }
 
+  std::string Reading() const {
+    return absl::StrCat(
+        "the path from ", DescribeColumn(header_, path_),
+        label_ ? ", the label from " + DescribeColumn(header_, *label_) : "",
+        others_.empty() ? "" : absl::StrCat(", the labels from ", others_.size(), " columns"),
+        split_ || is_valid_
+            ? ", the split from " + DescribeColumn(header_, split_.value_or(is_valid_.value_or(0)))
+            : "");
+  }
+
   ListRow Read(const Row& row, int64_t line) {
     const auto field = [&](std::optional<size_t> column) {
       return column && *column < row.size() ? std::string(absl::StripAsciiWhitespace(row[*column]))
@@ -192,9 +180,12 @@ class Columns {
       entry.label = Classes(entry.label, cells, line);
     } else if (!others_.empty()) {
       entry.label = OneHotClass(row, line);
-    } else if (entry.label.starts_with('[') && entry.label.find(',') != std::string::npos &&
-               entry.label.find_first_of("'\"") == 1) {
-      Note(absl::StrCat("line ", line, " has a list of classes; train with --multi_label"));
+    } else if (scheme_.has_one_class_a_row()) {
+      try {
+        entry.label = ParseOneClass(entry.label);
+      } catch (const InputError& error) {
+        Note(absl::StrCat("line ", line, " has ", error.what()));
+      }
     }
     if (bool is_valid = false; is_valid_ && !split_) {
       const std::string text = field(is_valid_);
@@ -241,9 +232,10 @@ class Columns {
       if (value == 1) marked.push_back(header_[column]);
     }
     if (marked.size() == 1) return marked[0];
-    Note(absl::StrCat("its columns look one-hot, but line ", line, " has a 1 in ", marked.size(),
-                      " of them; give each image one class, choose one column with --label_column, "
-                      "or let an image have any number with --multi_label"));
+    Note(absl::StrCat(
+        "its columns look one-hot, but line ", line, " has a 1 in ", marked.size(),
+        " of them; give each image one class, or choose one column with --label_column",
+        kMultiLabelAdvice));
     return "";
   }
 
@@ -262,43 +254,37 @@ class Columns {
   std::string ambiguous_;
 };
 
-// Replaces the numbers in a cell by the `names` that its column has for them.
-Value WithNames(Value cell, const Row& names) {
-  if (const int64_t* number = cell.If<int64_t>();
-      number && *number >= 0 && *number < std::ssize(names))
-    return names[*number];
-  if (names.empty() || cell.If<Value::List>() == nullptr) return cell;
-  Value::List items;
-  for (const Value& item : cell.AsList()) items.push_back(WithNames(item, names));
-  return items;
-}
-
-ListRows ReadRecords(Records& records, const ListOptions& options) {
+ListRows ReadRecords(Records& flat, const ListOptions& options) {
+  NestedKeys records(flat, {options.path_column, options.label_column});
   const bool takes_lists = options.scheme.kind == TargetKind::kMultiLabel;
   ListRows list;
   std::optional<Columns> columns;
-  std::vector<Row> class_names;
+
   while (records.Next()) {
     Row row;
     for (size_t i = 0; i < records.keys().size(); ++i) {
-      if (i == class_names.size()) class_names.push_back(records.ClassNames(i));
-      const Value cell = WithNames(records.At(i), class_names[i]);
+      const Value cell = records.Named(i);
       row.push_back(cell.IsNone() && takes_lists ? kNullCell : TextOf(cell));
     }
     if (records.has_new_keys()) columns.emplace(records.keys(), row, options, list.label_problem);
-    // This refuses an image that is stored in the table.
+    // This refuses a list or an object for the path.
     if (!row.empty()) row[columns->path()] = records.Text(columns->path());
     list.rows.push_back(columns->Read(row, records.line()));
   }
-  list.skipped = records.skipped();
+  list.skipped = flat.skipped();
+  if (columns) list.reading = columns->Reading();
   return list;
 }
 
 ListRows ReadTable(const TextFile& file, const ListOptions& options) {
   std::optional<Start> start = FindStart(file, options);
   if (!start) {
-    throw InputError("no line names an image file, and no header names a column of paths among ",
-                     ColumnList(LikelyHeader(file)), "; name it with --path_column");
+    throw InputError(
+        "no line names an image file, and no header names a column of paths among ",
+        ColumnList(LikelyHeader(file)),
+        options.path_column.empty()
+            ? "; name it with --path_column"
+            : "; put a tab or a comma between the fields, and check the column's name");
   }
   const Row header = start->is_header ? start->table.fields : Row();
   const bool one_field = start->table.fields.size() == 1;
@@ -322,6 +308,7 @@ ListRows ReadTable(const TextFile& file, const ListOptions& options) {
     list.rows.push_back(columns->Read(row, table.line()));
   }
   if (!columns) return list;
+  list.reading = columns->Reading();
 
   // A line above the table could be a row whose image has a faulty name, if it ends as others do.
   std::set<std::string> labels;

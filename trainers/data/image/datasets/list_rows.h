@@ -19,6 +19,7 @@ struct ListRow {
 struct ListRows {
   std::vector<ListRow> rows;
   SkippedLines skipped;
+  std::string reading;        // It says which column was taken for what.
   std::string label_problem;  // If this is set, it says why the labels cannot be told.
 };
 

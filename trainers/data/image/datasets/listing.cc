@@ -22,7 +22,7 @@
 namespace lockstep {
 namespace {
 
-constexpr char kFormat[] = "listing 2 ";
+constexpr char kFormat[] = "listing 3 ";
 constexpr char kTooRecent[] = "recent";
 
 constexpr int32_t kLargestClassNumber = 100'000;  // A larger number counts as a name.
@@ -93,9 +93,11 @@ struct Reader {
 void VisitMembers(auto& listing, auto& visit) {
   visit(listing.request);
   visit(listing.warnings);
+  visit(listing.val_split);
   visit(listing.stamps.by_path);
   for (auto* catalog : {&listing.train, &listing.val}) {
     visit(catalog->folder);
+    visit(catalog->reading);
     visit(catalog->classes);
     visit(catalog->names);
     visit(catalog->labels);
@@ -111,9 +113,12 @@ bool IsSpreadsheetError(const std::string& label) {
   return label.starts_with('#') && MarksMissing(label);
 }
 
+bool IsMinusOne(const std::string& label) {
+  return label.starts_with('-') && ClassNumber(label.substr(1)) == 1;
+}
+
 bool IsSurelyMissing(const std::string& label) {
-  return label.empty() || (label.starts_with('-') && ClassNumber(label.substr(1)) == 1) ||
-         IsSpreadsheetError(label);
+  return label.empty() || IsMinusOne(label) || IsSpreadsheetError(label);
 }
 
 }  // namespace
@@ -196,6 +201,15 @@ int64_t Catalog::KeepClasses(const std::vector<std::string>& known) {
   return std::ranges::count(kept, false);
 }
 
+void Catalog::DropEmptyClasses(const std::function<bool(const std::string&)>& is_no_class) {
+  const std::set<int32_t> used(labels.begin(), labels.end());
+  std::vector<std::string> kept;
+  for (int32_t label = 0; label < std::ssize(classes); ++label) {
+    if (used.contains(label) || !is_no_class(classes[label])) kept.push_back(classes[label]);
+  }
+  if (kept.size() < classes.size()) AdoptClasses(kept, {});
+}
+
 bool ListContext::Try(const std::function<void()>& read, std::string_view consequence) const {
   try {
     read();
@@ -256,8 +270,15 @@ std::vector<size_t> MissingLabels(const std::vector<std::string>& labels) {
   const bool numbered = std::ranges::all_of(labels, [](const std::string& label) {
     return ClassNumber(label) >= 0 || IsSurelyMissing(label) || MarksMissing(label);
   });
+  // CelebA, among others, writes "no" as -1 and "yes" as 1.
+  const auto is_one = [](const std::string& label) { return ClassNumber(label) == 1; };
+  const bool are_signs = std::ranges::any_of(labels, is_one) &&
+                         std::ranges::all_of(labels, [&](const std::string& label) {
+                           return is_one(label) || IsSurelyMissing(label);
+                         });
   std::vector<size_t> missing;
   for (size_t i = 0; i < labels.size(); ++i) {
+    if (are_signs && IsMinusOne(labels[i])) continue;
     if (IsSurelyMissing(labels[i]) || (numbered && MarksMissing(labels[i]))) missing.push_back(i);
   }
   return missing;

@@ -29,7 +29,9 @@ struct Catalog {
   // These are left out and not encoded: images beside the class folders, and names with a reason.
   int64_t strays = 0;
   std::vector<std::string> passed_over;
-  std::string split;  // A list's own word for it, if there is one. It is not encoded either.
+  std::string unread;   // It is one file whose format is not read, with the name of that format.
+  std::string split;    // A list's own word for it, if there is one. It is not encoded either.
+  std::string reading;  // It tells the user which folders or columns were taken for what.
 
   // If images share files, such as shards, these hold the files, and each image's file and byte
   // range. `folder` is then only the split's name.
@@ -56,6 +58,9 @@ struct Catalog {
 
   // Removes the images whose class is none of `known`, and returns how many there were.
   int64_t KeepClasses(const std::vector<std::string>& known);
+
+  // Removes the classes that have no images and that `is_no_class`.
+  void DropEmptyClasses(const std::function<bool(const std::string&)>& is_no_class);
 
   // Renumbers the labels to those of `wanted`, by name. Throws InputError if one is not there.
   void AdoptClasses(const std::vector<std::string>& wanted, const std::filesystem::path& root);
@@ -85,6 +90,8 @@ struct ListOptions {
   bool partly_labelled = false;  // The training split may have rows with no label.
   LabelScheme scheme{TargetKind::kClasses};
   bool label_column_is_saved = false;  // It is a model's, so a list that lacks it has no labels.
+  std::optional<bool> header;
+  bool all_formats = false;  // Images that torchvision does not list, such as GIF files, count too.
 };
 
 inline constexpr char kValidationIsLeftOut[] =
@@ -109,13 +116,14 @@ struct Listing {
   std::string request;  // Only a DataRequest with this key may reuse the listing.
   Catalog train;
   Catalog val;                  // It is empty unless both splits have labels.
+  std::string val_split;        // It is "test" if the data has no other split to validate on.
   std::vector<Catalog> unused;  // These further splits are not encoded.
   std::vector<std::string> warnings;
   FileStamps stamps;
 };
 
-// Returns the positions of the missing labels: empty ones, -1 in any spelling, spreadsheet errors,
-// and, if all the others are numbers, any that MarksMissing accepts.
+// Returns the positions of the missing labels: empty ones, -1 in any spelling unless all others are
+// 1, spreadsheet errors, and, if all the others are numbers, any that MarksMissing accepts.
 std::vector<size_t> MissingLabels(const std::vector<std::string>& labels);
 
 enum class Split { kTrain, kVal, kTest };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/image/datasets/image_folder.h"
 #include "trainers/data/image/datasets/raw_images.h"
@@ -83,6 +84,12 @@ bool Search(const fs::path& root, const fs::path& folder, int depth, bool with_v
   }
   listing.train.folder = "train";
   listing.val.folder = "test";
+  listing.val_split = "test";
+  for (Catalog* catalog : {&listing.train, &listing.val}) {
+    if (!catalog->containers.empty())
+      catalog->reading =
+          absl::StrCat("the ", catalog->folder, " files in ", (root / folder).string());
+  }
   return true;
 }
 

@@ -78,14 +78,16 @@ class Balanced final : public ImageSource {
 
 }  // namespace
 
-HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class) {
+HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class,
+                const std::vector<int64_t>& originals) {
   RequireOfEachClass(*whole, by_class ? 2 : 1, "--val_fraction");
   std::vector<double> labels;
   for (int64_t i = 0; i < whole->size(); ++i)
     labels.push_back(whole->label(i) < 0 ? NAN : static_cast<double>(whole->label(i)));
+  std::vector<uint64_t> hashes = SplitHashes(*whole, seed);
+  for (size_t i = 0; i < originals.size(); ++i) hashes[i] = hashes[originals[i]];
   std::vector<int64_t> rest, held;
-  for (int64_t i = 0;
-       const bool is_held : HoldOut(SplitHashes(*whole, seed), labels, fraction, by_class))
+  for (int64_t i = 0; const bool is_held : HoldOut(hashes, labels, fraction, by_class))
     (is_held ? held : rest).push_back(i++);
   if (held.empty()) throw InputError("--val_fraction finds no image to spare; add images");
   return {Subset(whole, std::move(rest)), Subset(whole, std::move(held))};

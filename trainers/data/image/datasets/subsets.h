@@ -3,6 +3,7 @@
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_DATASETS_SUBSETS_H_
 
 #include <memory>
+#include <vector>
 
 #include "trainers/data/image/datasets/image_source.h"
 
@@ -16,7 +17,9 @@ struct HeldOut {
   SharedImages rest;
   SharedImages held;  // It has this fraction, and at least one image, of each class or of all.
 };
-HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class = true);
+// If `originals` is given, each image goes where the one of that index does.
+HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class = true,
+                const std::vector<int64_t>& originals = {});
 SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t seed);
 
 // Returns the same images, with epochs of the same length that visit each class equally often. An

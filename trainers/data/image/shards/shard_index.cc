@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
@@ -156,7 +157,12 @@ Catalog ListShards(const fs::path& root, const std::vector<std::string>& shards,
       std::ranges::none_of(images, [](const Image& image) { return image.path.empty(); });
   // The keys of different packs repeat, and are no numbers in one set.
   if (packed && descriptions.size() == 1) std::ranges::stable_sort(images, {}, &Image::key);
-  Catalog catalog{.passed_over = DropCompanions(images), .containers = shards};
+  Catalog catalog{
+      .passed_over = DropCompanions(images),
+      .reading = absl::StrCat(
+          (root / shards[0]).string(),
+          shards.size() > 1 ? absl::StrCat(" and ", shards.size() - 1, " more shards") : ""),
+      .containers = shards};
   std::vector<std::string> labels;
   for (Image& image : images) {
     labels.push_back(std::move(image.label));

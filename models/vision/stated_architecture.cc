@@ -1,0 +1,47 @@
+#include "models/vision/stated_architecture.h"
+
+#include <regex>
+
+#include "absl/strings/ascii.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "models/io/format_version.h"
+#include "models/vision/families.h"
+
+namespace lockstep {
+
+StatedArchitecture::StatedArchitecture(const Value& content) {
+  const Value* const stated = content.Find("arch");
+  if (stated == nullptr || stated->If<std::string>() == nullptr ||
+      content.Find(kRunStateKey) != nullptr)
+    return;
+  // timm's names may have a source and a tag, as in "hf_hub:timm/resnet18.a1_in1k".
+  name = absl::AsciiStrToLower(stated->AsString().substr(stated->AsString().rfind('/') + 1));
+  name = name.substr(0, name.find('.'));
+  known = ArchitectureNamed(name);
+  is_from_timm = known != nullptr && content.Find("version") != nullptr;
+}
+
+// Some programs put their method's or their model's class there, which says nothing.
+void StatedArchitecture::RequireSupported() const {
+  static const std::regex kVariant(
+      R"(res(net|next|nest)[a-z_]*\d|res2net|^(vit|deit|beit|eva|flexivit)\w*_)");
+  if (known != nullptr || !std::regex_search(name.substr(0, 200), kVariant)) return;
+  throw InputError("its arch is ", Excerpt(name),
+                   ", which is not supported; if it is a plain ResNet or ViT by another name, save "
+                   "its state_dict by itself");
+}
+
+void StatedArchitecture::ApplyTimmDefaults(Preprocessing& input) const {
+  const bool is_resnet = known->family == &ResNetFamily();
+  const bool keeps_torchvisions = name == "resnext101_32x8d" || name == "wide_resnet101_2";
+  input.bicubic = !keeps_torchvisions;
+  input.crop_fraction = !is_resnet ? (name.ends_with("_224") ? 0.9 : 1)
+                        : keeps_torchvisions || name == "wide_resnet50_2" ? 0.875
+                                                                          : 0.95;
+  // The ViTs whose default weights are Google's take 0.5, and those from DINO ImageNet's values.
+  if (name.starts_with("vit_") && !name.ends_with("dinov2") && name != "vit_small_patch8_224")
+    input.normalization = {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
+}
+
+}  // namespace lockstep

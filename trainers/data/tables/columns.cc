@@ -1,0 +1,55 @@
+#include "trainers/data/tables/columns.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "trainers/data/tables/plain_name.h"
+
+namespace lockstep {
+
+std::string ColumnKey(std::string_view name) {
+  return absl::StrReplaceAll(PlainName(name), {{"_", ""}, {"#", ""}});
+}
+
+std::optional<size_t> ColumnNumber(std::string_view given) {
+  size_t number = 0;
+  return absl::SimpleAtoi(given, &number) ? std::optional(number) : std::nullopt;
+}
+
+std::optional<size_t> FindColumn(const std::vector<std::string>& header,
+                                 std::initializer_list<std::string_view> usual) {
+  std::vector<std::string> keys;
+  std::ranges::transform(header, std::back_inserter(keys), ColumnKey);
+  for (const std::string_view name : usual) {
+    const std::string key = ColumnKey(name);
+    if (std::ranges::count(keys, key) > 1) throw InputError("it has two columns named ", name);
+    if (const auto found = std::ranges::find(keys, key); found != keys.end())
+      return found - keys.begin();
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> GivenColumn(const std::string& given, const std::vector<std::string>& header,
+                                  size_t width) {
+  if (given.empty()) return std::nullopt;
+  if (const std::optional<size_t> number = ColumnNumber(given))
+    return *number < width ? number : std::nullopt;
+  if (std::ranges::count(header, given) == 1)
+    return std::ranges::find(header, given) - header.begin();
+  return FindColumn(header, {given});
+}
+
+std::string DescribeColumn(const std::vector<std::string>& header, size_t column) {
+  const bool has_name =
+      column < header.size() && !header[column].empty() && !ColumnNumber(header[column]);
+  return has_name ? Excerpt(header[column]) : absl::StrCat("column ", column);
+}
+
+}  // namespace lockstep
