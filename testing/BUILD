@@ -87,7 +87,10 @@ python_test(
 filegroup(
     name = "stored",
     srcs = glob(["stored/*"]),
-    visibility = ["//testing:__subpackages__"],
+    visibility = [
+        "//models/io:__pkg__",
+        "//testing:__subpackages__",
+    ],
 )
 
 filegroup(

@@ -55,7 +55,7 @@ def test_takes_the_trained_size_and_leaves_nothing_on_failure(folder, tmp_path):
     assert np.load(tmp_path / "f.npy").shape == (5, 64)
 
     (tmp_path / "labels.txt").write_text("mine")
-    assert "would replace" in refusal(EMBED, checkpoint, folder, tmp_path / "labels.npy")
+    assert "labels.txt exists" in refusal(EMBED, checkpoint, folder, tmp_path / "labels.npy")
 
     (tmp_path / "broken.jpg").touch()
     assert "broken.jpg" in refusal(EMBED, checkpoint, tmp_path, tmp_path / "out/f.npy")

@@ -1,5 +1,6 @@
 #include <torch/types.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -53,8 +54,13 @@ std::string ForDetectron2(Value::Dict tensors) {
       Value::Dict{{"model", tensors}, {"__author__", "MOCO"}, {"matching_heuristics", true}});
 }
 
-Output OpenOutput(std::vector<std::filesystem::path> files, const std::filesystem::path& input) {
-  return {std::move(files), absl::GetFlag(FLAGS_overwrite), {input}};
+// Returns the files of the model, and of an adapter's base model, that an export could replace.
+std::vector<std::filesystem::path> InputsOf(const FoundModel& found) {
+  std::vector<std::filesystem::path> inputs = FilesOfExport(found.name);
+  inputs.emplace_back(found.name);
+  if (found.adapter)
+    std::ranges::move(FilesOfExport(found.adapter->BaseModel()), std::back_inserter(inputs));
+  return inputs;
 }
 
 void WarnOfReadingFlags(const BackboneFile& file) {
@@ -70,8 +76,8 @@ void ExportText(FoundModel found, const std::filesystem::path& out) {
     throw InputError(
         found.name,
         " is a text model, which is written only as a folder; give --format=transformers");
+  Output output(FilesOfExport(out), absl::GetFlag(FLAGS_overwrite), InputsOf(found));
   const ModelFolder model = ModelFolder::Open(std::move(found));
-  Output output = OpenOutput(FilesOfExport(out), std::filesystem::path(model.name) / "config.json");
   model.Write(out, output);
   LogProgress(absl::StrCat("=> wrote ", model.name, " to ", out.string()));
 }
@@ -80,15 +86,16 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
   const bool timm =
       to_folder &&
       FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}, {"deit", false}});
+  const std::vector<std::filesystem::path> inputs = InputsOf(found);
   const BackboneFile file = BackboneFileFromFlags(std::move(found));
   const ImageModel model(file, ArchitectureFromFlags(file));
   file.Announce(model.architecture);
   if (to_folder) {
     const ImageModel::Folder folder = timm ? model.ForTimm() : model.ForTransformers();
-    Output output = OpenOutput(FilesOfExport(out), file.file.path());
+    Output output(FilesOfExport(out), absl::GetFlag(FLAGS_overwrite), inputs);
     model.Write(folder, out, output);
   } else {
-    Output output = OpenOutput({out}, file.file.path());
+    Output output({out}, absl::GetFlag(FLAGS_overwrite), inputs);
     output.Write(out, model.Onnx());
     output.Commit();
   }
@@ -120,6 +127,7 @@ void Run(CommandLine& /*flags*/) {
                      "; end its name in .onnx, .pth, .safetensors or .pkl, or give --format=timm "
                      "or transformers");
   }
+  const std::vector<std::filesystem::path> inputs = InputsOf(found);
   BackboneFile file = BackboneFileFromFlags(std::move(found));
   file.DropClassifier();
   if (format == ".pkl" && file.family != &ResNetFamily())
@@ -129,7 +137,7 @@ void Run(CommandLine& /*flags*/) {
       LoadBackbone(file, {file.HasBatchNorm() ? NormKind::kBatch : NormKind::kGroup});
   const Value::Dict tensors = StateDict(*backbone);
   const std::string description = file.DescribeBare(backbone->architecture());
-  Output output = OpenOutput({out}, file.file.path());
+  Output output({out}, absl::GetFlag(FLAGS_overwrite), inputs);
   const auto write = [&weights = output.Open(out)](std::string_view bytes) {
     weights.Write(bytes);
   };

@@ -44,7 +44,7 @@ def test_refusals_overwrite_nothing(trained, photos, tmp_path):
     labels = tmp_path / "labels.csv"
     labels.write_text(text := f"file,label\n{photos}/val/ant/100.png,ant\n")
     assert "labels.csv" in refusal(PREDICT, trained, labels, labels)
-    assert "something other than predictions" in refusal(PREDICT, trained, photos, labels)
+    assert "--overwrite" in refusal(PREDICT, trained, photos, labels)
     assert labels.read_text() == text
     run("tools/export", trained, tmp_path / "bare.pth")
     assert "has no classifier" in refusal(

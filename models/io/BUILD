@@ -127,6 +127,7 @@ lockstep_library(
 lockstep_test(
     name = "io_test",
     srcs = glob(["*_test.cc"]),
+    data = ["//testing:stored"],
     deps = [
         ":atomic_file",
         ":format_version",

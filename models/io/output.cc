@@ -155,11 +155,13 @@ void Output::Commit() {
                      aside.string());
   }
 
-  // Until every file is in place, the record vouches for the old ones too.
-  Value::List both = ChecksumsIn(record_);
-  both.insert(both.end(), checksums.begin(), checksums.end());
+  // The record goes on vouching for earlier files, as another job may have had other names.
+  constexpr int64_t kMostEarlier = 100;
+  const Value::List earlier = ChecksumsIn(record_);
+  checksums.insert(checksums.end(), earlier.begin(),
+                   earlier.begin() + std::min(kMostEarlier, std::ssize(earlier)));
   empty_record_.reset();
-  WriteRecord(lock_, record_, both);
+  WriteRecord(lock_, record_, checksums);
   if (files_.size() > 1) fs::remove(files_.back());
   for (const fs::path& file : files_) {
     if (const auto pending = pending_.find(file); pending != pending_.end()) {
@@ -168,7 +170,6 @@ void Output::Commit() {
       fs::remove(file);
     }
   }
-  WriteRecord(lock_, record_, checksums);
 }
 
 }  // namespace lockstep

@@ -47,6 +47,16 @@ TEST(OutputTest, GuardsEachOfItsFilesAndRemovesOnlyItsOwn) {
   EXPECT_INPUT_ERROR(WriteOutput(files, "again"), "a.txt exists");
 }
 
+TEST(OutputTest, KnowsItsFilesFromARecordOfVersion1) {
+  const fs::path file = TestFolder() / "a.csv";
+  WriteTestFile(file, "123456789");
+  WriteTestFile(TestFolder() / ".a.csv.lockstep", FileText("testing/stored/output_1.json"));
+  WriteOutput({file}, "new");
+  WriteTestFile(file, "123456789");
+  WriteOutput({file}, "newer");
+  EXPECT_EQ(FileText(file), "newer");
+}
+
 TEST(OutputTest, RefusesASecondJobAndLeavesNothingIfItIsAbandoned) {
   const fs::path file = TestFolder() / "a.csv";
   {

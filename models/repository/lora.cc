@@ -63,6 +63,10 @@ LoraAdapter::LoraAdapter(const std::string& name, Value adapter_config,
   AccountForKeys(SettingsFile::kAdapterConfig, config, name);
 }
 
+std::string LoraAdapter::BaseModel() const {
+  return TextOf(config.Or("base_model_name_or_path", {}));
+}
+
 std::string LoraAdapter::ModelClass() const {
   const std::string task = TextOf(config.Or("task_type", {}));
   if (task == "SEQ_CLS") return "PeftModelForSequenceClassification";

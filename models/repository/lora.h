@@ -23,6 +23,8 @@ struct LoraAdapter {
   // Returns the name of the model class that it was trained in, as far as that is known, or "".
   std::string ModelClass() const;
 
+  std::string BaseModel() const;
+
   Value config;
   std::filesystem::path weights;
 };

@@ -73,7 +73,6 @@ void FoundModel::ReadAdapter(const fs::path& settings) {
   if (!weights) weights = files->Find("adapter_model.bin");
   if (!weights) files->Lacks("adapter_model.safetensors beside its adapter_config.json");
   adapter.emplace(name, ReadJsonObject(settings), *weights);
-  LogProgress(absl::StrCat("=> merging the LoRA adapter in ", name, " into its base model"));
 }
 
 ModelFiles& FoundModel::FilesWith(std::initializer_list<const char*> names) {
@@ -81,13 +80,12 @@ ModelFiles& FoundModel::FilesWith(std::initializer_list<const char*> names) {
       std::ranges::any_of(names, [&](const char* file) { return files->Find(file).has_value(); }))
     return *files;
   if (base_) return *base_;
-  const std::string base = TextOf(adapter->config.Or("base_model_name_or_path", {}));
+  const std::string base = adapter->BaseModel();
   try {
     if (!base_.emplace(base, hub_).Find("config.json")) base_->Lacks("config.json");
   } catch (const InputError& error) {
     throw InputError(name, " is a PEFT adapter, and its base model is not found: ", error.what(),
-                     ". Mend base_model_name_or_path in its ", kAdapterConfig, " or",
-                     std::string_view(kMergeAdvice).substr(1));
+                     ". It is named by base_model_name_or_path in ", kAdapterConfig);
   }
   return *base_;
 }
@@ -96,6 +94,7 @@ std::vector<fs::path> FoundModel::Weights() {
   if (!files) return {name};
   ModelFiles& source = FilesWith({"model.safetensors", "model.safetensors.index.json",
                                   "pytorch_model.bin", "pytorch_model.bin.index.json"});
+  if (adapter) LogProgress("=> merging the LoRA adapter in " + name + " into its base model");
   for (const std::string file : {"model.safetensors", "pytorch_model.bin"}) {
     if (const auto whole = source.Find(file)) return {*whole};
     const auto index = source.Find(file + ".index.json");

@@ -1,5 +1,6 @@
 #include "models/text/model_folder.h"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -93,6 +94,20 @@ void RequireSizes(const TextConfig& config, const Value::Dict& tensors) {
   }
 }
 
+// An adapter brings a classifier, of which its base model's config knows nothing.
+void DescribeAdaptersClassifier(ModelFolder& model) {
+  const TextConfig config = ReadTextConfig(model.config);
+  const auto weight = std::ranges::find(model.tensors, config.classifier + ".weight",
+                                        [](const auto& entry) { return entry.first.AsString(); });
+  if (weight == model.tensors.end() || !model.OtherTask().empty()) return;
+  model.config.Set("architectures", Value::List{config.class_name});
+  const int64_t classes = weight->second.AsTensor().sizes().at(0);
+  if (std::ssize(model.LabelNames()) == classes) return;
+  std::vector<std::string> names;
+  while (std::ssize(names) < classes) names.push_back(absl::StrCat("LABEL_", names.size()));
+  for (const auto& [key, value] : LabelEntries(names)) model.config.Set(key.AsString(), value);
+}
+
 std::vector<std::pair<const char*, std::string>> JsonFiles(const ModelFolder& model,
                                                            const Value& config) {
   return {{"tokenizer.json", ToJson(model.tokenizer)},
@@ -123,6 +138,7 @@ ModelFolder ModelFolder::Open(FoundModel found, bool with_weights) {
       RequireSizes(config, content.AsDict());
     return Unwrapped(content.AsDict());
   });
+  if (found.adapter) WhileUsing(model.name, [&] { DescribeAdaptersClassifier(model); });
   return model;
 }
 

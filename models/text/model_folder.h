@@ -42,8 +42,8 @@ struct ModelFolder {
   Value tokenizer;
   Value tokenizer_settings = Value::Dict();
   Value::Dict tensors;
-  bool has_script_classes =
-      false;  // They are in the ANLI scripts' order, whatever the config says.
+  // If set, its classes are in the ANLI scripts' order, whatever the config says.
+  bool has_script_classes = false;
 };
 
 }  // namespace lockstep

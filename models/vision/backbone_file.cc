@@ -296,10 +296,9 @@ std::string BackboneFile::WhyNoClassifier() const {
 }
 
 Value::Dict BackboneFile::ReadingFlags() const {
-  Value::Dict flags;
-  for (const auto& [key, usual] :
-       {std::pair("exif_rotate", "true"), {"pixel_range", "[]"}, {"bands", "[]"}}) {
-    if (const Value value = training_flags.Or(key, {}); !value.IsNone() && ToJson(value) != usual)
+  Value::Dict flags = {{"exif_rotate", training_flags.Or("exif_rotate", true)}};
+  for (const char* key : {"pixel_range", "bands"}) {
+    if (const Value value = training_flags.Or(key, Value::List()); ToJson(value) != "[]")
       flags.emplace_back(key, value);
   }
   return flags;

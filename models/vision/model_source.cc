@@ -10,6 +10,14 @@
 namespace lockstep {
 namespace {
 
+// An export that does not state `exif_rotate` was trained without it.
+Value FlagsIn(const Value& config) {
+  if (config.Find(kImageModelFormat.key) == nullptr) return {};
+  Value flags = config.Or("lockstep_flags", Value::Dict());
+  flags.Set("exif_rotate", flags.Or("exif_rotate", false));
+  return flags;
+}
+
 namespace fs = std::filesystem;
 
 Architecture ReadArchitecture(const Value& config) {
@@ -53,10 +61,8 @@ ModelSource ImageModelOf(FoundModel found) {
   const std::string& name = found.name;
   if (!found.files) return {name, found.Weights()};
   const Value& config = found.config;
-  ModelSource source{.name = name,
-                     .training_flags = config.Or("lockstep_flags", {}),
-                     .config = config,
-                     .adapter = found.adapter};
+  ModelSource source{
+      .name = name, .training_flags = FlagsIn(config), .config = config, .adapter = found.adapter};
   Architecture architecture = WhileUsing(name, [&] {
     kImageModelFormat.RefuseNewer(config);
     source.classes = LabelNamesIn(config);

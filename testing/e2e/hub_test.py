@@ -12,12 +12,13 @@ from testing.support.programs import free_port, refusal, run, start
 
 COMMIT = "c" * 40
 CONFIG = {"model_type": "bert", "vocab_size": 3, "hidden_size": 2, "intermediate_size": 2}
+WORDS = b'{"words": {"dtype": "F32", "shape": [3, 2], "data_offsets": [0, 24]}}'
 FILES = {
     "config.json": json.dumps(
         {**CONFIG, "num_hidden_layers": 1, "num_attention_heads": 1}
     ).encode(),
     "vocab.txt": b"[UNK]\n[CLS]\n[SEP]\n",
-    "model.safetensors": (100000).to_bytes(8, "little") + b"{}".ljust(100000),
+    "model.safetensors": (100000).to_bytes(8, "little") + WORDS.ljust(100000) + bytes(24),
 }
 DOWNLOAD = ["trainers/nli", "--download_only", "--model=org/old-name"]
 

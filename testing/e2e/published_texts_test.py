@@ -92,12 +92,22 @@ def test_nested_keys_and_lists_of_one_label(model):
     ]
     Path("a.json").write_text(json.dumps(tasks))
     assert SIX_ROWS in trained(model, "a.json", "--text_column=data.text")
-    assert "'data.text'" in refusal(
-        *training(model, "a.json", "--labels=auto", "--text_column=body")
-    )
+    assert "'data.text'" in refusal(*training(model, "a.json", "--labels=auto"))
     assert answers(model, "a.json", "--text_column=data.text")[3]["data"] == {"text": "café"}
     data = table([["text", "label"], *([text, [label]] for text, label in ROWS)])
     assert SIX_ROWS in trained(model, data, "--text_column=text")
+
+
+def test_a_databases_export_a_surveys_header_and_a_short_line(model):
+    rows = [{"_id": "x", "id": i, "text": text, "label": y} for i, (text, y) in enumerate(ROWS)]
+    Path("a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert SIX_ROWS in trained(model, "a.jsonl", "--text_column=text")
+    survey = [["What did you think of us?", "Stars"], *zip(TEXTS, [1, 2] * 3, strict=True)]
+    flags = ["--labels=auto", "--text_column=0", "--label_column=1"]
+    Path("b.csv").write_text("".join(f'"{text}",{stars}\n' for text, stars in survey))
+    assert "--header or --noheader" in refusal(*training(model, "b.csv", *flags))
+    Path("c.tsv").write_text("Tickets\ntext\tlabel\n" + "sleeps\tbug\n" * 9)
+    assert answers(model, "c.tsv", "--text_column=0")[0]["text"] == "sleeps"
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_the_run_ends_with_a_command_that_tags_new_rows(tagger, tmp_path):
     assert [row["prediction"] for row in rows[:2]] == ["food, drink", ""]
     assert [row["truncated"] for row in rows] == ["false", "", "false", "true"]
     assert {row["note"] for row in rows} == {"'-x"}
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["FILE", "predictions.csv"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["FILE", "predictions.csv"]
 
 
 def test_it_resumes_exactly_and_only_as_the_same_task(tagger, tmp_path):

@@ -131,8 +131,17 @@ def test_a_lora_adapter_is_merged_alone_or_beside_its_base(family, settings):
     for parameter in adapted.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter) * parameter.requires_grad
     adapted.save_pretrained(MODEL)
+    # A public base model has no classes.
+    config = json.loads((base / "config.json").read_text())
+    del config["id2label"], config["label2id"]
+    (base / "config.json").write_text(json.dumps(config))
     expected = by_transformers(adapted, base)
     assert_same_answer(expected)
+    run("tools/export", MODEL, "merged", "--format=transformers")
+    assert by_transformers(folder=Path("merged")) == pytest.approx(expected, abs=1e-5)
+    for own in MODEL, base:
+        said = refusal("tools/export", MODEL, own, "--format=transformers", "--overwrite")
+        assert "would replace the input" in said
     shutil.move(base, "moved")
     assert "is a PEFT adapter, and its base model is not found" in refusal(*ASK)
     shutil.copytree("moved", MODEL, dirs_exist_ok=True)
@@ -182,6 +191,7 @@ def test_every_key_of_an_image_model_and_of_an_adapter_is_accounted_for():
     }
     assert unknown_keys("preprocessor_config.json", keys, *predict) == set()
 
+    image_models.save_model("hf_vit", MODEL)
     base = transformers.AutoModelForImageClassification.from_pretrained(MODEL)
     peft.get_peft_model(base, peft.LoraConfig(target_modules=["q_proj"])).save_pretrained(MODEL)
     keys = [field.name for field in dataclasses.fields(peft.LoraConfig)]

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from safetensors.torch import save_file
 import torch.nn.functional as F
 
 from testing.reference.transforms import MEAN, STD
@@ -164,7 +165,7 @@ def test_a_fine_tuned_model_ships_with_its_preprocessing(layout, name, photos, t
         ("hf_vit", {"num_channels": 1}, "num_channels"),
         ("hf_vit", {"model_type": "swin"}, "swin"),
         ("hf_resnet", {"downsample_in_first_stage": True}, "downsample_in_first_stage"),
-        ("timm_vit", {"global_pool": "avg"}, "global_pool"),
+        ("timm_vit", {"global_pool": "map"}, "global_pool"),
         ("timm_vit", {"model_args": {"qk_norm": True}}, "qk_norm"),
     ],
 )
@@ -182,7 +183,7 @@ def test_an_image_trainer_refuses_a_text_model(photos, tmp_path):
     )
 
 
-@pytest.mark.parametrize("kind", ["timm", "transformers", "architecture"])
+@pytest.mark.parametrize("kind", ["timm", "transformers", "architecture", "bare"])
 def test_stored_descriptions_open_and_newer_ones_are_refused(kind, tmp_path):
     stored = json.loads(Path("testing/stored/image_model_1.json").read_text())[kind]
     model, out = save_model("timm_registers", tmp_path / "model"), tmp_path / "out"
@@ -198,12 +199,18 @@ def test_stored_descriptions_open_and_newer_ones_are_refused(kind, tmp_path):
                 out,
             )
             return
-        run("tools/export", tmp_path / "model", out, "--format", kind)
+        if kind == "bare":
+            description = json.dumps(stored | {"lockstep_format_version": version})
+            save_file(model.state_dict(), out, {"lockstep": description})
+            return
+        run("tools/export", tmp_path / "model", out, "--format", kind, "--overwrite")
         stored["config.json"]["lockstep_format_version"] = version
         for name, content in stored.items():
             (out / name).write_text(json.dumps(content))
 
     write(1)
     assert_close(embed(out, tmp_path)[:, :48], expected[:, 0])
+    said = run("tools/embed", out, tmp_path / "images", tmp_path / "f.npy").stdout
+    assert ("--noexif_rotate, as in training" in said) == (kind in ("timm", "transformers"))
     write(1000)
     assert "version is 1000" in refusal("tools/embed", out, tmp_path / "images", tmp_path / "f.npy")

@@ -99,4 +99,7 @@ def test_the_steps_of_the_older_converter(tmp_path):
     library.normalizer = steps.Sequence([steps.NFKD(), steps.Strip(left=False), spaces])
     library.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
     library.save(str(folder / "tokenizer.json"))
+    settings = folder / "tokenizer_config.json"
+    kept = {"do_lower_case": False, "keep_accents": True}
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | kept))
     assert_same_ids(folder, library, random_pairs(3000), 512)

@@ -50,7 +50,6 @@ Names Unique(Names names) {
 }
 
 AnswerWriter::AnswerWriter(fs::path out, const fs::path& input, bool overwrite)
-
     : out_(std::move(out)), is_csv_(out_.extension() == ".csv") {
   if (out_ == kStandardStream) {
     std::fflush(stdout);

@@ -85,7 +85,7 @@ class MultiLabel final : public Target {
   // The rarer classes share the threshold that gives the highest micro F1.
   void Calibrate(const at::Tensor& records) override {
     const double shared =
-        PrecisionCurve(Part(records, 1).flatten(), Part(records, 0).flatten()).BestThreshold();
+        PrecisionCurve(Ranked(records).flatten(), Part(records, 0).flatten()).BestThreshold();
     for (size_t i = 0; const PrecisionCurve& curve : CurvesOf(records))
       scheme_.thresholds[i++] =
           curve.labelled < kRowsForOwnThreshold ? shared : curve.BestThreshold();
@@ -156,13 +156,22 @@ class MultiLabel final : public Target {
     return records.narrow(1, part * kept(), kept());
   }
 
+  // A row's own class that is less likely than every other in its record is a miss. It would
+  // otherwise outrank the classes that the record leaves out.
+  at::Tensor Ranked(const at::Tensor& records) const {
+    const at::Tensor probabilities = Part(records, 1);
+    if (kept() == size()) return probabilities;
+    const at::Tensor least = (probabilities + Part(records, 0)).amin(1, /*keepdim=*/true);
+    return probabilities.masked_fill(probabilities < least, -1);
+  }
+
   std::vector<PrecisionCurve> CurvesOf(const at::Tensor& records) const {
     const auto [numbers, order] = Part(records, 2).flatten().to(at::kLong).sort();
-    const at::Tensor counts = numbers.bincount({}, size());
+    const at::Tensor counts = numbers.bincount({}, size()), ranked = Ranked(records);
     std::vector<PrecisionCurve> curves;
     for (const at::Tensor& some :
          order.split_with_sizes({counts.const_data_ptr<int64_t>(), scheme_.classes.size()}))
-      curves.emplace_back(Part(records, 1).take(some), Part(records, 0).take(some));
+      curves.emplace_back(ranked.take(some), Part(records, 0).take(some));
     return curves;
   }
 

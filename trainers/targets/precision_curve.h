@@ -7,14 +7,17 @@ namespace lockstep {
 
 // What is predicted at each distinct probability, from the highest down.
 struct PrecisionCurve {
-  // Takes two vectors, of which `truth` has 0 and 1.
+  // Takes two vectors, of which `truth` has 0 and 1. A negative probability is never predicted.
   PrecisionCurve(const at::Tensor& probabilities, const at::Tensor& truth) {
-    const auto [sorted, order] = probabilities.nan_to_num().sort(0, /*descending=*/true);
+    const at::Tensor ranked = probabilities.nan_to_num().ge(0);
+    const auto [sorted, order] =
+        probabilities.nan_to_num().masked_select(ranked).sort(0, /*descending=*/true);
     const auto [distinct, unused, counts] =
         at::unique_consecutive(sorted, /*return_inverse=*/false, /*return_counts=*/true);
     cuts = distinct;
     predicted = counts.cumsum(0);
-    right = truth.index_select(0, order).cumsum(0).index_select(0, predicted - 1);
+    right =
+        truth.masked_select(ranked).index_select(0, order).cumsum(0).index_select(0, predicted - 1);
     labelled = truth.sum().item<double>();
   }
 
@@ -27,7 +30,7 @@ struct PrecisionCurve {
 
   // Returns the threshold with the highest F1, half-way between two probabilities.
   double BestThreshold() const {
-    if (labelled == 0) return 0.5;
+    if (labelled == 0 || cuts.numel() == 0) return 0.5;
     const auto best = (right / (predicted + labelled)).argmax().item<int64_t>();
     const double below = best + 1 < cuts.numel() ? cuts[best + 1].item<double>() : 0;
     return (cuts[best].item<double>() + below) / 2;

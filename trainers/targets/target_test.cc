@@ -78,6 +78,8 @@ TEST(TargetTest, SeveralLabelsAmongManyClassesKeepTheirScoresInShortRecords) {
   const Scores scores = target->Score(records);
   EXPECT_DOUBLE_EQ(scores.value, 0.5);
   EXPECT_EQ(scores.mistakes.at(0).label + " " + scores.mistakes[0].predicted, "c600 c3");
+  // Class 700 has an average precision of 1, and class 600 is never among the likeliest.
+  EXPECT_DOUBLE_EQ(Value(scores.results).At("map").AsNumber(), 100.0 / kClasses);
 }
 
 }  // namespace

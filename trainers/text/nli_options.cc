@@ -34,7 +34,8 @@ std::vector<std::filesystem::path> NliOptions::PredictionFiles() const {
     if (val_fraction > 0)
       files.push_back(output_prediction_path / (HeldOutName(source.name) + ".jsonl"));
   }
-  if (files.size() == 1) files.push_back(output_prediction_path / "demo_dev.jsonl");
+  if (files.size() == 1)
+    files.push_back(output_prediction_path / absl::StrCat(kDemoEvalName, ".jsonl"));
   return files;
 }
 
@@ -65,7 +66,8 @@ NliOptions Checked(NliOptions options, RunOptions& run) {
   if (run.evaluate) options.train_data.clear();
   if (options.format.columns.single_text && options.format.scheme.kind == TargetKind::kNli)
     throw InputError(
-        "NLI needs a pair of texts; with --text_column, give --labels=auto, a list of --labels, "
+        "NLI needs a pair of texts, and --text_column names one; give --labels=auto, a list of "
+        "--labels, "
         "--multi_label or --regression");
   if (!options.resume_path.empty()) {
     if (!options.model_checkpoint_path.empty() || !options.model_labels.empty())

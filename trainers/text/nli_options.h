@@ -16,6 +16,8 @@
 
 namespace lockstep {
 
+inline constexpr char kDemoEvalName[] = "demo_dev";
+
 // A folder of predictions has this file beside one for each set.
 inline constexpr char kResultsFile[] = "results_dict.json";
 

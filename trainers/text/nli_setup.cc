@@ -162,7 +162,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
           options, context.run.demo,
           (context.run_folder.empty() ? context.run.output_dir : context.run_folder) / kTokensFile,
           context.rank),
-      eval(context.run.demo ? std::vector{DemoPairs("demo_dev", 300)}
+      eval(context.run.demo ? std::vector{DemoPairs(kDemoEvalName, 300)}
                             : ReadSets(options.eval_data, options.format)),
       model(context.run.demo
                 ? DemoModel()

@@ -169,12 +169,13 @@ TargetKind KindOf(const ModelFolder& model) {
 
 SavedTask TaskOf(const Target& target, const NliOptions& options) {
   const ColumnNames& columns = options.format.columns;
-  return {target.scheme(),
-          Value::Dict{{columns.single_text ? "text_column" : "premise_column", columns.premise},
-                      {"hypothesis_column", columns.hypothesis},
-                      {"label_column", columns.label},
-                      {"max_length", options.max_length},
-                      {"query_first", options.format.query_first}}};
+  Value::Dict inputs = {{columns.single_text ? "text_column" : "premise_column", columns.premise},
+                        {"hypothesis_column", columns.hypothesis},
+                        {"label_column", columns.label},
+                        {"max_length", options.max_length}};
+  if (target.scheme().kind != TargetKind::kNli)
+    inputs.emplace_back("query_first", options.format.query_first);
+  return {target.scheme(), inputs};
 }
 
 Value::Dict ConfigEntries(const Target& target, const NliOptions& options) {

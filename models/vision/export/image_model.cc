@@ -87,7 +87,7 @@ std::string ImageModel::Onnx() const {
   std::vector<std::pair<std::string, std::string>> metadata = {
       {kImageModelFormat.key, std::to_string(kImageModelFormat.version)},
       {"preprocessing", ToJson(architecture.input.ToTimm())}};
-  if (!reading_flags.empty()) metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
+  metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
   if (classes.empty())
     return graph.Finish(features, "features", architecture.feature_dim, metadata);
   for (const auto& [key, value] : task) metadata.emplace_back(key.AsString(), TextOf(value));
@@ -102,7 +102,7 @@ void ImageModel::Write(const Folder& folder, const std::filesystem::path& path,
   Value::Dict config = folder.config;
   config.insert(config.end(), task.begin(), task.end());
   config.emplace_back(kImageModelFormat.key, kImageModelFormat.version);
-  if (!reading_flags.empty()) config.emplace_back("lockstep_flags", reading_flags);
+  config.emplace_back("lockstep_flags", reading_flags);
 
   AtomicFile& weights = output.Open(path / "model.safetensors");
   WriteSafetensors(folder.tensors, [&](std::string_view bytes) { weights.Write(bytes); });

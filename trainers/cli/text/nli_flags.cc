@@ -173,6 +173,7 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .eval_frequency = absl::GetFlag(FLAGS_eval_frequency),
       .save_prediction = absl::GetFlag(FLAGS_save_prediction),
       .output_prediction_path = absl::GetFlag(FLAGS_output_prediction_path),
+      .overwrite = text.overwrite,
   };
 }
 

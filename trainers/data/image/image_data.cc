@@ -65,7 +65,9 @@ ImageData OpenImageData(const DataRequest& request, Listing listing,
   data.readings.push_back(
       absl::StrCat("validation reads ", listing.val.reading,
                    data.val_is_test ? ". That is the test split, as there is no other" : ""));
-  data.val = OpenCatalog(request, std::move(listing.val));
+  DataRequest alike = request;
+  alike.pixels.exif_rotate = data.pixels.exif_rotate;
+  data.val = OpenCatalog(alike, std::move(listing.val));
   return data;
 }
 

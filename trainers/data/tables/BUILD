@@ -128,6 +128,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":plain_name",
+        ":records",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//third_party/abseil:strings",

@@ -11,11 +11,14 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "trainers/data/tables/plain_name.h"
+#include "trainers/data/tables/records.h"
 
 namespace lockstep {
 
 std::string ColumnKey(std::string_view name) {
-  return absl::StrReplaceAll(PlainName(name), {{"_", ""}, {"#", ""}});
+  // A database's own field, such as _id, is not the user's id.
+  const std::string plain = PlainName(name);
+  return (plain.starts_with('_') ? "_" : "") + absl::StrReplaceAll(plain, {{"_", ""}, {"#", ""}});
 }
 
 std::optional<size_t> ColumnNumber(std::string_view given) {
@@ -29,7 +32,7 @@ std::optional<size_t> FindColumn(const std::vector<std::string>& header,
   std::ranges::transform(header, std::back_inserter(keys), ColumnKey);
   for (const std::string_view name : usual) {
     const std::string key = ColumnKey(name);
-    if (std::ranges::count(keys, key) > 1) throw InputError("it has two columns named ", name);
+    if (std::ranges::count(keys, key) > 1) throw BadRow("it has two columns named ", name);
     if (const auto found = std::ranges::find(keys, key); found != keys.end())
       return found - keys.begin();
   }

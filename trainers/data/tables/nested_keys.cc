@@ -10,13 +10,25 @@ namespace lockstep {
 namespace {
 
 void Gather(const Value& value, std::span<const std::string> steps, Value::List& found) {
-  if (const auto* items = value.If<Value::List>()) {
-    for (const Value& item : *items) Gather(item, steps, found);
-  } else if (steps.empty()) {
+  if (steps.empty()) {
     found.push_back(value);
+  } else if (const auto* items = value.If<Value::List>()) {
+    for (const Value& item : *items) Gather(item, steps, found);
   } else if (const Value* inner = value.Find(steps[0])) {
     Gather(*inner, steps.subspan(1), found);
   }
+}
+
+// Returns a lone value as it is, and several as one list.
+Value Joined(const Value::List& found) {
+  if (found.size() == 1) return found[0];
+  Value::List all;
+  for (const Value& value : found) {
+    const Value::List items =
+        value.If<Value::List>() != nullptr ? value.AsList() : Value::List(1, value);
+    all.insert(all.end(), items.begin(), items.end());
+  }
+  return all;
 }
 
 void AddPaths(const Value& value, const std::string& path, std::vector<std::string>& paths) {
@@ -51,7 +63,7 @@ bool NestedKeys::Next() {
     Gather(rows_.At(root - own.begin()), std::span(steps).subspan(1), found);
     if (found.empty()) continue;
     added.push_back(path);
-    values_.push_back(found.size() == 1 ? found[0] : found);
+    values_.push_back(Joined(found));
   }
 
   has_new_keys_ = rows_.has_new_keys() || keys_.empty() ||

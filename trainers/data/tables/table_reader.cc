@@ -168,8 +168,10 @@ std::optional<TableStart> FindStartByShape(const TextFile& file, size_t least_wi
       ++rows;
     }
     for (const auto& [width, count] : counts) {
-      // A single column is read as CSV, unless another delimiter does as well.
-      if (width < least_width || (width == 1 && delimiter != ',')) continue;
+      // A single column is read as CSV, unless most rows have tabs or another delimiter does as
+      // well.
+      const bool has_tabs = best.delimiter == '\t' && best.share > 0.5;
+      if (width < least_width || (width == 1 && (delimiter != ',' || has_tabs))) continue;
       if (const double share = 1.0 * count / rows; share > best.share)
         best = {share, delimiter, width};
     }

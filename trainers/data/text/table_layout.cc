@@ -56,7 +56,15 @@ std::optional<bool> IsHeader(const std::vector<Row>& rows, const PairColumns& co
   const auto has_sentence = [&](const Row& row) {
     return IsSentence(row[columns.premise]) || IsSentence(row[columns.hypothesis]);
   };
-  if (has_sentence(first)) return false;
+  const auto names_numbers = [&](size_t i) {
+    return i != columns.premise && i != columns.hypothesis && !below.empty() && !first[i].empty() &&
+           !IsNumber(first[i]) && !MarksMissing(first[i]) &&
+           std::ranges::all_of(below, [&](const Row& row) { return IsNumber(row[i]); });
+  };
+  bool has_name_of_numbers = false;
+  for (size_t i = 0; i < first.size(); ++i) has_name_of_numbers |= names_numbers(i);
+  // A survey's header has its questions.
+  if (has_sentence(first)) return has_name_of_numbers ? std::nullopt : std::optional(false);
   if (IsNumbering(first)) {
     const bool texts_are_numbers =
         std::ranges::any_of(below, [&](const Row& row) { return IsNumber(row[columns.premise]); });
@@ -65,16 +73,13 @@ std::optional<bool> IsHeader(const std::vector<Row>& rows, const PairColumns& co
   const int64_t usual_names = std::ranges::count_if(first, IsUsualColumnName);
   if (usual_names >= std::min<int64_t>(2, std::ssize(first))) return true;
 
-  bool has_number = false, has_name_of_numbers = false;
+  bool has_number = false;
   for (size_t i = 0; i < first.size(); ++i) {
     if (i == columns.premise || i == columns.hypothesis || below.empty()) continue;
     if (std::ranges::any_of(
             below, [&](const Row& row) { return !first[i].empty() && row[i] == first[i]; }))
       return false;
     has_number |= IsNumber(first[i]);
-    has_name_of_numbers |=
-        !first[i].empty() && !IsNumber(first[i]) && !MarksMissing(first[i]) &&
-        std::ranges::all_of(below, [&](const Row& row) { return IsNumber(row[i]); });
   }
   if (has_number != has_name_of_numbers) return has_name_of_numbers;
 

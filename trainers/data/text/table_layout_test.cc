@@ -90,7 +90,7 @@ TEST(TableLayoutTest, TheColumnAskedForIsTheColumnRead) {
       ++asked;
     }
   }
-  EXPECT_LT(asked, kTables / 20);
+  EXPECT_LT(asked, kTables / 10);
 }
 
 TEST(TableLayoutTest, AQueryComesFirstExceptInNliAndForAnEarlierModel) {

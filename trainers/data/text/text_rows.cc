@@ -120,7 +120,7 @@ bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesi
 
 std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
 
-SkippedLines ReadRows(Records& records, PairFormat format, RowSink& sink) {
+SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink) {
   auto& [premise, hypothesis, label_column, id, single_text] = format.columns;
   NestedKeys rows(records, {premise, hypothesis, label_column, id, single_text ? "data.text" : "",
                             sink.wants_cells() ? "" : kLabelStudioChoices});
@@ -172,7 +172,7 @@ SkippedLines ReadRows(Records& records, PairFormat format, RowSink& sink) {
   return records.skipped();
 }
 
-SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink) {
+SkippedLines ReadRows(const std::filesystem::path& path, PairFormat format, RowSink& sink) {
   const TextFile file(path, format.encoding);
   std::error_code absent;
   std::unique_ptr<Records> rows =

@@ -52,8 +52,9 @@ class RowSink {
 
 // These return the lines that are no rows. They throw an InputError with the line and the cause,
 // to which the caller adds the file's name.
-SkippedLines ReadRows(const std::filesystem::path& path, const PairFormat& format, RowSink& sink);
-SkippedLines ReadRows(Records& records, PairFormat format, RowSink& sink);
+SkippedLines ReadRows(const std::filesystem::path& path, PairFormat format, RowSink& sink);
+// In `format`, a column given by its number gets its name in the first row.
+SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink);
 
 // Returns the text, or kBlankText in place of a blank one.
 std::string_view OrBlankText(std::string_view text);

@@ -73,6 +73,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",
+        "//trainers/data/tables:columns",
         "//trainers/data/tables:records",
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:pair_reader",

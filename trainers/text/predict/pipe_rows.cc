@@ -79,7 +79,7 @@ bool PipeRows::Next() {
       if (start[0] != '{' && start[0] != '[')
         throw InputError("a pipe carries JSON lines; save a table of any other format to a file");
       is_started_ = true;
-      is_one_text_ = start[0] == '[' || start == "{";
+      is_one_text_ = start[0] == '[' || start.ends_with('{') || start.ends_with(',');
     }
     if (!is_one_text_) absl::StripTrailingAsciiWhitespace(&text_);
     rows_.emplace(

@@ -11,6 +11,7 @@
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
+#include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/records.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/pair_columns.h"
@@ -83,6 +84,7 @@ class Survey : public RowSink {
  private:
   void CheckColumn(std::string ColumnNames::* column, const Names& names, size_t found) {
     const std::string& wanted = format_.columns.*column;
+    if (rows > 0 && ColumnNumber(wanted)) return;  // It counts among the first row's keys.
     RequireColumn(named_.*column, names, found);
     if (IsColumn(wanted, names, found)) return;
     other_column_ =
@@ -225,10 +227,11 @@ int64_t AnswerPipe(Answerer& answerer, AnswerWriter& writer, const PredictOption
     throw InputError("a pipe carries UTF-8; drop --encoding, and pass the rows through iconv");
   RowAnswerer sink(answerer, writer, options, nullptr);
   PipeRows rows(options.predict, [&] { sink.AnswerWaitingRows(); });
+  PairFormat format = answerer.format();
   WhileUsing(name, [&] {
     for (bool is_at_end = false; !is_at_end;) {
       try {
-        ReadRows(rows, answerer.format(), sink);
+        ReadRows(rows, format, sink);
         is_at_end = true;
       } catch (const BadRow& error) {
         auto [names, cells] = rows.LastRow();

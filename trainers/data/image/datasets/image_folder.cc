@@ -88,10 +88,9 @@ void AppendImages(const fs::path& root, const fs::path& folder, Catalog& catalog
                   FileStamps& stamps, ProgressBar& bar, bool all_formats) {
   Tree tree;
   Walk(root, folder, tree, stamps, bar);
-  const bool takes_unlisted =
-      all_formats ||
-
-      std::ranges::all_of(tree, [](const auto& each) { return each.second.images.empty(); });
+  const bool takes_unlisted = all_formats || std::ranges::all_of(tree, [](const auto& each) {
+                                return each.second.images.empty();
+                              });
   for (const auto& [path, entries] : tree)
     Append(path.empty() ? "" : path + "/", entries, takes_unlisted, catalog);
 }
