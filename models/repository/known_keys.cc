@@ -96,7 +96,7 @@ constexpr Keys kTokenizerKeys{
     .harmless =
         "backend chat_template clean_up_tokenization_spaces do_basic_tokenize errors from_slow "
         "full_tokenizer_file is_local legacy local_files_only max_len max_length merges_file "
-        "model_specific_special_tokens name_or_path never_split pad_to_multiple_of "
+        "init_inputs model_specific_special_tokens name_or_path never_split pad_to_multiple_of "
         "pad_token_type_id padding padding_side processor_class remove_space response_schema "
         "sp_model_kwargs special_tokens_map_file stride tokenizer_file trim_offsets truncation "
         "truncation_strategy unk_id use_fast vocab_file vocab_type ",

@@ -139,7 +139,9 @@ std::vector<std::string> UnusedModules(const BackboneFile& file) {
       return !prefix.empty() && name.starts_with(prefix);
     };
     const size_t start = name.starts_with(file.prefix) ? file.prefix.size() : 0;
-    if (value.If<StoredTensor>() == nullptr || std::ranges::any_of(file.others, is_under) ||
+    // A mask token serves only in pre-training.
+    if (value.If<StoredTensor>() == nullptr || name.ends_with("mask_token") ||
+        std::ranges::any_of(file.others, is_under) ||
         (start == file.prefix.size() && backbone.Find(name.substr(start)) != nullptr) ||
         (!file.classifier.empty() && is_under(file.prefix + file.family->head)))
       continue;

@@ -9,7 +9,6 @@
 namespace lockstep {
 namespace {
 
-constexpr int kLargestUncropped = 64;
 constexpr int64_t kBilinear = 2, kBicubic = 3;  // These are Pillow's numbers.
 
 int Side(const Value& value) {

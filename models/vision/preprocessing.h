@@ -8,6 +8,9 @@
 
 namespace lockstep {
 
+// Smaller images lose no border, unless their model states that they do.
+inline constexpr int kLargestUncropped = 64;
+
 // How an image becomes a network's input, when it is not augmented.
 struct Preprocessing {
   // These read timm's `pretrained_cfg`, and transformers' preprocessor_config.json for a model of

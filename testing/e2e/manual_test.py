@@ -16,7 +16,7 @@ TOOLS = [
     for n in ("embed", "export", "gpu_check", "loader_bench", "pack", "predict", "preview")
 ]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
-OTHERS = """helpfull remote_executor no_python ntasks_per_node fix
+OTHERS = """helpfull remote_executor no_python ntasks_per_node fix dereference hard_dereference
     bind_to cpus_per_task gpus_per_node gpus_per_task gpu_bind stages dry
     without_libtorch photos cifar tiles mnli styles logdir test help version""".split()  # noqa: SIM905
 
@@ -37,7 +37,7 @@ def flags_in(text):
 @pytest.mark.parametrize("program", TRAINERS + TOOLS)
 def test_every_flag_in_a_programs_messages_exists(program):
     known = {name for each in TRAINERS + TOOLS for name in defaults(each)}
-    texts = re.findall(rb"--[a-z][a-z_0-9-]+(?=[ =,;\0])", Path(program).read_bytes())
+    texts = re.findall(rb"(?<=[ \0])--[a-z][a-z_0-9-]+(?=[ =,;\0])", Path(program).read_bytes())
     named = flags_in(b" ".join(texts).decode())
     assert named and not named - known - {f"no{name}" for name in known} - {*OTHERS}
 

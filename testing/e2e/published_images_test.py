@@ -177,6 +177,14 @@ def test_copies_stay_on_one_side_of_the_split():
     assert "30 of the training images are copies" in checked
 
 
+def test_resuming_without_the_weights_flag_names_it():
+    write(in_classes("d/train", "d/val"))
+    trained("d")
+    run("trainers/finetune", "d", "--pretrained=run", "--max_steps=1", "--output_dir=tuned")
+    resumed = ["--resume=tuned/checkpoint.pth.tar", "--output_dir=again"]
+    assert "repeat its --pretrained" in refusal("trainers/finetune", "d", *resumed)
+
+
 def test_new_labels_choose_the_best_model_afresh_and_a_renamed_class_is_refused():
     write(in_classes("d/train", "d/val"))
     trained("d")

@@ -98,6 +98,15 @@ def test_nested_keys_and_lists_of_one_label(model):
     assert SIX_ROWS in trained(model, data, "--text_column=text")
 
 
+def test_blank_texts_are_not_repeated_texts(model):
+    blank = [["", "billing"], ["", "bug"]]
+    assert "2 with a blank text" in trained(
+        model, table([["text", "label"], *ROWS, *blank]), "--text_column=text"
+    )
+    flags = ["--labels=auto", "--text_column=text"]
+    assert "every row" in refusal(*training(model, table([["text", "label"], *blank]), *flags))
+
+
 def test_a_databases_export_a_surveys_header_and_a_short_line(model):
     rows = [{"_id": "x", "id": i, "text": text, "label": y} for i, (text, y) in enumerate(ROWS)]
     Path("a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

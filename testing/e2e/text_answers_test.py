@@ -209,7 +209,7 @@ def test_bad_input_is_refused_and_overwrites_nothing(checker, tagger, tmp_path):
         ([*tag, "--predict", good, "--text_column=bdy"], "among 'body'"),
         ([*tag, "--predict", late, "--text_column=1"], "among 'body'"),
         ([*tag, "--predict=-", "--encoding=latin1"], "iconv"),
-        ([*tag, "--predict", late, "--out", good], "something other than predictions"),
+        ([*tag, "--predict", late, "--out", good], "--overwrite"),
         ([*tag, "--predict", good, "-g=2"], "one process"),
     ]:
         assert cause in refusal(NLI, *flags)

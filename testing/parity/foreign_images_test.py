@@ -143,8 +143,9 @@ def test_timms_checkpoint_gives_its_average_and_its_preprocessing(pictures):
         model_ema=timm.utils.ModelEmaV3(average),
         checkpoint_dir="run",
     ).save_checkpoint(0, metric=1.0)
-    # timm crops a border, and resizes a grey level otherwise here and there.
-    settings = timm.data.resolve_data_config({"input_size": (3, SIDE, SIDE)}, model=raw)
+    # So small an image is not cropped.
+    wanted = {"input_size": (3, SIDE, SIDE), "crop_pct": 1.0}
+    settings = timm.data.resolve_data_config(wanted, model=raw)
     transform = timm.data.create_transform(**settings)
     pixels = torch.stack([transform(Image.open(path)) for path in pictures])
     file = "run/model_best.pth.tar"

@@ -131,13 +131,14 @@ def test_a_lora_adapter_is_merged_alone_or_beside_its_base(family, settings):
     for parameter in adapted.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter) * parameter.requires_grad
     adapted.save_pretrained(MODEL)
-    # A public base model has no classes.
-    config = json.loads((base / "config.json").read_text())
-    del config["id2label"], config["label2id"]
-    (base / "config.json").write_text(json.dumps(config))
     expected = by_transformers(adapted, base)
     assert_same_answer(expected)
+    # A public base model has no classes.
+    config = json.loads(named := (base / "config.json").read_text())
+    del config["id2label"], config["label2id"]
+    (base / "config.json").write_text(json.dumps(config))
     run("tools/export", MODEL, "merged", "--format=transformers")
+    (base / "config.json").write_text(named)
     assert by_transformers(folder=Path("merged")) == pytest.approx(expected, abs=1e-5)
     for own in MODEL, base:
         said = refusal("tools/export", MODEL, own, "--format=transformers", "--overwrite")

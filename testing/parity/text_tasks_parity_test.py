@@ -233,7 +233,7 @@ def test_embed_gives_the_mean_of_the_token_states(family, tmp_path):
     table = write_rows(tmp_path / "rows.jsonl", ROWS[:9])
     run("tools/embed", folder, table, tmp_path / "f.npy", "--text_column=body", "--max_length=40")
 
-    assert "give a table" in refusal("tools/embed", folder, tmp_path, tmp_path / "g.npy")
+    assert "a folder of tables" in refusal("tools/embed", folder, tmp_path, tmp_path / "g.npy")
 
     model, tokenizer = load_model(folder).eval(), transformers.AutoTokenizer.from_pretrained(folder)
     for features, row in zip(np.load(tmp_path / "f.npy"), ROWS[:9], strict=True):

@@ -23,7 +23,10 @@ struct SavedTask {
   // number is left out, as that would mean another one in another file.
   std::string Column(const char* flag) const;
   bool has_single_text() const { return !inputs.Or("text_column", {}).IsNone(); }
-  bool has_query_first() const { return inputs.Or("query_first", false).AsBool(); }
+  // NLI has no query, so its models keep the default for whatever they are trained on next.
+  bool has_query_first() const {
+    return inputs.Or("query_first", scheme.kind == TargetKind::kNli).AsBool();
+  }
 
   LabelScheme scheme;
   Value inputs = Value::Dict();  // The flags that say how the data was read, by name.

@@ -46,14 +46,14 @@ void AddContent(const std::filesystem::path& path, Fingerprinter& content) {
 }
 
 // Most sets have a few texts whose labels disagree by mistake. Many mean several labels a text.
-void CheckRepeatedRows(const std::vector<uint64_t>& hashes, const LabelScheme& scheme,
-                       ScannedSet& scanned) {
+void CheckRepeatedRows(const std::vector<uint64_t>& hashes, const std::vector<bool>& is_blank,
+                       const LabelScheme& scheme, ScannedSet& scanned) {
   constexpr double kMostByMistake = 0.02;
   std::unordered_map<uint64_t, size_t> first_rows;
   int64_t count = 0;
   std::string example;
   for (size_t row = 0; row < hashes.size(); ++row) {
-    if (std::isnan(scanned.labels[row])) continue;
+    if (is_blank[row] || std::isnan(scanned.labels[row])) continue;
     const size_t first = first_rows.emplace(hashes[row], row).first->second;
     if (scanned.labels[first] != scanned.labels[row] && count++ == 0)
       example = absl::StrCat("rows ", first + 1, " and ", row + 1);
@@ -149,7 +149,9 @@ void TrainingRows::Check() {
   while (checked_.size() < sources_.size()) {
     const bool has_classes = options_.format.scheme.kind == TargetKind::kClasses;
     Checked checked;
+    std::vector<bool> is_blank;
     checked.scanned = Scan(checked_.size(), [&](const Pair& row) {
+      is_blank.push_back(row.has_blank_text());
       if (has_classes || options_.val_fraction > 0)
         checked.hashes.push_back(
             SplitHash(absl::StrCat(row.premise(), "\n", row.hypothesis()), options_.split_seed));
@@ -161,7 +163,11 @@ void TrainingRows::Check() {
                            ? "name their column with --label_column"
                            : "it needs them in " + Excerpt(options_.format.columns.label));
     }
-    if (has_classes) CheckRepeatedRows(checked.hashes, options_.format.scheme, checked.scanned);
+    if (is_blank.size() > 1 && std::ranges::count(is_blank, false) == 0)
+      throw InputError("every row of ", set.path,
+                       " has a blank text; name the column that holds it");
+    if (has_classes)
+      CheckRepeatedRows(checked.hashes, is_blank, options_.format.scheme, checked.scanned);
     checked_.push_back(std::move(checked));
   }
 }

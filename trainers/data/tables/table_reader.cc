@@ -272,7 +272,7 @@ bool TableReader::IsTotal(const std::vector<std::string>& fields) const {
       return false;
     }
   }
-  return !header_.empty() && words == 1 && numbers > 0;
+  return words == 1 && numbers > 0;
 }
 
 bool TableReader::NextLine(std::string& line) {

@@ -116,6 +116,9 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":finetune_method",
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:json",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/recipes:finetune_recipe",

@@ -3,6 +3,9 @@
 #include <torch/types.h>
 
 #include "absl/strings/str_format.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/printable.h"
+#include "models/io/json.h"
 #include "trainers/vision/check_data.h"
 #include "trainers/vision/image_task.h"
 
@@ -42,6 +45,19 @@ void ApplyRecipe(const FinetuneRequest& request, ImageSetup& setup) {
   setup.method.drops_last = recipe.drops_last;
 }
 
+// The default optimizer depends on --pretrained, which a resumed run needs for nothing else.
+void RequireSameOptimizer(const Checkpoint& resume, const FinetuneRecipe& recipe) {
+  if (!resume.state()) return;
+  const std::string now = recipe.adamw ? "adamw" : "sgd";
+  const std::string before =
+      TextOf(ParseJson(resume.state()->options).value_or(Value()).Or("optimizer", now));
+  if (before == now) return;
+  throw InputError(
+      resume.file().path().string(), " was trained with ", Excerpt(before),
+      ", and these flags choose ", now,
+      "; repeat its --pretrained or --optimizer, or resume its run folder, which has its flags");
+}
+
 Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const TaskContext& context,
               const Checkpoint* resume) {
   const MethodSpec spec{.architecture = request.architecture,
@@ -54,6 +70,7 @@ Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const T
   const auto [setup, classes] = OpenForClassifier(context, resume, image, spec, classifier);
   const std::optional<BackboneFile>& pretrained = setup->pretrained;
   const FinetuneRecipe recipe = RecipeFor(request, *setup);
+  if (resume != nullptr && !context.run.evaluate) RequireSameOptimizer(*resume, recipe);
   const FinetuneOptions options{
       .target = setup->target,
       .from_weights = pretrained.has_value(),
