@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from safetensors.torch import save_file
 import torch.nn.functional as F
+from safetensors.torch import save_file
 
 from testing.reference.transforms import MEAN, STD
 from testing.support import image_models
