@@ -104,7 +104,7 @@ void TextClassifier::LoadPretrained(const Value::Dict& tensors,
   }
 
   for (const auto& item : named_parameters()) given.erase(key(item.key()));
-  std::erase_if(given, [&](const auto& entry) {
+  std::erase_if(given, [&](const decltype(given)::value_type& entry) {
     return HasNoEffect(entry.first) || std::ranges::any_of(config_.aliases, [&](const auto& alias) {
              return entry.first.starts_with(key(alias.first));
            });

@@ -159,8 +159,8 @@ class MultiLabel final : public Target {
   // A row's own class that is less likely than every other in its record is a miss. It would
   // otherwise outrank the classes that the record leaves out.
   at::Tensor Ranked(const at::Tensor& records) const {
+    if (kept() == size()) return Part(records, 1);
     const at::Tensor probabilities = Part(records, 1);
-    if (kept() == size()) return probabilities;
     const at::Tensor least = (probabilities + Part(records, 0)).amin(1, /*keepdim=*/true);
     return probabilities.masked_fill(probabilities < least, -1);
   }
