@@ -61,9 +61,10 @@ def test_dinov2s_chunked_blocks(pictures):
         "backbone." + re.sub(r"^blocks\.(\d)", r"blocks.\1.\1", name): tensor
         for name, tensor in network.state_dict().items()
     }
-    torch.save({"teacher": teacher | {"backbone.mask_token": torch.zeros(1, 128)}}, "teacher.pth")
+    others = {name: torch.zeros(1, 128) for name in ("backbone.mask_token", "backbone.own_token")}
+    torch.save({"teacher": teacher | others}, "teacher.pth")
     said = assert_features("teacher.pth", network(pixels_of(pictures, *IMAGENET)))
-    assert "not used: teacher.backbone.mask_token" in said
+    assert "not used: teacher.backbone.own_token\n" in said
 
 
 VARIANTS = {

@@ -75,7 +75,7 @@ TEST(LabelListTest, ReadsTheUsualLayouts) {
 TEST(LabelListTest, NamesTheLineAndTheCause) {
   EXPECT_INPUT_ERROR(Read("a b.jpg,p\nx/c.PNG,\n"), "line 2 has no label");
   EXPECT_INPUT_ERROR(Read("a b.jpg,2.0\nx/c.PNG,-1.0\n"), "line 2 has no label");
-  EXPECT_INPUT_ERROR(Read("a b.jpg,p\nTotal,1\n"), "line 2 has 'Total'");
+  EXPECT_INPUT_ERROR(Read("a b.jpg,p\nTotal,1\nx/c.PNG,q\n"), "line 2 has 'Total'");
   EXPECT_INPUT_ERROR(Read("a b.jpg,0,1\n"), "could be the label");
   EXPECT_INPUT_ERROR(Read("gone.jpg,p\n"), "gone.jpg, which does not exist");
   EXPECT_INPUT_ERROR(Read("just words\n"), "no line names an image");
