@@ -34,9 +34,9 @@ def edit(file, **changes):
 
 
 @torch.no_grad()
-def by_transformers(model=None, folder=MODEL):
+def by_transformers(model=None, folder=MODEL, **options):
     tokens = transformers.AutoTokenizer.from_pretrained(folder)(
-        PREMISE, HYPOTHESIS, return_tensors="pt"
+        PREMISE, HYPOTHESIS, return_tensors="pt", **options
     )
     return (model or load_model(folder))(**tokens).logits.softmax(1)[0].tolist()
 
@@ -218,7 +218,8 @@ def test_each_switch_of_a_config_is_applied_refused_or_without_effect(family):
         if result.returncode == 2:
             continue
         try:
-            expected = by_transformers()
+            # transformers 5 gives these two their token types only on request.
+            expected = by_transformers(return_token_type_ids=family in ("albert", "xlnet") or None)
         except ValueError:  # transformers refuses it.
             continue
         assert probabilities(result.stdout) == pytest.approx(expected, abs=1e-5), key
