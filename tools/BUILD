@@ -5,6 +5,7 @@ load("//trainers:trainers.bzl", "TRAINERS")
 exports_files(["environment"])
 
 TOOLS = [
+    ":audit",
     ":embed",
     ":export",
     ":gpu_check",
@@ -13,6 +14,33 @@ TOOLS = [
     ":predict",
     ":preview",
 ]
+
+lockstep_binary(
+    name = "audit",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//models/io:output",
+        "//models/ops:kernel_mode",
+        "//models/repository",
+        "//models/vision:backbone_file",
+        "//third_party/libtorch",
+        "//tools/support:backbone_flags",
+        "//tools/support:inference",
+        "//tools/support:tool",
+        "//trainers/audit",
+        "//trainers/audit:audit_images",
+        "//trainers/audit:audit_texts",
+        "//trainers/audit:audited_rows",
+        "//trainers/cli:command_line",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:label_flags",
+        "//trainers/cli:output_flags",
+        "//trainers/cli/text:text_flags",
+        "//trainers/data/image:data_request",
+        "//trainers/targets:label_scheme",
+        "//trainers/text:nli_options",
+    ],
+)
 
 lockstep_binary(
     name = "embed",
@@ -48,8 +76,8 @@ lockstep_binary(
         "//models/repository",
         "//models/text:model_folder",
         "//models/vision:backbone_file",
-        "//models/vision:detectron2",
         "//models/vision:families",
+        "//models/vision/export:detectron2",
         "//models/vision/export:image_model",
         "//models/weights:safetensors",
         "//models/weights:state_dict",
@@ -71,6 +99,7 @@ lockstep_binary(
         "//distributed/base:log",
         "//models/io:json",
         "//models/ops:pixels",
+        "//models/vision:image_size",
         "//third_party/libtorch",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
@@ -124,6 +153,17 @@ python_program(
     environment = "peers",
     module = "tools.benchmarks.benchmark",
     tags = ["manual"],  # Building it installs the peers.
+)
+
+python_program(
+    name = "quality",
+    srcs = ["//tools/quality:python"],
+    data = [
+        ":predict",
+        "//trainers:finetune",
+        "//trainers:nli",
+    ],
+    module = "tools.quality.quality",
 )
 
 lockstep_binary(
@@ -225,20 +265,24 @@ lockstep_binary(
 python_test(
     name = "programs_test",
     srcs = [
+        "audit_test.py",
         "embed_test.py",
         "export_test.py",
         "loader_bench_test.py",
         "pack_test.py",
         "predict_test.py",
         "preview_test.py",
+        "//tools/quality:quality_test.py",
     ],
     data = [
+        ":audit",
         ":embed",
         ":export",
         ":loader_bench",
         ":pack",
         ":predict",
         ":preview",
+        "//tools/quality:python",
         "//trainers:finetune",
         "//trainers:lincls",
         "//trainers:moco",

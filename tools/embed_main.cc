@@ -52,7 +52,7 @@ void EmbedImages(BackboneFile file, const std::filesystem::path& out) {
   }
   const int64_t count = std::ssize(paths);
   LogProgress(absl::StrCat("=> embedding ", count, " images with ", backbone->architecture().name,
-                           " at ", embedder.side, " pixels"));
+                           " at ", backbone->architecture().input.image_size.Text(), " pixels"));
   AtomicFile& features = output.Open(out);
   const std::string header = NpyHeader(count, backbone->architecture().feature_dim);
   features.Write(header);

@@ -11,7 +11,7 @@
 #include "models/repository/repository.h"
 #include "models/text/model_folder.h"
 #include "models/vision/backbone_file.h"
-#include "models/vision/detectron2.h"
+#include "models/vision/export/detectron2.h"
 #include "models/vision/export/image_model.h"
 #include "models/vision/families.h"
 #include "models/weights/safetensors.h"
@@ -102,7 +102,7 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
   WarnOfReadingFlags(file);
   const size_t outputs = model.classes.size();
   LogProgress(absl::StrCat("=> wrote ", model.architecture.name, " for ",
-                           model.architecture.input.image_size, " pixels, with ",
+                           model.architecture.input.image_size.Text(), " pixels, with ",
                            outputs == 0   ? "no classifier"
                            : outputs == 1 ? "one output"
                                           : absl::StrCat(outputs, " classes"),

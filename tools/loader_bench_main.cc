@@ -5,6 +5,7 @@
 #include "distributed/base/log.h"
 #include "models/io/json.h"
 #include "models/ops/pixels.h"
+#include "models/vision/image_size.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/data/image/image_data.h"
@@ -40,10 +41,11 @@ void Run(CommandLine& /*flags*/) {
   at::set_num_threads(1);
   const int64_t samples = FlagInRange(FLAGS_samples, 1);
   const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
-  const ImageLoaderOptions options{.views = FlagChoice(FLAGS_recipe, NamedRecipes()),
-                                   .side = FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
-                                   .workers = FlagInRange(FLAGS_workers, 0, 4096),
-                                   .replaces_bad_images = true};
+  const ImageLoaderOptions options{
+      .views = FlagChoice(FLAGS_recipe, NamedRecipes()),
+      .size = Size::Square(FlagInRange(FLAGS_image_size, 1, kMaxImageSize)),
+      .workers = FlagInRange(FLAGS_workers, 0, 4096),
+      .replaces_bad_images = true};
   const auto images = OpenTrainingSet({absl::GetFlag(FLAGS_data)});
   Sampler sampler({images->size(), batch_size, /*drop_last=*/false},
                   [&](int64_t epoch) { return images->Order(0, epoch, batch_size); });

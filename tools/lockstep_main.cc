@@ -38,6 +38,7 @@ constexpr Command kCommands[] = {
     {kUnlabelled, "byol", "pre-train with BYOL"},
     {kUnlabelled, "simclr", "pre-train with SimCLR"},
     {kUnlabelled, "dino", "pre-train with DINO"},
+    {kPrepare, "audit", "find likely wrong labels, and copies"},
     {kPrepare, "preview", "draw the augmented views that a trainer sees"},
     {kPrepare, "pack", "pack images into tar shards"},
     {kPrepare, "loader_bench", "time the loading of images"},

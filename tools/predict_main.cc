@@ -19,10 +19,13 @@
 lockstep::FlagGroup predict_flags{
     .heading = "Output",
     .common = {"checkpoint", "data", "out", "text_column", "premise_column", "hypothesis_column",
-               "zero_shot", "windows", "eval_precision", "batch_size"}};
+               "zero_shot", "windows", "heat_maps", "eval_precision", "batch_size"}};
 LOCKSTEP_FLAG(predict_flags, std::string, out, "-",
               "The .csv or .jsonl file to write. - writes JSON lines to standard output.",
               kPositional | kOptional);
+LOCKSTEP_FLAG(predict_flags, std::string, heat_maps, "",
+              "A folder that gets a picture for each image, which shows the parts that its answer "
+              "rests on. Each takes 50 passes of the model.");
 
 namespace lockstep {
 namespace {
@@ -42,6 +45,7 @@ void AnswerTexts(CommandLine& flags, const FoundModel& model) {
   options.predict = absl::GetFlag(FLAGS_data);
   options.out = absl::GetFlag(FLAGS_out);
   options.batch_size = TextBatchFromFlags(flags);
+  flags.NoteNoEffect({"heat_maps"}, "on a text model");
 
   CheckFlagsFit(flags, model);
   Predict(text, options, InferenceOptionsFromFlags(), TakeDevice());
@@ -63,7 +67,9 @@ void AnswerImages(CommandLine& flags, FoundModel model) {
   const Inference inference(file);
   DataRequest request = InferenceData(file);
   request.list.scheme.separator = absl::GetFlag(FLAGS_label_separator);
-  PredictImages(file, inference.embedder, request, TopKFromFlags(), writer);
+  PredictImages(file, inference.embedder, request,
+                {TopKFromFlags(), absl::GetFlag(FLAGS_heat_maps), absl::GetFlag(FLAGS_overwrite)},
+                writer);
   if (out != kStandardStream) LogProgress("=> wrote " + out);
 }
 

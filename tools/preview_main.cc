@@ -47,11 +47,11 @@ void Run(CommandLine& /*flags*/) {
     throw InputError("the sheet is a PNG file, so ", out.string(), " must end in .png");
   std::vector<ViewRecipe> recipe = FlagChoice(FLAGS_recipe, NamedRecipes());
   ViewOverridesFromFlags().ApplyTo(recipe);
-  ImageLoaderOptions options{.side = FlagInRange(FLAGS_image_size, 1, 1024),
+  ImageLoaderOptions options{.size = Size::Square(FlagInRange(FLAGS_image_size, 1, 1024)),
                              .seed = absl::GetFlag(FLAGS_seed),
                              .replaces_bad_images = true};
   for (int view = 0; view < FlagInRange(FLAGS_views, 1, 24); ++view) {
-    options.views.emplace_back(recipe[view % recipe.size()]).side = options.side;
+    options.views.emplace_back(recipe[view % recipe.size()]).size = options.size;
   }
   const auto source = OpenTrainingSet(DataRequestFromFlags(absl::GetFlag(FLAGS_data)));
   const int rows =
@@ -63,7 +63,7 @@ void Run(CommandLine& /*flags*/) {
           .value();
   for (const BadImage& bad : batch.bad) LogWarning(bad.problem);
 
-  const int side = options.side;
+  const int side = options.size.width;
   const int zoom = std::max(1, kSmallestCell / side);
   const int pitch = side * zoom + kGap;
   const Size size{static_cast<int>(options.views.size()) * pitch - kGap, rows * pitch - kGap};

@@ -89,7 +89,10 @@ lockstep_binary(
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
+        "//trainers/cli:tuning_flags",
+        "//trainers/cli/image:data_flags",
         "//trainers/cli/image:image_flags",
+        "//trainers/cli/image:resize_flag",
         "//trainers/vision/methods:finetune_task",
     ],
 )

@@ -3,8 +3,11 @@
 #include "models/repository/lora.h"
 #include "models/vision/families.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/image/image_flags.h"
+#include "trainers/cli/image/resize_flag.h"
 #include "trainers/cli/label_flags.h"
+#include "trainers/cli/tuning_flags.h"
 #include "trainers/vision/methods/finetune_task.h"
 
 namespace {
@@ -31,19 +34,20 @@ lockstep::FlagGroup finetune_flags{
                       {"crop_min", "0.5"},
                       {"print_freq", "24"}},
     .stated_defaults = {{"optimizer", "adamw with --pretrained, and otherwise sgd"},
-                        {"epochs", "10 with --pretrained, and otherwise 90"},
+                        {"epochs", "with --pretrained 10, or more for a small set; otherwise 90"},
+                        {"eval_freq", "1, or more if a small set has many epochs"},
                         {"batch_size", "32 with --pretrained, and otherwise 256"},
-                        {"lr", "with --pretrained 1e-3, or 1e-4 for a ViT; otherwise 0.1"},
+                        {"lr", "with --pretrained it follows the model, and otherwise it is 0.1"},
                         {"cos", "true with --pretrained"},
                         {"schedule", "every 30 epochs"},
                         {"weight_decay", "0.05 with AdamW, and 1e-4 with SGD"},
                         {"layer_decay", "0.75 with --pretrained, and otherwise 1"},
-                        {"label_smoothing", "0.1 with --pretrained and one class a row"},
-                        {"crop_min", "0.5 with --pretrained, and otherwise 0.08"}},
-    .common = {"multi_label", "regression"},
+
+                        {"crop_min", "0.7 with --pretrained, and otherwise 0.08"}},
+    .common = {"multi_label", "regression", "test_data"},
     .bare_values = {{"pretrained", kTorchvision}},
     .is_data = IsDataAndNoModel,
-    .included = {&target_flags}};
+    .included = {&target_flags, &tuning_flags, &resize_flags}};
 
 LOCKSTEP_FLAG(
     finetune_flags, std::string, arch, "resnet18",
@@ -54,8 +58,7 @@ LOCKSTEP_FLAG(finetune_flags, std::string, optimizer, "sgd", "sgd or adamw.", kT
 LOCKSTEP_FLAG(finetune_flags, double, layer_decay, 1,
               "Each block of a ViT learns at this fraction of the rate of the one above it.",
               kTrains);
-LOCKSTEP_FLAG(finetune_flags, double, label_smoothing, 0,
-              "The share of each target that is spread over all classes.", kTrains);
+
 LOCKSTEP_FLAG(finetune_flags, double, mixup, 0, "The alpha of Mixup, such as 0.8. 0 turns it off.",
               kTrains);
 LOCKSTEP_FLAG(finetune_flags, double, cutmix, 0,
@@ -66,8 +69,7 @@ LOCKSTEP_FLAG(finetune_flags, int, randaugment, 0,
               "How many of RandAugment's operations each image gets, such as 2.", kTrains);
 LOCKSTEP_FLAG(finetune_flags, int, randaugment_magnitude, 9,
               "The strength of RandAugment, from 0 to 30.", kTrains);
-LOCKSTEP_FLAG(finetune_flags, bool, balance_classes, false,
-              "Draw every class equally often, in epochs of the same length.", kTrains);
+
 LOCKSTEP_FLAG(finetune_flags, int, gradient_accumulation_steps, 1,
               "Split each batch into so many micro-batches, to save memory.", kTrains);
 LOCKSTEP_FLAG(finetune_flags, double, max_grad_norm, 0,
@@ -99,18 +101,19 @@ FinetuneChoices Choices(const CommandLine& flags, const ImageOptions& image, boo
           .epochs = chosen("epochs", schedule.epochs),
           .batch_size = chosen("batch_size", image.batch_size.value),
           .warmup_epoch = chosen("warmup_epoch", schedule.warmup_epochs),
+          .eval_freq = chosen("eval_freq", image.eval_freq),
           .schedule = chosen("schedule", schedule.milestones),
           .lr = chosen("lr", schedule.base),
           .weight_decay = chosen("weight_decay", image.weight_decay),
           .layer_decay = chosen("layer_decay", PositiveFlag(FLAGS_layer_decay, 1)),
-          .label_smoothing = chosen("label_smoothing", FlagInRange(FLAGS_label_smoothing, 0, 1)),
-          .crop_min = image.views.min_crop_area};
+          .crop_min = image.views.min_crop_area,
+          .resize = ResizeFromFlags()};
 }
 
 LabelScheme CheckedScheme(CommandLine& flags) {
   LabelScheme scheme = SchemeFromFlags(TargetKind::kClasses);
   if (!scheme.has_own_classes()) flags.NoteNoEffect({"label_smoothing"}, "on a number");
-  for (const char* flag : {"balance_classes", "labels_per_class", "cls", "dummy"}) {
+  for (const char* flag : {"labels_per_class", "cls", "dummy"}) {
     if (scheme.has_one_class_a_row() || !flags.Given(flag)) continue;
     throw InputError("--", flag, " needs one class for each image; drop it to train ",
                      NamesOf(scheme.kind).flag);
@@ -128,6 +131,8 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
 
   ImageOptions image = ImageOptionsFromFlags(flags, options, kFinetuneLayout);
   image.data.list.scheme = scheme;
+  image.data.test_path = DataPath(absl::GetFlag(FLAGS_test_data));
+  image.data.with_test = true;
   image.names_architecture = flags.Given("arch");
   if (weights == kTorchvision) image.pretrained = "timm/" + request.architecture->name + ".tv_in1k";
 
@@ -137,8 +142,8 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
     flags.NoteNoEffect({"momentum"}, "with AdamW");
 
   request.classifier = {.classes = FlagInRange(FLAGS_cls, 1),
-                        .files = {.generates_data = absl::GetFlag(FLAGS_dummy),
-                                  .balances_classes = absl::GetFlag(FLAGS_balance_classes)}};
+                        .files = {.generates_data = absl::GetFlag(FLAGS_dummy)}};
+  request.tuning = TuningChoicesFromFlags();
   request.keeps_classifier = weights == kTorchvision;
   request.mixing = {FlagInRange(FLAGS_mixup, 0, 1000), FlagInRange(FLAGS_cutmix, 0, 1000)};
   request.view = {.random_crop = true,

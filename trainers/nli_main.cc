@@ -111,9 +111,11 @@ void NoteIdleFlags(CommandLine& flags, const NliOptions& nli, const RunOptions& 
         "with --debug_mode, which writes nothing");
   }
   if (nli.eval_data.empty() && nli.val_fraction == 0 && !run.demo) {
-    flags.NoteNoEffect({"eval_frequency", "eval_first", "eval_precision", "per_gpu_eval_batch_size",
-                        "save_prediction", "output_prediction_path"},
+    flags.NoteNoEffect({"eval_frequency", "eval_first", "best_by", "calibrate", "save_prediction",
+                        "output_prediction_path"},
                        "without --eval_data");
+    if (nli.test_data.empty())
+      flags.NoteNoEffect({"eval_precision", "per_gpu_eval_batch_size"}, "without --eval_data");
   }
 }
 

@@ -49,6 +49,7 @@ lockstep_library(
     name = "file_text",
     srcs = [],
     visibility = ["//:__subpackages__"],
+    deps = [":activity"],
 )
 
 lockstep_library(

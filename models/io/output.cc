@@ -38,14 +38,12 @@ std::string HiddenName(const fs::path& file) {
 }
 
 std::string Checksum(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
   absl::crc32c_t sum{0};
   int64_t size = 0;
-  for (std::string chunk(1 << 20, '\0'); stream.read(chunk.data(), std::ssize(chunk)).gcount() > 0;
-       NoteProgress()) {
-    sum = absl::ExtendCrc32c(sum, std::string_view(chunk).substr(0, stream.gcount()));
-    size += stream.gcount();
-  }
+  ReadInChunks(file, [&](std::string_view chunk) {
+    sum = absl::ExtendCrc32c(sum, chunk);
+    size += std::ssize(chunk);
+  });
   return absl::StrCat(size, ":", absl::Hex(static_cast<uint32_t>(sum), absl::kZeroPad8));
 }
 

@@ -50,14 +50,31 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "pooling_layer",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":model_folder",
+        "//models/io:value",
+        "//models/text/families",
+        "//models/text/parts:text_config",
+        "//models/weights:state_dict",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+    ],
+)
+
 lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":model_folder",
+        ":pooling_layer",
         ":text_classifier",
         "//models/io:json",
         "//models/text/families",
+        "//models/text/parts:packed_batch",
+        "//models/text/tokenizer",
         "//models/weights:state_dict",
         "//testing/support:errors",
         "//testing/support:files",

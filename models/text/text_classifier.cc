@@ -133,15 +133,20 @@ at::Tensor TextClassifier::Pooled(const PackedBatch& batch, Pooling pooling) con
       states.index_select(0, batch.to_grid).unflatten(0, {-1, batch.mask.size(-1)}).max(1));
 }
 
-at::Tensor TextClassifier::forward(const PackedBatch& batch) {
-  if (!classifier_) return AtLeastFloat(Pooled(batch, Pooling::kMean));
+at::Tensor TextClassifier::Features(const PackedBatch& batch) {
+  if (!classifier_) return Pooled(batch, Pooling::kMean);
 
   const bool training = is_training();
   at::Tensor x = Pooled(batch, config_.pooling);
   x = Activate(config_.pooler_activation,
                (*pooler_)(at::dropout(x, config_.before_pooler_dropout.value_or(0), training)));
   if (pooler_norm_) x = (*pooler_norm_)(x);
-  return AtLeastFloat((*classifier_)(at::dropout(x, config_.after_pooler_dropout, training)));
+  return at::dropout(x, config_.after_pooler_dropout, training);
+}
+
+at::Tensor TextClassifier::forward(const PackedBatch& batch) {
+  const at::Tensor features = Features(batch);
+  return AtLeastFloat(classifier_ ? (*classifier_)(features) : features);
 }
 
 Value::Dict WithAliases(Value::Dict state, const TextConfig& config) {

@@ -44,6 +44,12 @@ class TextClassifier : public torch::nn::Module {
     return forward(PackedBatch(sequences, config_, parameters().front().device()));
   }
 
+  // These split forward in two: what the last linear layer reads, and that layer's own tensors.
+  at::Tensor Features(const PackedBatch& batch);
+  at::Tensor ClassifierTensor(const std::string& name) const {
+    return named_parameters()[config_.classifier + "." + name];
+  }
+
  private:
   at::Tensor Pooled(const PackedBatch& batch, Pooling pooling) const;
   void InitializeTensor(const std::string& name, const at::Tensor& tensor) const;

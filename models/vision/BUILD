@@ -10,6 +10,7 @@ lockstep_library(
     deps = [
         ":backbone",
         ":families",
+        ":image_size",
         ":model_source",
         ":stated_architecture",
         ":vit",
@@ -26,12 +27,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
-)
-
-lockstep_library(
-    name = "detectron2",
-    visibility = ["//tools:__subpackages__"],
-    deps = ["//third_party/abseil:strings"],
 )
 
 lockstep_library(
@@ -73,6 +68,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":image_size",
         ":preprocessing",
         "//models/io:value",
         "//models/layers:heads",
@@ -98,6 +94,7 @@ lockstep_library(
     deps = [
         ":backbone",
         ":config_checks",
+        ":image_size",
         ":resnet",
         ":resnet_names",
         ":vit",
@@ -123,7 +120,12 @@ lockstep_library(
 
 lockstep_library(
     name = "preprocessing",
+    visibility = [
+        "//trainers/inference:__pkg__",
+        "//trainers/vision/methods:__pkg__",
+    ],
     deps = [
+        ":image_size",
         "//distributed/base:input_error",
         "//models/io:json",
         "//models/io:value",
@@ -135,6 +137,7 @@ lockstep_library(
 lockstep_library(
     name = "config_checks",
     deps = [
+        ":image_size",
         "//distributed/base:input_error",
         "//models/io:json",
         "//models/io:value",
@@ -151,6 +154,7 @@ lockstep_library(
     deps = [
         ":backbone",
         ":config_checks",
+        ":image_size",
         "//distributed/base:input_error",
         "//distributed/gpus:upload",
         "//models/layers:recompute",
@@ -197,6 +201,7 @@ lockstep_library(
     deps = [
         ":backbone",
         ":families",
+        ":image_size",
         ":preprocessing",
         "//distributed/base:input_error",
         "//distributed/base:printable",
@@ -207,13 +212,29 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "image_size",
+    visibility = [
+        "//models:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:printable",
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
 lockstep_test(
     name = "vision_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":backbone_file",
         ":config_checks",
-        ":detectron2",
         ":families",
         ":linear_probe",
         ":model_source",

@@ -14,6 +14,7 @@
 #include "models/layers/heads.h"
 #include "models/layers/norm.h"
 #include "models/ops/trials/trials.h"
+#include "models/vision/image_size.h"
 #include "models/vision/preprocessing.h"
 
 namespace lockstep {
@@ -101,9 +102,9 @@ struct BackboneFamily {
   // is of another family, and throws an InputError that names what is not supported.
   std::optional<Architecture> (*read_config)(const Value& config);
 
-  // Returns the calls of batch norm in one pass over square images, for the choice of kernels. Each
+  // Returns the calls of batch norm in one pass over images, for the choice of kernels. Each
   // is `like` that one, with a shape, a residual and a ReLU of its own.
-  std::vector<NormCall> (*norm_calls)(const Architecture&, int64_t images, int64_t side,
+  std::vector<NormCall> (*norm_calls)(const Architecture&, int64_t images, Size size,
                                       NormCall like);
 };
 

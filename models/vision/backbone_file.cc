@@ -12,6 +12,7 @@
 #include "models/io/format_version.h"
 #include "models/io/json.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/vision/stated_architecture.h"
 #include "models/vision/vit.h"
 #include "models/weights/output_scale.h"
@@ -102,8 +103,7 @@ void ReadRunState(const Value& state, BackboneFile& file) {
   file.task = TaskEntriesIn(task);
   if (const Value* stored = task.Find("architecture"))
     file.described = RestoreArchitecture(*stored);
-  if (const Value* size = task.Find("image_size"))
-    file.trained_size = static_cast<int>(std::clamp<int64_t>(size->AsInt(), 1, 8192));
+  if (const Value* size = task.Find("image_size")) file.trained_size = Size::Of(*size);
   file.classes = StoredClassNames(task);
   file.training_flags = ParseJson(state.Or("options", "").AsString()).value_or(Value());
 }
@@ -316,6 +316,16 @@ std::vector<std::string> BackboneFile::OutputNames() const {
   std::vector<std::string> names = classes;
   while (std::ssize(names) < outputs()) names.push_back(std::to_string(names.size()));
   return names;
+}
+
+double BackboneFile::KernelRms() const {
+  std::vector<double> sizes;
+  for (const auto& [key, value] : backbone) {
+    if (const auto* tensor = value.If<StoredTensor>();
+        tensor != nullptr && tensor->sizes().size() == 4)
+      sizes.push_back(Restore(*tensor).to(at::kFloat).square().mean().sqrt().item<double>());
+  }
+  return sizes.empty() ? 0 : at::tensor(sizes).median().item<double>();
 }
 
 void BackboneFile::RequireNorm(bool batch_norm) const {

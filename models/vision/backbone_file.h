@@ -12,6 +12,7 @@
 #include "models/io/value.h"
 #include "models/repository/lora.h"
 #include "models/vision/backbone.h"
+#include "models/vision/image_size.h"
 #include "models/vision/model_source.h"
 #include "models/vision/stated_architecture.h"
 #include "models/weights/weights_file.h"
@@ -42,6 +43,8 @@ struct BackboneFile {
   // Returns false for group and instance norm, and for a ViT.
   bool HasBatchNorm() const;
 
+  // Returns the median, over the convolutions, of the root mean square of their weights.
+  double KernelRms() const;
   // Throws InputError unless HasBatchNorm() is as expected, in a family that has a choice of norms.
   void RequireNorm(bool batch_norm) const;
 
@@ -79,7 +82,7 @@ struct BackboneFile {
   StatedArchitecture stated;
   std::optional<int64_t> heads;      // The user's --num_heads.
   bool has_two_classifiers = false;  // `classifier` joins a distilled DeiT's.
-  std::optional<int> trained_size;   // Only Lockstep's checkpoints give this.
+  std::optional<Size> trained_size;  // Only Lockstep's checkpoints give this.
   Value training_flags;              // Lockstep's checkpoints and exports give these, by name.
   Value::Dict task;                  // It has the problem_type and kTaskKey, if the model does.
 };

@@ -33,4 +33,15 @@ void RequireModelArguments(const Value& config, std::initializer_list<std::strin
   }
 }
 
+Size ImageSizeIn(const Value& config, const char* key, int64_t otherwise) {
+  const Value size = config.Or(key, otherwise);
+  const Value::List sides =
+      size.If<Value::List>() != nullptr ? size.AsList() : Value::List(2, size);
+  if (sides.size() != 2) throw InputError("its ", key, " is no height and width");
+  const auto side = [&](const Value& value) {
+    return static_cast<int>(ConfigSize(Value(), key, value));
+  };
+  return {side(sides[1]), side(sides[0])};
+}
+
 }  // namespace lockstep

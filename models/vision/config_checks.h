@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "models/io/value.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
 
@@ -18,6 +19,9 @@ void RequireSetting(const Value& config, const char* key, const Value& only);
 
 // Requires that timm's `model_args` has only these keys, or ones that do not change the features.
 void RequireModelArguments(const Value& config, std::initializer_list<std::string_view> known);
+
+// Reads a side, or a list of a height and a width. Throws InputError.
+Size ImageSizeIn(const Value& config, const char* key, int64_t otherwise);
 
 }  // namespace lockstep
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
@@ -32,13 +33,16 @@ const Architecture& FindArchitecture(std::string_view name) {
                    absl::StrJoin(names, ", "));
 }
 
-Architecture AtImageSize(Architecture architecture, int side) {
-  if (const int patch = architecture.patch_size; side % patch != 0) {
+Architecture AtImageSize(Architecture architecture, Size size) {
+  const int patch = architecture.patch_size;
+  for (const int side : {size.height, size.width}) {
+    if (side % patch == 0) continue;
     const int below = std::max(1, side / patch) * patch;
-    throw InputError("--image_size=", side, " is no multiple of the ", patch, "-pixel patches of ",
-                     architecture.name, "; use ", below, " or ", below + patch);
+    throw InputError("--image_size=", size.Text(), " is no multiple of the ", patch,
+                     "-pixel patches of ", architecture.name, "; use ", below, " or ",
+                     below + patch, size.is_square() ? "" : absl::StrCat(" for ", side));
   }
-  architecture.input = architecture.input.AtSize(side);
+  architecture.input = architecture.input.AtSize(size);
   return architecture;
 }
 

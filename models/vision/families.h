@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/vision/backbone.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
 
@@ -25,7 +26,7 @@ const BackboneFamily& ResNetFamily();
 const BackboneFamily& VitFamily();
 
 // Returns the architecture at this image size. Throws InputError if its patches do not divide that.
-Architecture AtImageSize(Architecture architecture, int side);
+Architecture AtImageSize(Architecture architecture, Size size);
 
 // Returns what a checkpoint stores of an architecture.
 Value StoreArchitecture(const Architecture& architecture);

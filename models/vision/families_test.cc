@@ -38,9 +38,9 @@ TEST(ResNetFamilyTest, TheNormCallsAreThoseThatTheNetworkMakes) {
     const auto network = MakeBackbone(architecture);
     network->eval();
     seen.clear();
-    network->Features(at::zeros({2, 37, 37, 3}, at::kByte));
+    network->Features(at::zeros({2, 37, 50, 3}, at::kByte));
     Shapes expected;
-    for (const NormCall& call : ResNetFamily().norm_calls(architecture, 2, 37, {}))
+    for (const NormCall& call : ResNetFamily().norm_calls(architecture, 2, {50, 37}, {}))
       expected.insert(call.shape);
     EXPECT_EQ(seen, expected) << name;
   }

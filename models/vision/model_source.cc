@@ -47,8 +47,10 @@ void ReadProcessor(FoundModel& found, Architecture& architecture) {
   }
   // These are what the published models of each type take.
   if (type == "vit")
-    architecture.input =
-        Preprocessing::FromTransformers(Value::Dict{{"size", architecture.input.image_size}}, type);
+    architecture.input = Preprocessing::FromTransformers(
+        Value::Dict{{"size", Value::Dict{{"height", architecture.input.image_size.height},
+                                         {"width", architecture.input.image_size.width}}}},
+        type);
   architecture.caveat =
       absl::StrCat("it has no ", kFile, ", so ",
                    type == "vit" ? "a mean and deviation of 0.5" : "ImageNet's mean and deviation",

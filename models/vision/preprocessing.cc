@@ -5,6 +5,7 @@
 
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
 namespace {
@@ -12,20 +13,21 @@ namespace {
 constexpr int64_t kBilinear = 2, kBicubic = 3;  // These are Pillow's numbers.
 
 int Side(const Value& value) {
-  if (value.AsInt() < 1 || value.AsInt() > 8192)
+  if (value.AsInt() < 1 || value.AsInt() > kMaxImageSize)
     throw InputError("its image size is ", value.AsInt());
   return static_cast<int>(value.AsInt());
 }
 
-// Takes a number, or {"height": n, "width": n}.
-int SquareSide(const Value& size, const char* key) {
-  if (size.If<Value::Dict>() == nullptr) return Side(size);
-  if (size.Find("height") == nullptr ||
-      ToJson(size.Or("height", {})) != ToJson(size.Or("width", {}))) {
-    throw InputError("its ", key, " is ", ToJson(size), ", and only squares are supported");
-  }
-  return Side(size.At("height"));
+// Takes a number, or {"height": h, "width": w}.
+Size SizeIn(const Value& size, const char* key) {
+  if (size.If<Value::Dict>() == nullptr) return Size::Square(Side(size));
+  if (size.Or("height", {}).IsNone() || size.Or("width", {}).IsNone())
+    throw InputError("its ", key, " is ", ToJson(size), ", and needs a height and a width");
+  return {Side(size.At("width")), Side(size.At("height"))};
 }
+
+// They are timm's names, in the order of ResizeMode.
+constexpr std::array<std::string_view, 3> kCropModes = {"center", "squash", "border"};
 
 std::array<double, 3> Triple(const Value& values, const char* key,
                              const std::array<double, 3>& otherwise) {
@@ -46,6 +48,8 @@ Preprocessing Checked(const Preprocessing& input) {
     throw InputError("it crops ", *input.crop_fraction,
                      " of the resized image, and only 0.1 to 1 is supported");
   }
+  if (input.resize == ResizeMode::kPad && input.crop_fraction != 1)
+    throw InputError("it pads an image and then crops it, which is not supported");
   return input;
 }
 
@@ -53,23 +57,23 @@ Preprocessing Checked(const Preprocessing& input) {
 
 Preprocessing Preprocessing::FromTimm(const Value& settings) {
   const Value::List size = settings.Or("input_size", Value::List{3, 224, 224}).AsList();
-  if (size.size() != 3 || size[0].AsInt() != 3 || size[1].AsInt() != size[2].AsInt()) {
-    throw InputError("its input_size is ", ToJson(size),
-                     ", and only squares of 3 channels are supported");
+  if (size.size() != 3 || size[0].AsInt() != 3) {
+    throw InputError("its input_size is ", ToJson(size), ", and only 3 channels are supported");
   }
   const std::string interpolation = settings.Or("interpolation", "bicubic").AsString();
   const std::string mode = settings.Or("crop_mode", "center").AsString();
   if (interpolation != "bicubic" && interpolation != "bilinear")
     throw InputError("its interpolation ", interpolation, " is not supported");
-  if (mode != "center" && mode != "squash")
+  const auto resize = std::ranges::find(kCropModes, mode) - kCropModes.begin();
+  if (resize == std::ssize(kCropModes))
     throw InputError("its crop_mode ", mode, " is not supported");
   const Normalization usual;
-  return Checked({Side(size[1]),
+  return Checked({{Side(size[2]), Side(size[1])},
                   {Triple(settings.Or("mean", {}), "mean", usual.mean),
                    Triple(settings.Or("std", {}), "std", usual.std)},
                   interpolation == "bicubic",
                   settings.Or("crop_pct", 0.875).AsNumber(),
-                  mode == "squash"});
+                  static_cast<ResizeMode>(resize)});
 }
 
 Preprocessing Preprocessing::FromTransformers(const Value& settings,
@@ -110,65 +114,88 @@ Preprocessing Preprocessing::FromTransformers(const Value& settings,
   }
 
   const Value size = settings.Or("size", is_convnext ? 384 : is_deit ? 256 : 224);
-  input.squash = size.If<Value::Dict>() != nullptr
-                     ? size.Find("shortest_edge") == nullptr
-                     : settings.Or("default_to_square", is_vit || is_deit).AsBool();
+  bool squashes = size.If<Value::Dict>() != nullptr
+                      ? size.Find("shortest_edge") == nullptr
+                      : settings.Or("default_to_square", is_vit || is_deit).AsBool();
   if (!size.Or("longest_edge", {}).IsNone())
     throw InputError("its size has a longest_edge, which is not supported");
-  const int resized =
-      input.squash ? SquareSide(size, "size") : Side(size.Or("shortest_edge", size));
+  const Size resized = SizeIn(squashes ? size : size.Or("shortest_edge", size), "size");
   input.image_size = resized;
   if (is_convnext) {
-    input.squash = resized >= 384;
-    if (!input.squash) input.crop_fraction = settings.Or("crop_pct", 0.875).AsNumber();
+    squashes = resized.height >= 384;
+    if (!squashes) input.crop_fraction = settings.Or("crop_pct", 0.875).AsNumber();
   } else if (settings.Or("do_center_crop", !is_vit).AsBool()) {
-    input.image_size = SquareSide(settings.Or("crop_size", 224), "crop_size");
-    input.crop_fraction = static_cast<double>(input.image_size) / resized;
-  } else if (!input.squash) {
-    throw InputError("its do_center_crop must be true, as only square inputs are supported");
+    input.image_size = SizeIn(settings.Or("crop_size", 224), "crop_size");
+    input.crop_fraction = static_cast<double>(input.image_size.height) / resized.height;
+  } else if (!squashes) {
+    throw InputError("its do_center_crop must be true, as only inputs of one size are supported");
   }
-  return Checked(input);
+  if (squashes) input.resize = ResizeMode::kSquash;
+  if (Checked(input).resized() != resized && !is_convnext)
+    throw InputError("its size and its crop_size have other proportions, which is not supported");
+  return input;
 }
 
 Value::Dict Preprocessing::ToTimm() const {
   // timm rounds the quotient down.
-  double fraction = static_cast<double>(image_size) / short_side();
-  while (std::floor(image_size / fraction) < short_side()) fraction = std::nextafter(fraction, 0);
-  return {{"input_size", Value::List{3, image_size, image_size}},
+  const Size box = resized();
+  double fraction =
+      std::min(1.0 * image_size.height / box.height, 1.0 * image_size.width / box.width);
+  while (std::floor(image_size.height / fraction) < box.height ||
+         std::floor(image_size.width / fraction) < box.width)
+    fraction = std::nextafter(fraction, 0);
+  return {{"input_size", Value::List{3, image_size.height, image_size.width}},
           {"interpolation", bicubic ? "bicubic" : "bilinear"},
           {"crop_pct", fraction},
-          {"crop_mode", squash ? "squash" : "center"},
+          {"crop_mode", std::string(kCropModes[static_cast<size_t>(resize)])},
           {"mean", ListOf(normalization.mean)},
           {"std", ListOf(normalization.std)}};
 }
 
 Value::Dict Preprocessing::ToTransformers() const {
-  const auto square = [](int side) { return Value::Dict{{"height", side}, {"width", side}}; };
-  return {{"image_processor_type", "BitImageProcessor"},
-          {"do_convert_rgb", true},
-          {"do_resize", true},
-          {"size", squash ? square(short_side()) : Value::Dict{{"shortest_edge", short_side()}}},
-          {"resample", bicubic ? kBicubic : kBilinear},
-          {"do_center_crop", true},
-          {"crop_size", square(image_size)},
-          {"do_rescale", true},
-          {"rescale_factor", 1.0 / 255},
-          {"do_normalize", true},
-          {"image_mean", ListOf(normalization.mean)},
-          {"image_std", ListOf(normalization.std)}};
+  if (resize == ResizeMode::kPad || (resize == ResizeMode::kCrop && !image_size.is_square())) {
+    throw InputError("transformers' image processors cannot ",
+                     resize == ResizeMode::kPad ? "pad" : "crop to an oblong",
+                     " as this model needs; export it as ONNX, or for timm");
+  }
+  const auto sides = [](Size size) {
+    return Value::Dict{{"height", size.height}, {"width", size.width}};
+  };
+  return {
+      {"image_processor_type", "BitImageProcessor"},
+      {"do_convert_rgb", true},
+      {"do_resize", true},
+      {"size", resize == ResizeMode::kSquash ? sides(resized())
+                                             : Value::Dict{{"shortest_edge", resized().height}}},
+      {"resample", bicubic ? kBicubic : kBilinear},
+      {"do_center_crop", true},
+      {"crop_size", sides(image_size)},
+      {"do_rescale", true},
+      {"rescale_factor", 1.0 / 255},
+      {"do_normalize", true},
+      {"image_mean", ListOf(normalization.mean)},
+      {"image_std", ListOf(normalization.std)}};
 }
 
-Preprocessing Preprocessing::AtSize(int side) const {
+Preprocessing Preprocessing::AtSize(Size size) const {
   Preprocessing other = *this;
-  other.image_size = side;
-  if (side != image_size && side <= kLargestUncropped) other.crop_fraction.reset();
+  other.image_size = size;
+  if (size != image_size && IsSmall(size) && crop_fraction)
+    other.crop_fraction = resize == ResizeMode::kCrop ? std::nullopt : std::optional(1.0);
   return other;
 }
 
-int Preprocessing::short_side() const {
-  if (crop_fraction) return static_cast<int>(image_size / *crop_fraction + 1e-9);
-  return image_size <= kLargestUncropped ? image_size
-                                         : static_cast<int>(std::nearbyint(image_size * 8.0 / 7));
+Preprocessing Preprocessing::ResizedBy(ResizeMode mode) const {
+  Preprocessing other = *this;
+  other.resize = mode;
+  if (mode != ResizeMode::kCrop) other.crop_fraction = 1;
+  return other;
+}
+
+Size Preprocessing::resized() const {
+  if (!crop_fraction) return UsualBox(image_size);
+  const auto side = [&](int cropped) { return static_cast<int>(cropped / *crop_fraction + 1e-9); };
+  return {side(image_size.width), side(image_size.height)};
 }
 
 }  // namespace lockstep

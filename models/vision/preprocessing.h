@@ -5,11 +5,9 @@
 
 #include "models/io/value.h"
 #include "models/ops/pixels.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
-
-// Smaller images lose no border, unless their model states that they do.
-inline constexpr int kLargestUncropped = 64;
 
 // How an image becomes a network's input, when it is not augmented.
 struct Preprocessing {
@@ -19,21 +17,22 @@ struct Preprocessing {
   static Preprocessing FromTransformers(const Value& settings, const std::string& model_type);
 
   Value::Dict ToTimm() const;
-  Value::Dict ToTransformers() const;
+  Value::Dict ToTransformers() const;  // Throws InputError if its processors cannot do this.
 
   // Returns the same for another crop. A model's own border is not cut from images of 64 pixels or
   // fewer, which have none to spare.
-  Preprocessing AtSize(int side) const;
+  Preprocessing AtSize(Size size) const;
+  // Returns the same for another mode. Squashing and padding then keep the whole image.
+  Preprocessing ResizedBy(ResizeMode mode) const;
+  // Returns the box that the image is resized to, before the centre crop.
+  Size resized() const;
 
-  // Returns what the short side is resized to.
-  int short_side() const;
-
-  int image_size = 224;  // The side of the centre crop.
+  Size image_size = Size::Square(224);
   Normalization normalization;
   bool bicubic = false;
   // The crop's share of the short side. By default it is 7/8, or all of it at 64 pixels or fewer.
   std::optional<double> crop_fraction;
-  bool squash = false;  // The long side is resized as the short one is.
+  ResizeMode resize = ResizeMode::kCrop;  // Padding has the mean colour.
   bool crop_rounds_down =
       false;  // An odd margin is split as transformers does it, not torchvision.
 };

@@ -5,6 +5,7 @@
 #include "models/io/json.h"
 #include "models/vision/config_checks.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/vision/resnet.h"
 #include "models/vision/resnet_names.h"
 
@@ -41,7 +42,7 @@ Architecture ArchitectureOf(const ResNetConfig& config, const BackboneFamily* fa
   const std::string name = known == Configs().end() ? "resnet" : known->name;
   return {.name = name,
           .feature_dim = (config.width << (config.depths.size() - 1)) * config.expansion(),
-          .input = {.image_size = config.small_stem ? 32 : 224},
+          .input = {.image_size = Size::Square(config.small_stem ? 32 : 224)},
           .family = family,
           .settings = config.Settings(),
           .caveat = name == "resnet18_cifar"
@@ -120,17 +121,17 @@ Architecture Detect(const Value& tensors, const Architecture* named) {
   throw InputError("its ResNet is none of the architectures that Lockstep knows");
 }
 
-std::vector<NormCall> NormCalls(const Architecture& architecture, int64_t images, int64_t side,
+std::vector<NormCall> NormCalls(const Architecture& architecture, int64_t images, Size size,
                                 NormCall like) {
   const ResNetConfig config = ConfigOf(architecture);
   std::vector<NormCall> calls;
   const auto add = [&](int64_t channels, bool relu, bool residual = false) {
-    like.shape = {images, channels, side, side};
+    like.shape = {images, channels, size.height, size.width};
     like.relu = relu;
     like.residual = residual;
     calls.push_back(like);
   };
-  const auto halve = [&] { side = (side + 1) / 2; };
+  const auto halve = [&] { size = {(size.width + 1) / 2, (size.height + 1) / 2}; };
 
   int64_t in = config.width;
   if (!config.small_stem) halve();

@@ -7,6 +7,7 @@
 #include "distributed/base/printable.h"
 #include "models/io/format_version.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
 
@@ -39,7 +40,7 @@ void StatedArchitecture::ApplyTimmDefaults(Preprocessing& input) const {
   input.crop_fraction = !is_resnet ? (name.ends_with("_224") ? 0.9 : 1)
                         : keeps_torchvisions || name == "wide_resnet50_2" ? 0.875
                                                                           : 0.95;
-  if (input.image_size <= kLargestUncropped) input.crop_fraction.reset();
+  if (IsSmall(input.image_size)) input.crop_fraction.reset();
   // The ViTs whose default weights are Google's take 0.5, and those from DINO ImageNet's values.
   if (name.starts_with("vit_") && !name.ends_with("dinov2") && name != "vit_small_patch8_224")
     input.normalization = {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};

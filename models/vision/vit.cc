@@ -13,37 +13,41 @@
 namespace lockstep {
 namespace {
 
-constexpr std::array<std::string_view, 3> kResizeNames = {"by_scale", "by_size", "antialiased"};
+constexpr std::array<std::string_view, 3> kTableResizeNames = {"by_scale", "by_size",
+                                                               "antialiased"};
 constexpr std::array<std::string_view, 4> kPoolingNames = {"class_token", "patch_mean",
                                                            "token_mean", "both_tokens"};
 
-// Returns the matrix [grid, config.grid] that resizes one axis of the table. Resizing is linear, so
-// two products do it, and their gradient repeats bit for bit where that of interpolation does not.
-at::Tensor Resizer(const VitConfig& config, int64_t grid) {
-  const at::Tensor identity =
-      at::eye(config.grid, at::kDouble).view({1, 1, config.grid, config.grid});
-  if (config.resize == TableResize::kAntialiased)
-    return at::_upsample_bicubic2d_aa(identity, {grid, config.grid}, false)[0][0];
-  const auto scale = config.resize == TableResize::kByScale
-                         ? std::optional((grid + 0.1) / config.grid)
-                         : std::nullopt;
-  return at::upsample_bicubic2d(identity, {grid, config.grid}, false, scale, std::nullopt)[0][0];
+// Returns the matrix [to, from] that resizes one axis of the table. Resizing is linear, so two
+// products do it, and their gradient repeats bit for bit where that of interpolation does not.
+at::Tensor Resizer(TableResize resize, int64_t from, int64_t to) {
+  const at::Tensor identity = at::eye(from, at::kDouble).view({1, 1, from, from});
+  if (resize == TableResize::kAntialiased)
+    return at::_upsample_bicubic2d_aa(identity, {to, from}, false)[0][0];
+  const auto scale =
+      resize == TableResize::kByScale ? std::optional((to + 0.1) / from) : std::nullopt;
+  return at::upsample_bicubic2d(identity, {to, from}, false, scale, std::nullopt)[0][0];
 }
 
-at::Tensor Resized(const at::Tensor& table, const VitConfig& config, const at::Tensor& resizer) {
+at::Tensor Resized(const at::Tensor& table, const VitConfig& config, Size grid,
+                   const std::function<at::Tensor(int from, int to)>& resizer) {
+  const Size own = config.table();
+  if (grid == own) return table;
   const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
   const int64_t first = config.prefix_positions();
-  const at::Tensor rows = resizer.mm(table[0].slice(0, first).view({config.grid, -1}))
-                              .view({-1, config.grid, config.hidden_size});
-  const at::Tensor patches = resizer.expand({rows.size(0), -1, -1}).bmm(rows);
+  const at::Tensor rows = resizer(own.height, grid.height)
+                              .mm(table[0].slice(0, first).view({own.height, -1}))
+                              .view({-1, own.width, config.hidden_size});
+  const at::Tensor patches =
+      resizer(own.width, grid.width).expand({rows.size(0), -1, -1}).bmm(rows);
   return at::cat({table.slice(1, 0, first), patches.view({1, -1, config.hidden_size})}, 1);
 }
 
 }  // namespace
 
 VitConfig VitConfig::Of(const Value& settings) {
-  const auto resize =
-      std::ranges::find(kResizeNames, settings.At("resize").AsString()) - kResizeNames.begin();
+  const auto resize = std::ranges::find(kTableResizeNames, settings.At("resize").AsString()) -
+                      kTableResizeNames.begin();
   const auto pooling =
       std::ranges::find(kPoolingNames, settings.Or("pooling", "class_token").AsString()) -
       kPoolingNames.begin();
@@ -63,7 +67,10 @@ VitConfig VitConfig::Of(const Value& settings) {
                          static_cast<TableResize>(resize),
                          ConfigSize(settings, "last_blocks", 1),
                          settings.Or("distilled", false).AsBool(),
-                         static_cast<VitPooling>(pooling)};
+                         static_cast<VitPooling>(pooling),
+                         settings.Find("oblong_columns") == nullptr
+                             ? std::nullopt
+                             : std::optional(ConfigSize(settings, "oblong_columns", {}, 1, 1024))};
   if (pooling == std::ssize(kPoolingNames) ||
       (config.pooling >= VitPooling::kTokenMean && !config.distilled))
     throw InputError("its way of pooling is unknown");
@@ -74,7 +81,7 @@ VitConfig VitConfig::Of(const Value& settings) {
   if (config.last_blocks > config.depth)
     throw InputError("it has ", config.depth, " blocks, and the features of ", config.last_blocks,
                      " are asked for");
-  if (resize == std::ssize(kResizeNames))
+  if (resize == std::ssize(kTableResizeNames))
     throw InputError("its way of resizing positions is unknown");
   if (config.hidden_size % config.heads != 0)
     throw InputError("its width of ", config.hidden_size, " does not divide among ", config.heads,
@@ -83,28 +90,32 @@ VitConfig VitConfig::Of(const Value& settings) {
 }
 
 Value VitConfig::Settings() const {
-  return Value::Dict{{"hidden_size", hidden_size},
-                     {"depth", depth},
-                     {"heads", heads},
-                     {"intermediate_size", intermediate_size},
-                     {"patch_size", patch_size},
-                     {"grid", grid},
-                     {"registers", registers},
-                     {"class_position", class_position},
-                     {"qkv_bias", qkv_bias},
-                     {"layer_scale", layer_scale},
-                     {"swiglu", swiglu},
-                     {"pools_patches", pools_patches},
-                     {"norm_epsilon", norm_epsilon},
-                     {"resize", std::string(kResizeNames[static_cast<size_t>(resize)])},
-                     {"last_blocks", last_blocks},
-                     {"distilled", distilled},
-                     {"pooling", std::string(kPoolingNames[static_cast<size_t>(pooling)])}};
+  Value settings =
+      Value::Dict{{"hidden_size", hidden_size},
+                  {"depth", depth},
+                  {"heads", heads},
+                  {"intermediate_size", intermediate_size},
+                  {"patch_size", patch_size},
+                  {"grid", grid},
+                  {"registers", registers},
+                  {"class_position", class_position},
+                  {"qkv_bias", qkv_bias},
+                  {"layer_scale", layer_scale},
+                  {"swiglu", swiglu},
+                  {"pools_patches", pools_patches},
+                  {"norm_epsilon", norm_epsilon},
+                  {"resize", std::string(kTableResizeNames[static_cast<size_t>(resize)])},
+                  {"last_blocks", last_blocks},
+                  {"distilled", distilled},
+                  {"pooling", std::string(kPoolingNames[static_cast<size_t>(pooling)])}};
+  if (oblong_columns) settings.Set("oblong_columns", *oblong_columns);
+  return settings;
 }
 
-at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid) {
-  return grid == config.grid ? table
-                             : Resized(table, config, Resizer(config, grid).to(table.dtype()));
+at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, Size grid) {
+  return Resized(table, config, grid, [&](int from, int to) {
+    return Resizer(config.resize, from, to).to(table.dtype());
+  });
 }
 
 Vit::Vit(const Architecture& architecture, const NormOptions& norm)
@@ -116,8 +127,9 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
   if (config_.distilled) distillation_token_ = AddParameter(*this, "dist_token", {1, 1, size});
   if (config_.registers > 0)
     registers_ = AddParameter(*this, "reg_token", {1, config_.registers, size});
-  positions_ = AddParameter(*this, "pos_embed",
-                            {1, config_.prefix_positions() + config_.grid * config_.grid, size});
+  positions_ = AddParameter(
+      *this, "pos_embed",
+      {1, config_.prefix_positions() + static_cast<int64_t>(config_.table().area()), size});
   patch_weight_ = AddParameter(*this, "patch_embed.proj.weight",
                                {size, 3, config_.patch_size, config_.patch_size});
   patch_bias_ = AddParameter(*this, "patch_embed.proj.bias", {size});
@@ -156,21 +168,23 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
 }
 
 at::Tensor Vit::Embed(const at::Tensor& images) {
-  const int64_t count = images.size(0), patch = config_.patch_size, grid = images.size(1) / patch;
-  TORCH_CHECK(images.size(1) == grid * patch && images.size(2) == grid * patch, "patches of ",
-              patch, " do not tile ", images.sizes());
+  const int64_t count = images.size(0), patch = config_.patch_size;
+  const Size grid =
+      config_.PatchesOf({static_cast<int>(images.size(2)), static_cast<int>(images.size(1))});
+  TORCH_CHECK(images.size(1) == grid.height * patch && images.size(2) == grid.width * patch,
+              "patches of ", patch, " do not tile ", images.sizes());
   const at::Tensor pixels = kernels_.NormalizePixels(images, patch_weight_.scalar_type(),
                                                      architecture().input.normalization);
-  const at::Tensor patches = pixels.view({count, 3, grid, patch, grid, patch})
+  const at::Tensor patches = pixels.view({count, 3, grid.height, patch, grid.width, patch})
                                  .permute({0, 2, 4, 1, 3, 5})
-                                 .reshape({count * grid * grid, -1});
-  at::Tensor table = positions_;
-  if (grid != config_.grid) {
-    at::Tensor& resizer = resizers_[grid];
+                                 .reshape({count * grid.height * grid.width, -1});
+  const at::Tensor table = Resized(positions_, config_, grid, [&](int from, int to) {
+    at::Tensor& resizer = resizers_[{from, to}];
     if (!resizer.defined())
-      resizer = Upload(Resizer(config_, grid).to(table.scalar_type()).contiguous(), table.device());
-    table = Resized(table, config_, resizer);
-  }
+      resizer = Upload(Resizer(config_.resize, from, to).to(positions_.scalar_type()).contiguous(),
+                       positions_.device());
+    return resizer;
+  });
   const int64_t first = config_.prefix_positions();
   const at::Tensor tokens =
       config_.distilled ? at::cat({class_token_, distillation_token_}, 1) : class_token_;

@@ -8,6 +8,7 @@
 #include "models/layers/transformer_block.h"
 #include "models/ops/trials/transformer_trials.h"
 #include "models/vision/backbone.h"
+#include "models/vision/image_size.h"
 
 namespace lockstep {
 
@@ -31,6 +32,20 @@ struct VitConfig {
   static VitConfig Of(const Value& settings);
   Value Settings() const;
 
+  // Returns the rows and columns of the position table.
+  Size table() const {
+    return {static_cast<int>(oblong_columns.value_or(grid)), static_cast<int>(grid)};
+  }
+  void set_table(Size table) {
+    grid = table.height;
+    oblong_columns = table.is_square() ? std::nullopt : std::optional<int64_t>(table.width);
+  }
+  // Returns those of the patches of an image.
+  Size PatchesOf(Size image) const {
+    return {static_cast<int>(image.width / patch_size),
+            static_cast<int>(image.height / patch_size)};
+  }
+
   // These count what comes before the patches: the tokens, and the rows of the position table.
   int64_t prefix_tokens() const { return (distilled ? 2 : 1) + registers; }
   int64_t prefix_positions() const { return class_position ? prefix_tokens() - registers : 0; }
@@ -53,6 +68,7 @@ struct VitConfig {
       1;  // The features are the class tokens of so many, each through the last norm.
   bool distilled = false;  // DeiT's distillation token follows the class token.
   VitPooling pooling = VitPooling::kClassToken;
+  std::optional<int64_t> oblong_columns;  // If it is set, `grid` gives only the table's rows.
 };
 
 // timm's names, such as vit_small_patch16_224, fix the patch size and the heads. The scripts'
@@ -71,15 +87,14 @@ Architecture WithGridOf(const Value& tensors, Architecture architecture);
 // Returns true for a ViT-S with the fixed position table of MoCo v3, which has 12 heads.
 bool IsMocoV3Small(const Value& tensors);
 
-// Returns the calls of one block on square images, for the choice of kernels. Another family has
+// Returns the calls of one block on images, for the choice of kernels. Another family has
 // none.
-std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
-                                       int64_t side);
+std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images, Size size);
 
-// Returns the position table [1, rows, hidden_size] for a grid of `grid` patches a side.
-at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, int64_t grid);
+// Returns the position table [1, rows, hidden_size] for another grid of patches.
+at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, Size grid);
 
-// The Vision Transformer, with timm's tensor names, for square images of any multiple of the patch.
+// The Vision Transformer, with timm's tensor names, for images of any multiple of the patch.
 class Vit final : public Backbone {
  public:
   Vit(const Architecture& architecture, const NormOptions& norm);
@@ -106,7 +121,7 @@ class Vit final : public Backbone {
   std::vector<Block> blocks_;
   std::optional<LayerNorm> norm_;
   // These are made once for each shape of input, so that a step uploads nothing.
-  std::map<int64_t, at::Tensor> resizers_;
+  std::map<std::pair<int, int>, at::Tensor> resizers_;  // By the lengths before and after.
   std::map<std::pair<int64_t, int64_t>, PackedLayout> layouts_;
 };
 

@@ -6,6 +6,7 @@
 #include "models/io/json.h"
 #include "models/vision/config_checks.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "models/vision/vit_names.h"
 #include "models/weights/state_dict.h"
@@ -79,7 +80,9 @@ Architecture ArchitectureOf(const std::string& name, const VitConfig& config,
       .feature_dim = config.hidden_size *
                      (config.last_blocks +
                       (config.pools_patches || config.pooling == VitPooling::kBothTokens ? 1 : 0)),
-      .input = {.image_size = static_cast<int>(config.grid * config.patch_size), .bicubic = true},
+      .input = {.image_size = {static_cast<int>(config.table().width * config.patch_size),
+                               static_cast<int>(config.grid * config.patch_size)},
+                .bicubic = true},
       .family = family,
       .settings = config.Settings(),
       .patch_size = static_cast<int>(config.patch_size)};
@@ -120,14 +123,14 @@ VitConfig ReadTimmConfig(const Value& json, VitConfig config) {
   }
   const int64_t halves = config.swiglu ? 2 : 1;
   const double ratio = arguments.Or("mlp_ratio", config.swiglu ? 2.66667 * 2 : 4).AsNumber();
-  const int64_t side = ConfigSize(arguments, "img_size", config.grid * config.patch_size);
+  const Size image = ImageSizeIn(arguments, "img_size", config.grid * config.patch_size);
   config.hidden_size = ConfigSize(arguments, "embed_dim", config.hidden_size);
   config.depth = ConfigSize(arguments, "depth", config.depth);
   config.heads = ConfigSize(arguments, "num_heads", config.heads);
   config.intermediate_size =
       static_cast<int64_t>(std::clamp(ratio, 0.0, 1e3) * config.hidden_size) / halves;
   config.patch_size = ConfigSize(arguments, "patch_size", config.patch_size);
-  config.grid = side / config.patch_size;
+  config.set_table(config.PatchesOf(image));
   config.registers = ConfigSize(arguments, "reg_tokens", config.registers, 0);
   config.class_position = !arguments.Or("no_embed_class", !config.class_position).AsBool();
   config.qkv_bias = arguments.Or("qkv_bias", true).AsBool();
@@ -155,7 +158,7 @@ VitConfig ReadTransformersConfig(const Value& json, const std::string& type) {
       .resize = type == "dinov2_with_registers" ? TableResize::kAntialiased : TableResize::kBySize};
   if (!config.swiglu) RequireSetting(json, "hidden_act", "gelu");
   RequireSetting(json, "head_dim", config.hidden_size / config.heads);
-  config.grid = ConfigSize(json, "image_size", 224) / config.patch_size;
+  config.set_table(config.PatchesOf(ImageSizeIn(json, "image_size", 224)));
   const auto plain = static_cast<int64_t>(std::clamp(json.Or("mlp_ratio", 4).AsNumber(), 0.0, 1e3) *
                                           config.hidden_size);
   config.intermediate_size = !dinov2         ? ConfigSize(json, "intermediate_size", 3072)
@@ -248,7 +251,8 @@ Architecture ChangeVit(Architecture architecture, const std::function<void(VitCo
 Architecture WithGridOf(const Value& tensors, Architecture architecture) {
   return ChangeVit(std::move(architecture), [&](VitConfig& config) {
     const int64_t patches = SizeOf(tensors, "pos_embed", 1) - config.prefix_positions();
-    if (patches > 0) config.grid = static_cast<int64_t>(std::sqrt(patches));
+    if (patches > 0 && !config.oblong_columns)
+      config.grid = static_cast<int64_t>(std::sqrt(patches));
   });
 }
 
@@ -266,10 +270,11 @@ bool IsMocoV3Small(const Value& tensors) {
 }
 
 std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
-                                       int64_t side) {
+                                       Size size) {
   if (architecture.family != &VitFamily()) return std::nullopt;
   const VitConfig config = VitConfig::Of(architecture.settings);
-  const int64_t grid = side / config.patch_size, length = config.prefix_tokens() + grid * grid;
+  const int64_t length =
+      config.prefix_tokens() + static_cast<int64_t>(config.PatchesOf(size).area());
   return BlockCalls{{.sequences = images,
                      .length = length,
                      .columns = config.hidden_size,
@@ -303,7 +308,7 @@ const BackboneFamily& VitFamily() {
       .describe = Describe,
       .read_config = ReadConfig,
       // NOLINTBEGIN(performance-unnecessary-value-param): the family's type fixes the signature.
-      .norm_calls = [](const Architecture&, int64_t, int64_t,
+      .norm_calls = [](const Architecture&, int64_t, Size,
                        NormCall) { return std::vector<NormCall>(); }};
   // NOLINTEND(performance-unnecessary-value-param)
   return kFamily;

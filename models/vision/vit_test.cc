@@ -19,13 +19,14 @@ constexpr VitConfig kTiny{.hidden_size = 16,
 TEST(VitTest, PositionsAreResizedAsByInterpolation) {
   const at::Tensor table = torch::randn({1, 26, 16}, at::kDouble);
   const at::Tensor map = table.slice(1, 1).view({1, 5, 5, 16}).permute({0, 3, 1, 2});
-  for (const int64_t grid : {2, 7}) {
-    const double scale = (grid + 0.1) / 5;
+  for (const Size grid : {Size{2, 2}, {7, 7}, {5, 3}}) {
+    const std::vector scales = {(grid.height + 0.1) / 5, (grid.width + 0.1) / 5};
     for (const auto& [resize, expected] :
          {std::pair(TableResize::kByScale,
-                    at::upsample_bicubic2d(map, std::nullopt, false, std::vector{scale, scale})),
-          {TableResize::kBySize, at::upsample_bicubic2d(map, {grid, grid}, false)},
-          {TableResize::kAntialiased, at::_upsample_bicubic2d_aa(map, {grid, grid}, false)}}) {
+                    at::upsample_bicubic2d(map, std::nullopt, false, scales)),
+          {TableResize::kBySize, at::upsample_bicubic2d(map, {grid.height, grid.width}, false)},
+          {TableResize::kAntialiased,
+           at::_upsample_bicubic2d_aa(map, {grid.height, grid.width}, false)}}) {
       VitConfig config = kTiny;
       config.resize = resize;
       const at::Tensor resized = ResizePositions(table, config, grid);

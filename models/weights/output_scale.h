@@ -9,8 +9,9 @@
 
 namespace lockstep {
 
-// A regressor trains on standardised labels, so its checkpoint's outputs need this scale. A model
-// that is saved for use has the scale folded into its last layer.
+// A checkpoint's outputs need this scale: a regressor trains on standardised labels, and a
+// calibrated classifier's logits are divided by a temperature. A model that is saved for use has
+// the scale folded into its last layer.
 struct OutputScale {
   // Takes a checkpoint's task, and returns the identity if it has no scale. Throws InputError.
   static OutputScale In(const Value& task);

@@ -13,6 +13,9 @@
 namespace lockstep {
 namespace {
 
+// A checkpoint's weights are under the first of these keys that it has.
+constexpr std::array kStateKeys = {"state_dict_ema", "state_dict", "model", "model_state_dict"};
+
 constexpr std::array<std::string_view, 6> kWrappers = {"module",
                                                        "_orig_mod",
                                                        "_forward_module",
@@ -61,9 +64,8 @@ Value::Dict Unwrapped(const Value::Dict& state) {
 }
 
 std::vector<std::string> StateKeysIn(const Value& content) {
-  std::vector<std::string> keys = {"state_dict_ema",   "state_dict", "model",
-                                   "model_state_dict", "model_ema",  "ema",
-                                   "ema_state_dict"};
+  std::vector<std::string> keys(kStateKeys.begin(), kStateKeys.end());
+  keys.insert(keys.end(), {"model_ema", "ema", "ema_state_dict"});
   std::erase_if(keys, [&](const std::string& key) {
     const Value* const state = content.Find(key);
     return state == nullptr || state->If<Value::Dict>() == nullptr;
@@ -73,9 +75,10 @@ std::vector<std::string> StateKeysIn(const Value& content) {
 
 std::vector<Value::Dict> StatesIn(const Value& content) {
   std::vector<Value::Dict> states;
-  for (const Value& holder :
-       {content.Or("state_dict_ema", {}), content.Or("state_dict", {}), content.Or("model", {}),
-        content.Or("model_state_dict", {}), content}) {
+  Value::List holders;
+  for (const char* key : kStateKeys) holders.push_back(content.Or(key, {}));
+  holders.push_back(content);
+  for (const Value& holder : holders) {
     if (const auto* object = holder.If<Value::Unknown>(); object != nullptr && states.empty()) {
       throw InputError("it holds a whole Python object (", object->type,
                        "); save the model's state_dict() instead");

@@ -80,6 +80,7 @@ python_test(
     ],
     data = [
         "//testing/probes:text_probe",
+        "//tools:predict",
         "//trainers:nli",
     ],
 )
@@ -211,6 +212,21 @@ python_test(
         "//testing:simulated_moco_v3",
         "//testing:simulated_nli",
         "//testing:simulated_simclr",
+        "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "tuning_test",
+    srcs = [
+        "tuning_images_test.py",
+        "tuning_texts_test.py",
+    ],
+    data = [
+        "//testing:simulated_nli",
+        "//tools:export",
+        "//tools:predict",
+        "//trainers:finetune",
         "//trainers:nli",
     ],
 )

@@ -194,9 +194,9 @@ def test_many_classes_are_scored_and_listed_by_rank(model):
     scores = {name[2:]: value for name, value in whole[0].items() if name.startswith("p_")}
     assert len(scores) == 300 and "p_c0" not in ranked[0]
     assert ranked[0]["prediction_5"] == sorted(scores, key=scores.get)[-5]
-    (path,) = Path("run/predictions").glob("*/a.jsonl")
+    (path,) = Path("run/predictions").glob("*i(1)*/a.jsonl")
     stored = [json.loads(line)["predicted_label"] for line in path.read_text().splitlines()]
-    assert stored == [row["prediction"] for row in ranked]
+    assert stored == [row["prediction"] for row in answers("run/final", data)]
 
 
 def test_a_bad_row_in_a_pipe_gets_an_error_and_the_pipe_goes_on(model):

@@ -82,7 +82,7 @@ def test_the_run_ends_with_a_command_that_tags_new_rows(tagger, tmp_path):
 
     texts = ["a cook is eating in the hall .", "", '=HYPERLINK("x")\n a dog', "a pilot " * 400]
     write_csv(tmp_path / "FILE", [["Body", "note"], *([text, "-x"] for text in texts)])
-    errors = run(NLI, *words[1:], cwd=tmp_path).stderr
+    errors = run(f"tools/{words[0]}", *words[1:], cwd=tmp_path).stderr
     assert "no text in 1 of its rows" in errors
     assert "1 of the 4 rows is truncated to 160 tokens, as in training" in errors
     rows = read_csv(tmp_path / "predictions.csv")

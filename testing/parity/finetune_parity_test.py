@@ -29,7 +29,8 @@ def case(request, tmp_path):
         return EXAMPLE
     weights = tmp_path / "weights"
     settings = Settings(lr=1e-3, epochs=3, wd=0.05, cos=True, warmup_epoch=1)
-    flags = ["--pretrained", weights, "--crop_min=0.08"]
+    flags = ["--pretrained", weights, "--crop_min=0.08", "--resize=crop", "--nofit_head"]
+    flags += ["--label_smoothing=0.1"]
     recipe = replace(EXAMPLE, settings=settings, reference_ranks=2, dump_flags=["--drop_last"])
     if request.param == "resnet":
         torch.save(resnet("resnet8_cifar", 4).state_dict(), weights)

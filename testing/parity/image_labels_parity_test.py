@@ -134,7 +134,7 @@ def test_the_export_answers_alike_here_and_in_the_pipeline(trained, photos, tmp_
     home, _, kind = trained
     run("tools/export", home / "run", tmp_path / "model", "--format=transformers")
     processor = tmp_path / "model/preprocessor_config.json"
-    side = json.loads(processor.read_text())["size"]["shortest_edge"]
+    side = json.loads(processor.read_text())["size"]["height"]
     assert side >= SIDE
     # At this size neither program resizes the image, which would differ by a grey level.
     Image.open(photos / "train/ant/4.jpg").resize((side, side)).save(image := tmp_path / "a.png")

@@ -142,6 +142,8 @@ def test_a_fine_tuned_model_ships_with_its_preprocessing(layout, name, photos, t
         tmp_path / "model",
         "--image_size=40",
         "--epochs=1",
+        "--nofit_head",  # A head fitted to a random network would magnify any grey level.
+        "--nocalibrate",
         "--output_dir",
         tmp_path / "run",
     )

@@ -48,6 +48,7 @@ def trained(request, tmp_path_factory):
     line = ["--model", home / "start", "--train_data", data, "--eval_data", data, "-g=2", "-p1"]
     line += ["--text_column=body", *flags, "--global_batch_size=8", "--max_length=40"]
     line += ["--dropout=0", "--total_step=10", "--weight_decay=0.1", "--precision=fp64"]
+    line += ["--learning_rate=5e-5", "--label_smoothing=0", "--keep_checkpoints=1"]
     run("trainers/nli", *line, "--output_dir", home / "run")
     return home, request.param
 
@@ -109,10 +110,10 @@ def test_a_run_folder_resumes_exactly_from_another_directory(trained, tmp_path):
     assert metrics(tmp_path / "run", "eval") == metrics(home / "run", "eval")
 
 
-def test_a_new_head_for_several_labels_starts_at_the_odds_of_each_class(tmp_path):
+def test_a_blank_head_for_several_labels_starts_at_the_odds_of_each_class(tmp_path):
     line = ["--model", tiny_model(tmp_path / "start", "bert"), *TASKS["multi_label"][0]]
     line += ["--train_data", write_rows(tmp_path / "rows.jsonl", ROWS), "--text_column=body"]
-    run("trainers/nli", *line, "--max_steps=0", "--output_dir", tmp_path / "run")
+    run("trainers/nli", *line, "--nofit_head", "--max_steps=0", "--output_dir", tmp_path / "run")
     shares = [(sum(c in row["tags"] for row in ROWS) + 0.5) / (len(ROWS) + 1) for c in CLASSES]
     assert_allclose(load(tmp_path / "run")["state_dict"]["classifier.bias"].sigmoid(), shares, 1e-6)
 

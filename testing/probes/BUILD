@@ -8,6 +8,7 @@ package(
 lockstep_binary(
     name = "batch_dump",
     deps = [
+        "//models/vision:image_size",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
         "//third_party/libtorch",

@@ -1,5 +1,6 @@
 #include <torch/types.h>
 
+#include "models/vision/image_size.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
 #include "tools/support/tool.h"
@@ -33,9 +34,9 @@ void Run(CommandLine& /*flags*/) {
       [&](int64_t epoch) { return source->Order(seed, epoch, absl::GetFlag(FLAGS_batch_size)); });
   std::vector<ViewRecipe> recipes = FlagChoice(FLAGS_recipe, NamedRecipes());
   for (ViewRecipe& view : recipes)
-    view.side = view.Side(absl::GetFlag(FLAGS_image_size), absl::GetFlag(FLAGS_patch_size));
-  ImageLoader loader(*source,
-                     StagedFor(c10::kCPU, {recipes, absl::GetFlag(FLAGS_image_size), seed}),
+    view.size =
+        view.SizeIn(Size::Square(absl::GetFlag(FLAGS_image_size)), absl::GetFlag(FLAGS_patch_size));
+  ImageLoader loader(*source, StagedFor(c10::kCPU, {.views = recipes, .seed = seed}),
                      Steps(sampler, 0, absl::GetFlag(FLAGS_steps)));
   Value::List batches;
   while (const auto batch = loader.Next()) {

@@ -83,8 +83,8 @@ Value Draw(const Value& request) {
   Value::List views;
   for (int64_t sample = 0; sample < request.At("count").AsInt(); ++sample) {
     KeyedRandom random(RandomUse::kAugmentation, {0, 0, sample, 0});
-    views.push_back(
-        FromView(DrawView(recipe, ToSize(request.At("size")), request.At("side").AsInt(), random)));
+    views.push_back(FromView(
+        DrawView(recipe, ToSize(request.At("size")), Size::Of(request.At("side")), random)));
   }
   return views;
 }

@@ -22,6 +22,7 @@ lockstep_binary(
         "//models/ops:dropout",
         "//models/ops:linear",
         "//models/ops/cpu:fused_batch_norm",
+        "//models/vision:image_size",
         "//third_party/google_benchmark",
         "//third_party/libtorch",
         "//trainers/cli:allocator",

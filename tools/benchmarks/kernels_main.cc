@@ -9,6 +9,7 @@
 #include "models/ops/cpu/fused_batch_norm.h"
 #include "models/ops/dropout.h"
 #include "models/ops/linear.h"
+#include "models/vision/image_size.h"
 #include "trainers/cli/allocator.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/datasets/demo_images.h"
@@ -101,7 +102,7 @@ void MocoV2View(benchmark::State& state) {
   std::vector<uint8_t> pixels;
   KeyedRandom random(RandomUse::kAugmentation, {});
   for ([[maybe_unused]] const auto iteration : state) {
-    renderer.Render(image, DrawView(MocoV2Views()[0], image.size(), 224, random),
+    renderer.Render(image, DrawView(MocoV2Views()[0], image.size(), Size::Square(224), random),
                     Reserve(pixels, 224 * 224 * 3));
   }
 }

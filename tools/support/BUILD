@@ -8,8 +8,10 @@ lockstep_library(
         "//models/vision:backbone",
         "//models/vision:backbone_file",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
+        "//trainers/cli/image:resize_flag",
     ],
 )
 
@@ -26,6 +28,7 @@ lockstep_library(
         "//models/ops/trials:choice",
         "//models/repository",
         "//models/vision:backbone_file",
+        "//models/vision:image_size",
         "//models/vision:vit",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
@@ -73,6 +76,7 @@ lockstep_test(
         ":inference",
         ":tool",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",
         "//testing/support:errors",

@@ -1,8 +1,10 @@
 #include "tools/support/backbone_flags.h"
 
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
+#include "trainers/cli/image/resize_flag.h"
 
-lockstep::FlagGroup backbone_flags{.heading = "Model"};
+lockstep::FlagGroup backbone_flags{.heading = "Model", .included = {&resize_flags}};
 
 LOCKSTEP_FLAG(backbone_flags, std::string, checkpoint, "",
               "The model: a run folder, for its best model; a torch.save or safetensors file; "
@@ -17,8 +19,8 @@ LOCKSTEP_FLAG(backbone_flags, std::string, arch, "",
 LOCKSTEP_FLAG(
     backbone_flags, std::optional<int64_t>, num_heads, std::nullopt,
     "A ViT's attention heads, if its file does not say. By default each has 64 channels.");
-LOCKSTEP_FLAG(backbone_flags, std::optional<int>, image_size, std::nullopt,
-              "The side of the centre crop. By default, the one that the model was trained at, and "
+LOCKSTEP_FLAG(backbone_flags, std::optional<lockstep::Size>, image_size, std::nullopt,
+              "The input's side, or HxW. By default, the size that the model was trained at, and "
               "otherwise 224, or 32 for the _cifar networks.");
 
 namespace lockstep {
@@ -35,10 +37,12 @@ BackboneFile BackboneFileFromFlags(FoundModel model) {
 
 Architecture ArchitectureFromFlags(const BackboneFile& file) {
   const std::string name = absl::GetFlag(FLAGS_arch);
-  const Architecture architecture =
+  Architecture architecture =
       file.DetectArchitecture(name.empty() ? nullptr : &FindArchitecture(name));
-  return AtImageSize(
-      architecture, FlagInRange(FLAGS_image_size, 1, 8192).value_or(architecture.input.image_size));
+  if (const std::optional<ResizeMode> resize = ResizeFromFlags())
+    architecture.input = architecture.input.ResizedBy(*resize);
+  return AtImageSize(architecture,
+                     absl::GetFlag(FLAGS_image_size).value_or(architecture.input.image_size));
 }
 
 std::shared_ptr<Backbone> LoadBackbone(const BackboneFile& file, const NormOptions& norm) {

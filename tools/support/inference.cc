@@ -8,6 +8,7 @@
 #include "distributed/gpus/gpus.h"
 #include "models/layers/placement.h"
 #include "models/ops/trials/choice.h"
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "tools/support/backbone_flags.h"
 #include "trainers/cli/image/data_flags.h"
@@ -40,15 +41,16 @@ void Select(c10::Device device) {
 
 std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
   const Architecture architecture = ArchitectureFromFlags(file);
-  const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1), side = architecture.input.image_size;
+  const int64_t batch_size = FlagInRange(FLAGS_batch_size, 1);
+  const Size size = architecture.input.image_size;
   const at::ScalarType type = TypeOf(EvalPrecisionFromFlags());
   NormOptions norm{NormFromFlags().kind};
-  Workload workload{device, type, type, {batch_size, side, side, 3}};
+  Workload workload{device, type, type, {batch_size, size.height, size.width, 3}};
   if (norm.kind == NormKind::kBatch) {
-    workload.norms = architecture.family->norm_calls(architecture, batch_size, side,
+    workload.norms = architecture.family->norm_calls(architecture, batch_size, size,
                                                      {.training = false, .backward = false});
   }
-  workload.blocks = BlockCallsOf(architecture, batch_size, side);
+  workload.blocks = BlockCallsOf(architecture, batch_size, size);
   if (workload.blocks) workload.blocks->ForwardOnly();
   norm.kernels = ChooseKernels(workload, KernelModeFromFlags(), /*deterministic=*/false, nullptr);
   auto backbone = LoadBackbone(file, norm);
@@ -58,16 +60,17 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 
 }  // namespace
 
-void CheckFlagsFit(CommandLine& flags, const FoundModel& model) {
+void CheckFlagsFit(CommandLine& flags, const FoundModel& model, bool reads_labels) {
   if (model.is_text()) {
     flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
-    flags.NoteNoEffect(
-        {"model_prefix", "arch", "num_heads", "image_size", "workers", "label_column"},
-        "on a text model");
+    flags.NoteNoEffect({"model_prefix", "arch", "num_heads", "image_size", "resize", "workers"},
+                       "on a text model");
+    if (!reads_labels) flags.NoteNoEffect({"label_column"}, "on a text model");
   } else {
     flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
-    flags.NoteNoEffect({"labels", "multi_label", "regression"},
-                       "on an image model, which says what its outputs are");
+    if (!reads_labels)
+      flags.NoteNoEffect({"labels", "multi_label", "regression"},
+                         "on an image model, which says what its outputs are");
   }
   for (const std::string& warning : flags.warnings()) LogWarning(warning);
 }
@@ -90,11 +93,8 @@ c10::Device TakeDevice() {
 Inference::Inference(const BackboneFile& file)
     : device(TakeDevice()),
       backbone(LoadOn(device, file)),
-      embedder{*backbone,
-               backbone->architecture().input.image_size,
-               FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
-               absl::GetFlag(FLAGS_batch_size),
-               std::bind_front(Select, device),
+      embedder{*backbone, FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
+               absl::GetFlag(FLAGS_batch_size), std::bind_front(Select, device),
                EvalPrecisionFromFlags()} {}
 
 DataRequest InferenceData(const BackboneFile& file) {

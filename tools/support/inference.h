@@ -22,8 +22,8 @@ ABSL_DECLARE_FLAG(std::string, data);
 namespace lockstep {
 
 // Warns of flags that are for the other kind of model. It also logs the warnings
-// that were noted before.
-void CheckFlagsFit(CommandLine& flags, const FoundModel& model);
+// that were noted before. Unless the tool `reads_labels`, the model says what a label is.
+void CheckFlagsFit(CommandLine& flags, const FoundModel& model, bool reads_labels = false);
 
 // These two are for a text model.
 RunOptions InferenceOptionsFromFlags();

@@ -5,6 +5,7 @@
 
 #include "absl/flags/reflection.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
 #include "testing/support/files.h"
@@ -23,7 +24,7 @@ TEST(InferenceTest, ImagesAreReadAsInTrainingUnlessTheFlagsSayOtherwise) {
   const auto bands = [&](const std::vector<std::string>& arguments) {
     const absl::FlagSaver saver;
     const CommandLine command_line({"", {&backbone_flags, &inference_flags}}, arguments);
-    EXPECT_EQ(Inference(file).embedder.side, 32);
+    EXPECT_EQ(Inference(file).backbone->architecture().input.image_size, Size::Square(32));
     return InferenceData(file).pixels.bands;
   };
   EXPECT_EQ(bands({}), (std::vector{4, 3, 2}));

@@ -29,6 +29,7 @@ lockstep_library(
         "//distributed/base:printable",
         "//models/io:json",
         "//models/io:value",
+        "//models/vision:image_size",
         "//third_party/abseil:flags",
         "//third_party/abseil:strings",
     ],
@@ -43,6 +44,16 @@ lockstep_library(
     deps = [
         ":flag_group",
         "//third_party/abseil:flags",
+    ],
+)
+
+lockstep_library(
+    name = "tuning_flags",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":flag_group",
+        "//third_party/abseil:flags",
+        "//trainers/recipes:tuning",
     ],
 )
 

@@ -14,6 +14,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "models/vision/image_size.h"
 
 static lockstep::FlagGroup settings_flags{.heading = "Settings"};
 LOCKSTEP_FLAG(
@@ -57,6 +58,7 @@ void Parse(absl::CommandLineFlag& flag, std::string_view value) {
   if (IsSwitch(flag)) expected = "true or false";
   if (flag.IsOfType<double>() || flag.IsOfType<std::optional<double>>()) expected = "a number";
   if (flag.IsOfType<NumberList>()) expected = "a list of numbers, such as 60,80";
+  if (flag.IsOfType<Size>() || flag.IsOfType<std::optional<Size>>()) expected = kSizeSpelling;
   throw InputError("--", flag.Name(), " is '", value, "', but it must be ", expected);
 }
 
@@ -262,9 +264,9 @@ Value::Dict ValuesOf(std::vector<absl::CommandLineFlag*> flags) {
   for (const absl::CommandLineFlag* flag : flags) {
     std::string text = flag->CurrentValue();
     if (flag->IsOfType<NumberList>()) text = "[" + text + "]";
-    // An unset flag has no text, which is no JSON, and becomes null.
-    values.emplace_back(std::string(flag->Name()),
-                        flag->IsOfType<std::string>() ? text : ParseJson(text).value_or(Value()));
+    // An unset flag has no text, and becomes null. An oblong size is no JSON, and stays a text.
+    const Value parsed = text.empty() ? Value() : ParseJson(text).value_or(text);
+    values.emplace_back(std::string(flag->Name()), flag->IsOfType<std::string>() ? text : parsed);
   }
   return values;
 }

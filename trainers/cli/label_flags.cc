@@ -19,6 +19,11 @@ LOCKSTEP_FLAG(table_flags, std::string, encoding, "",
               "default UTF-8.",
               kAnswers);
 
+lockstep::FlagGroup group_flags{.heading = "Related rows", .traits = lockstep::kNeedsData};
+LOCKSTEP_FLAG(group_flags, std::string, group_column, "",
+              "A column, by its name or its number from 0, such as a person's. Rows that share its "
+              "value stay on one side of a split.");
+
 lockstep::FlagGroup target_flags{.heading = "What a label is", .traits = lockstep::kNeedsData};
 LOCKSTEP_FLAG(target_flags, std::string, labels, "",
               "Your own classes, in their order: a list such as billing,bug,other, or auto to take "

@@ -11,12 +11,14 @@
 
 extern lockstep::FlagGroup table_flags;
 extern lockstep::FlagGroup target_flags;
+extern lockstep::FlagGroup group_flags;
 ABSL_DECLARE_FLAG(std::string, label_column);
 ABSL_DECLARE_FLAG(std::string, encoding);
 ABSL_DECLARE_FLAG(std::optional<bool>, header);
 ABSL_DECLARE_FLAG(bool, single_label);
 ABSL_DECLARE_FLAG(std::string, label_separator);
 ABSL_DECLARE_FLAG(bool, multi_label);
+ABSL_DECLARE_FLAG(std::string, group_column);
 
 namespace lockstep {
 

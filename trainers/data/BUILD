@@ -46,6 +46,7 @@ lockstep_library(
     deps = [
         ":fingerprint",
         ":keyed_random",
+        "//third_party/abseil:strings",
     ],
 )
 

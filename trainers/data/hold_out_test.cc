@@ -49,5 +49,12 @@ TEST(HoldOutTest, TheSeedDecidesAndNoTextIsOnBothSides) {
   EXPECT_EQ(Held(twice, 0), expected);
 }
 
+TEST(HoldOutTest, GroupsAndCopiesAreJoinedThroughEachOther) {
+  // Rows 1 and 2 are copies, which links the groups 7 and 8. The last two are in no group.
+  std::vector<uint64_t> hashes = {10, 11, 11, 12, 13, 14, 15};
+  JoinGroups(std::vector<uint64_t>{7, 7, 8, 8, 9, 0, 0}, hashes);
+  EXPECT_EQ(hashes, (std::vector<uint64_t>{10, 10, 10, 10, 13, 14, 15}));
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -91,6 +91,7 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        ":evaluator",
         ":objective",
         "//distributed:launch",
         "//models/layers:placement",
@@ -202,6 +203,20 @@ lockstep_library(
         "//distributed:launch",
         "//distributed/base:activity",
         "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "evaluator",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":objective",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/run:run_folder",
+        "//trainers/run/report:html",
+        "//trainers/run/report:measures",
     ],
 )
 

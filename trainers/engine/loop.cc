@@ -4,6 +4,8 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include <functional>
+
 #include "distributed/base/activity.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
@@ -16,6 +18,7 @@
 #include "trainers/engine/progress.h"
 #include "trainers/engine/step_planner.h"
 #include "trainers/engine/updater.h"
+#include "trainers/run/run_plan.h"
 
 namespace lockstep {
 namespace {
@@ -32,17 +35,21 @@ void Record(RunFolder& folder, std::string_view kind, const RunState& state, Val
 }
 
 // A stop signal does not wait for the scores: the checkpoint says that they are still due.
+Evaluation InEvaluationMode(const Task& task, const Rank& rank, const std::string& exit_message,
+                            const std::function<Evaluation()>& evaluate) {
+  const Watchdog::NothingToSave interruptible(rank.watchdog, exit_message);
+  const Activity activity("evaluation");
+  const torch::NoGradGuard no_grad;
+  task.objective->model().eval();
+  Evaluation evaluation = evaluate();
+  task.objective->model().train();
+  return evaluation;
+}
+
 Evaluation Score(const Task& task, const Rank& rank, const RunState& state, RunFolder& folder,
                  bool keeps_models, const std::string& exit_message) {
-  Evaluation evaluation;
-  {
-    const Watchdog::NothingToSave interruptible(rank.watchdog, exit_message);
-    const Activity activity("evaluation");
-    const torch::NoGradGuard no_grad;
-    task.objective->model().eval();
-    evaluation = task.evaluator->Evaluate(state.step);
-    task.objective->model().train();
-  }
+  Evaluation evaluation = InEvaluationMode(task, rank, exit_message,
+                                           [&] { return task.evaluator->Evaluate(state.step); });
   for (Report& report : evaluation.reports) {
     if (evaluation.is_best && keeps_models) report.fields.emplace_back("best", true);
     Record(folder, "eval", state, {}, report);
@@ -88,6 +95,7 @@ class Loop {
     const int64_t end = std::min(total, options_.max_steps.value_or(total));
     NoteStep(state_.step);
     objective_.model().train();
+    VoteOnPatience();
     if (state_.evaluation_due) EvaluateIfAllowed();
     {
       const Watchdog::NothingToSave interruptible(rank_.watchdog, Stopped());
@@ -98,7 +106,7 @@ class Loop {
     const bool vote_ahead = !rank_.device.is_cpu() && rank_.group.size() > 1;
     planner_.emplace(*task_.batches, rank_, end - state_.step, vote_ahead);
     const int64_t begin = state_.step;
-    for (mark_ = Clock::now(); state_.step < end;) {
+    for (mark_ = Clock::now(); state_.step < end && !is_out_of_patience_;) {
       profile_.BeforeUpdate();
       RECORD_USER_SCOPE("update");
       // The first update holds the workspaces of all the convolutions that cuDNN tries out.
@@ -116,13 +124,13 @@ class Loop {
     }
     SaveAndWait();
     if (folder_.writes()) task_.recorder->WriteAtEnd(folder_.path());
+    if (is_finished() && task_.drops_previous_at_end && folder_.writes())
+      std::filesystem::remove(folder_.path() / kPreviousCheckpointFile);
+    if (is_finished() && task_.test) Test();
     LogProgress(absl::StrCat("=> peak memory of rank 0: ", PeakMegabytes(rank_), " MB on ",
                              rank_.device.str()));
-    const std::string ending = state_.step > total
-                                   ? absl::StrCat("nothing to train: the run is at step ",
-                                                  state_.step, ", and its flags ask for ", total)
-                                   : absl::StrCat(state_.step < total ? "stopped" : "finished",
-                                                  " at step ", state_.step, " of ", total);
+
+    const std::string ending = Ending();
     EndReport(folder_, ending);
     folder_.UseDashboard([](Dashboard& dashboard) {
       const auto [sentences, command] = dashboard.outcome();
@@ -134,6 +142,44 @@ class Loop {
   }
 
  private:
+  bool is_finished() const {
+    return state_.step >= task_.length.total_steps || is_out_of_patience_;
+  }
+
+  std::string Ending() const {
+    const int64_t total = task_.length.total_steps;
+    if (state_.step > total)
+      return absl::StrCat("nothing to train: the run is at step ", state_.step,
+                          ", and its flags ask for ", total);
+    const std::string place = absl::StrCat(" at step ", state_.step, " of ", total);
+    if (!is_finished()) return "stopped" + place;
+    if (state_.step == total) return "finished" + place;
+    return absl::StrCat("finished early", place,
+                        ", after --patience=", task_.evaluator->selection().patience,
+                        " evaluations with no gain");
+  }
+
+  // Only rank 0 knows whether the best model is still in the run folder, so it decides.
+  void VoteOnPatience() {
+    if (!task_.evaluator || task_.evaluator->selection().patience == 0) return;
+    const bool is_out = rank_.group.rank() == 0 && task_.evaluator->IsOutOfPatience();
+    is_out_of_patience_ = rank_.group.AllReduceMax({is_out ? 1 : 0})[0] != 0;
+  }
+
+  void Test() {
+    updater_.ReleaseGraphs();
+    std::filesystem::path best;
+    if (folder_.writes() && std::filesystem::exists(folder_.path() / task_.recorder->Use().best))
+      best = folder_.path() / task_.recorder->Use().best;
+    const Evaluation test =
+        InEvaluationMode(task_, rank_, Stopped(), [&] { return task_.test(best); });
+    for (const Report& report : test.reports) {
+      Record(folder_, "test", state_, {}, report);
+      LogProgressLines(report.line);
+    }
+    folder_.UseDashboard([&](Dashboard& dashboard) { dashboard.ShowTest(test.examples); });
+  }
+
   // Returns whether rank 0 asks for a checkpoint: because its output is blocked, or by the clock.
   // It asks once for each interval.
   bool SaveIsOverdue() {
@@ -147,6 +193,7 @@ class Loop {
   }
 
   void Update(const StepPlan& plan) {
+    if (state_.step == 0 && task_.before_first_update) task_.before_first_update();
     if (state_.step % state_.steps_per_epoch == 0) meters_.StartEpoch();
     const at::Tensor values = updater_.Update(state_.step, plan.micro_batches);
     NoteStep(++state_.step);
@@ -156,7 +203,7 @@ class Loop {
 
   void SaveAndEvaluateIfDue() {
     state_.evaluation_due = task_.evaluator && task_.evaluator->IsDue(state_.step);
-    if (state_.step % state_.steps_per_epoch == 0) {
+    if (state_.step % (state_.steps_per_epoch * task_.length.epochs_per_checkpoint) == 0) {
       const int64_t epoch = EpochOf(state_.step, state_.steps_per_epoch);
       Save(folder_.writes() ? RunFolder::Extras{task_.recorder->EpochCopies(epoch)}
                             : RunFolder::Extras());
@@ -189,6 +236,7 @@ class Loop {
     const Evaluation evaluation =
         Score(task_, rank_, state_, folder_, /*keeps_models=*/true, Stopped());
     state_.evaluation_due = false;
+    VoteOnPatience();
     const bool repeats_step = std::exchange(saved_step_, std::nullopt) == state_.step;
     Save({.best = evaluation.checkpoint_copies,
           .write_files = evaluation.write_files,
@@ -252,8 +300,7 @@ class Loop {
     Value::Dict content = layout.write(snapshot);
     content.emplace_back(kRunStateKey, state_.ToValue());
     // A finished run's checkpoint holds its score, as it may be used without the folder.
-    if (extras.repeats_step && state_.step < task_.length.total_steps)
-      extras.score = ScoreOf(state_, snapshot);
+    if (extras.repeats_step && !is_finished()) extras.score = ScoreOf(state_, snapshot);
     writer_.Start([this, content = Value(std::move(content)), extras = std::move(extras)] {
       folder_.SaveCheckpoint(content, extras);
     });
@@ -305,6 +352,7 @@ class Loop {
   Clock::time_point mark_;  // When the update before this one ended.
   Clock::time_point saved_at_ = Clock::now();
   std::optional<int64_t> saved_step_;
+  bool is_out_of_patience_ = false;
 };
 
 }  // namespace

@@ -96,7 +96,8 @@ RunState StartingState(const RunOptions& options, const RunPlan& plan, const Tas
       .seed = seed,
       .step = task.length.first_step,
       .steps_per_epoch = task.length.steps_per_epoch,
-      .evaluation_due = options.eval_first && !plan.resume && task.evaluator,
+      .evaluation_due =
+          (options.eval_first || task.evaluates_start) && !plan.resume && task.evaluator,
       .options = ToJson(Resolved(options.invocation.training_flags, task.adopted_options))};
   if (!plan.resume) return state;
   state.loss_scaler = plan.resume->Use([](const Snapshot& saved) { return saved.loss_scaler; });

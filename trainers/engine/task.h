@@ -14,6 +14,7 @@
 
 #include "distributed/launch.h"
 #include "models/layers/placement.h"
+#include "trainers/engine/evaluator.h"
 #include "trainers/engine/objective.h"
 #include "trainers/optim/optimizer.h"
 #include "trainers/run/checkpoint.h"
@@ -42,42 +43,6 @@ class BatchSource {
   virtual void Start(int64_t begin, int64_t end) = 0;
   // Must not communicate: if it throws an InputError on one rank, the others are told, and save.
   virtual Batch Next() = 0;
-};
-
-struct Evaluation {
-  std::vector<Report> reports;
-  // If this step's checkpoint is the best, it is also kept under these names.
-  std::vector<std::string> checkpoint_copies;
-  WriteFiles write_files;  // It is optional.
-  Html examples;           // Rank 0's are shown in the report. Without any, the earlier ones stay.
-  bool is_best = false;    // The task keeps this step's model as its best.
-};
-
-class Evaluator {
- public:
-  virtual ~Evaluator() = default;
-
-  virtual bool IsDue(int64_t step) const = 0;
-
-  // All ranks call this, in evaluation mode and without gradients. Communicates.
-  virtual Evaluation Evaluate(int64_t step) = 0;
-
-  // A best score counts only while its model is in the run folder, so that every folder gets a best
-  // model. Rank 0 calls this if there is none.
-  void ForgetBest() { lacks_best_ = true; }
-
- protected:
-  // Returns whether `score` is the new best, and then keeps it.
-  bool TakeIfBest(double score) {
-    const bool is_best = std::exchange(lacks_best_, false) || score > best_score_;
-    if (is_best) best_score_ = score;
-    return is_best;
-  }
-
-  double best_score_ = 0;
-
- private:
-  bool lacks_best_ = false;
 };
 
 // The task's part of the run folder. Only rank 0 calls it.
@@ -109,7 +74,8 @@ class Recorder {
 struct RunLength {
   int64_t steps_per_epoch = 1;
   int64_t total_steps = 1;
-  int64_t first_step = 0;  // A run that is not resumed starts here.
+  int64_t first_step = 0;             // A run that is not resumed starts here.
+  int64_t epochs_per_checkpoint = 1;  // It is more where an epoch has only a few updates.
 };
 
 struct Task {
@@ -119,6 +85,14 @@ struct Task {
   std::shared_ptr<Optimizer> optimizer;  // It may be null under --evaluate.
   std::shared_ptr<Evaluator> evaluator;  // It is null if nothing is to be scored.
   std::shared_ptr<Recorder> recorder;
+  // If it is set, all ranks call it once the run is finished, as they call Evaluate. It scores the
+  // test sets with the chosen model, and may leave that model's weights in the objective. Rank 0
+  // gets the path of the best model, if there is one.
+  std::function<Evaluation(const std::filesystem::path& best)> test;
+  bool evaluates_start = false;  // The starting model competes for the best.
+  // If it is set, all ranks call it after that evaluation, also if the run is resumed at step 0.
+  std::function<void()> before_first_update;
+  bool drops_previous_at_end = false;  // A finished run keeps no previous checkpoint.
 
   double max_grad_norm = 0;        // If it is positive, the gradients are clipped to it.
   bool clips_each_tensor = false;  // Otherwise their joint norm is clipped.

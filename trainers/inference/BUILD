@@ -31,7 +31,10 @@ lockstep_library(
 lockstep_library(
     name = "sorted_images",
     link = ["//trainers/data/tables:parquet_rows"],
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers/audit:__pkg__",
+    ],
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -47,6 +50,7 @@ lockstep_library(
     deps = [
         ":answer_table",
         ":answer_writer",
+        ":heat_maps",
         ":sorted_images",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -75,17 +79,47 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "occlusion",
+    deps = [
+        "//third_party/libtorch",
+        "//trainers/targets:target",
+    ],
+)
+
+lockstep_library(
+    name = "heat_maps",
+    deps = [
+        ":occlusion",
+        "//models/io:output",
+        "//models/layers:heads",
+        "//models/ops/plain:at_least_float",
+        "//models/vision:image_size",
+        "//models/vision:preprocessing",
+        "//third_party/libtorch",
+        "//trainers/data:keyed_random",
+        "//trainers/data/image/augment:view",
+        "//trainers/data/image/bitmap:image",
+        "//trainers/data/image/codecs:encode",
+        "//trainers/data/image/datasets:image_source",
+        "//trainers/targets:target",
+        "//trainers/vision/eval:features",
+    ],
+)
+
 lockstep_test(
     name = "inference_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":answer_table",
         ":answer_writer",
+        ":occlusion",
         ":sorted_images",
         "//distributed/base:file_text",
         "//testing/support:errors",
         "//testing/support:files",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/targets:label_scheme",
     ],
 )

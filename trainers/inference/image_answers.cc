@@ -11,6 +11,7 @@
 #include "models/weights/state_dict.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/inference/answer_table.h"
+#include "trainers/inference/heat_maps.h"
 #include "trainers/inference/sorted_images.h"
 #include "trainers/targets/target.h"
 #include "trainers/vision/as_trained.h"
@@ -46,6 +47,7 @@ class SetScorer {
     if (records_.empty()) return;
     const Scores scores = target_.Score(at::cat(records_));
     LogProgressLines(start + scores.summary + scores.details);
+    for (const std::string& sentence : scores.verdict) LogProgress(start + sentence);
   }
 
  private:
@@ -74,7 +76,7 @@ class SetScorer {
 }  // namespace
 
 void PredictImages(const BackboneFile& file, const Embedder& embedder, DataRequest request,
-                   std::optional<int64_t> top_k, AnswerWriter& writer) {
+                   const ImageAnswerOptions& options, AnswerWriter& writer) {
   ReadLabelsAsTrained(file, request.list);
   const std::shared_ptr<Target> target = MakeTarget(request.list.scheme);
   if (target->scheme().has_own_classes() && file.classes.empty())
@@ -87,8 +89,11 @@ void PredictImages(const BackboneFile& file, const Embedder& embedder, DataReque
 
   const auto [catalogs, rows, paths] = SortedImages(request, /*wants_labels=*/true);
   LogProgress(absl::StrCat("=> classifying ", paths.size(), " images with ", architecture.name,
-                           " at ", embedder.side, " pixels"));
-  AnswerTable answers(writer, *target, paths, top_k);
+                           " at ", architecture.input.image_size.Text(), " pixels"));
+  AnswerTable answers(writer, *target, paths, options.top_k);
+  std::optional<HeatMaps> heat_maps;
+  if (!options.heat_maps.empty())
+    heat_maps.emplace(options.heat_maps, options.overwrite, paths, embedder, head, *target);
   int64_t unreadable = 0;
   for (size_t set = 0; set < catalogs.size(); ++set) {
     const auto images = OpenCatalog(request, catalogs[set]);
@@ -110,6 +115,7 @@ void PredictImages(const BackboneFile& file, const Embedder& embedder, DataReque
           answers.Set(row,
                       {outputs[i].const_data_ptr<double>(), static_cast<size_t>(outputs.size(1))});
           scorer.Add(*images, samples[i], outputs[i]);
+          if (heat_maps) heat_maps->Write(row, *images, samples[i]);
         }
       }
     };
@@ -118,6 +124,7 @@ void PredictImages(const BackboneFile& file, const Embedder& embedder, DataReque
   }
 
   answers.Finish();
+  if (heat_maps) LogProgress("=> the heat maps are in " + options.heat_maps.string());
   if (unreadable > 0)
     LogWarning(absl::StrCat(unreadable, " of the ", paths.size(),
                             " images cannot be read; their rows give the cause under 'error'"));

@@ -1,6 +1,7 @@
 #ifndef LOCKSTEP_TRAINERS_INFERENCE_IMAGE_ANSWERS_H_
 #define LOCKSTEP_TRAINERS_INFERENCE_IMAGE_ANSWERS_H_
 
+#include <filesystem>
 #include <optional>
 
 #include "models/vision/backbone_file.h"
@@ -10,10 +11,16 @@
 
 namespace lockstep {
 
+struct ImageAnswerOptions {
+  std::optional<int64_t> top_k;
+  std::filesystem::path heat_maps;  // If it is set, this folder gets a heat map of each image.
+  bool overwrite = false;
+};
+
 // Answers for every image that `request` names, with the classifier in `file` on top of the
 // embedder's backbone. If the images have labels, it also logs the scores. Throws InputError.
 void PredictImages(const BackboneFile& file, const Embedder& embedder, DataRequest request,
-                   std::optional<int64_t> top_k, AnswerWriter& writer);
+                   const ImageAnswerOptions& options, AnswerWriter& writer);
 
 }  // namespace lockstep
 

@@ -1,24 +1,60 @@
 #include "trainers/recipes/text_recipe.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "trainers/optim/schedule.h"
+#include "trainers/recipes/tuning.h"
 
 namespace lockstep {
 
+namespace {
+
+constexpr int64_t kUsualEpochs = 3;
+
+// Wider models need lower rates: this gives 1.1e-4 for MiniLM, and 2.6e-5 for a large model.
+double LrForWidth(int64_t hidden_size) {
+  constexpr double kBaseLr = 4e-5, kBaseSize = 768, kMostLr = 3e-4;
+  const double lr = kBaseLr * std::pow(kBaseSize / static_cast<double>(hidden_size), 1.5);
+  return std::min(kMostLr, std::ceil(lr * 1e6) / 1e6);
+}
+
+}  // namespace
+
+void TextChoices::TakeFrom(const Value& saved_flags) {
+  TakeSaved(saved_flags, "learning_rate", learning_rate);
+  TakeSaved(saved_flags, "epochs", epochs);
+}
+
 TextRecipe ChooseRecipe(const TextChoices& given, const TextFacts& facts) {
-  const int64_t epochs = given.epochs.value_or(facts.is_nli ? 2 : 3);
-  const int64_t steps =
-      given.total_step > 0
-          ? given.total_step
-          : std::max<int64_t>(1, facts.rows_per_epoch * epochs / facts.global_batch_size);
-  const double usual_lr = facts.is_nli ? 1e-5 : 5e-5;
-  const int64_t usual_warmup = facts.is_lstm ? 0 : steps / 10;
-  return {.learning_rate = given.learning_rate.value_or(facts.is_lstm ? 1e-3 : usual_lr),
-          .epochs = epochs,
-          .total_steps = steps,
-          .warmup_steps = given.warmup_steps > 0 ? given.warmup_steps : usual_warmup,
-          .plain_adam = facts.is_lstm};
+  const int64_t batch = facts.global_batch_size,
+                steps_per_epoch = std::max<int64_t>(1, (facts.rows_per_epoch + batch - 1) / batch);
+  TextRecipe recipe{.learning_rate = given.learning_rate.value_or(facts.is_lstm ? 1e-3 : 1e-5),
+                    .epochs = given.epochs.value_or(2),
+                    .plain_adam = facts.is_lstm};
+  if (!facts.follows_script) {
+    const std::optional<int64_t> epochs =
+        given.total_step > 0 ? (given.total_step + steps_per_epoch - 1) / steps_per_epoch
+                             : given.epochs;
+    const TuningLength length(epochs, kUsualEpochs, steps_per_epoch);
+    recipe.epochs = length.epochs;
+    recipe.epochs_per_evaluation = length.epochs_per_evaluation;
+    if (!length.reason.empty()) recipe.reasons.push_back(length.reason);
+  }
+  if (!facts.follows_script && !given.learning_rate && !facts.is_lstm) {
+    recipe.learning_rate = LrForWidth(facts.hidden_size);
+    recipe.reasons.push_back(absl::StrCat("the learning rate is ", recipe.learning_rate,
+                                          ", for a hidden size of ", facts.hidden_size));
+  }
+
+  const int64_t steps_of_epochs =
+      std::max<int64_t>(1, facts.rows_per_epoch * recipe.epochs / batch);
+  recipe.total_steps = given.total_step > 0 ? given.total_step : steps_of_epochs;
+  recipe.warmup_steps = given.warmup_steps > 0 ? given.warmup_steps
+                        : facts.is_lstm        ? 0
+                                               : recipe.total_steps / 10;
+  return recipe;
 }
 
 double TextRecipe::LrAt(int64_t step) const {

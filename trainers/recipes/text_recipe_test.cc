@@ -5,15 +5,29 @@
 namespace lockstep {
 namespace {
 
-TEST(TextRecipeTest, OnlyTheUsersOwnTasksHaveOtherDefaultsThanTheScript) {
+TEST(TextRecipeTest, NliKeepsTheScriptsDefaults) {
   const TextRecipe nli =
       ChooseRecipe({}, TextFacts{.rows_per_epoch = 100, .global_batch_size = 16});
   EXPECT_EQ(nli.learning_rate, 1e-5);
   EXPECT_EQ(nli.total_steps, 12);
-  const TextRecipe own = ChooseRecipe({}, TextFacts{.is_nli = false});
-  EXPECT_EQ(own.learning_rate, 5e-5);
-  EXPECT_EQ(own.epochs, 3);
-  EXPECT_EQ(ChooseRecipe({.epochs = 2}, TextFacts{.is_nli = false}).epochs, 2);
+  EXPECT_TRUE(nli.reasons.empty());
+}
+
+TEST(TextRecipeTest, OtherTasksFollowTheDataAndTheModelUnlessAFlagIsGiven) {
+  const auto facts = [](int64_t rows, int64_t hidden_size) {
+    return TextFacts{.follows_script = false,
+                     .rows_per_epoch = rows,
+                     .global_batch_size = 16,
+                     .hidden_size = hidden_size};
+  };
+  EXPECT_EQ(ChooseRecipe({}, facts(100'000, 768)).epochs, 3);
+  EXPECT_EQ(ChooseRecipe({}, facts(640, 768)).total_steps, 400);
+  EXPECT_GT(ChooseRecipe({}, facts(640, 384)).learning_rate,
+            2 * ChooseRecipe({}, facts(640, 768)).learning_rate);
+
+  const TextRecipe given = ChooseRecipe({.learning_rate = 0.5, .epochs = 2}, facts(640, 384));
+  EXPECT_EQ(std::pair(given.learning_rate, given.total_steps), std::pair(0.5, int64_t{80}));
+  EXPECT_TRUE(given.reasons.empty());
 }
 
 TEST(TextRecipeTest, WarmsUpOverATenthOfTheRun) {

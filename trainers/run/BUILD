@@ -61,7 +61,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/run/report:dashboard",
-        "//trainers/run/report:outcome",
+        "//trainers/run/report:measures",
     ],
 )
 

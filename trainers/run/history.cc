@@ -9,7 +9,7 @@
 #include "models/io/json.h"
 #include "trainers/run/checkpoint_files.h"
 #include "trainers/run/folder_lock.h"
-#include "trainers/run/report/outcome.h"
+#include "trainers/run/report/measures.h"
 
 namespace lockstep {
 namespace {
@@ -40,10 +40,12 @@ History ReadHistory(const RunPlan& plan, const RunState& state) {
     if (fields.Find("step") == nullptr) continue;
     const int64_t step = fields.At("step").AsInt();
     const bool is_eval = fields.At("kind").AsString() == "eval";
-    if (is_past(step, is_eval)) absl::StrAppend(&history.metrics, line, "\n");
+    // The test sets are scored again when the run ends again.
+    if (is_past(step, is_eval) && fields.At("kind").AsString() != "test")
+      absl::StrAppend(&history.metrics, line, "\n");
     // Tasks rank models by the sum of the sets' scores.
     if (const Measure* measure = MeasureOf(fields))
-      scores[step] += fields.At(measure->key).AsNumber();
+      scores[step] += measure->Merit(fields.At(measure->key).AsNumber());
   }
   const auto best = std::ranges::max_element(scores, {}, [](auto score) { return score.second; });
   history.has_best = best != scores.end() && is_past(best->first, /*is_eval=*/true);

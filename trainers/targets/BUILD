@@ -4,6 +4,7 @@ lockstep_library(
     name = "label_scheme",
     visibility = [
         "//testing:__subpackages__",
+        "//tools:__pkg__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -74,6 +75,24 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
+lockstep_library(
+    name = "verdict",
+    deps = [
+        ":class_counts",
+        "//distributed/base:printable",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:table_reader",
+    ],
+)
+
+lockstep_library(
+    name = "confidence",
+    deps = [
+        "//third_party/libtorch",
+        "//trainers/run/report:html",
+    ],
+)
+
 lockstep_test(
     name = "targets_test",
     srcs = glob(["*_test.cc"]),
@@ -106,8 +125,10 @@ lockstep_library(
     deps = [
         ":class_counts",
         ":class_list",
+        ":confidence",
         ":label_scheme",
         ":precision_curve",
+        ":verdict",
         "//distributed/base:input_error",
         "//distributed/base:printable",
         "//models/io:value",
@@ -116,5 +137,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data/tables:table_reader",
         "//trainers/run/report:html",
+        "//trainers/run/report:measures",
+        "//trainers/run/report:outcome",
     ],
 )

@@ -22,6 +22,21 @@ double ClassCounts::MacroF1(bool counts_absent) const {
   return total / static_cast<double>(counts_absent ? std::ssize(counts_) : occurring);
 }
 
+double ClassCounts::BalancedAccuracy() const {
+  double total = 0;
+  for (const Counts& counts : counts_) total += counts.recall();
+  return total / static_cast<double>(ByRows().size());
+}
+
+std::vector<size_t> ClassCounts::ByRows() const {
+  std::vector<size_t> classes;
+  for (size_t i = 0; i < names_.size(); ++i) {
+    if (counts_[i].labelled > 0) classes.push_back(i);
+  }
+  std::ranges::stable_sort(classes, std::greater(), [&](size_t i) { return counts_[i].labelled; });
+  return classes;
+}
+
 std::vector<size_t> ClassCounts::Listed(size_t most) const {
   std::vector<size_t> listed;
   for (size_t i = 0; i < names_.size(); ++i) {

@@ -38,6 +38,10 @@ class ClassCounts {
   // Returns the mean F1 of the classes that occur, or of all if `counts_absent`.
   double MacroF1(bool counts_absent) const;
 
+  // Returns the mean recall of the classes that some row has.
+  double BalancedAccuracy() const;
+  // Returns the classes that some row has, the commonest first.
+  std::vector<size_t> ByRows() const;
   // Returns all the classes in their order, or else the `most` that have the lowest F1.
   std::vector<size_t> Listed(size_t most) const;
   // Returns the columns that the terminal's longest class name needs.

@@ -6,6 +6,8 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/printable.h"
 #include "trainers/targets/class_counts.h"
+#include "trainers/targets/confidence.h"
+#include "trainers/targets/verdict.h"
 
 namespace lockstep {
 namespace {
@@ -51,7 +53,7 @@ class Confusion {
   }
 
   Html Table() const {
-    if (names_.size() > ClassCounts::kMostInReport) return CommonestConfusions();
+    if (names_.size() > ClassCounts::kMostInReport) return {};
     Html heading = Html::Element("th", kCorner), body;
     for (size_t gold = 0; gold < names_.size(); ++gold) {
       heading += Html::Element("th", names_[gold]);
@@ -61,6 +63,21 @@ class Confusion {
       body += Html::Element("tr", row);
     }
     return Html::Element("table", Html::Element("tr", heading) + body, {{"class", "matrix"}});
+  }
+
+  Html CommonestConfusions() const {
+    constexpr size_t kMostShown = 15;
+    std::multimap<int64_t, std::pair<size_t, size_t>, std::greater<>> commonest;
+    for (const auto& [cell, count] : cells_) {
+      if (cell.first != cell.second) commonest.emplace(count, cell);
+    }
+    std::vector<std::vector<std::string>> rows = {{"gold", "predicted", "rows"}};
+    for (const auto& [count, cell] : commonest) {
+      if (rows.size() > kMostShown) break;
+      rows.push_back({names_[cell.first], names_[cell.second], std::to_string(count)});
+    }
+    return commonest.empty() ? Html()
+                             : Html::Element("h3", "The most confused pairs") + Html::Table(rows);
   }
 
  private:
@@ -76,19 +93,6 @@ class Confusion {
         absl::StrFormat("background: hsl(%d 65%% 50%% / %.2f)", gold == predicted ? 212 : 8,
                         0.6 * std::sqrt(1.0 * count / counts_[gold].labelled));
     return Html::Element("td", std::to_string(count), {{"style", shade}});
-  }
-
-  Html CommonestConfusions() const {
-    std::multimap<int64_t, std::pair<size_t, size_t>, std::greater<>> commonest;
-    for (const auto& [cell, count] : cells_) {
-      if (cell.first != cell.second) commonest.emplace(count, cell);
-    }
-    std::vector<std::vector<std::string>> rows = {{"gold", "predicted", "rows"}};
-    for (const auto& [count, cell] : commonest) {
-      if (rows.size() > ClassCounts::kMostInReport) break;
-      rows.push_back({names_[cell.first], names_[cell.second], std::to_string(count)});
-    }
-    return Html::Table(rows);
   }
 
   const std::vector<std::string>& names_;
@@ -108,19 +112,35 @@ Scores ScoreOneClassARow(const std::vector<std::string>& names, const at::Tensor
   const ClassCounts& counts = confusion.counts();
   const int64_t count = rows.size(0), right = counts.Total().right;
   const double accuracy = 1.0 * right / count, macro_f1 = counts.MacroF1(/*counts_absent=*/false);
+  const at::Tensor is_wrong = records.select(1, 0).ne(records.select(1, 1));
+  const Confidence confidence(records.select(1, 2), (~is_wrong).to(at::kDouble));
+  const double calibration_error = confidence.CalibrationError();
+  const std::string further = absl::StrFormat(
+      "Macro F1 is %.2f%%, the balanced accuracy %.2f%%, and the calibration error %.3f.", macro_f1,
+      counts.BalancedAccuracy(), calibration_error);
+
   Scores scores{
       .count = count,
       .value = accuracy,
       .summary = absl::StrFormat("Acc: %.4f (%d of %d)", accuracy, right, count),
       .details = confusion.Lines() + counts.Lines(absl::StrFormat("macro F1 %.4f", macro_f1 / 100)),
-      .metrics = {{"top1", 100 * accuracy}, {"macro_f1", macro_f1}},
+      .verdict = VerdictOfOneClassARow(counts),
+      .metrics = {{"top1", 100 * accuracy},
+                  {"macro_f1", macro_f1},
+                  {"balanced_accuracy", counts.BalancedAccuracy()},
+                  {"calibration_error", calibration_error}},
       .results = {{"acc", accuracy}, {"correct_count", right}},
-      .tables = Html::Element("p", absl::StrFormat("Macro F1 is %.2f%%.", macro_f1)) +
-                Html::Element("section", counts.Table() + confusion.Table())};
+      .tables =
+          Html::Element("p", further) +
+          Html::Element("section", counts.Table() + confusion.Table()) +
+          Html::Element("section",
+                        Html::Element("div", Html::Element("h3", "Accuracy against coverage") +
+                                                 confidence.Table()) +
+                            Html::Element("div", confusion.CommonestConfusions()))};
+  confidence.NoteThreshold(scores.verdict);
   std::ranges::move(counts.Metrics(), std::back_inserter(scores.metrics));
   scores.metrics.emplace_back("confusion", confusion.Matrix());
 
-  const at::Tensor is_wrong = records.select(1, 0).ne(records.select(1, 1));
   for (const int64_t row : WorstRows(records.select(1, 2) * is_wrong)) {
     scores.mistakes.push_back(
         {row, names[gold(row)],

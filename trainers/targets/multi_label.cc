@@ -5,10 +5,12 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "trainers/data/tables/table_reader.h"
+#include "trainers/run/report/outcome.h"
 #include "trainers/targets/class_counts.h"
 #include "trainers/targets/class_list.h"
 #include "trainers/targets/precision_curve.h"
 #include "trainers/targets/target.h"
+#include "trainers/targets/verdict.h"
 
 namespace lockstep {
 namespace {
@@ -61,6 +63,14 @@ class MultiLabel final : public Target {
     log_odds_ = (at::tensor(counts) / (rows + 1)).logit();
   }
 
+  std::optional<LossRange> RangeOfLoss(double smoothing) const override {
+    const auto entropy = [&](const at::Tensor& shares) {
+      const at::Tensor wanted = shares * (1 - smoothing) + smoothing / 2;
+      return (at::special_entr(wanted) + at::special_entr(1 - wanted)).mean().item<double>();
+    };
+    return LossRange{entropy(log_odds_.sigmoid()), entropy(at::zeros(1))};
+  }
+
   // From zero, the whole network would first learn to say no to every class, and lose its features.
   void InitializeBias(const at::Tensor& bias) const override {
     if (log_odds_.defined()) bias.detach().copy_(log_odds_);
@@ -74,6 +84,8 @@ class MultiLabel final : public Target {
         .mean(1);
   }
 
+  double MostCurvature() const override { return 0.25 / size(); }
+
   at::Tensor Records(const at::Tensor& outputs, const at::Tensor& labels) const override {
     const at::Tensor probabilities = outputs.sigmoid();
     const at::Tensor likeliest =
@@ -82,8 +94,13 @@ class MultiLabel final : public Target {
     return at::cat({labels.gather(1, numbers), probabilities.gather(1, numbers), numbers}, 1);
   }
 
+  void FitTemperature(const at::Tensor& outputs, const at::Tensor& labels) override {
+    ScaleForLeast(outputs,
+                  [&](const at::Tensor& scaled) { return Losses(scaled, labels, 0).sum(); });
+  }
+
   // The rarer classes share the threshold that gives the highest micro F1.
-  void Calibrate(const at::Tensor& records) override {
+  void FitThresholds(const at::Tensor& records) override {
     const double shared =
         PrecisionCurve(Ranked(records).flatten(), Part(records, 0).flatten()).BestThreshold();
     for (size_t i = 0; const PrecisionCurve& curve : CurvesOf(records))
@@ -119,6 +136,7 @@ class MultiLabel final : public Target {
                   .summary = absl::StrFormat("Micro F1: %.4f Macro F1: %.4f mAP: %.4f (%d rows)",
                                              micro / 100, macro / 100, mean_precision / 100, count),
                   .details = counts.Lines("class"),
+                  .verdict = VerdictOfSeveralLabels(counts, count),
                   .metrics = headline,
                   .results = headline,
                   .tables = counts.Table()};

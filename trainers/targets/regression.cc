@@ -3,7 +3,9 @@
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
+#include "trainers/run/report/outcome.h"
 #include "trainers/targets/target.h"
+#include "trainers/targets/verdict.h"
 
 namespace lockstep {
 namespace {
@@ -54,11 +56,17 @@ class Regression final : public Target {
     scale_ = {mean, std::sqrt(squares / rows)};
   }
 
+  std::optional<LossRange> RangeOfLoss(double /*smoothing*/) const override {
+    return LossRange{1, 0};
+  }
+
   at::Tensor Losses(const at::Tensor& outputs, const at::Tensor& labels,
                     double /*smoothing*/) const override {
     const at::Tensor standardised = (labels - scale_.mean) / scale_.deviation;
     return (outputs.squeeze(1) - standardised.to(outputs.dtype())).square();
   }
+
+  double MostCurvature() const override { return 2; }
 
   at::Tensor Records(const at::Tensor& outputs, const at::Tensor& labels) const override {
     return at::stack({labels, (scheme_.has_sigmoid ? outputs.sigmoid() : outputs).squeeze(1)}, 1);
@@ -81,6 +89,9 @@ class Regression final : public Target {
         .metrics = metrics,
         .results = metrics,
         .mistakes_heading = "The largest errors"};
+    if (scores.count > 0)
+      scores.verdict = VerdictOfNumbers(scores.count, pearson, mae,
+                                        (gold - gold.median()).abs().mean().item<double>());
     if (const auto variance = (gold - gold.mean()).square().mean().item<double>(); mse > variance) {
       scores.details = absl::StrFormat(
           "\n  the labels' mean would be a better answer, with an MSE of %.4g", variance);

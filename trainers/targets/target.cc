@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
+#include "trainers/run/report/measures.h"
 
 namespace lockstep {
 namespace {
@@ -14,6 +15,21 @@ constexpr std::shared_ptr<Target> (*kMakers[])(const LabelScheme&) = {
     nullptr, MakeClasses, MakeRegression, MakeMultiLabel};
 
 }  // namespace
+
+double Scores::Merit(const std::string& best_by) const {
+  if (best_by.empty()) return value;
+  const Measure& measure = MeasureNamed(best_by);
+  const double score = Value(metrics).At(best_by).AsNumber();
+  return std::isfinite(score) ? measure.Merit(measure.is_percent ? score / 100 : score)
+                              : kLeastMerit;
+}
+
+Value::Dict Scores::Fields(const std::string& best_by) const {
+  Value::Dict fields = metrics;
+  fields.emplace_back("verdict", Value::List(verdict.begin(), verdict.end()));
+  if (!best_by.empty()) fields.emplace_back("best_by", best_by);
+  return fields;
+}
 
 at::Tensor Target::Stack(const std::vector<ParsedLabel>& labels) const {
   std::vector<int64_t> numbers;
@@ -34,6 +50,27 @@ std::vector<double> Target::Softmax(std::span<const double> logits) {
 Answer Target::Likeliest(std::vector<double> probabilities) const {
   const size_t top = std::ranges::max_element(probabilities) - probabilities.begin();
   return {{AnswerClasses()[top], Rounded(probabilities[top])}, std::move(probabilities), top};
+}
+
+// The loss is convex in the factor, so a ternary search finds its minimum.
+void Target::ScaleForLeast(const at::Tensor& outputs,
+                           const std::function<at::Tensor(const at::Tensor&)>& loss) {
+  constexpr double kMostLogFactor = 2.5;
+  constexpr double kPrecision = 1e-3;
+  const auto loss_at = [&](double log_factor) {
+    return loss(outputs * std::exp(log_factor)).item<double>();
+  };
+
+  double low = -kMostLogFactor, high = kMostLogFactor;
+  while (high - low > kPrecision) {
+    const double third = (high - low) / 3;
+    if (loss_at(low + third) < loss_at(high - third)) {
+      high -= third;
+    } else {
+      low += third;
+    }
+  }
+  scale_ = {0, std::exp((low + high) / 2)};
 }
 
 std::vector<int64_t> WorstRows(const at::Tensor& errors) {

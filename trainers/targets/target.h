@@ -17,6 +17,7 @@
 #include "models/io/value.h"
 #include "models/weights/output_scale.h"
 #include "trainers/run/report/html.h"
+#include "trainers/run/report/outcome.h"
 #include "trainers/targets/label_scheme.h"
 
 namespace lockstep {
@@ -37,11 +38,18 @@ struct Mistake {
 
 // How a model fares on the labelled rows of one set.
 struct Scores {
+  // Returns the measure that --best_by names, or `value` for "". Higher is better.
+  double Merit(const std::string& best_by) const;
+  // Returns the metrics and the verdict, for a line of metrics.jsonl.
+  Value::Dict Fields(const std::string& best_by) const;
+
   int64_t count = 0;
-  double value = 0;  // The best model has the highest. It is 1 for a perfect one.
+  double value = 0;  // This is the main measure, which is 1 for a perfect model.
   // For the terminal: one line, and further lines that each start with a line break.
   std::string summary;
   std::string details;
+  // These sentences give the score with its uncertainty, and then what else a user must know.
+  std::vector<std::string> verdict;
   Value::Dict metrics;  // They go into metrics.jsonl.
   Value::Dict results;  // They go into the results_dict.json of ANLI's scripts.
   Html tables;
@@ -63,7 +71,11 @@ class Target {
 
   const LabelScheme& scheme() const { return scheme_; }
   const OutputScale& scale() const { return scale_; }
-  void set_scale(OutputScale scale) { scale_ = scale; }  // A resumed run keeps what Fit found.
+  // These two restore what Fit, FitTemperature and FitThresholds found for a saved model.
+  void set_scale(OutputScale scale) { scale_ = scale; }
+  void set_thresholds(std::vector<double> thresholds) {
+    scheme_.thresholds = std::move(thresholds);
+  }
 
   // Returns the name of each of the model's outputs.
   virtual std::vector<std::string> Outputs() const { return scheme_.classes; }
@@ -77,14 +89,23 @@ class Target {
   // Returns the labels of a batch on the CPU. By default they are the classes' numbers.
   virtual at::Tensor Stack(const std::vector<ParsedLabel>& labels) const;
 
-  // Takes what it needs from the training labels, as a run starts. Throws InputError.
+  // Takes what it needs from the training labels, as a run starts or resumes. The next four need
+  // that. Throws InputError.
   virtual void Fit(int64_t /*rows*/, const std::function<ParsedLabel(int64_t)>& /*label_of*/) {}
+  // Returns the training rows of each class, if a row has exactly one of the user's classes.
+  virtual std::vector<int64_t> ClassRows() const { return {}; }
+  // From now on, Losses trains a model that takes those classes to be equally common.
+  virtual void BalanceClasses(c10::Device /*device*/) {}
+  virtual std::optional<LossRange> RangeOfLoss(double /*smoothing*/) const { return std::nullopt; }
   // Sets the biases of a new head from what Fit found, if the usual ones would not do.
   virtual void InitializeBias(const at::Tensor& /*bias*/) const {}
 
   // Returns each row's loss. The outputs are the model's own, before any scale.
   virtual at::Tensor Losses(const at::Tensor& outputs, const at::Tensor& labels,
                             double smoothing) const = 0;
+  // Returns a bound on the second derivative of a row's loss in its outputs. That of a softmax's
+  // cross-entropy is a half.
+  virtual double MostCurvature() const { return 0.5; }
   // Returns whether each row's label is its best output and, in a second column, among the best
   // five. The result is undefined if accuracy does not apply.
   virtual at::Tensor Hits(const at::Tensor& /*outputs*/, const at::Tensor& /*labels*/) const {
@@ -94,8 +115,11 @@ class Target {
   // Returns a record for each row, of all that Score needs, so that ranks exchange only those. It
   // takes outputs on the labels' scale, and both it and its result are float64 on the CPU.
   virtual at::Tensor Records(const at::Tensor& outputs, const at::Tensor& labels) const = 0;
-  // Chooses how outputs become answers, from the records of a validation set.
-  virtual void Calibrate(const at::Tensor& /*records*/) {}
+  // Sets the scale that calibrates the probabilities, from the model's own outputs on validation
+  // rows, in float64 on the CPU.
+  virtual void FitTemperature(const at::Tensor& /*outputs*/, const at::Tensor& /*labels*/) {}
+  // Chooses how probabilities become answers, from the records of a validation set.
+  virtual void FitThresholds(const at::Tensor& /*records*/) {}
   virtual Scores Score(const at::Tensor& records) const = 0;
 
   // An answer has these columns, and then the probability of each of those classes.
@@ -117,6 +141,10 @@ class Target {
   static double Sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }
   // Returns the answer that names the likeliest class, and gives its probability.
   Answer Likeliest(std::vector<double> probabilities) const;
+  // Sets the scale to the factor on `outputs` that gives the least `loss`. This is temperature
+  // scaling, as in Guo et al. (2017).
+  void ScaleForLeast(const at::Tensor& outputs,
+                     const std::function<at::Tensor(const at::Tensor&)>& loss);
 
   LabelScheme scheme_;
   OutputScale scale_;

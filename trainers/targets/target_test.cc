@@ -36,7 +36,7 @@ TEST(MultiLabelTest, CalibrationFindsAThresholdThatSeparatesAndAnswersUseIt) {
   const at::Tensor records = target->Records(logits, target->Stack({{0}, {1}, {}}));
   EXPECT_EQ(target->Score(records).value, 0);
 
-  target->Calibrate(records);
+  target->FitThresholds(records);
   EXPECT_NEAR(target->scheme().thresholds[0], 0.2, 1e-12);
   EXPECT_EQ(target->Score(records).value, 1);
   EXPECT_EQ(ToJson(target->Decide({logits.const_data_ptr<double>(), 2}).cells),
@@ -80,6 +80,64 @@ TEST(TargetTest, SeveralLabelsAmongManyClassesKeepTheirScoresInShortRecords) {
   EXPECT_EQ(scores.mistakes.at(0).label + " " + scores.mistakes[0].predicted, "c600 c3");
   // Class 700 has an average precision of 1, and class 600 is never among the likeliest.
   EXPECT_DOUBLE_EQ(Value(scores.results).At("map").AsNumber(), 100.0 / kClasses);
+}
+
+TEST(ClassesTest, TheTemperatureUndoesOverconfidence) {
+  torch::manual_seed(0);
+  const auto target = MakeTarget({TargetKind::kClasses, {"a", "b", "c"}});
+  const at::Tensor logits = torch::randn({20'000, 3}, at::kDouble);
+  const at::Tensor labels = logits.softmax(1).multinomial(1).squeeze(1);
+  const auto error = [&] {
+    return MetricOf(target->Score(target->Records(target->scale().Apply(3 * logits), labels)),
+                    "calibration_error");
+  };
+  EXPECT_GT(error(), 0.15);
+  target->FitTemperature(3 * logits, labels);
+  EXPECT_NEAR(target->scale().deviation, 1.0 / 3, 0.02);
+  EXPECT_LT(error(), 0.02);
+}
+
+TEST(ClassesTest, WithBalanceAModelThatKnowsNothingFindsAllClassesEquallyLikely) {
+  const auto target = MakeTarget({TargetKind::kClasses, {"a", "b"}});
+  std::vector<ParsedLabel> labels(50, {0});
+  labels[0] = {1};
+  target->Fit(50, [&](int64_t row) { return labels[row]; });
+  target->BalanceClasses(c10::kCPU);
+  for (const double smoothing : {0.0, 0.1}) {
+    const at::Tensor outputs = at::zeros({1, 2}, at::kDouble).requires_grad_();
+    const at::Tensor loss =
+        target->Losses(outputs.expand({50, 2}), target->Stack(labels), smoothing).mean();
+    loss.backward();
+    EXPECT_LT(outputs.grad().abs().max().item<double>(), 1e-12);
+    EXPECT_NEAR(loss.item<double>(), target->RangeOfLoss(smoothing).value_or(LossRange()).guessing,
+                1e-12);
+  }
+}
+
+// SciPy's binomtest gives this Wilson interval for 90 of 100.
+TEST(ClassesTest, TheVerdictShowsWhatAHighAccuracyHides) {
+  const auto target = MakeTarget({TargetKind::kClasses, {"other", "fraud"}});
+  const at::Tensor labels = at::arange(100).lt(10).to(at::kLong);
+  const Scores scores = target->Score(target->Records(Rows({3, 0}, 2).expand({100, 2}), labels));
+  ASSERT_EQ(scores.verdict.size(), 3);
+  EXPECT_EQ(scores.verdict[0],
+            "accuracy is 90.0% (95% interval: 82.6 to 94.5), and always answering 'other' gives "
+            "90.0%, so the model is not shown to be better by this measure");
+  EXPECT_TRUE(scores.verdict[1].starts_with("balanced accuracy is 50.0%"));
+  EXPECT_EQ(scores.verdict[2], "the model never predicts 1 of the classes: 'fraud'");
+  EXPECT_EQ(scores.Merit("balanced_accuracy"), 0.5);
+  EXPECT_EQ(scores.Merit("loss"), -MetricOf(scores, "loss"));
+}
+
+TEST(ClassesTest, TheVerdictGivesAThresholdForSureAnswers) {
+  const auto target = MakeTarget({TargetKind::kClasses, {"a", "b"}});
+  // The rows are ever less sure of 'a', and those from the 58th on are of 'b'.
+  const at::Tensor probabilities = at::linspace(0.995, 0.5, 100, at::kDouble);
+  const at::Tensor outputs = at::stack({probabilities, 1 - probabilities}, 1).log();
+  const Scores scores =
+      target->Score(target->Records(outputs, at::arange(100).ge(57).to(at::kLong)));
+  EXPECT_EQ(scores.verdict.back(),
+            "the 60% of answers with a probability of at least 0.700 are 95% right");
 }
 
 }  // namespace

@@ -107,18 +107,21 @@ int64_t NliData::AddSets(const Rank& rank) {
     total += weighted.per_epoch();
     weighted_sources_.push_back(std::move(weighted));
   }
-  for (const PairSet& set : setup_.eval) {
-    eval_starts_.push_back(eval_tokens_.Add(set.rows, pool, group_));
-    Summary summary(setup_);
-    for (int64_t row = eval_starts_.back(); const Pair& pair : set.rows) {
-      std::optional<ParsedLabel> label;
-      if (pair.has_label()) label = setup_.target->Parse(pair.label_number(), set.classes);
-      summary.Add(label, eval_tokens_.WholeLength(row++));
-    }
-    summary.Log("eval", set, std::ranges::count_if(set.rows, &Pair::has_blank_text));
-    if (!set.path.empty()) WarnOfOverlap(set, eval_starts_.back());
-  }
+  for (const PairSet& set : setup_.eval) AddScoredSet("eval", set, pool);
+  for (const PairSet& set : setup_.test) AddScoredSet("test", set, pool);
   return total;
+}
+
+void NliData::AddScoredSet(const char* role, const PairSet& set, WorkerPool& pool) {
+  const int64_t first = eval_starts_[&set] = eval_tokens_.Add(set.rows, pool, group_);
+  Summary summary(setup_);
+  for (int64_t row = first; const Pair& pair : set.rows) {
+    std::optional<ParsedLabel> label;
+    if (pair.has_label()) label = setup_.target->Parse(pair.label_number(), set.classes);
+    summary.Add(label, eval_tokens_.WholeLength(row++));
+  }
+  summary.Log(role, set, std::ranges::count_if(set.rows, &Pair::has_blank_text));
+  if (!set.path.empty()) WarnOfOverlap(set, first);
 }
 
 void NliData::WarnOfOverlap(const PairSet& set, int64_t first) const {
@@ -147,18 +150,17 @@ ParsedLabel NliData::LabelOf(int64_t row) const {
   return setup_.target->Parse(number, setup_.train.sets[set].classes);
 }
 
-void NliData::Fit(Target& target) const {
-  std::vector<int64_t> rows;
-  for (const WeightedSource& source : weighted_sources_)
-    rows.insert(rows.end(), source.rows.begin(), source.rows.end());
-  target.Fit(std::ssize(rows), [&](int64_t i) { return LabelOf(rows[i]); });
+std::vector<int64_t> NliData::EpochRows() const {
+  std::vector<int64_t> rows = MixEpoch(weighted_sources_, /*seed=*/0, /*epoch=*/0);
+  std::ranges::sort(rows);
+  return rows;
 }
 
-std::vector<bool> NliData::Truncated(size_t eval_set) const {
-  std::vector<bool> truncated(setup_.eval[eval_set].rows.size());
+std::vector<bool> NliData::Truncated(const PairSet& set) const {
+  std::vector<bool> truncated(set.rows.size());
   for (int64_t row = 0; row < std::ssize(truncated); ++row) {
     truncated[row] =
-        eval_tokens_.WholeLength(eval_starts_[eval_set] + row) > setup_.options.max_length;
+        eval_tokens_.WholeLength(eval_starts_.at(&set) + row) > setup_.options.max_length;
   }
   return truncated;
 }
@@ -194,13 +196,6 @@ std::vector<Inputs> NliData::MicroBatches(const std::vector<int64_t>& rows) cons
 
 Batch NliData::Next() {
   return {[this, rows = sampler_.At(step_++).samples] { return MicroBatches(rows); }};
-}
-
-Sequences NliData::Rows(size_t eval_set, Share rows) const {
-  Sequences sequences;
-  for (int64_t row = rows.begin; row < rows.end; ++row)
-    sequences.push_back(eval_tokens_[eval_starts_[eval_set] + row]);
-  return sequences;
 }
 
 }  // namespace lockstep

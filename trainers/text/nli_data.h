@@ -2,13 +2,17 @@
 #define LOCKSTEP_TRAINERS_TEXT_NLI_DATA_H_
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <vector>
 
 #include "models/text/parts/packed_batch.h"
+#include "models/text/tokenizer/pair_template.h"
 #include "trainers/data/sampler.h"
 #include "trainers/data/text/mixture.h"
 #include "trainers/data/text/pairs.h"
 #include "trainers/data/text/token_table.h"
+#include "trainers/data/worker_pool.h"
 #include "trainers/text/nli_setup.h"
 
 namespace lockstep {
@@ -31,18 +35,22 @@ class NliData final : public BatchSource {
   // has a PackedBatch as its indices.
   Batch Next() override;
 
-  // Lets the target take what it needs from the training labels. Throws InputError.
-  void Fit(Target& target) const;
+  // Returns the training rows of one epoch, in order, as --train_weights repeats them. The next two
+  // take those numbers.
+  std::vector<int64_t> EpochRows() const;
+  ParsedLabel LabelOf(int64_t row) const;
+  std::span<const Token> TokensOf(int64_t row) const { return setup_.train.tokens()[row]; }
 
-  // Returns rows of an evaluation set.
-  Sequences Rows(size_t eval_set, Share rows) const;
-
-  // Returns whether each row of an evaluation set was cut to --max_length.
-  std::vector<bool> Truncated(size_t eval_set) const;
+  // These take one of the setup's evaluation or test sets.
+  std::span<const Token> TokensOf(const PairSet& set, int64_t row) const {
+    return eval_tokens_[eval_starts_.at(&set) + row];
+  }
+  // Returns whether each row was cut to --max_length.
+  std::vector<bool> Truncated(const PairSet& set) const;
 
  private:
-  ParsedLabel LabelOf(int64_t row) const;  // The training row must have one.
   int64_t AddSets(const Rank& rank);
+  void AddScoredSet(const char* role, const PairSet& set, WorkerPool& pool);
   void WarnOfOverlap(const PairSet& set, int64_t first) const;  // Its tokens start at `first`.
   std::vector<Inputs> MicroBatches(const std::vector<int64_t>& rows) const;
 
@@ -53,7 +61,7 @@ class NliData final : public BatchSource {
   bool rounds_shapes_ = false;
   TokenTable eval_tokens_;
   std::vector<WeightedSource> weighted_sources_;
-  std::vector<int64_t> eval_starts_;
+  std::map<const PairSet*, int64_t> eval_starts_;
   int64_t epoch_size_;
   Sampler sampler_;
 };

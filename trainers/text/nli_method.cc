@@ -8,11 +8,12 @@
 namespace lockstep {
 
 NliMethod::NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
-                     const TextRecipe& recipe, bool gradient_checkpointing)
+                     const TextRecipe& recipe, bool gradient_checkpointing, double label_smoothing)
     : target_(std::move(target)),
       model_(config, std::ssize(target_->Outputs()), gradient_checkpointing),
       decays_as_scripts_(target_->scheme().kind == TargetKind::kNli && config.scripts_decay_norms),
-      recipe_(recipe) {}
+      recipe_(recipe),
+      label_smoothing_(label_smoothing) {}
 
 DecayGroups NliMethod::GroupsOfDecay() const {
   DecayGroups groups;
@@ -43,7 +44,7 @@ Loss NliMethod::Forward(const Inputs& inputs, const StepValues& /*values*/) {
     return batch.is_filler.defined() ? values.masked_fill(batch.is_filler, 0) : values;
   };
   const at::Tensor outputs = model_.forward(batch);
-  const at::Tensor losses = target_->Losses(outputs, inputs.labels, /*smoothing=*/0);
+  const at::Tensor losses = target_->Losses(outputs, inputs.labels, label_smoothing_);
   Loss loss{without_fillers(losses).sum() / inputs.global_size};
   if (const at::Tensor hits = target_->Hits(outputs, inputs.labels); hits.defined()) {
     loss.statistics =

@@ -20,7 +20,8 @@ class NliMethod final : public Objective {
  public:
   // The model starts on the CPU, with no values yet.
   NliMethod(const TextConfig& config, std::shared_ptr<const Target> target,
-            const TextRecipe& recipe, bool gradient_checkpointing = false);
+            const TextRecipe& recipe, bool gradient_checkpointing = false,
+            double label_smoothing = 0);
 
   TextClassifier& model() override { return model_; }
   // Biases and norms do not decay, except where that would change the numbers of ANLI's scripts.
@@ -40,6 +41,7 @@ class NliMethod final : public Objective {
   TextClassifier model_;
   bool decays_as_scripts_;
   TextRecipe recipe_;
+  double label_smoothing_;
 };
 
 }  // namespace lockstep

@@ -63,7 +63,7 @@ void UseAsTrained(const SavedTask& saved, NliOptions& options) {
 NliOptions Checked(NliOptions options, RunOptions& run) {
   options.model = ModelOfRun(options.model);
   if (run.evaluate && run.resume.empty()) AdoptSavedTask(options);
-  if (run.evaluate) options.train_data.clear();
+  if (run.evaluate) options.train_data = options.test_data = {};
   if (options.format.columns.single_text && options.format.scheme.kind == TargetKind::kNli)
     throw InputError(
         "NLI needs a pair of texts, and --text_column names one; give --labels=auto, a list of "
@@ -100,6 +100,9 @@ NliOptions Checked(NliOptions options, RunOptions& run) {
     if (!names.insert(source.name).second)
       throw InputError("--eval_data has two sets named ", source.name);
   }
+  if (options.tuning.patience > 0 && options.eval_data.empty() && options.val_fraction == 0 &&
+      !run.demo)
+    throw InputError("--patience needs a validation set; give --eval_data or --val_fraction");
   for (const Source& source : options.train_data) {
     if (options.val_fraction > 0 && !names.insert(options.HeldOutName(source.name)).second)
       throw InputError("--val_fraction makes a set named ", options.HeldOutName(source.name),

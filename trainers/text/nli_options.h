@@ -11,6 +11,7 @@
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/sources.h"
 #include "trainers/recipes/text_recipe.h"
+#include "trainers/recipes/tuning.h"
 #include "trainers/run/run_options.h"
 #include "trainers/targets/saved_task.h"
 
@@ -45,6 +46,7 @@ struct NliOptions {
   std::vector<Source> train_data;
   std::vector<double> train_weights;
   std::vector<Source> eval_data;
+  std::vector<Source> test_data;
   PairFormat format;
   // The user set --labels, --label_map, --multi_label, --regression or --model_labels.
   bool task_was_given = false;
@@ -52,6 +54,8 @@ struct NliOptions {
   double val_fraction = 0;
   int64_t split_seed = 0;
   TextChoices choices;
+  TuningChoices tuning;
+  std::optional<bool> mean_pooling;
   int64_t sampler_seed = -1;
   int64_t per_gpu_train_batch_size = 16;
   int gradient_accumulation_steps = 1;

@@ -6,8 +6,11 @@
 #include "distributed/base/printable.h"
 #include "models/io/format_version.h"
 #include "models/io/json.h"
+#include "models/io/value.h"
 #include "models/text/families/families.h"
+#include "models/text/pooling_layer.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/data/hold_out.h"
 #include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/set_classes.h"
@@ -43,11 +46,16 @@ void RequireNamedColumns(NliSetup& setup) {
 
 void WarnOfData(NliSetup& setup) {
   bool uses_order = false;
-  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval}) {
+  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval, &setup.test}) {
     for (const PairSet& set : *sets) {
       uses_order |= set.uses_label_order;
       for (const std::string& warning : set.warnings)
         setup.warnings.push_back(set.path + " " + warning);
+
+      std::vector<uint64_t> groups;
+      for (const Pair& row : set.rows) groups.push_back(row.group);
+      const std::string warning = SharedGroupsWarning(setup.train.groups, groups, set.name);
+      if (!warning.empty()) setup.warnings.push_back(warning);
     }
   }
   if (!setup.options.format.label_order.empty() && !uses_order) {
@@ -60,6 +68,11 @@ void WarnOfData(NliSetup& setup) {
 NliOptions AsResumed(NliOptions options, const Checkpoint* resume, bool evaluates) {
   if (resume == nullptr) return options;
   options.format.scheme.is_surely_single = true;  // The run has taken its labels so.
+  if (resume->state() && options.format.scheme.kind != TargetKind::kNli) {
+    const Value flags = ParseJson(resume->state()->options).value_or(Value::Dict());
+    options.choices.TakeFrom(flags);
+    options.tuning.TakeFrom(flags);
+  }
   resume->Use([&](const Snapshot& saved) {
     const std::optional<SavedTask> task = SavedTask::In(saved.task);
     if (task) options.format.query_first = task->has_query_first();
@@ -104,6 +117,27 @@ TextHead HeadOf(const TaskContext& context, const Checkpoint* resume, NliSetup& 
   return ChooseHead(setup.options, setup.model, training, setup.warnings);
 }
 
+// A classifier that the model has was trained on the first token, even if it is now replaced.
+void ChoosePooling(const TaskContext& context, const Checkpoint* resume, NliSetup& setup) {
+  const std::optional<bool> given = setup.options.mean_pooling;
+  const bool is_possible =
+      TakesPoolingLayer(setup.config) && setup.head.model_classes.empty() && !context.run.demo;
+  if (resume != nullptr) {
+    resume->Use([&](const Snapshot& saved) { CountPoolingLayer(saved.model, setup.model.config); });
+  } else if (is_possible && given.value_or(setup.options.format.columns.single_text &&
+                                           OutputsOf(setup.model) == 0)) {
+    AddPoolingLayer(setup.model);
+    setup.reasons.emplace_back(
+        "one more layer averages each text's tokens, which is a better start for a new head than "
+        "the first token");
+  } else if (given == true) {
+    setup.warnings.emplace_back(
+        "--mean_pooling has no effect: it needs a new head, on a model with the layers of BERT or "
+        "DeBERTa");
+  }
+  setup.config = ReadTextConfig(setup.model.config);
+}
+
 // Gives every set the head's numbers for the user's own classes.
 void NumberClasses(NliSetup& setup) {
   const std::vector<std::string>& classes = setup.head.scheme.classes;
@@ -114,6 +148,7 @@ void NumberClasses(NliSetup& setup) {
   }
   for (PairSet& set : setup.train.sets) setup.class_numbers.push_back(Renumber(set, classes));
   for (PairSet& set : setup.eval) Renumber(set, classes);
+  for (PairSet& set : setup.test) Renumber(set, classes);
   for (PairSet& set : setup.train.held_out) Renumber(set, classes);
   if (setup.train.sets.empty()) return;
   std::vector<std::string> absent;
@@ -130,7 +165,7 @@ void NumberClasses(NliSetup& setup) {
 void CheckLabels(NliSetup& setup) {
   const LabelScheme& scheme = setup.target->scheme();
   scheme.RequireUsableClasses();
-  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval}) {
+  for (const std::vector<PairSet>* sets : {&setup.train.sets, &setup.eval, &setup.test}) {
     for (const PairSet& set : *sets) {
       for (size_t i = 0; i < set.classes.size(); ++i) {
         try {
@@ -164,6 +199,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
           context.rank),
       eval(context.run.demo ? std::vector{DemoPairs(kDemoEvalName, 300)}
                             : ReadSets(options.eval_data, options.format)),
+      test(ReadSets(options.test_data, options.format)),
       model(context.run.demo
                 ? DemoModel()
                 : OpenOnEachNode(context.rank, std::bind_front(OpenModel, std::cref(options)))),
@@ -176,11 +212,17 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   tokenization.Add(ToJson(model.tokenizer) + ToJson(model.tokenizer_settings));
   train.Tokenize(tokenizer, tokenization.Text(), config.vocab_size);
   head = HeadOf(context, resume, *this);
+  ChoosePooling(context, resume, *this);
   RequireNamedColumns(*this);
   NumberClasses(*this);
   target = head.MakeTarget();
   CheckLabels(*this);
   WarnOfData(*this);
+  for (const PairSet& set : test) {
+    if (std::ranges::none_of(set.rows, &Pair::has_label))
+      throw InputError("no row of ", set.path,
+                       " has a gold label, which --test_data needs; answer its rows with predict");
+  }
   std::ranges::move(std::exchange(train.held_out, {}), std::back_inserter(eval));
   eval_fingerprint = FingerprintOf(eval);
   if (options.gradient_checkpointing && config.is_baseline())
@@ -191,6 +233,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
   context.rank.group.RequireAgreement(
       {{"the fingerprint of --train_data", train.fingerprint},
        {"the fingerprint of --eval_data", eval_fingerprint},
+       {"the fingerprint of --test_data", FingerprintOf(test)},
        {"the fingerprint of the model's config and tokenizer", description.Text()}});
   if (resume == nullptr || context.run.evaluate) return;
 

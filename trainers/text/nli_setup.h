@@ -25,10 +25,12 @@ struct NliSetup {
   NliOptions options;
   TrainingRows train;
   std::vector<PairSet> eval;
+  std::vector<PairSet> test;
   ModelFolder model;
   TextConfig config;
   Tokenizer tokenizer;
   std::vector<std::string> warnings;
+  std::vector<std::string> reasons;  // Each says what was chosen for the model, and why.
   TextHead head;
   std::shared_ptr<Target> target;
   // For the user's own classes, it has the head's number for each of a training set's.

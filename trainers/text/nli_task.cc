@@ -13,19 +13,17 @@
 #include "models/weights/state_dict.h"
 #include "trainers/engine/precision.h"
 #include "trainers/engine/workload.h"
+#include "trainers/recipes/tuning.h"
 #include "trainers/run/history.h"
 #include "trainers/targets/target.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
+#include "trainers/text/nli_run.h"
 #include "trainers/text/script_checkpoint.h"
 #include "trainers/text/text_score.h"
 
 namespace lockstep {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr size_t kFewestRowsKept = 20'000;  // Fewer are tokenized in about a second.
 
 void LogAttention(const TextConfig& config, const TaskContext& context) {
   const auto [device, dtype] = context.placement;
@@ -73,231 +71,14 @@ void ContinueScriptRun(const NliSetup& setup, const DecayGroups& groups, Task& t
       absl::StrCat("=> continuing from ", options.resume_path.string(), " after update ", step));
 }
 
-// Holds a run's parts, scores the model and saves it. One class has both roles, as a checkpoint
-// holds the best score.
-struct NliRun final : Evaluator, Recorder {
-  NliRun(const NliOptions& nli_options, const TaskContext& task_context, const Checkpoint* resume)
-      : context(task_context),
-        setup(context, resume, nli_options),
-        data(setup, context.seed, context.rank),
-        recipe(ChooseRecipe(options.choices, {setup.head.scheme.kind == TargetKind::kNli,
-                                              setup.config.model_type == kResidualLstm,
-                                              data.epoch_size(), setup.global_batch_size})),
-        length{data.steps_per_epoch(), recipe.total_steps},
-        method(setup.config, setup.target, recipe, options.gradient_checkpointing) {}
-
-  bool IsDue(int64_t step) const override {
-    return step % length.steps_per_epoch == 0 || step == length.total_steps ||
-           (options.eval_frequency > 0 && step % options.eval_frequency == 0);
-  }
-
-  Evaluation Evaluate(int64_t step) override {
-    Evaluation evaluation;
-    std::vector<TextScore> scores;
-    double total = 0;  // The sum is over the labelled sets, which are the same each time.
-    bool labelled = false;
-    std::vector<at::Tensor> kept;
-    while (kept.size() < setup.eval.size()) kept.push_back(Predict(kept.size()));
-    if (!context.run.evaluate) Calibrate(kept);
-    for (size_t number = 0; number < setup.eval.size(); ++number) {
-      const PairSet& set = setup.eval[number];
-      const TextScore& score =
-          scores.emplace_back(set, TargetOf(set), kept[number], data.Truncated(number));
-      evaluation.reports.push_back({score.Text(), score.Fields()});
-      evaluation.examples += score.Examples();
-      if (score.count() > 0) total += score.value();
-      labelled |= score.count() > 0;
-      if (const std::string warning =
-              context.run.evaluate ? score.WarningAboutOrder(setup.head) : "";
-          !warning.empty())
-        LogJobWarning(warning);
-    }
-    const bool is_best = labelled && TakeIfBest(total);
-    evaluation.is_best = is_best;
-    evaluation.write_files = [=, this](const fs::path& folder, const Value& checkpoint) {
-      return WriteEvaluation(folder, checkpoint, step, scores, is_best);
-    };
-    return evaluation;
-  }
-
-  ModelUse Use() const override {
-    return {"best", "final", "nli --model", "--predict FILE --out predictions.csv"};
-  }
-
-  Copies OtherCopies() const override {
-    return {.models = setup.eval.empty() ? 1 : 2, .checkpoints_per_evaluation = 1};
-  }
-
-  void WriteAtStart(const fs::path& folder, const Value::Dict& flags) override {
-    if (best_is_of_other_sets && fs::exists(folder / "best")) {
-      LogJobWarning("the best model for the old sets is kept in " +
-                    SetAside(folder, "best").string());
-    }
-    const TokenFile& tokens = setup.train.tokens();
-    if (tokens.rows().size() >= kFewestRowsKept && !setup.train.is_reused()) {
-      try {
-        WriteAtomically(folder / kTokensFile, tokens.bytes());
-      } catch (const DiskFull&) {
-        LogJobWarning("there is no room to keep the tokens, so a restart will make them again");
-      }
-    }
-    Value::Dict arguments = flags;
-    arguments.emplace_back("actual_train_batch_size", setup.global_batch_size);
-    WriteAtomically(folder / "args.json", ToJson(arguments, 2) + "\n");
-  }
-
-  void WriteAtEnd(const fs::path& folder) override {
-    SaveModel(folder / "final", StateDict(method.model()));
-  }
-
-  // Returns the tensors of a model that answers on the labels' scale.
-  Value::Dict ForUse(const Value::Dict& state) const {
-    return setup.target->scale().FoldedInto(state, setup.config.classifier + ".");
-  }
-
-  void SaveModel(const fs::path& folder, const Value::Dict& state) const {
-    setup.model.Save(folder, ForUse(state), setup.target->Outputs(),
-                     ConfigEntries(*setup.target, options));
-  }
-
-  Snapshot Save(Value optimizer_state) override {
-    Value::Dict task = {{"global_batch_size", setup.global_batch_size},
-                        {"data_fingerprint", setup.train.fingerprint},
-                        {"classes", std::ssize(setup.target->Outputs())},
-                        {"eval_fingerprint", setup.eval_fingerprint},
-                        {"best_total", best_score_}};
-    std::ranges::move(TaskOf(*setup.target, options).Entries(), std::back_inserter(task));
-    Snapshot snapshot{
-        .model = StateDict(method.model()), .optimizer = std::move(optimizer_state), .task = task};
-    setup.target->scale().StoreIn(snapshot.task);
-    return snapshot;
-  }
-
-  void LoadPretrained() {
-    if (!context.run.evaluate) data.Fit(*setup.target);
-    const Value::Dict tensors =
-        setup.target->scale().TakenOutOf(setup.model.tensors, setup.config.classifier + ".");
-    WhileUsing("the weights of " + WeightsName(options, setup.model),
-               [&] { method.model().LoadPretrained(tensors, setup.head.model_classes); });
-    if (!setup.head.model_classes.empty()) return;
-    setup.target->InitializeBias(
-        method.model().named_parameters()[setup.config.classifier + ".bias"]);
-  }
-
-  // `optimizer` is null in an evaluation.
-  void Restore(const Snapshot& saved, Optimizer* optimizer) {
-    LoadStateDict(method.model(), saved.model);
-    setup.target->set_scale(OutputScale::In(saved.task));
-    if (optimizer != nullptr) optimizer->Load(saved.optimizer);
-    if (saved.task.At("eval_fingerprint").AsString() == setup.eval_fingerprint) {
-      best_score_ = saved.task.At("best_total").AsNumber();
-    } else if (optimizer != nullptr && !setup.eval.empty()) {
-      best_is_of_other_sets = true;
-      LogJobWarning("the evaluation sets have changed, so best/ will be chosen afresh");
-    }
-  }
-
-  std::shared_ptr<Target> TargetOf(const PairSet& set) const {
-    return set.two_way ? setup.head.MakeTarget(/*two_way=*/true) : setup.target;
-  }
-
-  // Returns what TextScore keeps of every row's outputs, in order. The ranks share the work.
-  at::Tensor Predict(size_t number) {
-    ProcessGroup& group = context.rank.group;
-    const PairSet& set = setup.eval[number];
-    const std::shared_ptr<Target> target = TargetOf(set);
-    const c10::Device device = context.placement.device;
-    const int64_t rows = std::ssize(set.rows), outputs = std::ssize(target->Outputs());
-    const int64_t batch = options.per_gpu_eval_batch_size;
-    const int64_t rows_at_once = std::max<int64_t>(1, kOutputsAtOnce / outputs / batch) * batch;
-    const Share mine = group.ShareOf(rows);
-
-    std::vector<at::Tensor> kept = {
-        TextScore::Keep(set, *target, 0, at::empty({0, outputs}, at::kDouble))};
-    ProgressBar bar("evaluating", mine.size());
-    for (int64_t first = mine.begin; first < mine.end; first += rows_at_once) {
-      std::vector<at::Tensor> parts;
-      std::optional<Autocast> autocast(std::in_place, device.type(), context.run.eval_precision);
-      for (int64_t row = first; row < std::min(mine.end, first + rows_at_once); row += batch) {
-        bar.Advance(batch);
-        parts.push_back(
-            method.model().forward(data.Rows(number, {row, std::min(mine.end, row + batch)})));
-      }
-      autocast.reset();
-      kept.push_back(TextScore::Keep(
-          set, *target, first, setup.target->scale().Apply(at::cat(parts).cpu().to(at::kDouble))));
-    }
-    const at::Tensor all = group.AllGather(at::cat(kept).to(device), rows).cpu();
-    RequireNoOverflow(all, context.run.eval_precision);
-    return all;
-  }
-
-  // Thresholds are chosen on held-out rows, which follow --eval_data, as that may be a test set.
-  // Without any, they are chosen on the first labelled set.
-  void Calibrate(const std::vector<at::Tensor>& kept) const {
-    for (size_t i = options.val_fraction > 0 ? options.eval_data.size() : 0; i < kept.size(); ++i) {
-      const at::Tensor records =
-          TextScore::RecordsIn(setup.eval[i], *TargetOf(setup.eval[i]), kept[i]);
-      if (records.size(0) > 0) return setup.target->Calibrate(records);
-    }
-  }
-
-  // A file in --output_prediction_path that the user has changed is kept, and training goes on.
-  void WritePredictions(const std::vector<TextScore>& scores, const fs::path& own_folder) const {
-    const fs::path& chosen = options.output_prediction_path;
-    if (chosen.empty()) {
-      fs::create_directories(own_folder);
-      TextScore::WritePredictions(scores, [&](const std::string& name, std::string_view text) {
-        WriteAtomically(own_folder / name, text);
-      });
-      return LogProgress("=> the predictions are in " + own_folder.string());
-    }
-    try {
-      Output output(options.PredictionFiles(), options.overwrite);
-      TextScore::WritePredictions(scores, [&](const std::string& name, std::string_view text) {
-        output.Write(chosen / name, text);
-      });
-      output.Commit();
-      LogProgress("=> the predictions are in " + chosen.string());
-    } catch (const InputError& error) {
-      if (context.run.evaluate) throw;
-      LogWarning(error.what());
-    }
-  }
-
-  // Runs beside training, so it takes the tensors from the checkpoint.
-  std::vector<std::string> WriteEvaluation(const fs::path& folder, const Value& checkpoint,
-                                           int64_t step, const std::vector<TextScore>& scores,
-                                           bool is_best) const {
-    const std::string tag = EvaluationTag(EpochOf(step, length.steps_per_epoch), step, scores);
-    if (options.save_prediction || context.run.evaluate || !options.output_prediction_path.empty())
-      WritePredictions(scores, folder / "predictions" / tag);
-    if (context.run.evaluate) return {};
-    const Snapshot saved = context.run.checkpoint_layout->read(checkpoint);
-    if (is_best) SaveModel(folder / "best", saved.model);
-    if (context.run.keep_checkpoints == 0) return {};
-    const fs::path kept = fs::path("checkpoints") / tag;
-    const ScriptCheckpoint script{WithAliases(ForUse(saved.model), setup.config),
-                                  saved.optimizer,
-                                  step,
-                                  recipe.learning_rate,
-                                  method.Schedule(step).lr,
-                                  setup.model.tokenizer_settings,
-                                  TaskOf(*setup.target, options).Entries()};
-    std::vector<std::string> prunable;
-    for (const std::string& file : script.Write(folder / kept)) prunable.push_back(kept / file);
-    return prunable;
-  }
-
-  const TaskContext context;
-  const NliSetup setup;
-  const NliOptions& options = setup.options;
-  NliData data;
-  const TextRecipe recipe;
-  RunLength length;
-  NliMethod method;
-  bool best_is_of_other_sets = false;
-};
+void LoadPretrained(const NliSetup& setup, TextClassifier& model) {
+  const Value::Dict tensors =
+      setup.target->scale().TakenOutOf(setup.model.tensors, setup.config.classifier + ".");
+  WhileUsing("the weights of " + WeightsName(setup.options, setup.model),
+             [&] { model.LoadPretrained(tensors, setup.head.model_classes); });
+  if (setup.head.model_classes.empty())
+    setup.target->InitializeBias(model.ClassifierTensor("bias"));
+}
 
 }  // namespace
 
@@ -315,11 +96,20 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   if (context.run.demo) {
     model.Initialize();
   } else if (resume == nullptr) {
-    run->LoadPretrained();
+    LoadPretrained(setup, model);
   }
   Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
   LogAttention(setup.config, context);
   if (ChoosesOwnBlocks(setup, context)) model.Fuse();
+  const Tuning& tuning = run->tuning;
+  for (const auto& reasons : {setup.reasons, run->recipe.reasons, tuning.reasons}) {
+    for (const std::string& reason : reasons) LogProgress("=> " + reason);
+  }
+  if (tuning.fits_head && resume == nullptr) {
+    model.eval();
+    run->scorer.FitHead();
+  }
+
   const bool replays =
       context.may_replay() && !setup.config.is_baseline() && !options.gradient_checkpointing;
   if (replays) run->data.RoundShapes();
@@ -330,6 +120,9 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
             .optimizer = context.run.evaluate ? nullptr : run->method.MakeOptimizer(options),
             .evaluator = setup.eval.empty() ? nullptr : run,
             .recorder = run,
+            .evaluates_start =
+                !tuning.follows_script && (tuning.fits_head || !setup.head.model_classes.empty()),
+            .drops_previous_at_end = !tuning.follows_script,
             .max_grad_norm = options.max_grad_norm,
             .has_unused_parameters = setup.config.is_baseline(),
             .is_replayed = replays,
@@ -343,6 +136,8 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
                                 {"epochs", run->recipe.epochs}},
             .data_summary = Value::Dict{{"rows_per_epoch", run->data.epoch_size()},
                                         {"fingerprint", setup.train.fingerprint}}};
+  std::ranges::move(tuning.Flags(), std::back_inserter(task.adopted_options));
+  if (!setup.test.empty()) task.test = std::bind_front(&NliRun::Test, run);
   if (task.optimizer != nullptr && context.shards_optimizer())
     task.optimizer->Shard(context.rank.group);
   if (resume != nullptr)

@@ -9,14 +9,6 @@
 namespace lockstep {
 namespace {
 
-// Returns 0 if the model has no classifier of whole texts.
-int64_t OutputsOf(const ModelFolder& model) {
-  if (!model.OtherTask().empty()) return 0;
-  const Value tensors = model.tensors;
-  const Value* const biases = tensors.Find(ReadTextConfig(model.config).classifier + ".bias");
-  return biases == nullptr ? 0 : biases->AsTensor().count();
-}
-
 // Returns NLI's labels for the model's classes, which may be in the words that it was saved with.
 std::optional<std::vector<Label>> NliLabelsOf(const ModelFolder& model, LabelScheme scheme) {
   if (const auto saved = SavedTaskOf(model); saved && saved->scheme.kind == TargetKind::kNli) {
@@ -100,6 +92,13 @@ std::optional<TextHead> KeptOwnHead(const NliOptions& options, const ModelFolder
 }
 
 }  // namespace
+
+int64_t OutputsOf(const ModelFolder& model) {
+  if (!model.OtherTask().empty()) return 0;
+  const Value tensors = model.tensors;
+  const Value* const biases = tensors.Find(ReadTextConfig(model.config).classifier + ".bias");
+  return biases == nullptr ? 0 : biases->AsTensor().count();
+}
 
 TextHead TextHead::Nli(bool two_way, LabelScheme::Words words) {
   return {{.words = std::move(words)},

@@ -48,6 +48,9 @@ TextHead ChooseHead(const NliOptions& options, const ModelFolder& model,
                     const std::optional<TrainingLabels>& training,
                     std::vector<std::string>& warnings);
 
+// Returns the outputs of the model's classifier of whole texts, or 0 if it has none.
+int64_t OutputsOf(const ModelFolder& model);
+
 // Returns the task that the model's own classifier is for.
 TargetKind KindOf(const ModelFolder& model);
 

@@ -1,6 +1,7 @@
 #include "trainers/text/text_model.h"
 
 #include "distributed/base/input_error.h"
+#include "models/text/pooling_layer.h"
 #include "trainers/text/script_checkpoint.h"
 
 namespace lockstep {
@@ -15,8 +16,9 @@ ModelFolder OpenModel(const NliOptions& options, bool fetched) {
   ModelFolder model = ModelFolder::Open(FoundModel(options.model, hub, /*may_lack_owner=*/true),
                                         options.model_checkpoint_path.empty());
   if (!options.baseline.empty()) model.TurnIntoBaseline(options.baseline);
-  if (!options.model_checkpoint_path.empty())
-    UseScriptWeights(options.model_checkpoint_path, model);
+  if (options.model_checkpoint_path.empty()) return model;
+  UseScriptWeights(options.model_checkpoint_path, model);
+  CountPoolingLayer(model.tensors, model.config);
   return model;
 }
 

@@ -14,6 +14,12 @@ namespace lockstep {
 
 namespace {
 
+int64_t OutputsKept(const Target& target) {
+  return std::min(std::ssize(target.Outputs()), kMostClassesKept);
+}
+
+}  // namespace
+
 std::vector<int64_t> LabelledRows(const PairSet& set) {
   std::vector<int64_t> rows;
   for (int64_t row = 0; row < std::ssize(set.rows); ++row) {
@@ -22,20 +28,21 @@ std::vector<int64_t> LabelledRows(const PairSet& set) {
   return rows;
 }
 
-int64_t OutputsKept(const Target& target) {
-  return std::min(std::ssize(target.Outputs()), kMostClassesKept);
+at::Tensor TextScore::LabelsOf(const PairSet& set, const Target& target,
+                               std::span<const int64_t> rows) {
+  std::vector<ParsedLabel> labels;
+  for (const int64_t row : rows) {
+    const Pair& pair = set.rows[row];
+    labels.push_back(pair.has_label() ? target.Parse(pair.label_number(), set.classes)
+                                      : ParsedLabel());
+  }
+  return target.Stack(labels);
 }
 
-}  // namespace
-
-at::Tensor TextScore::Keep(const PairSet& set, const Target& target, int64_t first,
+at::Tensor TextScore::Keep(const PairSet& set, const Target& target, std::span<const int64_t> rows,
                            const at::Tensor& outputs) {
-  std::vector<ParsedLabel> labels;
-  for (const Pair& row : std::span(set.rows).subspan(first, outputs.size(0)))
-    labels.push_back(row.has_label() ? target.Parse(row.label_number(), set.classes)
-                                     : ParsedLabel());
   const auto [highest, numbers] = outputs.topk(OutputsKept(target), 1);
-  return at::cat({highest, numbers, target.Records(outputs, target.Stack(labels))}, 1);
+  return at::cat({highest, numbers, target.Records(outputs, LabelsOf(set, target, rows))}, 1);
 }
 
 at::Tensor TextScore::RecordsIn(const PairSet& set, const Target& target, const at::Tensor& kept) {
@@ -69,10 +76,10 @@ std::string TextScore::Text() const {
                       " rows predicted; none has a gold label");
 }
 
-Value::Dict TextScore::Fields() const {
+Value::Dict TextScore::Fields(const std::string& best_by) const {
   Value::Dict fields = {
       {"name", name()}, {"count", count()}, {"truncated", std::ranges::count(truncated_, true)}};
-  fields.insert(fields.end(), scores_.metrics.begin(), scores_.metrics.end());
+  std::ranges::move(scores_.Fields(best_by), std::back_inserter(fields));
   return fields;
 }
 

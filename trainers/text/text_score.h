@@ -20,11 +20,13 @@ namespace lockstep {
 
 class TextScore {
  public:
-  // Returns all that a score needs of the set's rows from `first` on, as one row for each.
-  // `outputs` is float64 [rows, outputs] on the CPU, and on the labels' scale.
-  static at::Tensor Keep(const PairSet& set, const Target& target, int64_t first,
+  // Returns the labels of some rows, as Target::Stack does.
+  static at::Tensor LabelsOf(const PairSet& set, const Target& target,
+                             std::span<const int64_t> rows);
+  // Returns all that a score needs of some rows, as one row for each. `outputs` is float64
+  // [rows, outputs] on the CPU, and on the labels' scale.
+  static at::Tensor Keep(const PairSet& set, const Target& target, std::span<const int64_t> rows,
                          const at::Tensor& outputs);
-
   // Returns the target's records of the labelled rows, from what was kept of all rows.
   static at::Tensor RecordsIn(const PairSet& set, const Target& target, const at::Tensor& kept);
 
@@ -36,10 +38,11 @@ class TextScore {
   const std::string& name() const { return set_.name; }
   int64_t count() const { return scores_.count; }  // The rows that have a gold label.
   double value() const { return scores_.value; }
+  double Merit(const std::string& best_by) const { return scores_.Merit(best_by); }
 
   // These are for the console, metrics.jsonl and the report.
   std::string Text() const;
-  Value::Dict Fields() const;
+  Value::Dict Fields(const std::string& best_by = "") const;
   Html Examples() const;
 
   // Returns a warning if another order of an NLI model's classes would score far better, or "".
@@ -66,6 +69,9 @@ class TextScore {
 
 // Returns a name such as "e(0)|i(1000)|snli_dev#(0.9123)", with as many scores as have room.
 std::string EvaluationTag(int64_t epoch, int64_t step, const std::vector<TextScore>& scores);
+
+// Returns the numbers of the rows that have a gold label.
+std::vector<int64_t> LabelledRows(const PairSet& set);
 
 }  // namespace lockstep
 

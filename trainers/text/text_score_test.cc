@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "distributed/base/file_text.h"
 #include "models/io/json.h"
 #include "testing/support/files.h"
@@ -15,8 +17,11 @@ using testing::HasSubstr;
 
 TextScore ScoreOf(const PairSet& set, const TextHead& head, const std::vector<double>& outputs) {
   const auto target = head.MakeTarget(set.two_way);
-  return {set, target,
-          TextScore::Keep(set, *target, 0, at::tensor(outputs).view({std::ssize(set.rows), -1}))};
+  std::vector<int64_t> rows(set.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return {
+      set, target,
+      TextScore::Keep(set, *target, rows, at::tensor(outputs).view({std::ssize(set.rows), -1}))};
 }
 
 TextScore Score(const PairSet& set) {  // Predicts neutral, contradiction, neutral and entailment.

@@ -14,6 +14,7 @@
 #include "absl/strings/escaping.h"
 #include "distributed/base/activity.h"
 #include "distributed/base/cores.h"
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "distributed/base/progress_bar.h"
@@ -31,13 +32,8 @@ namespace {
 
 void AddContent(const std::filesystem::path& path, Fingerprinter& content) {
   std::error_code absent;
-  if (std::filesystem::is_regular_file(path, absent)) {
-    std::ifstream file(path, std::ios::binary);
-    for (std::string chunk(1 << 16, '\0'); file.read(chunk.data(), std::ssize(chunk)).gcount() > 0;
-         NoteProgress())
-      content.Add(std::string_view(chunk).substr(0, file.gcount()));
-    return;
-  }
+  if (std::filesystem::is_regular_file(path, absent))
+    return ReadInChunks(path, [&](std::string_view chunk) { content.Add(chunk); });
   for (const std::filesystem::path& entry :
        std::set<std::filesystem::path>(std::filesystem::directory_iterator(path, absent), {})) {
     content.Add("/" + entry.filename().string() + "/");
@@ -70,12 +66,13 @@ void CheckRepeatedRows(const std::vector<uint64_t>& hashes, const std::vector<bo
 // Describes all that decides the rows. A file that cannot be read fails later, with its cause.
 std::string DataKey(const NliOptions& options, const std::vector<Source>& sources) {
   const PairFormat& format = options.format;
-  const auto& [premise, hypothesis, label, id, single_text] = format.columns;
+  const auto& [premise, hypothesis, label, id, single_text, group] = format.columns;
   Value::List parts = {premise,
                        hypothesis,
                        label,
                        id,
                        single_text,
+                       group,
                        format.encoding,
                        format.header ? Value(*format.header) : Value(),
                        format.query_first,
@@ -152,11 +149,14 @@ void TrainingRows::Check() {
     std::vector<bool> is_blank;
     checked.scanned = Scan(checked_.size(), [&](const Pair& row) {
       is_blank.push_back(row.has_blank_text());
+      if (!options_.format.columns.group.empty()) checked.groups.push_back(row.group);
       if (has_classes || options_.val_fraction > 0)
         checked.hashes.push_back(
             SplitHash(absl::StrCat(row.premise(), "\n", row.hypothesis()), options_.split_seed));
     });
     const auto& [set, labels] = checked.scanned;
+    RequireGroups(set, options_.format);
+    groups.insert(checked.groups.begin(), checked.groups.end());
     if (std::ranges::all_of(labels, [](double label) { return std::isnan(label); })) {
       throw InputError("no row of ", set.path, " has a gold label; ",
                        options_.format.columns.label.empty()
@@ -172,7 +172,8 @@ void TrainingRows::Check() {
   }
 }
 
-// Rows with the same tokens are one input to the model, so they take one hash, in all sets.
+// Rows with the same tokens are one input to the model, so they take one hash, in all sets. So
+// do the rows of a group.
 void TrainingRows::HoldOutRows(const Tokenizer& tokenizer, int64_t vocab_size, WorkerPool& pool) {
   std::vector<std::vector<size_t>> inputs(sources_.size());
   std::unordered_map<size_t, uint64_t> shared_hashes;
@@ -191,23 +192,33 @@ void TrainingRows::HoldOutRows(const Tokenizer& tokenizer, int64_t vocab_size, W
     rows.Flush();
   }
 
-  std::unordered_set<uint64_t> trained;
+  std::vector<uint64_t> all_hashes, all_groups;
   for (size_t source = 0; source < sources_.size(); ++source) {
-    auto& [scanned, hashes, is_held] = checked_[source];
-    for (size_t row = 0; row < inputs[source].size(); ++row)
-      hashes[row] = shared_hashes[inputs[source][row]];
+    for (const size_t input : inputs[source]) all_hashes.push_back(shared_hashes[input]);
+    std::ranges::copy(checked_[source].groups, std::back_inserter(all_groups));
+  }
+  all_groups.resize(std::min(all_groups.size(), all_hashes.size()));  // A file may have changed.
+  JoinGroups(all_groups, all_hashes);
+
+  std::unordered_set<uint64_t> trained;
+  for (size_t source = 0, first = 0; source < sources_.size(); first += inputs[source++].size()) {
+    auto& [scanned, hashes, is_held, own_groups] = checked_[source];
+    std::ranges::copy(std::span(all_hashes).subspan(first, inputs[source].size()), hashes.begin());
     is_held = HoldOut(hashes, scanned.labels, options_.val_fraction,
                       options_.format.scheme.has_one_class_a_row());
     for (size_t row = 0; row < hashes.size() && sources_.size() > 1; ++row) {
       if (!is_held[row] && !std::isnan(scanned.labels[row])) trained.insert(hashes[row]);
     }
   }
-  for (auto& [scanned, hashes, is_held] : checked_) {
+  for (auto& [scanned, hashes, is_held, own_groups] : checked_) {
     for (size_t row = 0; row < hashes.size(); ++row)
       is_held[row] = is_held[row] && !trained.contains(hashes[row]);
     if (std::ranges::count(is_held, true) == 0)
-      throw InputError("--val_fraction finds no row of ", scanned.set.path,
-                       " to spare, as each class has one text; check --label_column");
+      throw InputError(
+          "--val_fraction finds no row of ", scanned.set.path,
+          own_groups.empty()
+              ? " to spare, as each class has one text; check --label_column"
+              : " to spare, as each class needs its groups to train; check --group_column");
   }
 }
 
@@ -221,7 +232,7 @@ void TrainingRows::Build(const Tokenizer& tokenizer, const std::string& key, int
   Fingerprinter all_rows;
   Value::List descriptions;
   for (size_t source = 0; source < sources_.size(); ++source) {
-    const auto& [scanned, hashes, is_held] = checked_[source];
+    const auto& [scanned, hashes, is_held, own_groups] = checked_[source];
     const auto& [set, labels] = scanned;
     ProgressBar bar("tokenizing", std::ssize(labels));
     Value::List held;

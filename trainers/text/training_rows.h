@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "distributed/launch.h"
@@ -44,12 +45,14 @@ class TrainingRows {
   std::vector<Extent> extents;
   std::vector<PairSet> held_out;
   std::string fingerprint;
+  std::unordered_set<uint64_t> groups;  // Only a rank that has read the files knows these.
 
  private:
   struct Checked {
     ScannedSet scanned;
     std::vector<uint64_t> hashes;  // They are the SplitHash of each row's texts.
     std::vector<bool> is_held;     // It is empty if no row is.
+    std::vector<uint64_t> groups;  // It is empty without --group_column.
   };
 
   ScannedSet Scan(size_t source, const std::function<void(Pair)>& on_row) const;

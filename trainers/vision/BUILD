@@ -42,9 +42,11 @@ lockstep_library(
         "//models/io:json",
         "//models/ops/trials:choice",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//models/vision:vit",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/data:hold_out",
         "//trainers/data/image:data_request",
         "//trainers/data/image:discovery",
         "//trainers/data/image:image_data",
@@ -95,6 +97,8 @@ lockstep_library(
         "//trainers/optim:optimizer",
         "//trainers/optim:schedule",
         "//trainers/run:checkpoint",
+        "//trainers/run/report:measures",
+        "//trainers/run/report:outcome",
     ],
 )
 
@@ -110,11 +114,13 @@ lockstep_library(
         "//models/io:value",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/data/image/datasets:subsets",
         "//trainers/data/tables:index_file",
         "//trainers/data/tables:table_reader",
         "//trainers/targets:label_scheme",
         "//trainers/targets:saved_task",
         "//trainers/targets:target",
+        "//trainers/vision/eval:features",
         "//trainers/vision/eval:thumbnails",
     ],
 )
@@ -152,6 +158,37 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "scored_images",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_task",
+        "//distributed/base:input_error",
+        "//distributed/gpus:upload",
+        "//models/vision:backbone",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_loader",
+        "//trainers/data/image/datasets:image_source",
+        "//trainers/heads:linear_fit",
+        "//trainers/run/report:html",
+        "//trainers/targets:target",
+        "//trainers/vision/eval:features",
+        "//trainers/vision/eval:thumbnails",
+    ],
+)
+
+lockstep_library(
+    name = "pixel_cache",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":image_task",
+        "//models/vision:image_size",
+        "//trainers/data/image:cached_images",
+        "//trainers/data/image/augment:view",
+        "//trainers/vision/eval:features",
+    ],
+)
+
 lockstep_test(
     name = "vision_test",
     srcs = glob(["*_test.cc"]),
@@ -162,8 +199,10 @@ lockstep_test(
         ":image_method",
         ":image_task",
         ":pretraining",
+        ":scored_images",
         "//models/io:json",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//models/weights:state_dict",
         "//testing/support:errors",
         "//testing/support:ranks",

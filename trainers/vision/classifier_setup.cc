@@ -6,26 +6,20 @@
 #include "distributed/base/printable.h"
 #include "models/io/format_version.h"
 #include "models/io/value.h"
+#include "trainers/data/image/datasets/subsets.h"
 #include "trainers/data/tables/index_file.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/targets/label_scheme.h"
 #include "trainers/targets/saved_task.h"
 #include "trainers/targets/target.h"
+#include "trainers/vision/eval/features.h"
 #include "trainers/vision/eval/thumbnails.h"
 
 namespace lockstep {
 namespace {
 
-void AdaptData(const DataRequest& request, const std::filesystem::path& index, ImageData& data) {
-  const std::filesystem::path& root = request.path;
-  if (data.train->classes().empty()) {
-    throw InputError(root.string(),
-                     " has no labels; put each class's images in a folder of its own, add a label "
-                     "list, or give each sample of a shard a .cls file",
-                     data.warnings.empty() ? "" : ". " + data.warnings[0]);
-  }
-  if (index.empty()) return;
-  const std::filesystem::path beside_data = root / "indexes" / index;
+void TakeIndexed(const DataRequest& request, const std::filesystem::path& index, ImageData& data) {
+  const std::filesystem::path beside_data = request.path / "indexes" / index;
   std::error_code error;
   const bool is_beside = std::filesystem::exists(beside_data, error);
   if (!is_beside && !std::filesystem::exists(index, error)) {
@@ -35,6 +29,23 @@ void AdaptData(const DataRequest& request, const std::filesystem::path& index, I
   data.train = std::make_shared<ImageSubset>(
       data.train, ReadIndexFile({is_beside ? beside_data : index, request.list.encoding},
                                 data.train->size(), data.warnings));
+}
+
+void AdaptData(const DataRequest& request, const std::filesystem::path& index, ImageData& data) {
+  const std::filesystem::path& root = request.path;
+  if (data.train->classes().empty()) {
+    throw InputError(root.string(),
+                     " has no labels; put each class's images in a folder of its own, add a label "
+                     "list, or give each sample of a shard a .cls file",
+                     data.warnings.empty() ? "" : ". " + data.warnings[0]);
+  }
+  if (!index.empty()) TakeIndexed(request, index, data);
+  const int64_t all = data.train->size();
+  data.train = LabelledImages(data.train);
+  if (data.train->size() == all) return;
+  data.warnings.push_back(absl::StrCat(
+      all - data.train->size(), " of the ", all,
+      " training images have no label, and are left out; adapt learns from such images"));
 }
 
 // Returns the scheme of the run's labels, whose classes are the data's unless they are `known`.
@@ -88,10 +99,21 @@ void CheckLabels(const Target& target, const ImageSource& images) {
     if (checked[label]) continue;
     checked[label] = true;
     try {
-      target.Parse(static_cast<double>(label), images.classes());
+      LabelFor(target, images, i);
     } catch (const InputError& error) {
       throw InputError("the image ", images.name(i), " has ", error.what());
     }
+  }
+}
+
+// A test split that the user did not name must not stop a run.
+void CheckTestLabels(const Target& target, ImageSetup& setup) {
+  try {
+    CheckLabels(target, *setup.data.test);
+  } catch (const InputError& error) {
+    if (!setup.options.data.test_path.empty()) throw;
+    setup.warnings.push_back(absl::StrCat(error.what(), ". That test set is left out"));
+    setup.data.test = nullptr;
   }
 }
 
@@ -100,14 +122,12 @@ void AddTarget(const LabelScheme& scheme, const Checkpoint* resume, ImageSetup& 
   Target& target = *(setup.target = MakeTarget(scheme));
   CheckLabels(target, train);
   if (setup.data.val) CheckLabels(target, *setup.data.val);
-  if (resume != nullptr) {
+  if (setup.data.test) CheckTestLabels(target, setup);
+  if (!setup.context.run.evaluate)
+    target.Fit(train.size(), [&](int64_t i) { return LabelFor(target, train, i); });
+  if (resume != nullptr)
     target.set_scale(
         resume->Use([](const Snapshot& saved) { return OutputScale::In(saved.task); }));
-  } else if (!setup.context.run.evaluate) {
-    target.Fit(train.size(), [&](int64_t i) {
-      return target.Parse(static_cast<double>(train.label(i)), train.classes());
-    });
-  }
 }
 
 }  // namespace
@@ -151,41 +171,6 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
     scheme.classes.push_back(std::to_string(scheme.classes.size()));
   AddTarget(scheme, resume, *setup);
   return {setup, outputs};
-}
-
-ValidationFeatures::ValidationFeatures(ImageSetup& setup, Backbone& backbone)
-    : samples(SamplesIn(setup.group.ShareOf(setup.data.val->size()))) {
-  const ImageSource& val = *setup.data.val;
-  std::vector<BadImage> found;
-  features = setup.MakeEmbedder(backbone).Embed(val, samples, found);
-  unreadable = setup.bad_images.Share(found);
-  if (std::ssize(unreadable) == val.size()) throw InputError("no validation image can be read");
-  DropBad(unreadable, samples, features);
-}
-
-std::pair<Scores, Html> ValidationFeatures::Score(
-    const ImageSetup& setup, const std::function<at::Tensor(const at::Tensor&)>& head,
-    bool calibrates) const {
-  const ImageSource& val = *setup.data.val;
-  Target& target = *setup.target;
-  const int64_t rows_at_once = std::max<int64_t>(1, kOutputsAtOnce / std::ssize(target.Outputs()));
-  std::vector<at::Tensor> parts;
-  auto first = samples.begin();
-  for (const at::Tensor& some : features.split(rows_at_once)) {
-    const at::Tensor labels = LabelsFor(target, val, {first, first + some.size(0)});
-    parts.push_back(target.Records(target.scale().Apply(head(some).cpu().to(at::kDouble)), labels));
-    first += some.size(0);
-  }
-  const at::Tensor mine = at::cat(std::exchange(parts, {}));
-  at::Tensor records = mine.new_zeros({val.size(), mine.size(1)});
-  records.index_copy_(0, at::tensor(samples, at::kLong), mine);
-  setup.group.AllReduceSum(records);
-  std::vector<int64_t> scored = SamplesIn({0, val.size()});
-  DropBad(unreadable, scored, records);
-
-  if (calibrates) target.Calibrate(records);
-  const Scores scores = target.Score(records);
-  return {scores, setup.group.rank() == 0 ? ShowScores(scores, val, scored) : Html()};
 }
 
 }  // namespace lockstep

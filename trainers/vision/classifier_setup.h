@@ -32,24 +32,6 @@ ClassifierSetup OpenForClassifier(const TaskContext& context, const Checkpoint* 
                                   const ImageOptions& options, const MethodSpec& spec,
                                   ClassifierRequest request);
 
-// This rank's share of the validation set, without the images that cannot be read.
-struct ValidationFeatures {
-  // Communicates, and throws InputError.
-  ValidationFeatures(ImageSetup& setup, Backbone& backbone);
-
-  // Passes the features through `head`, some at a time, and returns the scores of all ranks'
-  // images. With `calibrates`, the target first calibrates on them. Rank 0 also gets a part of the
-  // report. Communicates.
-  std::pair<Scores, Html> Score(const ImageSetup& setup,
-                                const std::function<at::Tensor(const at::Tensor&)>& head,
-                                bool calibrates) const;
-
-  std::vector<int64_t> samples;
-  at::Tensor features;
-
-  std::set<int64_t> unreadable;  // These are of all ranks.
-};
-
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_VISION_CLASSIFIER_SETUP_H_

@@ -19,6 +19,8 @@
 #include "trainers/optim/optimizer.h"
 #include "trainers/optim/schedule.h"
 #include "trainers/run/checkpoint.h"
+#include "trainers/run/report/measures.h"
+#include "trainers/run/report/outcome.h"
 
 namespace lockstep {
 
@@ -103,8 +105,10 @@ struct MethodSpec {
 
   // The default --lr, if that is meant for a global batch of 256 and does not follow the batch.
   std::optional<double> lr_at_256;
-  bool keeps_best = true;           // The checkpoint with the best score is kept.
-  double max_tensor_grad_norm = 0;  // If it is positive, each gradient is clipped to it.
+  bool keeps_best = true;  // The checkpoint with the best score is kept.
+  Selection selection;
+  std::optional<LossRange> loss_range;  // It is as in ModelUse.
+  double max_tensor_grad_norm = 0;      // If it is positive, each gradient is clipped to it.
   const CheckpointLayout* checkpoint_layout = &kImageNetExampleLayout;
   std::function<std::shared_ptr<ImageMethod>(const MethodContext&)> make;
 };

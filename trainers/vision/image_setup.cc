@@ -1,10 +1,14 @@
 #include "trainers/vision/image_setup.h"
 
+#include <unordered_set>
+
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/json.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
+#include "trainers/data/hold_out.h"
 #include "trainers/data/image/datasets/demo_images.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/subsets.h"
@@ -98,22 +102,22 @@ Architecture ChooseArchitecture(const ImageSetup& setup, const Checkpoint* resum
                               : file ? file->DetectArchitecture(named)
                                      : *setup.method.architecture;
 
-  int side = options.image_size.value;
+  Size size = options.image_size.value;
   if (!options.image_size.given && task.Find("image_size") != nullptr) {
-    side = static_cast<int>(std::clamp<int64_t>(task.At("image_size").AsInt(), 1, kMaxImageSize));
+    size = resume->Use([&](const Snapshot&) { return Size::Of(task.At("image_size")); });
   } else if (!options.image_size.given && file &&
              (file->described || (setup.method.supervised && file->trained_size))) {
-    side = architecture.input.image_size;
+    size = architecture.input.image_size;
   }
   architecture.drop_path = options.drop_path;
   architecture.recompute = options.gradient_checkpointing;
   architecture.freezes_norms = options.freeze_bn.value;
   if (setup.method.customize) {
-    architecture.input = architecture.input.AtSize(side);
+    architecture.input = architecture.input.AtSize(size);
     architecture = setup.method.customize(std::move(architecture),
                                           !file && task.Find("architecture") == nullptr);
   }
-  return AtImageSize(std::move(architecture), side);
+  return AtImageSize(std::move(architecture), size);
 }
 
 // An evaluation numbers the classes as its model names them, if that has them all.
@@ -151,6 +155,36 @@ void OpenBank(const std::filesystem::path& val_path, ImageSetup& setup) {
   data.bank = labelled.train;
   if (!data.val) data.val = labelled.val;
   data.warnings.insert(data.warnings.end(), labelled.warnings.begin(), labelled.warnings.end());
+}
+
+void WarnOfSharedGroups(ImageData& data) {
+  if (!data.train->group(0)) return;
+  const std::vector<uint64_t> groups = GroupsOf(*LabelledImages(data.train));
+  const std::unordered_set<uint64_t> trained(groups.begin(), groups.end());
+  for (const auto& [images, name] :
+       {std::pair(data.val, "the validation set"), {data.test, "the test set"}}) {
+    const std::string warning = images ? SharedGroupsWarning(trained, GroupsOf(*images), name) : "";
+    if (!warning.empty()) data.warnings.push_back(warning);
+  }
+}
+
+// Gives each view its size, and the classifiers' the model's interpolation.
+void FitViewsToModel(ImageSetup& setup) {
+  MethodSpec& method = setup.method;
+  const Architecture& architecture = setup.architecture;
+  setup.options.views.ApplyTo(method.views);
+  for (ViewRecipe& view : method.views) {
+    const Size size = view.SizeIn(setup.image_size(), architecture.patch_size);
+    view.size = size;
+    if (size.width % architecture.patch_size != 0)
+      throw InputError("a view of ", size.Text(), " pixels is no multiple of the ",
+                       architecture.patch_size, "-pixel patches of ", architecture.name);
+    if (view.quarter_turns && (!size.is_square() || view.resize == ResizeMode::kPad))
+      throw InputError(
+          "--quarter_turns needs square views with no padding; use --vertical_flip in its place");
+    if (method.supervised && method.resizes_as_model && architecture.input.bicubic)
+      view.interpolation = Interpolation::kBicubic;
+  }
 }
 
 void OpenData(const FileOptions& files, ImageSetup& setup) {
@@ -205,7 +239,7 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
     (setup.method.supervised ? data.train : data.bank) = FewOfEachClass(
         data.bank ? data.bank : data.train, *options.labels_per_class, options.split_seed);
   }
-  if (files.balances_classes) data.train = BalanceClasses(data.train);
+  WarnOfSharedGroups(data);
 }
 
 // Returns whether an epoch's short last batch is left out. Batch norm needs two images in each
@@ -273,22 +307,16 @@ ImageSetup::ImageSetup(const TaskContext& task_context, const Checkpoint* resume
   if (resume != nullptr && method.supervised) resumed.emplace(resume->file());
   UseAsTrained(resume, *this);
   architecture = ChooseArchitecture(*this, resume);
-  image_size = architecture.input.image_size;
   if (method.name.empty()) method.name = architecture.name;
-  files.apply_recipe(*this);
-  options.views.ApplyTo(method.views);
-  for (ViewRecipe& view : method.views) {
-    view.side = view.Side(image_size, architecture.patch_size);
-    if (*view.side % architecture.patch_size != 0)
-      throw InputError("a view of ", *view.side, " pixels is no multiple of the ",
-                       architecture.patch_size, "-pixel patches of ", architecture.name);
-    if (method.supervised && method.resizes_as_model && architecture.input.bicubic)
-      view.interpolation = Interpolation::kBicubic;
-  }
   if (method.supervised && (!architecture.family->has_batch_norm || options.freeze_bn.value))
     method.trains_batch_norm = false;
 
   OpenData(files, *this);
+  train_pixels = data.train;
+  val_pixels = data.val;
+  files.apply_recipe(*this);
+  FitViewsToModel(*this);
+
   fingerprint = Fingerprint(*data.train);
   if (data.val) val_fingerprint = Fingerprint(*data.val);
   group.RequireAgreement(
@@ -325,12 +353,8 @@ Sampler ImageSetup::MakeSampler() const {
 }
 
 Embedder ImageSetup::MakeEmbedder(Backbone& backbone) const {
-  return {backbone,
-          image_size,
-          workers,
-          std::max<int64_t>(1, layout.global_batch_size / group.size()),
-          context.rank.on_thread_start,
-          context.run.eval_precision};
+  return {backbone, workers, std::max<int64_t>(1, layout.global_batch_size / group.size()),
+          context.rank.on_thread_start, context.run.eval_precision};
 }
 
 std::set<int64_t> ImageSetup::ReportBadTrainingImages(const std::vector<BadImage>& found) {
@@ -351,7 +375,8 @@ DataRequest RequestFor(const ImageOptions& options, bool with_val, bool needs_la
   request.with_val = with_val;
   request.needs_labels = needs_labels;
   request.list.labels_optional = !needs_labels && !evaluates;
-  request.list.partly_labelled = !needs_labels;
+  request.list.partly_labelled = true;
+  request.with_test &= !evaluates;
   return request;
 }
 

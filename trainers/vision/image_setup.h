@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "distributed/process_group.h"
+#include "models/vision/image_size.h"
 #include "trainers/data/image/data_request.h"
+#include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/datasets/listing.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/engine/task.h"
@@ -41,7 +43,7 @@ struct ImageOptions {
   bool names_architecture = false;  // The user has given the flag that names the backbone.
   double drop_path = 0;
   bool gradient_checkpointing = false;
-  Option<int> image_size = {224};
+  Option<Size> image_size = {Size::Square(224)};
   Option<bool> freeze_bn;
   int64_t head_only_steps = 0;
   ViewOverrides views;
@@ -65,10 +67,9 @@ struct ImageSetup;
 struct FileOptions {
   std::vector<std::string> classes;  // If given, the labels are the positions of these names.
   bool generates_data = false;       // It has as many generated images as ImageNet has photos.
-  bool balances_classes = false;
   // It may replace the training set, or throw InputError.
   std::function<void(ImageData&)> adapt_data = [](ImageData&) {};
-  // It sets the options that depend on the model, once the architecture is known.
+  // It sets the options that depend on the model and the data, once both are open.
   std::function<void(ImageSetup&)> apply_recipe = [](ImageSetup&) {};
 };
 
@@ -87,6 +88,7 @@ struct ImageSetup {
     return options.data.list.scheme.has_one_class_a_row() ? data.train->classes()
                                                           : target->scheme().classes;
   }
+  Size image_size() const { return architecture.input.image_size; }
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(Backbone& backbone) const;
   // Takes the unreadable training images that this rank has found, and returns those that any has.
@@ -98,9 +100,11 @@ struct ImageSetup {
   ImageOptions options;
   MethodSpec method;
   Architecture architecture;
-  int image_size;
   int workers;  // This rank's loader threads.
   ImageData data;
+  // The loaders read these, which are the data's own sets unless a recipe has put a cache before
+  // them.
+  std::shared_ptr<const ImageSource> train_pixels, val_pixels;
   // OpenForClassifier sets these two, and a pre-trainer has neither. There are fewer names than
   // outputs if --cls adds some.
   std::shared_ptr<Target> target;

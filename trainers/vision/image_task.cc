@@ -32,8 +32,8 @@ NormOptions PlanNorms(const ImageSetup& setup) {
       method.views_per_pass *
       std::max<int64_t>(1, setup.layout.global_batch_size / ranks / method.micro_batches);
   Workload workload = WorkloadOf(setup.context);
-  workload.pixels = {images, setup.image_size, setup.image_size, 3};
-  workload.blocks = BlockCallsOf(setup.architecture, images, setup.image_size);
+  workload.pixels = {images, setup.image_size().height, setup.image_size().width, 3};
+  workload.blocks = BlockCallsOf(setup.architecture, images, setup.image_size());
   if (workload.blocks && (run.evaluate || !method.trains_backbone)) workload.blocks->ForwardOnly();
   if (method.dino_classes > 0)
     workload.dino_loss = {images / method.views_per_pass, std::ssize(method.views),
@@ -49,7 +49,7 @@ NormOptions PlanNorms(const ImageSetup& setup) {
     if (setup.options.freeze_bn.value)
       in_backbone = {.relu = true, .training = false, .backward = false};
     workload.norms = setup.architecture.family->norm_calls(setup.architecture, images,
-                                                           setup.image_size, in_backbone);
+                                                           setup.image_size(), in_backbone);
     for (const NormCall& norm : method.head_norms) {
       like.shape = {images, norm.shape[0]};
       like.relu = norm.relu;
@@ -72,6 +72,7 @@ void LogSetup(const ImageSetup& setup) {
       : setup.classes().empty() ? " with a number each"
                                 : absl::StrCat(" in ", setup.classes().size(), " classes"),
       setup.data.val ? absl::StrCat(", ", setup.data.val->size(), " for validation") : "",
+      setup.data.test ? absl::StrCat(", ", setup.data.test->size(), " for the test") : "",
       setup.data.bank ? absl::StrCat(", ", setup.data.bank->size(), " in the kNN bank") : ""));
   const int64_t unlabelled = std::ranges::count_if(SamplesIn({0, train.size()}),
                                                    [&](int64_t i) { return train.label(i) < 0; });
@@ -79,7 +80,7 @@ void LogSetup(const ImageSetup& setup) {
     LogProgress(absl::StrCat("=> ", unlabelled,
                              " of them have no label; they train, and kNN leaves them out"));
   LogProgress(absl::StrCat(
-      "=> creating model '", setup.method.name, "' for ", setup.image_size,
+      "=> creating model '", setup.method.name, "' for ", setup.image_size().Text(),
       " pixels; global batch ", setup.layout.global_batch_size,
       setup.layout_is_saved ? " (the checkpoint's), " : ", ",
       setup.group.ShareOf(setup.layout.global_batch_size).size(), " per rank",
@@ -94,12 +95,12 @@ class ImageBatches final : public BatchSource {
   void Start(int64_t begin, int64_t end) override {
     const TaskContext& context = setup_->context;
     ImageLoaderOptions options{.views = setup_->method.views,
-                               .side = setup_->image_size,
+
                                .seed = context.seed,
                                .workers = setup_->workers,
                                .replaces_bad_images = true,
                                .on_thread_start = context.rank.on_thread_start};
-    loader_.emplace(*setup_->data.train, StagedFor(context.placement.device, options),
+    loader_.emplace(*setup_->train_pixels, StagedFor(context.placement.device, options),
                     Steps(setup_->MakeSampler(), begin, end));
     step_ = begin;
   }
@@ -153,6 +154,8 @@ class ImageResults final : public Evaluator, public Recorder {
         score_(std::move(score)),
         length_(length),
         keeps_best_(setup_->method.keeps_best || (setup_->improves_weights() && setup_->data.val)) {
+    Select(setup_->method.selection);
+    if (!val_fingerprint_.empty()) val_fingerprint_ += selection().best_by;
   }
 
   bool IsDue(int64_t step) const override {
@@ -171,19 +174,11 @@ class ImageResults final : public Evaluator, public Recorder {
       report.fields.emplace_back("unreadable", score.unreadable);
     }
     // It is compared in float32, as it is saved, so that a resumed run decides the same.
-    evaluation.is_best = keeps_best_ && TakeIfBest(static_cast<float>(score.value));
+    evaluation.is_best = keeps_best_ && TakeIfBest(static_cast<float>(score.value), step);
     if (evaluation.is_best) evaluation.checkpoint_copies = {kBestCheckpointFile};
     if (setup_->improves_weights() && !setup_->context.run.evaluate)
       CompareWithStart(step, score.value);
-    // A classifier's report is of the model that will be used.
-    if (setup_->method.supervised) {
-      const bool shows = !std::exchange(has_shown_, true) || evaluation.is_best;
-      evaluation.examples =
-          shows ? Html::Element("p",
-                                absl::StrCat("What follows is of the model at step ", step, ".")) +
-                      score.examples
-                : Html();
-    }
+    if (setup_->method.supervised) evaluation.examples = OfBestModel(evaluation, step);
     return evaluation;
   }
 
@@ -194,10 +189,11 @@ class ImageResults final : public Evaluator, public Recorder {
         .best_score = keeps_best_ ? std::optional(best_score_) : std::nullopt,
         .task = Value::Dict{{"global_batch_size", setup_->layout.global_batch_size},
                             {"bn_groups", setup_->layout.bn_groups},
-                            {"image_size", setup_->image_size},
+                            {"image_size", setup_->image_size().Stored()},
                             {"data_fingerprint", setup_->fingerprint},
                             {"architecture", StoreArchitecture(setup_->architecture)}}};
     snapshot.task.Set("val_fingerprint", val_fingerprint_);
+    SavePatience(snapshot.task);
     if (start_top1_) snapshot.task.Set("start_score", *start_top1_);
     if (const std::shared_ptr<Target>& target = setup_->target) {
       SavedTask saved{target->scheme(),
@@ -225,10 +221,11 @@ class ImageResults final : public Evaluator, public Recorder {
                                !setup_->context.run.evaluate;
     if (best_is_of_other_images_) {
       LogJobWarning(
-          "the validation images or their labels have changed, so the best model will be chosen "
-          "afresh");
+          "the validation images, their labels or --best_by have changed, so the best model will "
+          "be chosen afresh");
     } else if (snapshot.best_score) {
       best_score_ = static_cast<float>(*snapshot.best_score);
+      RestorePatience(snapshot.task);
     }
   }
 
@@ -244,7 +241,9 @@ class ImageResults final : public Evaluator, public Recorder {
             classifies ? "predict" : "finetune --pretrained",
             classifies ? "IMAGES predictions.csv" : "LABELLED_IMAGES",
             setup_->improves_weights(),
-            classifies && setup_->data.val_is_test};
+            classifies && setup_->data.val_is_test,
+            setup_->method.loss_range,
+            length_.total_steps};
   }
 
   Copies OtherCopies() const override { return {.checkpoints = keeps_best_ ? 1 : 0}; }
@@ -276,11 +275,10 @@ class ImageResults final : public Evaluator, public Recorder {
   ImageScorer score_;
   RunLength length_;
   bool keeps_best_;
-  std::string val_fingerprint_ = setup_->val_fingerprint;  // The best score is of these images.
+  std::string val_fingerprint_ = setup_->val_fingerprint;  // It also has --best_by.
   bool best_is_of_other_images_ = false;
   std::optional<double> start_top1_;
   bool is_below_start_ = false;
-  bool has_shown_ = false;
 };
 
 }  // namespace
@@ -318,7 +316,7 @@ Task MakeImageTask(const std::shared_ptr<ImageSetup>& setup, const Checkpoint* r
   const std::vector<std::string>& classes = setup->classes();
   Value::Dict adopted = StorePixels(setup->options.data.pixels);
   adopted.emplace_back("freeze_bn", setup->options.freeze_bn.value);
-  adopted.emplace_back("image_size", setup->image_size);
+  adopted.emplace_back("image_size", setup->image_size().Stored());
   return {.length = length,
           .batches = std::make_shared<ImageBatches>(setup, method),
           .objective = method,

@@ -5,6 +5,7 @@
 #include <torch/types.h>
 
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
 #include "trainers/optim/sgd.h"
@@ -28,14 +29,17 @@ struct BareMethod final : ImageMethod {
 };
 
 Task MakeTask(const TaskContext& context, int64_t batch_size) {
-  const MethodSpec spec{.name = "bare",
-                        .architecture = &FindArchitecture("resnet8_cifar"),
-                        .views = {{.random_crop = true}, {.side = 4, .random_crop = true}},
-                        .make = [](const MethodContext& made_from) {
-                          return std::make_shared<BareMethod>(made_from);
-                        }};
-  const ImageOptions options{
-      .image_size = {8}, .batch_size = {batch_size}, .schedule = {.epochs = 3}, .eval_freq = 2};
+  const MethodSpec spec{
+      .name = "bare",
+      .architecture = &FindArchitecture("resnet8_cifar"),
+      .views = {{.random_crop = true}, {.size = Size::Square(4), .random_crop = true}},
+      .make = [](const MethodContext& made_from) {
+        return std::make_shared<BareMethod>(made_from);
+      }};
+  const ImageOptions options{.image_size = {Size::Square(8)},
+                             .batch_size = {batch_size},
+                             .schedule = {.epochs = 3},
+                             .eval_freq = 2};
   return MakeImageTask(std::make_shared<ImageSetup>(context, nullptr, options, spec), nullptr,
                        [](ImageMethod&) { return ImageScore{40, {{"", {{"top1", 40}}}}}; });
 }

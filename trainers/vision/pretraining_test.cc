@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "testing/support/ranks.h"
 #include "trainers/vision/methods/simclr_method.h"
 
@@ -13,7 +14,7 @@ TEST(PretrainingTest, ScoresFurtherCountsOfNeighboursBeforeTheOneThatCounts) {
   RunOnRanks(2, [](const Rank& rank) {
     const RunOptions run{.demo = true};
     const Task task =
-        Pretraining({.image_size = {8}, .batch_size = {64}},
+        Pretraining({.image_size = {Size::Square(8)}, .batch_size = {64}},
                     {.neighbours = 7, .bank_fraction = 0.1, .other_neighbours = {7}},
                     SimclrSpec({&FindArchitecture("resnet8_cifar"), 4, 8}))({rank, run}, nullptr)
             .value();

@@ -26,7 +26,7 @@ std::string ListOrReuse(const DataRequest& request, const fs::path& run_folder) 
 
 SharedConfig SpotChecks(const Listing& listing, const fs::path& root) {
   SharedConfig config;
-  for (const Catalog* catalog : {&listing.train, &listing.val}) {
+  for (const Catalog* catalog : {&listing.train, &listing.val, &listing.test}) {
     for (size_t i = 0; i < kSpotChecks && !catalog->names.empty(); ++i) {
       const fs::path file = catalog->FileOf(i * catalog->names.size() / kSpotChecks);
       std::error_code missing;

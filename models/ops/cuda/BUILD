@@ -158,6 +158,7 @@ lockstep_test(
         "//models/ops:pixels",
         "//models/ops/trials:choice",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],

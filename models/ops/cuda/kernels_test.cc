@@ -12,6 +12,7 @@
 #include "models/ops/trials/transformer_trials.h"
 #include "models/ops/trials/trials.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {
@@ -63,7 +64,8 @@ TEST_P(KernelsTest, BatchNormAtOddSizes) {
 
 TEST_P(KernelsTest, BatchNormAtTheShapesOfResNet50) {
   const Architecture& resnet = FindArchitecture("resnet50");
-  const std::vector<NormCall> calls = resnet.family->norm_calls(resnet, 2, 224, {.groups = 2});
+  const std::vector<NormCall> calls =
+      resnet.family->norm_calls(resnet, 2, Size::Square(224), {.groups = 2});
   for (const NormCall& call : std::set(calls.begin(), calls.end())) ExpectRounding(call);
 }
 

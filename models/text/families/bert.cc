@@ -82,6 +82,7 @@ TextConfig ReadBertConfig(const Value& json) {
           .attention = {"attention.self.query", "attention.self.key", "attention.self.value",
                         "attention.output.dense", "attention.output.LayerNorm"},
           .feed_forward = {"intermediate.dense", "output.dense", "output.LayerNorm"},
+          .depth_key = "num_hidden_layers",
           .max_positions = ReadSize(json, "max_position_embeddings", 512),
           .type_vocab_size = ReadSize(json, "type_vocab_size", 2),
           .embedding_size = ReadSize(json, "hidden_size"),
@@ -136,6 +137,7 @@ TextConfig ReadAlbertConfig(const Value& json) {
                       "attention.LayerNorm"};
   config.feed_forward = {"ffn", "ffn_output", "full_layer_layer_norm"};
   config.listed_first = {config.feed_forward.norm};
+  config.depth_key.clear();  // Its layers share their weights.
   config.embedding_size = ReadSize(json, "embedding_size", 128);
   const int64_t depth = std::ssize(std::exchange(config.encoder.layers, {}));
   const int64_t groups = ReadSize(json, "num_hidden_groups", 1, depth);
@@ -164,6 +166,7 @@ TextConfig ReadDistilBertConfig(const Value& json) {
           .attention = {"attention.q_lin", "attention.k_lin", "attention.v_lin",
                         "attention.out_lin", "sa_layer_norm"},
           .feed_forward = {"ffn.lin1", "ffn.lin2", "output_layer_norm"},
+          .depth_key = "n_layers",
           .max_positions = ReadSize(json, "max_position_embeddings", 512),
           .embedding_size = ReadSize(json, "dim"),
           .hidden_size = ReadSize(json, "dim"),

@@ -53,6 +53,8 @@ struct TextConfig {
   std::string projection;  // If set, this layer maps embedding_size to hidden_size.
   AttentionNames attention;
   FeedForwardNames feed_forward;
+  // It is config.json's name for the number of layers, in a family that can take a pooling layer.
+  std::string depth_key;
   // PyTorch registers these modules of a layer first, which decides an optimizer's numbering.
   std::vector<std::string> listed_first;
   // Each pair is an alias that PyTorch's state_dict has for a module, and the module's own name.

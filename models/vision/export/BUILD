@@ -34,6 +34,7 @@ lockstep_library(
         "//models/vision:backbone",
         "//models/vision:backbone_file",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//models/vision:resnet",
         "//models/vision:resnet_names",
         "//models/vision:vit",
@@ -45,14 +46,22 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "detectron2",
+    visibility = ["//tools:__pkg__"],
+    deps = ["//third_party/abseil:strings"],
+)
+
 lockstep_test(
     name = "export_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":detectron2",
         ":image_model",
         ":onnx_graph",
         "//models/repository",
         "//models/vision:families",
+        "//models/vision:image_size",
         "//models/vision:vit",
         "//models/weights:state_dict",
         "//models/weights:torch_writer",

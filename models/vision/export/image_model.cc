@@ -80,8 +80,8 @@ ImageModel::Folder ImageModel::ForTransformers() const {
 }
 
 std::string ImageModel::Onnx() const {
-  const int64_t side = architecture.input.image_size;
-  OnnxGraph graph(kOnnxInput, {3, side, side});
+  const auto [width, height] = architecture.input.image_size;
+  OnnxGraph graph(kOnnxInput, {3, height, width});
   const std::string features =
       ExportOf(*architecture.family).onnx_features(architecture, tensors, graph);
   std::vector<std::pair<std::string, std::string>> metadata = {

@@ -6,6 +6,7 @@
 
 #include "models/repository/repository.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
@@ -30,7 +31,8 @@ TEST(ImageModelTest, AnExportOpensAgainWithTheSameOutputs) {
                          .grid = 5,
                          .registers = 1,
                          .swiglu = true};
-  const Architecture architecture = AtImageSize(VitFamily().describe(config.Settings()), 12);
+  const Architecture architecture =
+      AtImageSize(VitFamily().describe(config.Settings()), Size::Square(12));
   const auto network = MakeBackbone(architecture);
   network->AttachHead(std::make_shared<LinearHead>(24, 3, LinearInit::kPyTorch));
   const at::Tensor images = torch::randint(256, {2, 12, 12, 3}, at::kByte);

@@ -9,6 +9,7 @@
 #include "models/vision/export/family_export.h"
 #include "models/vision/export/onnx_layers.h"
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "models/vision/vit_names.h"
 #include "models/weights/state_dict.h"
@@ -16,12 +17,17 @@
 namespace lockstep {
 namespace {
 
+// Both libraries take a side, or a list of a height and a width.
+Value SidesOf(Size size) {
+  return size.is_square() ? Value(size.width) : Value(Value::List{size.height, size.width});
+}
+
 void ResizePositionTable(Architecture& architecture, Value& tensors) {
   VitConfig config = VitConfig::Of(architecture.settings);
-  const int64_t grid = architecture.input.image_size / config.patch_size;
+  const Size grid = config.PatchesOf(architecture.input.image_size);
   tensors.Set("pos_embed",
               Store(ResizePositions(Restore(tensors.At("pos_embed").AsTensor()), config, grid)));
-  config.grid = grid;
+  config.set_table(grid);
   architecture.settings = config.Settings();
 }
 
@@ -61,7 +67,7 @@ TimmNetwork ForTimm(const Architecture& architecture, Value tensors) {
   const int64_t expanded = config.intermediate_size * (config.swiglu ? 2 : 1);
   const double ratio =
       (expanded + (expanded % config.hidden_size == 0 ? 0 : 0.5)) / config.hidden_size;
-  Value::Dict arguments = {{"img_size", architecture.input.image_size},
+  Value::Dict arguments = {{"img_size", SidesOf(architecture.input.image_size)},
                            {"patch_size", config.patch_size},
                            {"embed_dim", config.hidden_size},
                            {"depth", config.depth},
@@ -99,7 +105,7 @@ TransformersNetwork ForTransformers(const Architecture& architecture, Value::Dic
   Value::Dict settings = {{"hidden_size", size},
                           {"num_hidden_layers", config.depth},
                           {"num_attention_heads", config.heads},
-                          {"image_size", architecture.input.image_size},
+                          {"image_size", SidesOf(architecture.input.image_size)},
                           {"patch_size", config.patch_size},
                           {"qkv_bias", config.qkv_bias},
                           {"layer_norm_eps", config.norm_epsilon}};
@@ -108,6 +114,10 @@ TransformersNetwork ForTransformers(const Architecture& architecture, Value::Dic
     return {"vit", "ViT", settings,
             TransformersVitTensors(tensors.AsDict(), /*dinov2=*/false, /*swiglu=*/false)};
   }
+  if (config.oblong_columns)
+    throw InputError(
+        "transformers' DINOv2 has no oblong position table; export it with --format=timm, or as "
+        "ONNX");
   const int64_t ratio = config.intermediate_size * (config.swiglu ? 3 : 2) / (2 * size);
   if (config.intermediate_size !=
       (config.swiglu ? (ratio * size * 2 / 3 + 7) / 8 * 8 : ratio * size)) {
@@ -188,7 +198,8 @@ class OnnxVit final : public OnnxLayers {
     const std::string map = graph_.Node(
         "Conv", {kOnnxInput, Weights("patch_embed.proj.weight"), Weights("patch_embed.proj.bias")},
         {{"strides", Integers(2, config.patch_size)}});
-    const std::string patches = Permute(Reshape(map, {0, 0, config.grid * config.grid}), {0, 2, 1});
+    const std::string patches =
+        Permute(Reshape(map, {0, 0, static_cast<int64_t>(config.table().area())}), {0, 2, 1});
     const std::string padded =
         graph_.Node("Pad", {patches, graph_.Constant({0, config.prefix_tokens(), 0, 0, 0, 0})});
     return graph_.Node("Add", {padded, graph_.Weights("pos_embed", Store(at::cat(parts, 1)))});

@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "data_flags",
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__pkg__",
+    ],
     deps = [
         "//distributed/base:environment",
         "//trainers/cli:command_line",
@@ -26,10 +29,12 @@ lockstep_library(
     deps = [
         ":data_flags",
         ":view_flags",
+        "//models/vision:image_size",
         "//third_party/abseil:flags",
         "//third_party/libtorch",
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
+        "//trainers/cli:label_flags",
         "//trainers/cli:trainer",
         "//trainers/data/image:image_loader",
         "//trainers/vision:image_method",
@@ -59,6 +64,19 @@ lockstep_library(
         "//trainers/cli:flag_group",
         "//trainers/cli:trainer",
         "//trainers/vision:image_task",
+    ],
+)
+
+lockstep_library(
+    name = "resize_flag",
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        "//models/vision:image_size",
+        "//third_party/abseil:flags",
+        "//trainers/cli:flag_group",
     ],
 )
 

@@ -2,10 +2,12 @@
 
 #include <cmath>
 
+#include "models/vision/image_size.h"
 #include "trainers/cli/command_line.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/image/view_flags.h"
+#include "trainers/cli/label_flags.h"
 #include "trainers/data/image/image_loader.h"
 #include "trainers/vision/pretraining.h"
 
@@ -19,7 +21,7 @@ lockstep::FlagGroup image_flags{
     .stated_defaults = {{"image_size", "the model's own, or 224"}},
     .common = {"data", "val_fraction", "pretrained", "arch", "backbone", "teacher", "epochs",
                "batch_size", "lr", "image_size"},
-    .included = {&view_flags, &data_flags}};
+    .included = {&view_flags, &data_flags, &group_flags}};
 
 LOCKSTEP_FLAG(
     image_flags, std::string, data, "",
@@ -56,7 +58,8 @@ LOCKSTEP_FLAG(image_flags, std::string, model_prefix, "",
 LOCKSTEP_FLAG(image_flags, std::optional<int64_t>, num_heads, std::nullopt,
               "The attention heads of the ViT in --pretrained, if its file does not say. By "
               "default each has 64 channels.");
-LOCKSTEP_FLAG(image_flags, int, image_size, 224, "The side of a crop, in pixels.");
+LOCKSTEP_FLAG(image_flags, lockstep::Size, image_size, lockstep::Size::Square(224),
+              "The side of the network's input in pixels, or its height and width, as in 160x320.");
 LOCKSTEP_FLAG(image_flags, double, drop_path, 0,
               "The chance that an image skips a branch of a ViT's last block. It falls to 0 at the "
               "first block.",
@@ -180,6 +183,7 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
   NoteIdleFlags(command_line, run);
   DataRequest data = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
   data.val_path = DataPath(absl::GetFlag(FLAGS_val_data));
+  data.list.group_column = absl::GetFlag(FLAGS_group_column);
   const int64_t epochs = FlagInRange(FLAGS_epochs, 1);
   return {
       .data = data,
@@ -193,8 +197,7 @@ ImageOptions ImageOptionsFromFlags(CommandLine& command_line, ProgramOptions& op
       .num_heads = FlagInRange(FLAGS_num_heads, 1),
       .drop_path = FlagInRange(FLAGS_drop_path, 0, 0.9),
       .gradient_checkpointing = absl::GetFlag(FLAGS_gradient_checkpointing),
-      .image_size = {FlagInRange(FLAGS_image_size, 1, kMaxImageSize),
-                     command_line.Given("image_size")},
+      .image_size = {absl::GetFlag(FLAGS_image_size), command_line.Given("image_size")},
       .freeze_bn = {absl::GetFlag(FLAGS_freeze_bn), command_line.Given("freeze_bn")},
       .head_only_steps = FlagInRange(FLAGS_head_only_steps, 0),
       .views = ViewOverridesFromFlags(),

@@ -9,6 +9,8 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/cli:command_line",
         "//trainers/cli:flag_group",
+        "//trainers/cli:label_flags",
+        "//trainers/cli:tuning_flags",
         "//trainers/text:nli_options",
     ],
 )

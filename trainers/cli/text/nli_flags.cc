@@ -2,16 +2,18 @@
 
 #include "models/text/parts/text_config.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/label_flags.h"
 #include "trainers/cli/text/text_flags.h"
+#include "trainers/cli/tuning_flags.h"
 
 lockstep::FlagGroup nli_flags{
     .heading = "Model, data and optimisation",
     .aliases = {{"lr", "learning_rate"}},
-    .stated_defaults = {{"learning_rate", "1e-5 for NLI, and 5e-5 for other tasks"},
-                        {"epochs", "2 for NLI, and 3 for other tasks"}},
-    .common = {"model", "train_data", "eval_data", "val_fraction", "text_column", "labels",
-               "multi_label", "regression", "epochs", "learning_rate", "predict"},
-    .included = {&text_flags}};
+    .stated_defaults = {{"learning_rate", "1e-5 for NLI; otherwise it follows the model's size"},
+                        {"epochs", "2 for NLI; otherwise 3, or more for a small set"}},
+    .common = {"model", "train_data", "eval_data", "val_fraction", "test_data", "text_column",
+               "labels", "multi_label", "regression", "epochs", "learning_rate"},
+    .included = {&text_flags, &tuning_flags, &group_flags}};
 
 LOCKSTEP_FLAG(nli_flags, std::string, model_class_name, "",
               "The model, by its name in the ANLI scripts: bert-base, bert-large, roberta-base, "
@@ -36,6 +38,10 @@ LOCKSTEP_FLAG(nli_flags, std::optional<int64_t>, global_iteration, std::nullopt,
               "The updates that --resume_path has had, if it has no scheduler.pt to say.");
 LOCKSTEP_FLAG(nli_flags, std::optional<double>, dropout, std::nullopt,
               "The probability of all the model's dropout layers. By default, its config's.",
+              kTrains);
+LOCKSTEP_FLAG(nli_flags, std::optional<bool>, mean_pooling, std::nullopt,
+              "Add a layer that gives a new head the mean of a text's tokens. It is on for single "
+              "texts, with a model that has no classifier.",
               kTrains);
 LOCKSTEP_FLAG(nli_flags, std::string, train_data, "",
               "The training sets: NAME:PATH,... of JSON, TSV, CSV or Parquet files, or registered "
@@ -134,8 +140,11 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
   NliOptions text = TextOptionsFromFlags(command_line, command_line.Given("zero_shot"));
   text.format.columns.id = text.named_columns.id = absl::GetFlag(FLAGS_id_column);
   text.format.label_order = LabelsFlag(FLAGS_label_order);
+  text.format.columns.group = absl::GetFlag(FLAGS_group_column);
   if (text.format.scheme.kind != TargetKind::kNli)
     command_line.NoteNoEffect({"label_order", "model_labels"}, "on any task but NLI");
+  if (!text.format.scheme.has_own_classes())
+    command_line.NoteNoEffect({"label_smoothing"}, "without your own classes");
   if (absl::GetFlag(FLAGS_val_fraction) == 0)
     command_line.NoteNoEffect({"split_seed"}, "without --val_fraction");
   const std::filesystem::path root = absl::GetFlag(FLAGS_data_root);
@@ -152,6 +161,7 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .train_data = ParseSources(absl::GetFlag(FLAGS_train_data), root),
       .train_weights = absl::GetFlag(FLAGS_train_weights).numbers,
       .eval_data = ParseSources(absl::GetFlag(FLAGS_eval_data), root),
+      .test_data = ParseSources(absl::GetFlag(FLAGS_test_data), root),
       .format = text.format,
       .task_was_given = text.task_was_given,
       .named_columns = text.named_columns,
@@ -160,6 +170,8 @@ NliOptions NliOptionsFromFlags(CommandLine& command_line) {
       .choices = {FlagInRange(FLAGS_learning_rate, 0), FlagInRange(FLAGS_epochs, 1, 1e6),
                   FlagInRange(FLAGS_total_step, -kLargestFlagValue),
                   FlagInRange(FLAGS_warmup_steps, -kLargestFlagValue)},
+      .tuning = TuningChoicesFromFlags(),
+      .mean_pooling = absl::GetFlag(FLAGS_mean_pooling),
       .sampler_seed = FlagInRange(FLAGS_sampler_seed, -1e18, 1e18),
       .per_gpu_train_batch_size = FlagInRange(FLAGS_per_gpu_train_batch_size, 1, 1e6),
       .gradient_accumulation_steps = FlagInRange(FLAGS_gradient_accumulation_steps, 1, 1e4),

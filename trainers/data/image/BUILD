@@ -8,6 +8,7 @@ lockstep_library(
     ],
     deps = [
         "//distributed/base:input_error",
+        "//models/vision:image_size",
         "//trainers/data:sampler",
         "//trainers/data:worker_pool",
         "//trainers/data/image/augment:view",
@@ -57,6 +58,18 @@ lockstep_library(
         "//trainers/data/tables:open_records",
         "//trainers/data/tables:records",
         "//trainers/data/tables:zip_archive",
+    ],
+)
+
+lockstep_library(
+    name = "cached_images",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/vision:image_size",
+        "//trainers/data/image/augment:resize",
+        "//trainers/data/image/augment:view",
+        "//trainers/data/image/bitmap:image",
+        "//trainers/data/image/datasets:image_source",
     ],
 )
 
@@ -140,6 +153,7 @@ lockstep_library(
         ":data_request",
         ":explorer",
         "//distributed/base:input_error",
+        "//distributed/base:printable",
         "//third_party/abseil:strings",
         "//trainers/data/image/datasets:listing",
     ],
@@ -174,12 +188,14 @@ lockstep_test(
     name = "image_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":cached_images",
         ":discovery",
         ":image_data",
         ":image_loader",
         "//testing/support:errors",
         "//testing/support:files",
         "//third_party/abseil:strings",
+        "//trainers/data/image/bitmap:image",
         "//trainers/data/image/datasets:demo_images",
         "//trainers/data/image/datasets:image_files",
         "//trainers/data/image/shards:tar",

@@ -33,10 +33,10 @@ std::string DataRequest::Key() const {
   const auto absolute = [](const fs::path& each) {
     return each.empty() ? "" : fs::absolute(each).string();
   };
-  return JoinFields({absolute(path), absolute(val_path), absolute(list.image_root),
-                     list.path_column, list.label_column, list.encoding, list.scheme.separator,
-                     NamesOf(list.scheme.kind).stored,
-                     absl::StrCat(with_val, needs_labels, list.labels_optional,
+  return JoinFields({absolute(path), absolute(val_path), absolute(test_path), list.group_column,
+                     absolute(list.image_root), list.path_column, list.label_column, list.encoding,
+                     list.scheme.separator, NamesOf(list.scheme.kind).stored,
+                     absl::StrCat(with_val, with_test, needs_labels, list.labels_optional,
                                   list.partly_labelled, list.header ? 1 + *list.header : 0)});
 }
 

@@ -15,6 +15,8 @@ struct DataRequest {
   std::filesystem::path path;      // A folder, a label list, a shard or a pattern of shards.
   std::filesystem::path val_path;  // If set, it replaces the validation set within `path`.
   bool with_val = true;
+  std::filesystem::path test_path;  // If set, it replaces the test set within `path`.
+  bool with_test = false;
   // If this is false, a folder with both loose images and subfolders is one unlabelled set.
   bool needs_labels = false;
   bool with_unused = false;  // Also lists the splits that no trainer reads.

@@ -1,6 +1,7 @@
 #include "trainers/data/image/explorer.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -81,6 +82,21 @@ class Explorer {
   bool TakesMore() const {
     return request_.with_unused || (WantsVal() && listing_.val.classes.empty());
   }
+  bool TakesTest(Split split) const {
+    return split == Split::kTest && request_.with_test && !listing_.train.classes.empty();
+  }
+
+  // Lists a further split, if it is wanted. A fault in a test split that nothing else needs only
+  // leaves it out.
+  void ListIfWanted(Split split, const std::function<void()>& list) {
+    if (TakesMore()) {
+      context_.Try(list, kValidationIsLeftOut);
+    } else if (TakesTest(split)) {
+      ListContext lenient = context_;
+      lenient.options.labels_optional = true;
+      lenient.Try(list, "That test set is left out");
+    }
+  }
 
   // The first split after the training split that has labels becomes the validation set. Returns
   // false if the catalog is not used.
@@ -88,6 +104,8 @@ class Explorer {
     if (WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
       listing_.val_split = split == Split::kTest ? "test" : "val";
       listing_.val = std::move(catalog);
+    } else if (TakesTest(split) && !catalog.classes.empty()) {
+      listing_.test = std::move(catalog);
     } else if (request_.with_unused && !catalog.names.empty()) {
       listing_.unused.push_back(std::move(catalog));
     } else {
@@ -209,10 +227,8 @@ class Explorer {
            " is not used, as it has no column of image files; name one with --path_column");
     }
     if (!is_listed && folder.empty()) return;
-    for (const Split split : {Split::kVal, Split::kTest}) {
-      if (TakesMore())
-        context_.Try([&] { ListFurtherSplit(top, split, has_classes); }, kValidationIsLeftOut);
-    }
+    for (const Split split : {Split::kVal, Split::kTest})
+      ListIfWanted(split, [&] { ListFurtherSplit(top, split, has_classes); });
   }
 
   // Takes a list that the user did not name. Returns false if the images are used without it.
@@ -230,8 +246,8 @@ class Explorer {
                              "The folder's images are used without that list")) {
       return false;
     }
-    const int64_t unlisted =
-        std::ssize(loose.names) - std::ssize(listing_.train.names) - std::ssize(listing_.val.names);
+    const int64_t unlisted = std::ssize(loose.names) - std::ssize(listing_.train.names) -
+                             std::ssize(listing_.val.names) - std::ssize(listing_.test.names);
     if (unlisted <= 0) return true;
     const bool keeps_all =
         request_.list.labels_optional && (is_metadata || fs::path(list).has_parent_path());
@@ -240,7 +256,7 @@ class Explorer {
                             keeps_all ? "all are used, without its labels" : "those are left out"));
     if (keeps_all) {
       listing_.train = std::move(loose);
-      listing_.val = {};
+      listing_.val = listing_.test = {};
     }
     return true;
   }
@@ -299,7 +315,7 @@ class Explorer {
   // Adds the folders that no split comes from to what the user is told.
   void NoteUnusedFolders() {
     Names unused = Entries("").folders;
-    std::vector<const Catalog*> catalogs = {&listing_.train, &listing_.val};
+    std::vector<const Catalog*> catalogs = {&listing_.train, &listing_.val, &listing_.test};
     for (const Catalog& catalog : listing_.unused) catalogs.push_back(&catalog);
     for (const Catalog* catalog : catalogs) {
       if (catalog->names.empty()) continue;
@@ -321,9 +337,8 @@ class Explorer {
     // If no shard is for training, "val" or "test" is part of the data set's name, so all are used.
     listing_.train = ListShards(root_, train.empty() ? shards : train, context_);
     for (const Split split : {Split::kVal, Split::kTest}) {
-      if (!train.empty() && TakesMore())
-        context_.Try([&] { Offer(ListShards(root_, Of(split, shards), context_), split); },
-                     kValidationIsLeftOut);
+      if (!train.empty())
+        ListIfWanted(split, [&] { Offer(ListShards(root_, Of(split, shards), context_), split); });
     }
   }
 

@@ -59,15 +59,20 @@ ImageData OpenImageData(const DataRequest& request, Listing listing,
   ImageData data{.warnings = listing.warnings, .pixels = PixelsOf(request, listing.train)};
   data.readings = {"training reads " + listing.train.reading};
   data.train = OpenCatalog(request, std::move(listing.train));
-  if (listing.val.classes.empty()) return data;
-  if (numbers_classes) listing.val.AdoptClasses(data.train->classes(), request.Root());
-  data.val_is_test = listing.val_split == "test";
-  data.readings.push_back(
-      absl::StrCat("validation reads ", listing.val.reading,
-                   data.val_is_test ? ". That is the test split, as there is no other" : ""));
+
   DataRequest alike = request;
   alike.pixels.exif_rotate = data.pixels.exif_rotate;
-  data.val = OpenCatalog(alike, std::move(listing.val));
+  const auto open = [&](Catalog catalog, const char* role,
+                        const char* note) -> std::shared_ptr<const ImageSource> {
+    if (catalog.classes.empty()) return nullptr;
+    if (numbers_classes) catalog.AdoptClasses(data.train->classes(), request.Root());
+    data.readings.push_back(absl::StrCat(role, " reads ", catalog.reading, note));
+    return OpenCatalog(alike, std::move(catalog));
+  };
+  data.val_is_test = listing.val_split == "test";
+  data.val = open(std::move(listing.val), "validation",
+                  data.val_is_test ? ". That is the test split, as there is no other" : "");
+  data.test = open(std::move(listing.test), "the test", "");
   return data;
 }
 

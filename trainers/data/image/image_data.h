@@ -22,6 +22,7 @@ struct ImageData {
   std::vector<std::string>
       readings;              // Each tells the user where a set's images and labels are from.
   bool val_is_test = false;  // The data has no other split to validate on.
+  std::shared_ptr<const ImageSource> test;  // It is like `val`, and is scored only at the end.
 };
 
 // The next three throw InputError.

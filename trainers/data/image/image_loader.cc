@@ -10,7 +10,7 @@ namespace lockstep {
 
 int64_t ImageBatch::OffsetOf(size_t view) const {
   int64_t area = 0;
-  for (size_t i = 0; i < view; ++i) area += sides[i] * sides[i];
+  for (size_t i = 0; i < view; ++i) area += static_cast<int64_t>(sizes[i].area());
   return area * 3 * std::ssize(share.samples);
 }
 
@@ -38,8 +38,9 @@ void ImageLoader::Prefetch() {
     if (!share) return;
     const int64_t count = std::ssize(share->samples);
     const auto batch = std::make_shared<ImageBatch>(ImageBatch{std::move(*share)});
-    for (const ViewRecipe& view : options_.views) batch->sides.push_back(view.Side(options_.side));
-    batch->pixels = options_.allocate(batch->OffsetOf(batch->sides.size()));
+    for (const ViewRecipe& view : options_.views)
+      batch->sizes.push_back(view.SizeIn(options_.size));
+    batch->pixels = options_.allocate(batch->OffsetOf(batch->sizes.size()));
     pending_.push_back({batch, pool_.Submit(count, [this, batch](int64_t item, int worker) {
                           Load(*batch, item, scratch_[worker]);
                         })});
@@ -64,7 +65,7 @@ void ImageLoader::Load(ImageBatch& batch, int64_t item, Scratch& scratch) {
   int64_t& sample = batch.share.samples[item];
   if (loads(sample)) return;
   if (!options_.replaces_bad_images) {
-    for (size_t view = 0; view < batch.sides.size(); ++view)
+    for (size_t view = 0; view < batch.sizes.size(); ++view)
       std::fill(batch.Image(view, item), batch.Image(view, item + 1), 0);
     return;
   }
@@ -79,12 +80,12 @@ void ImageLoader::Render(const ImageBatch& batch, int64_t item, int64_t sample,
   scratch.views.clear();
   const auto draw_views = [&](Size size) {
     int left = size.width, top = size.height, right = 0, bottom = 0;
-    for (int view = 0; view < std::ssize(batch.sides); ++view) {
+    for (int view = 0; view < std::ssize(batch.sizes); ++view) {
       KeyedRandom random(RandomUse::kAugmentation,
                          {options_.seed, batch.share.epoch, sample, view});
       const Rect crop =
           scratch.views
-              .emplace_back(DrawView(options_.views[view], size, batch.sides[view], random))
+              .emplace_back(DrawView(options_.views[view], size, batch.sizes[view], random))
               .geometry.crop;
       left = std::min(left, crop.x);
       top = std::min(top, crop.y);
@@ -95,7 +96,7 @@ void ImageLoader::Render(const ImageBatch& batch, int64_t item, int64_t sample,
   };
   source_.Read(sample, scratch.image, std::cref(draw_views));
   if (scratch.views.empty()) draw_views(scratch.image.size());  // The decoder had no use for it.
-  for (size_t view = 0; view < batch.sides.size(); ++view)
+  for (size_t view = 0; view < batch.sizes.size(); ++view)
     scratch.renderer.Render(scratch.image, scratch.views[view], batch.Image(view, item));
 }
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "models/vision/image_size.h"
 #include "trainers/data/image/augment/view.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/sampler.h"
@@ -17,30 +18,28 @@
 
 namespace lockstep {
 
-inline constexpr int kMaxImageSize = 8192;  // The limit on a view's side.
-
 struct BadImage {
   int64_t sample;
   std::string problem;  // Names the file.
 };
 
 struct ImageBatch {
-  // Returns where the pixels of a view start, as [samples, side, side, 3]. They follow those of the
-  // views before it, so that one copy moves them all.
+  // Returns where the pixels of a view start, as [samples, height, width, 3]. They follow those of
+  // the views before it, so that one copy moves them all.
   int64_t OffsetOf(size_t view) const;
   uint8_t* Image(size_t view, int64_t item) const {
-    return pixels.get() + OffsetOf(view) + item * sides[view] * sides[view] * 3;
+    return pixels.get() + OffsetOf(view) + item * sizes[view].area() * 3;
   }
 
   BatchShare share;
-  std::vector<int> sides;  // One for each view.
+  std::vector<Size> sizes;  // One for each view.
   std::shared_ptr<uint8_t[]> pixels;
   std::vector<BadImage> bad;
 };
 
 struct ImageLoaderOptions {
   std::vector<ViewRecipe> views = {ViewRecipe()};
-  int side = 224;  // For the views that have none of their own.
+  Size size = Size::Square(224);  // For the views that have none of their own.
   int64_t seed = 0;
   int workers = 0;   // With none, Next does the work.
   int prefetch = 2;  // Batches prepared ahead of the one in use.

@@ -17,7 +17,7 @@ using Views = std::map<std::pair<int64_t, int>, std::string>;  // By sample and 
 
 Views LoadAll(ImageLoader::Batches batches, int workers, int64_t seed = 0) {
   const DemoImages images(20, 0);
-  ImageLoader loader(images, {MocoV2Views(), kSide, seed, workers}, std::move(batches));
+  ImageLoader loader(images, {MocoV2Views(), {kSide, kSide}, seed, workers}, std::move(batches));
   Views views;
   while (const auto batch = loader.Next()) {
     const char* pixels = reinterpret_cast<const char*>(batch->pixels.get());
@@ -47,16 +47,16 @@ TEST(ImageLoaderTest, ViewsDependOnSeedEpochAndViewNumber) {
 
 TEST(ImageLoaderTest, EachViewHasItsOwnSizeAndIsAsItWouldBeAlone) {
   const DemoImages images(20, 0);
-  const ViewRecipe small{.side = 4, .random_crop = true, .max_crop_area = 0.3};
+  const ViewRecipe small{.size = Size{6, 4}, .random_crop = true, .max_crop_area = 0.3};
   const auto load = [&](const std::vector<ViewRecipe>& views, int side) {
-    return ImageLoader(images, {views, side}, InOrder({1, 2, 3}, 3)).Next().value();
+    return ImageLoader(images, {views, {side, side}}, InOrder({1, 2, 3}, 3)).Next().value();
   };
   const auto bytes = [](const ImageBatch& batch, size_t view) {
     return std::vector(batch.Image(view, 0), batch.Image(view, 3));
   };
   const ImageBatch mixed = load({{}, small}, kSide);
-  EXPECT_EQ(mixed.sides, (std::vector{kSide, 4}));
-  EXPECT_EQ(mixed.OffsetOf(2), 3 * (kSide * kSide + 4 * 4) * 3);
+  EXPECT_EQ(mixed.sizes, (std::vector<Size>{{kSide, kSide}, {6, 4}}));
+  EXPECT_EQ(mixed.OffsetOf(2), 3 * (kSide * kSide + 6 * 4) * 3);
   EXPECT_EQ(bytes(mixed, 0), bytes(load({{}}, kSide), 0));
   EXPECT_EQ(bytes(mixed, 1), bytes(load({{}, small}, 4), 1));
 }
@@ -64,7 +64,7 @@ TEST(ImageLoaderTest, EachViewHasItsOwnSizeAndIsAsItWouldBeAlone) {
 TEST(ImageLoaderTest, PrefetchIsBounded) {
   const DemoImages images(20, 0);
   int requested = 0;
-  ImageLoader loader(images, {.side = kSide, .workers = 4, .prefetch = 3}, [&] {
+  ImageLoader loader(images, {.size = {kSide, kSide}, .workers = 4, .prefetch = 3}, [&] {
     ++requested;
     return BatchShare{.samples = {0}};
   });

@@ -49,6 +49,7 @@ lockstep_library(
         "//models/io:value",
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
+        "//trainers/data:hold_out",
         "//trainers/data/tables:columns",
         "//trainers/data/tables:line_reader",
         "//trainers/data/tables:nested_keys",

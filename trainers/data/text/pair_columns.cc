@@ -94,6 +94,7 @@ std::optional<PairColumns> FindColumns(const Names& names, const PairFormat& for
   std::optional<PairColumns> columns = FindTexts(names, format);
   if (!columns) return columns;
   columns->id = Find(names, format.columns.id, kIdNames);
+  columns->group = Find(names, format.columns.group, {});
   columns->classes = FindClassColumns(names, format);
   if (format.ClassColumns().empty())
     columns->label = Find(names, format.columns.label, LabelColumnNames(format.scheme.kind));
@@ -121,6 +122,7 @@ std::string DescribeColumns(const Names& names, const PairColumns& columns,
   if (columns.label) add("label", *columns.label);
   if (!columns.classes.empty())
     parts.push_back(absl::StrCat("the labels from ", columns.classes.size(), " columns"));
+  if (columns.group) add("group", *columns.group);
   return absl::StrJoin(parts, ", ");
 }
 
@@ -140,7 +142,7 @@ std::vector<std::string> ColumnWarnings(const std::vector<std::string>& names,
 
   for (size_t i = 0; i < names.size(); ++i) {
     if (i == columns.premise || i == columns.hypothesis || i == columns.label || i == columns.id ||
-        !columns.classes.empty())
+        i == columns.group || !columns.classes.empty())
       continue;
     const std::string name = PlainName(names[i]);
     const auto is_one_of = [&](Usual list) { return std::ranges::count(list, name) > 0; };

@@ -17,6 +17,7 @@ struct ColumnNames {
   std::string label;
   std::string id;
   bool single_text = false;  // A row has one text, which `premise` names.
+  std::string group;         // It is never detected.
 };
 
 struct PairFormat {
@@ -45,6 +46,7 @@ struct PairColumns {
   std::optional<size_t> label;
   std::optional<size_t> id;
   std::vector<size_t> classes;  // In place of `label`, each has a 0 or a 1 for one class.
+  std::optional<size_t> group;
 };
 
 // Searches a header or a JSON object's keys. Returns nullopt unless both texts are there.

@@ -10,6 +10,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "trainers/data/hold_out.h"
 #include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/table_reader.h"
 #include "trainers/data/text/set_classes.h"
@@ -65,6 +66,7 @@ void PairCollector::NoteColumns(const std::vector<std::string>& names,
                                 const std::optional<PairColumns>& found) {
   const PairColumns& columns = found.value();
   has_label_column_ = columns.label.has_value();
+  set_.has_groups |= columns.group.has_value();
   class_columns_.clear();
   for (const size_t column : columns.classes) class_columns_.push_back(names[column]);
   if (set_.reading.empty() || columns.label)
@@ -84,6 +86,7 @@ void PairCollector::Add(TextRow& row, std::string_view place, SkippedLines& skip
     return skipped.Add(row.line, TextOf(row.id));
   Pair pair(ToJson(row.id.IsNone() ? std::ssize(labels_) : row.id), OrBlankText(row.premise),
             row.hypothesis ? OrBlankText(*row.hypothesis) : "", Label::kNone);
+  pair.group = GroupNamed(absl::StripAsciiWhitespace(row.group));
   const std::string where = absl::StrCat(place, row.line);
   const TargetKind kind = format_.scheme.kind;
   try {
@@ -272,6 +275,12 @@ PairSet ReadPairs(const std::filesystem::path& path, const PairFormat& format) {
     rows[i].set_label_number(labels[i], format.scheme.kind == TargetKind::kNli);
   set.rows = std::move(rows);
   return std::move(set);
+}
+
+void RequireGroups(const PairSet& set, const PairFormat& format) {
+  if (format.columns.group.empty() || set.has_groups) return;
+  throw InputError(set.path, " has no column ", Excerpt(format.columns.group),
+                   " for --group_column; give a column's name, or its number from 0");
 }
 
 }  // namespace lockstep

@@ -26,6 +26,9 @@ struct ScannedSet {
 ScannedSet ScanPairs(const std::filesystem::path& path, const PairFormat& format,
                      const std::function<void(Pair)>& on_row);
 
+// Throws InputError if --group_column names a column that the set lacks.
+void RequireGroups(const PairSet& set, const PairFormat& format);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_TEXT_PAIR_READER_H_

@@ -48,6 +48,7 @@ class Pair {
 
   // The value to regress on, or the label's position in PairSet::classes. NLI's are in `label`.
   double target = NAN;
+  uint64_t group = 0;  // It is as GroupNamed returns it.
   Label label;
 
  private:
@@ -67,6 +68,7 @@ struct PairSet {
   std::string reading;            // It says which column was taken for what.
   bool two_way = false;           // Its labels are entailment and not_entailment.
   bool uses_label_order = false;
+  bool has_groups = false;  // It has the column of --group_column.
   int64_t skipped_lines = 0;
   std::vector<std::string> warnings;  // Each follows the file's name.
 };

@@ -106,9 +106,9 @@ TableLayout WithoutHeader(TableStart start, PairColumns columns) {
 
 // Takes a table whose texts the user has given by their numbers.
 TableLayout ByNumbers(const TextFile& file, const PairFormat& format) {
-  const auto& [premise, hypothesis, label, id, single_text] = format.columns;
+  const auto& [premise, hypothesis, label, id, single_text, group] = format.columns;
   size_t last = 0;
-  for (const std::string& given : {premise, hypothesis, label})
+  for (const std::string& given : {premise, hypothesis, label, group})
     last = std::max(last, ColumnNumber(given).value_or(0));
   const std::optional<TableStart> start = FindStartByShape(file, last + 1);
   if (!start) {

@@ -62,6 +62,7 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
       (format.columns.single_text && !has_header) || !columns.classes.empty()
           ? width
           : 1 + std::max({columns.premise, columns.hypothesis, columns.id.value_or(0),
+                          columns.group.value_or(0),
                           label_is_last ? columns.hypothesis + 1 : columns.label.value_or(0)});
   const auto could_be_row = [&](const Row& row) {
     return row.size() >= std::max(needed, found.label.value_or(0) + 1) &&
@@ -108,7 +109,8 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
     }
     Deliver({table.line(), columns.id ? id : Value(), row[columns.premise], row[columns.hypothesis],
              columns.label ? std::string_view(row[*columns.label]) : "", std::move(cells),
-             ClassCells(columns, [&](size_t column) { return row[column]; })},
+             ClassCells(columns, [&](size_t column) { return row[column]; }),
+             columns.group ? row[*columns.group] : ""},
             "line ", format, sink, table.skipped());
   }
   return table.skipped();
@@ -121,13 +123,14 @@ bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesi
 std::string_view OrBlankText(std::string_view text) { return IsBlank(text) ? kBlankText : text; }
 
 SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink) {
-  auto& [premise, hypothesis, label_column, id, single_text] = format.columns;
-  NestedKeys rows(records, {premise, hypothesis, label_column, id, single_text ? "data.text" : "",
-                            sink.wants_cells() ? "" : kLabelStudioChoices});
+  auto& [premise, hypothesis, label_column, id, single_text, group] = format.columns;
+  NestedKeys rows(records,
+                  {premise, hypothesis, label_column, id, group, single_text ? "data.text" : "",
+                   sink.wants_cells() ? "" : kLabelStudioChoices});
   std::optional<PairColumns> columns;
   for (bool is_first = true; rows.Next(); is_first = false) {
     // Later rows may have their keys in another order, so a number counts among the first row's.
-    for (std::string* given : {&premise, &hypothesis, &label_column, &id}) {
+    for (std::string* given : {&premise, &hypothesis, &label_column, &id, &group}) {
       const std::optional<size_t> number = is_first ? ColumnNumber(*given) : std::nullopt;
       if (number && *number < rows.keys().size() && !ColumnNumber(rows.keys()[*number]))
         *given = rows.keys()[*number];
@@ -166,7 +169,8 @@ SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink) {
     Deliver(
         {rows.line(), columns->id ? rows.At(*columns->id) : Value(), rows.Text(columns->premise),
          rows.Text(columns->hypothesis), label.IsNone() && takes_lists ? kNullCell : TextOf(label),
-         std::move(cells), ClassCells(*columns, [&](size_t column) { return rows.At(column); })},
+         std::move(cells), ClassCells(*columns, [&](size_t column) { return rows.At(column); }),
+         columns->group ? TextOf(rows.At(*columns->group)) : ""},
         rows.place(), format, sink, records.skipped());
   }
   return records.skipped();

@@ -28,6 +28,7 @@ struct TextRow {
   std::string_view label;
   Value::List cells;  // If the sink wants them, it has one for each of the last names noted.
   std::vector<std::string> class_cells;  // It has one for each of PairColumns::classes.
+  std::string group;
 };
 
 class RowSink {

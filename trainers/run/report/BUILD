@@ -10,7 +10,9 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":html",
+        ":measures",
         ":outcome",
+        ":page",
         "//distributed/base:log",
         "//models/io:atomic_file",
         "//models/io:json",
@@ -33,7 +35,23 @@ lockstep_library(
     name = "outcome",
     visibility = ["//trainers:__subpackages__"],
     deps = [
+        ":measures",
         "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
+lockstep_library(
+    name = "measures",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//models/io:value"],
+)
+
+lockstep_library(
+    name = "page",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":html",
         "//third_party/abseil:strings",
     ],
 )
@@ -46,6 +64,7 @@ lockstep_test(
         ":html",
         ":outcome",
         "//distributed/base:file_text",
+        "//models/io:json",
         "//testing/support:files",
     ],
 )

@@ -7,6 +7,8 @@
 #include "distributed/base/log.h"
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
+#include "trainers/run/report/measures.h"
+#include "trainers/run/report/page.h"
 
 namespace lockstep {
 namespace {
@@ -14,32 +16,8 @@ namespace {
 constexpr std::chrono::seconds kRefreshInterval(30);
 constexpr size_t kLongestSetting = 300;
 
-constexpr char kStyle[] = R"(
-:root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }
-body { max-width: 1100px; margin: 2em auto; padding: 0 1em }
-h2 { margin-top: 1.6em; border-bottom: 1px solid #8884 }
-section { display: flex; flex-wrap: wrap; gap: 1em; margin: 1em 0; align-items: flex-start }
-figure { margin: 0; width: 112px; font-size: 12px; overflow-wrap: anywhere }
-figure.chart { width: 340px; font-size: inherit }
-figure.query { margin-right: 1.5em; font-weight: bold }
-img { width: 112px; height: 112px; display: block }
-text { font-size: 11px; fill: #888 }
-.grid { stroke: #8884 }
-.line { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round }
-.answer { font-size: 1.15em; margin: .3em 0 }
-.answer::first-letter { text-transform: uppercase }
-pre { padding: .6em 1em; background: #8882; overflow-x: auto }
-details { margin: 1.5em 0 }
-summary { cursor: pointer; font-weight: bold }
-.matrix td { text-align: right; padding: .2em .5em; min-width: 1.6em }
-.matrix th { padding: .2em .5em; font-weight: normal }
-.matrix tr:first-child th + th { writing-mode: vertical-rl; text-align: right; vertical-align: middle }
-table { border-collapse: collapse; margin: 1em 0 }
-th, td { padding: .2em .8em; text-align: left; vertical-align: top; border-bottom: 1px solid #8882 }
-td { max-width: 26em; overflow-wrap: break-word }
-)";
-
 std::map<std::string, double> Scalars(const Value& line) {
+  if (line.At("kind").AsString() == "test") return {};  // A test set has one score, and no curve.
   std::string prefix = line.Or("name", line.At("kind")).AsString() + "/";
   // An evaluation set may be named as the training curves are.
   if (line.At("kind").AsString() == "eval" && prefix.starts_with("train/"))
@@ -88,24 +66,15 @@ void Dashboard::Refresh(const std::string& ending) {
   refreshed_ = std::chrono::steady_clock::now();
   const std::string title =
       absl::StrCat(config_.At("trainer").AsString(), ": ", path_.parent_path().string());
-  Html head = Html::Element("meta", "", {{"charset", "utf-8"}}) + Html::Element("title", title) +
-              Html::Element("style", kStyle);
-  if (ending.empty())
-    head += Html::Element(
-        "meta", "",
-        {{"http-equiv", "refresh"}, {"content", absl::StrCat(kRefreshInterval.count())}});
   Html body =
-      Html::Element("h1", title) + Answer() +
+      Answer() +
       Html::Element("p", ending.empty() ? absl::StrCat("last heard of at step ", step_) : ending);
-  body += examples_ + Curves() +
+  body += test_examples_ + examples_ + Curves() +
           Html::Element("details", Html::Element("summary", "Settings") +
                                        Html::Element("section", Settings()));
   try {
-    WriteAtomically(
-        path_, "<!doctype html>\n" +
-                   Html::Element("html", Html::Element("head", head) + Html::Element("body", body),
-                                 {{"lang", "en"}})
-                       .markup());
+    WriteAtomically(path_,
+                    Page(title, body, ending.empty() ? kRefreshInterval : std::chrono::seconds(0)));
   } catch (const std::runtime_error& error) {
     LogWarning(error.what());
   }
@@ -133,8 +102,8 @@ Html Dashboard::Curves() const {
     }
   }
   for (const auto& [measure, curves] : scores)
-    (measure == "loss" || std::ranges::count(kMeasures, measure, &Measure::key) > 0 ? first
-                                                                                    : rest) +=
+    (measure == "loss" || std::ranges::count(kMainMeasures, measure, &Measure::key) > 0 ? first
+                                                                                        : rest) +=
         Chart(measure, curves);
   Html html;
   if (!first.markup().empty())

@@ -28,6 +28,7 @@ class Dashboard {
   Outcome::Text outcome() const { return outcome_.Describe(path_.parent_path()); }
 
   void ShowExamples(Html examples) { examples_ = std::move(examples); }
+  void ShowTest(Html examples) { test_examples_ = std::move(examples); }
 
   // With an `ending`, such as "finished at step 9", the page no longer reloads itself. A failure to
   // write it is only a warning.
@@ -45,6 +46,7 @@ class Dashboard {
   int64_t step_;
   Outcome outcome_;
   Html examples_;
+  Html test_examples_;
   std::chrono::steady_clock::time_point refreshed_;
 };
 

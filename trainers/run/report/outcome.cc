@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -21,23 +22,82 @@ std::string ForTheShell(const std::string& path) {
 
 }  // namespace
 
-const Measure* MeasureOf(const Value& line) {
-  // The parts of a sweep, and further counts of neighbours, are beside "val", which counts.
-  if (line.At("kind").AsString() != "eval" || line.Or("name", "").AsString().starts_with("val/"))
-    return nullptr;
-  for (const Measure& measure : kMeasures) {
-    if (std::isfinite(line.Or(measure.key, double{NAN}).AsNumber())) return &measure;
-  }
-  return nullptr;
-}
-
 void Outcome::Add(const Value& line) {
-  if (MeasureOf(line) == nullptr) return;
-  measure_ = MeasureOf(line);
+  const std::string& kind = line.At("kind").AsString();
+  if (kind == "train") losses_[line.At("step").AsInt()] = line.Or("loss", double{NAN}).AsNumber();
+  if (kind == "test") tests_.push_back(line);
+  const Measure* const measure = MeasureOf(line);
+  if (measure == nullptr) return;
+  // A resumed run may have another --best_by.
+  if (std::exchange(measure_, measure) != measure) {
+    scores_.clear();
+    kept_step_ = -1;
+  }
+
   const Value& value = line.At(measure_->key);
   Score& score = scores_[line.At("step").AsInt()];
-  score = {score.total + value.AsNumber(), score.sets + 1};
+  score.total += value.AsNumber();
+  score.lines.push_back(line);
   if (line.Or("best", false).AsBool()) kept_step_ = line.At("step").AsInt();
+}
+
+std::string Outcome::DescribeScores() const {
+  const auto merit = [&](const auto& entry) { return measure_->Merit(entry.second.mean()); };
+  const auto& best =
+      kept_step_ >= 0 ? *scores_.find(kept_step_) : *std::ranges::max_element(scores_, {}, merit);
+  const auto& last = *scores_.rbegin();
+  const auto text = [&](const auto& entry) {
+    return measure_->is_percent
+               ? absl::StrFormat("%.2f%% at step %d", entry.second.mean(), entry.first)
+               : absl::StrFormat("%.4f at step %d", entry.second.mean(), entry.first);
+  };
+
+  const std::string name =
+      absl::StrCat(last.second.lines.size() > 1 ? "mean " : "", measure_->name);
+  if (scores_.size() == 1) return absl::StrCat(name, " ", text(last));
+  if (use_.scores_test_split) {
+    return absl::StrCat("last ", name, " ", text(last), "; the best, ", text(best),
+                        ", was chosen on the test split");
+  }
+  return absl::StrCat("best ", name, " ", text(best), "; last ", text(last));
+}
+
+// A verdict starts with the score. The rest is left out for a validation set beside other sets.
+std::vector<std::string> Outcome::Verdicts() const {
+  std::vector<std::string> sentences;
+  const auto add = [&](const Value& line, bool is_whole) {
+    const Value verdict = line.Or("verdict", Value::List());
+    for (const Value& sentence : verdict.AsList()) {
+      sentences.push_back(
+          absl::StrCat("on ", line.At("name").AsString(), ", ", sentence.AsString()));
+      if (!is_whole) break;
+    }
+  };
+  if (!scores_.empty()) {
+    const Score& chosen = kept_step_ >= 0 ? scores_.at(kept_step_) : scores_.rbegin()->second;
+    for (const Value& line : chosen.lines) add(line, chosen.lines.size() == 1 && tests_.empty());
+  }
+  for (const Value& line : tests_) add(line, /*is_whole=*/true);
+  return sentences;
+}
+
+// A run whose validation score stopped rising early would gain nothing from more training.
+std::optional<std::string> Outcome::DescribeUndertraining() const {
+  constexpr double kMostLeftToLearn = 1.0 / 3;
+  const int64_t total = use_.total_steps;
+  if (!use_.loss_range || !losses_.contains(total) ||
+      (kept_step_ >= 0 && 3 * kept_step_ < 2 * total))
+    return std::nullopt;
+
+  double sum = 0, count = 0;
+  for (auto each = losses_.lower_bound(total - total / 5); each != losses_.end(); ++each, ++count)
+    sum += each->second;
+  const auto [guessing, perfect] = *use_.loss_range;
+  if (!(sum / count - perfect > kMostLeftToLearn * (guessing - perfect))) return std::nullopt;
+  return absl::StrFormat(
+      "the model is undertrained, or the labels are hard to tell from the data: its training loss "
+      "ended at %.3g, where guessing gives %.3g. More epochs or a higher learning rate may help",
+      sum / count, guessing);
 }
 
 Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
@@ -58,26 +118,9 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
     text.command = absl::StrCat(use_.before, " ", ForTheShell(model), " ", use_.after);
     return text;
   }
-  if (!scores_.empty()) {
-    const auto best = kept_step_ >= 0
-                          ? scores_.find(kept_step_)
-                          : std::ranges::max_element(
-                                scores_, {}, [](const auto& entry) { return entry.second.mean(); });
-    const auto& [step, last] = *scores_.rbegin();
-    const std::string kind = absl::StrCat(last.sets > 1 ? "mean " : "", measure_->name);
-    const auto at = [&](const Score& score, int64_t when) {
-      return !measure_->is_percent ? absl::StrFormat("%.4f at step %d", score.mean(), when)
-                                   : absl::StrFormat("%.2f%% at step %d", score.mean(), when);
-    };
-    text.sentences.push_back(scores_.size() == 1 ? absl::StrCat(kind, " ", at(last, step))
-                             : use_.scores_test_split
-                                 ? absl::StrCat("last ", kind, " ", at(last, step), "; the best, ",
-                                                at(best->second, best->first),
-                                                ", was chosen on the test split")
-
-                                 : absl::StrCat("best ", kind, " ", at(best->second, best->first),
-                                                "; last ", at(last, step)));
-  }
+  if (!scores_.empty()) text.sentences.push_back(DescribeScores());
+  std::ranges::move(Verdicts(), std::back_inserter(text.sentences));
+  if (const auto sentence = DescribeUndertraining()) text.sentences.push_back(*sentence);
   if (!has(use_.best) && !has(use_.last)) return text;
   const std::string model = folder / (has(use_.best) ? use_.best : use_.last);
   text.sentences.push_back(

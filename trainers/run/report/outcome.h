@@ -4,12 +4,20 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/io/value.h"
+#include "trainers/run/report/measures.h"
 
 namespace lockstep {
+
+// The training loss of the best constant answer, and that of a perfect model.
+struct LossRange {
+  double guessing = 0;
+  double perfect = 0;
+};
 
 // Where in the run folder a task keeps its models, and the command that uses one.
 struct ModelUse {
@@ -19,22 +27,12 @@ struct ModelUse {
   std::string after;
   // If this is set, the score at step 0 is of weights that the run should improve.
   bool compares_with_start = false;
-  bool scores_test_split =
-      false;  // The best score is then flattered by the choice, and the last leads.
+  // The best score is then flattered by the choice, and the last leads.
+  bool scores_test_split = false;
+  // If this is set, a run whose training loss stays near that of guessing is called undertrained.
+  std::optional<LossRange> loss_range;
+  int64_t total_steps = 0;
 };
-
-// The measures by which a target may choose its best model.
-struct Measure {
-  const char* key;  // In metrics.jsonl.
-  const char* name;
-  bool is_percent;
-};
-inline constexpr Measure kMeasures[] = {{"top1", "top-1", true},
-                                        {"micro_f1", "micro F1", true},
-                                        {"pearson", "Pearson correlation", false}};
-
-// Returns the measure that counts in a line of metrics.jsonl, or null if it has none with a value.
-const Measure* MeasureOf(const Value& line);
 
 // A run's answer: its best and last score, where that model is, and what to do with it.
 class Outcome {
@@ -53,14 +51,20 @@ class Outcome {
 
  private:
   struct Score {
-    double mean() const { return total / sets; }
+    double mean() const { return total / static_cast<double>(lines.size()); }
 
     double total = 0;
-    int sets = 0;
+    std::vector<Value> lines;  // It has one for each set.
   };
 
+  std::string DescribeScores() const;
+  std::vector<std::string> Verdicts() const;
+  std::optional<std::string> DescribeUndertraining() const;
+
   ModelUse use_;
-  std::map<int64_t, Score> scores_;  // By step.
+  std::map<int64_t, Score> scores_;   // By step.
+  std::map<int64_t, double> losses_;  // Those of training, by step.
+  std::vector<Value> tests_;
   const Measure* measure_ = nullptr;
   int64_t kept_step_ = -1;  // The best model is of this step.
 };

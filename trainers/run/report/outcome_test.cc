@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "models/io/json.h"
 #include "testing/support/files.h"
 
 namespace lockstep {
@@ -27,6 +28,30 @@ TEST(OutcomeTest, GivesTheScoreOfTheModelThatIsKeptAndACommandThatIsSafe) {
               testing::ElementsAre("best top-1 80.00% at step 2; last 70.00% at step 3",
                                    "the best model is it's; rm/best"));
   EXPECT_EQ(text.command, R"(predict 'it'\''s; rm/best' IMAGES)");
+}
+
+TEST(OutcomeTest, GivesTheVerdictOfTheBestModelAndThenOfTheTest) {
+  Outcome outcome;
+  for (
+      const char* line :
+      {R"({"kind": "eval", "step": 1, "name": "val", "top1": 9, "loss": 0.5, "best_by": "loss", "best": true, "verdict": ["good", "more"]})",
+       R"({"kind": "eval", "step": 2, "name": "val", "top1": 99, "loss": 0.7, "best_by": "loss", "verdict": ["worse"]})",
+       R"({"kind": "test", "step": 2, "name": "test", "top1": 1, "verdict": ["fair", "but"]})"})
+    outcome.Add(RequireJson(line));
+  EXPECT_THAT(outcome.Describe("").sentences,
+              testing::ElementsAre("best loss 0.5000 at step 1; last 0.7000 at step 2",
+                                   "on val, good", "on test, fair", "on test, but"));
+}
+
+TEST(OutcomeTest, AFinishedRunWhoseLossIsNearThatOfGuessingIsUndertrained) {
+  const auto sentences = [](double loss, int64_t step) {
+    Outcome outcome({.loss_range = LossRange{4.3, 0}, .total_steps = 86});
+    outcome.Add(Value::Dict{{"kind", "train"}, {"step", step}, {"loss", loss}});
+    return outcome.Describe("").sentences;
+  };
+  EXPECT_THAT(sentences(4.2, 86), testing::ElementsAre(testing::HasSubstr("undertrained")));
+  EXPECT_THAT(sentences(0.4, 86), testing::IsEmpty());
+  EXPECT_THAT(sentences(4.2, 10), testing::IsEmpty());
 }
 
 }  // namespace

@@ -35,6 +35,7 @@ lockstep_library(
 
 lockstep_library(
     name = "batch_scorer",
+    visibility = ["//trainers/audit:__pkg__"],
     deps = [
         "//distributed/base:input_error",
         "//models/text:text_classifier",
@@ -112,8 +113,10 @@ lockstep_library(
 
 lockstep_library(
     name = "inference_model",
+    visibility = ["//trainers/audit:__pkg__"],
     deps = [
         ":batch_scorer",
+        "//distributed/base:input_error",
         "//models/layers:placement",
         "//models/ops/trials:choice",
         "//models/text:model_folder",

@@ -95,9 +95,7 @@ void EmbedTexts(FoundModel found, NliOptions text, const EmbedOptions& options,
   if (!skipped.Warning().empty()) LogWarning(options.data.string() + " " + skipped.Warning());
 
   TextClassifier model(config, /*classes=*/0);
-  WhileUsing("the weights of " + folder.name,
-             [&] { model.LoadPretrained(std::exchange(folder.tensors, {}), {}); });
-  PlaceForInference(model, run, device, /*logs=*/true);
+  LoadEncoder(folder, model, run, device);
 
   AtomicFile& file = output.Open(options.out);
   ProgressBar bar("embedding texts", rows);

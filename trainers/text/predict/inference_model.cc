@@ -1,5 +1,8 @@
 #include "trainers/text/predict/inference_model.h"
 
+#include <utility>
+
+#include "distributed/base/input_error.h"
 #include "models/layers/placement.h"
 #include "models/ops/trials/choice.h"
 #include "trainers/engine/precision.h"
@@ -25,6 +28,13 @@ void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device
   workload.blocks = BlockCallsOf(model.config(), kTokensOnGpu / kTypicalLength);
   if (workload.blocks) workload.blocks->ForwardOnly();
   if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model.Fuse();
+}
+
+void LoadEncoder(ModelFolder& folder, TextClassifier& model, const RunOptions& run,
+                 c10::Device device) {
+  WhileUsing("the weights of " + folder.name,
+             [&] { model.LoadPretrained(std::exchange(folder.tensors, {}), {}); });
+  PlaceForInference(model, run, device, /*logs=*/true);
 }
 
 }  // namespace lockstep

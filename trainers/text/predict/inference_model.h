@@ -15,6 +15,11 @@ int64_t LongestInput(const ModelFolder& model, const TextConfig& config);
 // Puts a loaded model on the device, in evaluation mode and with the kernels that suit it.
 void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device device, bool logs);
 
+// Moves the folder's tensors into a model that has no classifier, and places that. Throws
+// InputError.
+void LoadEncoder(ModelFolder& folder, TextClassifier& model, const RunOptions& run,
+                 c10::Device device);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_TEXT_PREDICT_INFERENCE_MODEL_H_

@@ -61,8 +61,11 @@ lockstep_library(
         "//trainers:__subpackages__",
     ],
     deps = [
+        "//models/vision:image_size",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/image:image_loader",
+        "//trainers/data/image/augment:view",
         "//trainers/data/image/codecs:encode",
         "//trainers/data/image/datasets:image_source",
         "//trainers/run/report:html",

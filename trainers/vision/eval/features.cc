@@ -3,6 +3,8 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "distributed/base/progress_bar.h"
@@ -34,10 +36,10 @@ std::vector<at::Tensor> ViewsOf(const ImageBatch& batch, c10::Device device) {
   TORCH_CHECK(staging != nullptr, "the batch was not staged");
   const at::Tensor bytes = Upload(staging->bytes, device);
   std::vector<at::Tensor> views;
-  for (size_t i = 0; i < batch.sides.size(); ++i) {
-    views.push_back(
-        bytes.slice(0, batch.OffsetOf(i), batch.OffsetOf(i + 1))
-            .view({std::ssize(batch.share.samples), batch.sides[i], batch.sides[i], 3}));
+  for (size_t i = 0; i < batch.sizes.size(); ++i) {
+    views.push_back(bytes.slice(0, batch.OffsetOf(i), batch.OffsetOf(i + 1))
+                        .view({std::ssize(batch.share.samples), batch.sizes[i].height,
+                               batch.sizes[i].width, 3}));
   }
   return views;
 }
@@ -52,8 +54,7 @@ at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& sampl
 at::Tensor LabelsFor(const Target& target, const ImageSource& source,
                      const std::vector<int64_t>& samples) {
   std::vector<ParsedLabel> labels;
-  for (const int64_t sample : samples)
-    labels.push_back(target.Parse(static_cast<double>(source.label(sample)), source.classes()));
+  for (const int64_t sample : samples) labels.push_back(LabelFor(target, source, sample));
   return target.Stack(labels);
 }
 
@@ -72,10 +73,16 @@ void DropBad(const std::set<int64_t>& bad, std::vector<int64_t>& samples, at::Te
 }
 
 ViewRecipe EvaluationView(const Preprocessing& input) {
-  return {.interpolation = input.bicubic ? Interpolation::kBicubic : Interpolation::kBilinear,
-          .short_side = input.short_side(),
-          .squash = input.squash,
-          .crop_rounds_down = input.crop_rounds_down};
+  ViewRecipe view{
+      .size = input.image_size,
+      .interpolation = input.bicubic ? Interpolation::kBicubic : Interpolation::kBilinear,
+      .resize = input.resize,
+      .resized = input.resized(),
+      .crop_rounds_down = input.crop_rounds_down};
+  for (size_t i = 0; i < view.border.size(); ++i)
+    view.border[i] = static_cast<uint8_t>(
+        std::clamp(std::nearbyint(255 * input.normalization.mean[i]), 0.0, 255.0));
+  return view;
 }
 
 void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,
@@ -86,13 +93,11 @@ void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t
   std::ranges::stable_sort(rows, {}, [&](int64_t row) { return source.position(samples[row]); });
   std::vector<int64_t> stored;
   for (const int64_t row : rows) stored.push_back(samples[row]);
-  ImageLoader loader(
-      source,
-      StagedFor(device, {.views = {EvaluationView(backbone.architecture().input.AtSize(side))},
-                         .side = side,
-                         .workers = workers,
-                         .on_thread_start = on_thread_start}),
-      InOrder(stored, batch_size));
+  ImageLoader loader(source,
+                     StagedFor(device, {.views = {EvaluationView(backbone.architecture().input)},
+                                        .workers = workers,
+                                        .on_thread_start = on_thread_start}),
+                     InOrder(stored, batch_size));
   const Autocast autocast(device.type(), precision);
   ProgressBar bar("embedding images", std::ssize(samples));
   for (auto next = rows.begin(); const auto batch = loader.Next();) {

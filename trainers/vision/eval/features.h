@@ -22,13 +22,16 @@ namespace lockstep {
 // Has a loader put its batches where `device` can fetch them by itself.
 ImageLoaderOptions StagedFor(c10::Device device, ImageLoaderOptions options);
 
-// Returns each view as bytes [N, side, side, 3]. On the CPU they are the batch's own memory. Its
+// Returns each view as bytes [N, height, width, 3]. On the CPU they are the batch's own memory. Its
 // loader must have been StagedFor the device.
 std::vector<at::Tensor> ViewsOf(const ImageBatch& batch, c10::Device device);
 
 at::Tensor LabelsOf(const ImageSource& source, const std::vector<int64_t>& samples,
                     c10::Device device);
 
+inline ParsedLabel LabelFor(const Target& target, const ImageSource& source, int64_t sample) {
+  return target.Parse(static_cast<double>(source.label(sample)), source.classes());
+}
 // Returns the labels as the target's loss takes them, on the CPU. Throws InputError.
 at::Tensor LabelsFor(const Target& target, const ImageSource& source,
                      const std::vector<int64_t>& samples);
@@ -44,7 +47,6 @@ ViewRecipe EvaluationView(const Preprocessing& input);
 // Runs unaugmented images through a backbone, which should be in evaluation mode.
 struct Embedder {
   Backbone& backbone;
-  int side;
   int workers;
   int64_t batch_size;
   std::function<void()> on_thread_start;

@@ -46,13 +46,13 @@ TEST(KnnTest, TakesAtLeastOneOfEachClass) {
 TEST(KnnTest, EachQueryCountsOnceAndFindsItself) {
   RunOnRanks(3, [](ProcessGroup& group) {
     torch::manual_seed(0);
-    const auto backbone = MakeBackbone(FindArchitecture("resnet8_cifar"));
+    const auto backbone = MakeBackbone(AtImageSize(FindArchitecture("resnet8_cifar"), {16, 16}));
     backbone->eval();
     for (const int size : {2, 20}) {
       const auto images = std::make_shared<DemoImages>(size, 0);
       BadImages bad_images(group);
       const KnnScore score =
-          ScoreByKnn({*backbone, 16, 1, 4}, {images, images}, {1}, group, bad_images);
+          ScoreByKnn({*backbone, 1, 4}, {images, images}, {1}, group, bad_images);
       EXPECT_EQ(score.count, size);
       EXPECT_EQ(score.top1, 100);
       EXPECT_EQ(score.neighbours.markup().find("<figure") != std::string::npos,

@@ -16,7 +16,7 @@ Html Thumbnail(const ImageSource& source, int64_t sample, const std::string& cap
                const char* kind);
 
 // Shows a set's scores, and its worst mistakes. `samples` has the image of each of its records.
-Html ShowScores(const Scores& scores, const ImageSource& source,
+Html ShowScores(const std::string& title, const Scores& scores, const ImageSource& source,
                 const std::vector<int64_t>& samples);
 
 }  // namespace lockstep

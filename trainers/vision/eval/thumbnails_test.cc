@@ -13,7 +13,7 @@ std::string PageOf(std::vector<std::string> classes, const at::Tensor& probabili
                    const at::Tensor& labels) {
   const auto target = MakeTarget({TargetKind::kClasses, std::move(classes)});
   const Scores scores = target->Score(target->Records(probabilities.to(at::kDouble).log(), labels));
-  return ShowScores(scores, DemoImages(1, 0), std::vector<int64_t>(labels.numel())).markup();
+  return ShowScores("val", scores, DemoImages(1, 0), std::vector<int64_t>(labels.numel())).markup();
 }
 
 TEST(ThumbnailsTest, ShowsEachClassAndTheSurestMistakeFirst) {

@@ -7,6 +7,7 @@
 #include "distributed/base/log.h"
 #include "models/layers/placement.h"
 #include "models/ssl/l2_normalize.h"
+#include "models/vision/image_size.h"
 #include "trainers/optim/adamw.h"
 
 namespace lockstep {
@@ -16,12 +17,13 @@ std::shared_ptr<Backbone> MakeTeacher(const DistillOptions& options, const Metho
   const BackboneFile* const file = context.teacher;
   Architecture architecture = file != nullptr ? file->DetectArchitecture() : context.architecture;
   const int patch = architecture.patch_size;
-  const int side = options.teacher_size.value_or(
-      ViewRecipe().Side(context.architecture.input.image_size, patch));
-  if (side % patch != 0)
+  if (const int side = options.teacher_size.value_or(0); side % patch != 0)
     throw InputError("--teacher_size=", side, " is no multiple of the teacher's ", patch,
                      "-pixel patches; use ", (side / patch + 1) * patch);
-  architecture.input = architecture.input.AtSize(side);
+  const Size size = options.teacher_size
+                        ? Size::Square(*options.teacher_size)
+                        : ViewRecipe().SizeIn(context.architecture.input.image_size, patch);
+  architecture.input = architecture.input.AtSize(size);
   const bool batch_norm = file == nullptr || file->HasBatchNorm();
   auto teacher =
       MakeBackbone(architecture, {.kind = batch_norm ? NormKind::kBatch : NormKind::kGroup});
@@ -30,7 +32,7 @@ std::shared_ptr<Backbone> MakeTeacher(const DistillOptions& options, const Metho
   file->LoadInto(*teacher);
   file->Announce(architecture);
   LogProgress(absl::StrCat("=> the teacher is ", architecture.name, " from '", file->name, "', at ",
-                           side, " pixels"));
+                           size.Text(), " pixels"));
   return teacher;
 }
 
@@ -89,12 +91,14 @@ class DistillMethod final : public ImageMethod {
   // What all images share would be most of the features, so the global batch's mean is taken away.
   at::Tensor Teach(at::Tensor images, int64_t global_batch_size) const {
     const torch::NoGradGuard no_grad;
-    if (const int64_t side = teacher_->architecture().input.image_size; side != images.size(1)) {
+    if (const Size size = teacher_->architecture().input.image_size;
+        size != context_.architecture.input.image_size) {
       const at::Tensor planes =
           images.permute({0, 3, 1, 2}).to(head_->parameters()[0].scalar_type());
-      images = at::_upsample_bilinear2d_aa(planes, {side, side}, /*align_corners=*/false)
-                   .permute({0, 2, 3, 1})
-                   .contiguous();
+      images =
+          at::_upsample_bilinear2d_aa(planes, {size.height, size.width}, /*align_corners=*/false)
+              .permute({0, 2, 3, 1})
+              .contiguous();
     }
     const at::Tensor features = L2Normalize(teacher_->Features(images));
     const at::Tensor mean = features.sum(0) / global_batch_size;

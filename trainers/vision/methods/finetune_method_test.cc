@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <torch/types.h>
 
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "testing/support/method_run.h"
 
@@ -39,7 +40,7 @@ TEST(FinetuneMethodTest, TheRateWarmsUpAndThenFollowsACosine) {
 
 TEST(FinetuneMethodTest, MixingGivesTheLossOfSoftTargets) {
   MethodContext context = TinyContext();
-  context.architecture.input.image_size = 8;
+  context.architecture.input.image_size = Size::Square(8);
   MethodRun run(Spec({.target = kThreeClasses, .label_smoothing = 0.1, .mixing = {.mixup = 4}}),
                 context);
   const auto mixing = std::any_cast<Mixing>(run.method->Indices(0, 4));

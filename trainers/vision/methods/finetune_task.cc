@@ -2,47 +2,73 @@
 
 #include <torch/types.h>
 
+#include <filesystem>
+
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "models/vision/backbone.h"
+#include "models/vision/image_size.h"
+#include "models/vision/preprocessing.h"
+#include "trainers/targets/target.h"
 #include "trainers/vision/check_data.h"
+#include "trainers/vision/eval/features.h"
 #include "trainers/vision/image_task.h"
+#include "trainers/vision/methods/finetune_passes.h"
+#include "trainers/vision/pixel_cache.h"
 
 namespace lockstep {
 namespace {
 
-ImageScore Score(ImageSetup& setup, ImageMethod& method) {
-  setup.group.Broadcast(method.backbone().buffers());  // The running statistics are group 0's.
-  const ValidationFeatures val(setup, method.backbone());
-  const auto [scores, examples] = val.Score(
-      setup,
-      [&](const at::Tensor& features) { return method.backbone().head()->forward(features); },
-      /*calibrates=*/!setup.context.run.evaluate);
-  Report report{" * " + scores.summary + scores.details,
-                {{"name", "val"}, {"count", scores.count}}};
-  report.fields.insert(report.fields.end(), scores.metrics.begin(), scores.metrics.end());
-  // Accuracies are printed as PyTorch's example prints them.
-  if (const Value top5 = Value(scores.metrics).Or("top5", {}); !top5.IsNone())
-    report.line =
-        absl::StrFormat(" *   Acc@1 %.3f Acc@5 %.3f", 100 * scores.value, top5.AsNumber());
-  return {100 * scores.value, {report}, std::ssize(val.unreadable), examples};
-}
-
 FinetuneRecipe RecipeFor(const FinetuneRequest& request, const ImageSetup& setup) {
+  const Architecture& architecture = setup.architecture;
   return ChooseRecipe(request.choices,
-                      {request.follows_script, setup.architecture.family->takes_transformer_recipe,
-                       setup.architecture.family->has_layer_decay,
-                       setup.options.data.list.scheme.has_one_class_a_row()});
+                      {.follows_script = request.follows_script,
+                       .takes_transformer_recipe = architecture.family->takes_transformer_recipe,
+                       .has_layer_decay = architecture.family->has_layer_decay,
+                       .feature_size = architecture.feature_dim,
+                       .kernel_rms = setup.pretrained ? setup.pretrained->KernelRms() : 0,
+                       .resize = architecture.input.resize,
+                       .keeps_resize = setup.resumed || setup.context.run.evaluate,
+                       .images = setup.data.train->size(),
+                       .nodes = setup.context.rank.topology.nodes,
+                       .global_batch_size = setup.context.run.global_batch_size});
 }
 
-void ApplyRecipe(const FinetuneRequest& request, ImageSetup& setup) {
-  const FinetuneRecipe recipe = RecipeFor(request, setup);
+void ApplyRecipe(const FinetuneRecipe& recipe, ImageSetup& setup) {
   setup.options.batch_size.value = recipe.batch_size;
   setup.options.schedule = recipe.schedule;
   setup.options.weight_decay = recipe.weight_decay;
   setup.options.views.min_crop_area = recipe.crop_min;
+  setup.options.eval_freq = recipe.eval_freq;
   setup.method.drops_last = recipe.drops_last;
+
+  Preprocessing& input = setup.architecture.input;
+  if (recipe.resize) {
+    const bool is_new_run = !setup.resumed && !setup.context.run.evaluate;
+    if (is_new_run || *recipe.resize != input.resize) input = input.ResizedBy(*recipe.resize);
+    setup.method.views[0].resize = input.resize;
+    setup.method.views[0].border = EvaluationView(input).border;
+  }
+  if (recipe.caches_images && !setup.context.run.evaluate)
+    CachePixels(recipe.crop_min.value_or(1), setup);
+}
+
+Tuning TuningFor(const FinetuneRequest& request, bool has_new_head, ImageSetup& setup) {
+  if (setup.context.run.evaluate) return {};
+  Target& target = *setup.target;
+  const Tuning tuning = ChooseTuning(
+      request.tuning, {request.follows_script, has_new_head, target.scheme(), target.ClassRows()});
+  if (tuning.selection.patience > 0 && !setup.data.val)
+    throw InputError("--patience needs a validation set; give --val_data or --val_fraction");
+  if (tuning.balances_classes) target.BalanceClasses(setup.context.placement.device);
+  setup.method.selection = tuning.selection;
+  // Mixed labels keep the loss high, however well the model learns.
+  if (!request.follows_script && !request.mixing.on())
+    setup.method.loss_range = target.RangeOfLoss(tuning.label_smoothing);
+  return tuning;
 }
 
 // The default optimizer depends on --pretrained, which a resumed run needs for nothing else.
@@ -58,45 +84,81 @@ void RequireSameOptimizer(const Checkpoint& resume, const FinetuneRecipe& recipe
       "; repeat its --pretrained or --optimizer, or resume its run folder, which has its flags");
 }
 
-Task MakeTask(const ImageOptions& image, const FinetuneRequest& request, const TaskContext& context,
+Task MakeTask(const ImageOptions& image, FinetuneRequest request, const TaskContext& context,
               const Checkpoint* resume) {
+  if (resume != nullptr && resume->state() && !request.follows_script) {
+    const Value flags = ParseJson(resume->state()->options).value_or(Value::Dict());
+    request.choices.TakeFrom(flags);
+    request.tuning.TakeFrom(flags);
+  }
   const MethodSpec spec{.architecture = request.architecture,
                         .views = {request.view},
                         .supervised = true,
                         .micro_batches = request.micro_batches,
                         .checkpoint_layout = &kFinetuneLayout};
-  ClassifierRequest classifier = request.classifier;
-  classifier.files.apply_recipe = std::bind_front(ApplyRecipe, request);
-  const auto [setup, classes] = OpenForClassifier(context, resume, image, spec, classifier);
-  const std::optional<BackboneFile>& pretrained = setup->pretrained;
-  const FinetuneRecipe recipe = RecipeFor(request, *setup);
+  FinetuneRecipe recipe{};
+  request.classifier.files.apply_recipe = [&](ImageSetup& opened) {
+    recipe = RecipeFor(request, opened);
+    ApplyRecipe(recipe, opened);
+  };
+  const auto [setup, classes] = OpenForClassifier(context, resume, image, spec, request.classifier);
   if (resume != nullptr && !context.run.evaluate) RequireSameOptimizer(*resume, recipe);
-  const FinetuneOptions options{
-      .target = setup->target,
-      .from_weights = pretrained.has_value(),
-      .keeps_classifier = pretrained && pretrained->outputs() == classes &&
-                          (context.run.evaluate || request.keeps_classifier ||
-                           pretrained->classes == setup->output_names),
-      .adamw = recipe.adamw,
-      .layer_decay = recipe.layer_decay,
-      .label_smoothing = recipe.label_smoothing,
-      .mixing = request.mixing,
-      .warmup_share = recipe.warmup_share};
 
+  const std::optional<BackboneFile>& pretrained = setup->pretrained;
+  const bool keeps_classifier = pretrained && pretrained->outputs() == classes &&
+                                (context.run.evaluate || request.keeps_classifier ||
+                                 pretrained->classes == setup->output_names);
+  const Tuning tuning = TuningFor(request, !keeps_classifier, *setup);
+  const FinetuneOptions options{.target = setup->target,
+                                .from_weights = pretrained.has_value(),
+                                .keeps_classifier = keeps_classifier,
+                                .adamw = recipe.adamw,
+                                .layer_decay = recipe.layer_decay,
+                                .label_smoothing = tuning.label_smoothing,
+                                .mixing = request.mixing,
+                                .warmup_share = recipe.warmup_share};
   const std::string no_effect = " has no effect on a " + setup->architecture.family->name;
   if (image.bn_groups && !setup->architecture.family->has_batch_norm)
     setup->warnings.push_back("--bn_groups" + no_effect);
   if (request.choices.layer_decay.value_or(recipe.layer_decay) != recipe.layer_decay)
     setup->warnings.push_back("--layer_decay" + no_effect);
-
   setup->method.make = std::bind_front(MakeFinetuneMethod, options);
 
-  Task task = MakeImageTask(
-      setup, resume, [images = setup](ImageMethod& method) { return Score(*images, method); });
+  Task task = MakeImageTask(setup, resume, [images = setup, tuning](ImageMethod& method) {
+    return ScoreClassifier(*images, tuning, method.backbone());
+  });
+  Backbone& backbone = dynamic_cast<ImageMethod&>(*task.objective).backbone();
+  for (const auto& reasons : {recipe.reasons, tuning.reasons}) {
+    for (const std::string& reason : reasons) {
+      if (!context.run.evaluate) LogProgress("=> " + reason);
+    }
+  }
+  // Batch norm's new statistics move the features at once, and a fitted head then does worse than
+  // a blank one. It only competes for the best model there.
+  const bool restarts_head = tuning.fits_head && setup->trains_batch_norm();
+  if (tuning.fits_head && resume == nullptr && (task.evaluator || !restarts_head))
+    FitClassifierHead(*setup, backbone);
+  if (restarts_head)
+    task.before_first_update = [images = setup, &backbone] {
+      RestartClassifierHead(*images, backbone);
+    };
+
+  task.length.epochs_per_checkpoint = recipe.epochs_per_checkpoint;
+  task.evaluates_start = !tuning.follows_script && (tuning.fits_head || keeps_classifier);
+  task.drops_previous_at_end = !tuning.follows_script;
+  if (setup->data.test) {
+    task.test = [images = setup, &backbone](const std::filesystem::path& best) {
+      return TestClassifier(*images, backbone, best);
+    };
+  }
   task.max_grad_norm = request.max_grad_norm;
-  task.resolved_options.insert(task.resolved_options.end(),
-                               {{"cls", classes}, {"arch", setup->method.name}});
+  task.resolved_options.insert(
+      task.resolved_options.end(),
+      {{"cls", classes},
+       {"arch", setup->method.name},
+       {"resize", kResizeNames[static_cast<size_t>(setup->architecture.input.resize)]}});
   std::ranges::move(recipe.Flags(), std::back_inserter(task.adopted_options));
+  std::ranges::move(tuning.Flags(), std::back_inserter(task.adopted_options));
   return task;
 }
 

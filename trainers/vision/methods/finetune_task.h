@@ -2,6 +2,7 @@
 #define LOCKSTEP_TRAINERS_VISION_METHODS_FINETUNE_TASK_H_
 
 #include "trainers/recipes/finetune_recipe.h"
+#include "trainers/recipes/tuning.h"
 #include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/methods/finetune_method.h"
 
@@ -12,6 +13,7 @@ struct FinetuneRequest {
   const Architecture* architecture = nullptr;
   ClassifierRequest classifier;
   FinetuneChoices choices;
+  TuningChoices tuning;
   bool follows_script = true;
   bool keeps_classifier = false;  // The weights' own is kept if it has the size that is needed.
   MixingOptions mixing;

@@ -5,6 +5,7 @@
 #include <torch/utils.h>
 
 #include "models/vision/families.h"
+#include "models/vision/image_size.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
 
@@ -12,7 +13,7 @@ namespace lockstep {
 namespace {
 
 Task Make(const TaskContext& context, int micro_batches) {
-  const ImageOptions options{.image_size = {8}};
+  const ImageOptions options{.image_size = {Size::Square(8)}};
   return Finetuning(options, {.architecture = &FindArchitecture("resnet8_cifar"),
                               .choices = {.epochs = 1, .batch_size = 20},
                               .micro_batches = micro_batches})(context, nullptr)

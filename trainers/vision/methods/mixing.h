@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "models/vision/image_size.h"
 #include "trainers/data/keyed_random.h"
 
 namespace lockstep {
@@ -21,14 +22,15 @@ struct MixingOptions {
 
 // How one update's images are mixed with their partners.
 struct Mixing {
-  Mixing(const MixingOptions& options, int side, KeyedRandom random, const at::TensorOptions& like);
+  Mixing(const MixingOptions& options, Size size, KeyedRandom random,
+         const at::TensorOptions& like);
 
-  // Takes bytes [N, side, side, 3], and returns floats.
+  // Takes bytes [N, height, width, 3], and returns floats.
   at::Tensor Mix(const at::Tensor& images) const;
 
   std::vector<at::Tensor*> Tensors() { return {&weights, &share}; }
 
-  at::Tensor weights;  // [side, side, 1], the image's own share of each pixel.
+  at::Tensor weights;  // [height, width, 1], the image's own share of each pixel.
   at::Tensor share;    // Their mean, which is the own label's share of the loss.
 };
 

@@ -14,7 +14,7 @@ at::Tensor Images() {
 TEST(MixingTest, ALabelsShareIsItsShareOfThePixels) {
   int cut = 0;
   for (int step = 0; step < 200; ++step) {
-    const Mixing mixing({0.8, 1}, 8, KeyedRandom(RandomUse::kMixing, {0, step}), at::kDouble);
+    const Mixing mixing({0.8, 1}, {8, 8}, KeyedRandom(RandomUse::kMixing, {0, step}), at::kDouble);
     const at::Tensor mixed = mixing.Mix(Images());
     const auto share = mixing.share.item<double>();
     EXPECT_TRUE(mixed.mean({1, 2, 3}).allclose(

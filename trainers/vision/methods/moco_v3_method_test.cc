@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "testing/support/method_run.h"
 
@@ -25,7 +26,7 @@ TEST(MocoV3MethodTest, ANewVitHasTwelveHeadsAndFixedSinusoidalPositions) {
                                                  config.depth = 1;
                                                  config.patch_size = 4;
                                                }),
-                                     8);
+                                     Size::Square(8));
   context.architecture = spec.customize(context.architecture, /*is_new=*/true);
   EXPECT_EQ(VitConfig::Of(context.architecture.settings).heads, 12);
   MethodRun run(spec, context);

@@ -13,6 +13,7 @@
 #include "trainers/vision/classifier_setup.h"
 #include "trainers/vision/eval/knn.h"
 #include "trainers/vision/methods/probe_method.h"
+#include "trainers/vision/scored_images.h"
 
 namespace lockstep {
 namespace {
@@ -21,7 +22,7 @@ namespace {
 struct Scorer {
   ImageScore operator()(ImageMethod& method) {
     if (!val) {
-      val.emplace(*setup, method.backbone());
+      val.emplace(*setup, method.backbone(), *setup->data.val, *setup->data.val);
       const FeatureSet mine{*setup->data.val, val->samples, val->features};
       if (setup->group.rank() == 0) neighbours = ShowNeighbours(mine, mine);
     }
@@ -31,16 +32,15 @@ struct Scorer {
                                  LabelsOf(*setup->data.val, val->samples, val->features.device()),
                                  score.reports);
     score.examples =
-        val->Score(
-               *setup, [&](const at::Tensor& features) { return probe.BestLogits(features); },
-               /*calibrates=*/false)
+        val->Score([&](const at::Tensor& features) { return probe.BestLogits(features); },
+                   /*fits_thresholds=*/false)
             .second +
         neighbours;
     return score;
   }
 
   std::shared_ptr<ImageSetup> setup;
-  std::optional<ValidationFeatures> val;
+  std::optional<ScoredImages> val;
   Html neighbours;
 };
 

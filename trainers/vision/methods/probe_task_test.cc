@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <torch/types.h>
 
+#include "models/vision/image_size.h"
 #include "testing/support/errors.h"
 #include "testing/support/ranks.h"
 
@@ -16,7 +17,9 @@ TEST(ProbeTaskTest, TakesItsClassesFromTheDataAndCachesFeaturesOnRequest) {
     const auto make = [&](std::optional<int64_t> classes) {
       const ProbeRequest request{
           .arch = {"resnet8_cifar"}, .classes = classes, .cache_features = true};
-      return Probing({.image_size = {8}, .batch_size = {5}}, request)({rank, run}, nullptr).value();
+      return Probing({.image_size = {Size::Square(8)}, .batch_size = {5}}, request)({rank, run},
+                                                                                    nullptr)
+          .value();
     };
     EXPECT_INPUT_ERROR(make(2), "has 2 classes (--cls), but the data has 6");
     const Task task = make(std::nullopt);

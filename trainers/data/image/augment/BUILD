@@ -23,6 +23,7 @@ lockstep_library(
 
 lockstep_library(
     name = "resize",
+    visibility = ["//trainers/data/image:__pkg__"],
     deps = [
         ":filter",
         "//trainers/data/image/bitmap:image",
@@ -46,6 +47,7 @@ lockstep_library(
         ":color",
         ":rand_augment",
         ":resize",
+        "//models/vision:image_size",
         "//trainers/data:keyed_random",
         "//trainers/data/image/bitmap:image",
         "//trainers/data/image/datasets:layout",
@@ -70,6 +72,7 @@ lockstep_test(
         ":rand_augment",
         ":resize",
         ":view",
+        "//models/vision:image_size",
         "//testing/support:images",
         "//testing/support:instruction_sets",
         "//trainers/data/image/bitmap:image",

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/vision/image_size.h"
+
 namespace lockstep {
 
-int ViewRecipe::Side(int loaders_side, int patch_size) const {
-  return side.value_or(patch_size * std::max(1, static_cast<int>(std::lround(
-                                                    side_fraction * loaders_side / patch_size))));
+Size ViewRecipe::SizeIn(Size loaders_size, int patch_size) const {
+  const auto side = [&](int loaders) {
+    return patch_size *
+           std::max(1, static_cast<int>(std::lround(side_fraction * loaders / patch_size)));
+  };
+  return size.value_or(Size{side(loaders_size.width), side(loaders_size.height)});
 }
 
 void ViewOverrides::ApplyTo(std::vector<ViewRecipe>& views) const {
@@ -38,7 +43,7 @@ std::vector<ViewRecipe> DinoViews(const MultiCrop& crops) {
     view.interpolation = Interpolation::kBicubic;
   }
   ViewRecipe local = views[0];
-  local.side = crops.local_side;
+  if (crops.local_side) local.size = Size::Square(*crops.local_side);
   local.side_fraction = 96.0 / 224;
   std::tie(local.min_crop_area, local.max_crop_area) = crops.local_area;
   local.blur_probability = 0.5;

@@ -3,11 +3,13 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_RECIPE_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_RECIPE_H_
 
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "models/vision/image_size.h"
 #include "trainers/data/image/augment/resize.h"
 
 namespace lockstep {
@@ -23,11 +25,12 @@ struct ColorJitter {
 
 // The default is the evaluation view: resize the short side, and keep the centre.
 struct ViewRecipe {
-  // Returns the view's side in a loader that is given `loaders_side`.
-  int Side(int loaders_side, int patch_size = 1) const;
+  // Returns the view's size in a loader that is given `loaders_size`.
+  Size SizeIn(Size loaders_size, int patch_size = 1) const;
 
-  std::optional<int> side;
-  double side_fraction = 1;  // Without a side, it has this much of the loader's, in whole patches.
+  std::optional<Size> size;
+  double side_fraction =
+      1;  // Without a size, each side is this much of the loader's, in whole patches.
   bool random_crop = false;  // A random crop is also flipped, half of the time.
   double min_crop_area = 0.08;
   double max_crop_area = 1;
@@ -46,9 +49,12 @@ struct ViewRecipe {
   int rand_augment_operations = 0;
   int rand_augment_magnitude = 9;
 
+  // A random crop that is squashed or padded has about the proportions of its image, and otherwise
+  // those of the view.
+  ResizeMode resize = ResizeMode::kCrop;
+  std::array<uint8_t, 3> border = {};  // It is the colour of the padding.
   // These are for the evaluation view, and mean what they do in a model's Preprocessing.
-  std::optional<int> short_side;
-  bool squash = false;
+  std::optional<Size> resized;
   bool crop_rounds_down = false;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "models/vision/image_size.h"
 #include "trainers/data/image/augment/color.h"
 #include "trainers/data/image/augment/rand_augment.h"
 #include "trainers/data/image/datasets/layout.h"
@@ -17,10 +18,17 @@ constexpr int kCropAttempts = 10;
 // Halves go to the even number, as in Python.
 int Round(double value) { return static_cast<int>(std::nearbyint(value)); }
 
-Rect DrawCrop(Size source, const ViewRecipe& recipe, KeyedRandom& random) {
+double AspectOf(Size size) { return static_cast<double>(size.width) / size.height; }
+
+// Divides both sides by `ratio`, as timm's ResizeKeepRatio does.
+Size Shrunk(Size image, double ratio) {
+  return {std::max(1, Round(image.width / ratio)), std::max(1, Round(image.height / ratio))};
+}
+
+Rect DrawCrop(Size source, double usual_aspect, const ViewRecipe& recipe, KeyedRandom& random) {
   for (int attempt = 0; attempt < kCropAttempts; ++attempt) {
     const double area = source.area() * random.Uniform(recipe.min_crop_area, recipe.max_crop_area);
-    const double aspect = std::pow(kMaxAspect, random.Uniform(-1, 1));
+    const double aspect = usual_aspect * std::pow(kMaxAspect, random.Uniform(-1, 1));
     int width = Round(std::sqrt(area * aspect));
     int height = Round(std::sqrt(area / aspect));
     if (recipe.byol_authors) {  // They make the first attempt fit.
@@ -32,39 +40,58 @@ Rect DrawCrop(Size source, const ViewRecipe& recipe, KeyedRandom& random) {
     const auto x = static_cast<int>(random.Below(source.width - width + 1));
     return {x, y, width, height};
   }
-  const int width = std::min(source.width, Round(source.height * kMaxAspect));
-  const int height = std::min(source.height, Round(source.width * kMaxAspect));
+  const int width = std::clamp(Round(source.height * usual_aspect * kMaxAspect), 1, source.width);
+  const int height = std::clamp(Round(source.width / usual_aspect * kMaxAspect), 1, source.height);
   return {(source.width - width) / 2, (source.height - height) / 2, width, height};
 }
 
-Geometry CentreGeometry(const ViewRecipe& recipe, Size source, int side) {
-  // Small images have no border to spare.
-  const int64_t short_side = recipe.short_side.value_or(side <= 64 ? side : Round(side * 8.0 / 7));
-  const int shorter = std::min(source.width, source.height);
-  const auto scaled = [&](int length) {
-    return static_cast<int>(recipe.squash ? short_side : short_side * length / shorter);
+// Returns the smallest size of the image's proportions that covers `box`. For a square box it
+// rounds down, as torchvision does.
+Size Covering(Size image, Size box) {
+  if (!box.is_square())
+    return Shrunk(image, std::min(1.0 * image.width / box.width, 1.0 * image.height / box.height));
+  const int64_t shorter = std::min(image.width, image.height);
+  const auto scaled = [&](int64_t length) {
+    return static_cast<int>(box.width * length / shorter);
   };
-  const auto margin = [&](int length) {
-    return recipe.crop_rounds_down ? (length - side) / 2 : Round((length - side) / 2.0);
-  };
-  const Size resized{scaled(source.width), scaled(source.height)};
-  return {.crop = {0, 0, source.width, source.height},
-          .resized = resized,
-          .window = {margin(resized.width), margin(resized.height), side, side}};
+  return {scaled(image.width), scaled(image.height)};
 }
 
-void DrawRandAugment(const ViewRecipe& recipe, int side, KeyedRandom& random, View& view) {
+// All of the crop is kept.
+Geometry WholeGeometry(Rect crop, Size size, ResizeMode resize) {
+  const Size resized =
+      resize == ResizeMode::kPad ? FitWithin({crop.width, crop.height}, size) : size;
+  return {.crop = crop, .resized = resized, .window = {0, 0, resized.width, resized.height}};
+}
+
+Geometry CentreGeometry(const ViewRecipe& recipe, Size source, Size size) {
+  const Rect all{0, 0, source.width, source.height};
+  if (recipe.resize == ResizeMode::kPad) return WholeGeometry(all, size, recipe.resize);
+  const Size box = recipe.resized.value_or(UsualBox(size));
+  const Size resized = recipe.resize == ResizeMode::kSquash ? box : Covering(source, box);
+  const auto margin = [&](int spare) {
+    return recipe.crop_rounds_down ? spare / 2 : Round(spare / 2.0);
+  };
+  return {.crop = all,
+          .resized = resized,
+          .window = {margin(resized.width - size.width), margin(resized.height - size.height),
+                     size.width, size.height}};
+}
+
+void DrawRandAugment(const ViewRecipe& recipe, Size size, KeyedRandom& random, View& view) {
   using enum Effect;
   const float level = static_cast<float>(recipe.rand_augment_magnitude) / 30;
   for (int i = 0; i < recipe.rand_augment_operations; ++i) {
     const float signed_level = random.Chance(0.5) ? level : -level;
-    const float shift = std::trunc(150.0F / 331 * static_cast<float>(side) * signed_level);
+    const auto shift = [&](int side) {
+      return std::trunc(150.0F / 331 * static_cast<float>(side) * signed_level);
+    };
     const float factor = 1 + 0.9F * signed_level;
     const std::array<View::Step, 13> steps = {
         {{kShearX, 0.3F * signed_level},
          {kShearY, 0.3F * signed_level},
-         {kTranslateX, shift},
-         {kTranslateY, shift},
+         {kTranslateX, shift(size.width)},
+         {kTranslateY, shift(size.height)},
          {kRotate, 30 * signed_level},
          {kBrightness, factor},
          {kSaturation, factor},
@@ -102,15 +129,19 @@ void DrawJitter(const ViewRecipe& recipe, KeyedRandom& random, View& view) {
 
 }  // namespace
 
-View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& random) {
-  View view;
+Size FitWithin(Size image, Size box) {
+  return Shrunk(image, std::max(1.0 * image.width / box.width, 1.0 * image.height / box.height));
+}
+
+View DrawView(const ViewRecipe& recipe, Size source, Size size, KeyedRandom& random) {
+  View view{.border = recipe.border};
+  if (recipe.resize == ResizeMode::kPad) view.canvas = size;
   if (recipe.random_crop) {
-    view.geometry = {.crop = DrawCrop(source, recipe, random),
-                     .resized = {side, side},
-                     .window = {0, 0, side, side},
-                     .flip = random.Chance(0.5)};
+    const double aspect = AspectOf(recipe.resize == ResizeMode::kCrop ? size : source);
+    view.geometry = WholeGeometry(DrawCrop(source, aspect, recipe, random), size, recipe.resize);
+    view.geometry.flip = random.Chance(0.5);
   } else {
-    view.geometry = CentreGeometry(recipe, source, side);
+    view.geometry = CentreGeometry(recipe, source, size);
   }
   view.geometry.interpolation = recipe.interpolation;
 
@@ -123,7 +154,7 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
                           static_cast<float>(random.Uniform(0.1, 2.0))});
   }
   if (random.Chance(recipe.solarize_probability)) view.steps.push_back({Effect::kSolarize});
-  DrawRandAugment(recipe, side, random, view);
+  DrawRandAugment(recipe, size, random, view);
   if ((recipe.vertical_flip || recipe.quarter_turns) && random.Chance(0.5))
     view.steps.push_back({Effect::kVerticalFlip});
   if (recipe.quarter_turns && random.Chance(0.5)) view.steps.push_back({Effect::kTranspose});
@@ -133,7 +164,16 @@ View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& rand
 void ViewRenderer::Render(const RgbxImage& source, const View& view, uint8_t* rgb) {
   resizer_.Resize(source, view.geometry, image_);
   for (const View::Step& step : view.steps) Apply(step);
-  JoinPlanes(image_, rgb);
+  if (!view.canvas) return JoinPlanes(image_, rgb);
+
+  const Size canvas = *view.canvas, size = image_.size();
+  JoinPlanes(image_, Reserve(unpadded_, 3 * size.area()));
+  for (size_t pixel = 0; pixel < canvas.area(); ++pixel)
+    std::ranges::copy(view.border, rgb + 3 * pixel);
+  const ptrdiff_t left = (canvas.width - size.width) / 2, top = (canvas.height - size.height) / 2;
+  for (ptrdiff_t y = 0; y < size.height; ++y)
+    std::copy_n(&unpadded_[3 * y * size.width], 3 * size.width,
+                rgb + 3 * ((top + y) * canvas.width + left));
 }
 
 void ViewRenderer::Apply(const View::Step& step) {

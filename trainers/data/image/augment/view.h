@@ -3,7 +3,9 @@
 #ifndef LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_VIEW_H_
 #define LOCKSTEP_TRAINERS_DATA_IMAGE_AUGMENT_VIEW_H_
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "trainers/data/image/augment/blur.h"
@@ -52,10 +54,16 @@ struct View {
 
   Geometry geometry;
   std::vector<Step> steps;
+  // If this is set, the result is centred on a canvas of this size and colour.
+  std::optional<Size> canvas;
+  std::array<uint8_t, 3> border = {};
 };
 
-// Draws a view of `side` by `side` pixels, with the distributions of torchvision's transforms.
-View DrawView(const ViewRecipe& recipe, Size source, int side, KeyedRandom& random);
+// Draws a view of `size`, with the distributions of torchvision's transforms.
+View DrawView(const ViewRecipe& recipe, Size source, Size size, KeyedRandom& random);
+
+// Returns the largest size of the image's proportions that fits in `box`.
+Size FitWithin(Size image, Size box);
 
 // Holds working memory, so use one for each thread.
 class ViewRenderer {
@@ -70,6 +78,7 @@ class ViewRenderer {
   Blurrer blurrer_;
   PlanarImage image_;
   PlanarImage spare_;
+  std::vector<uint8_t> unpadded_;
 };
 
 }  // namespace lockstep

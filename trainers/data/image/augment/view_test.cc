@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "models/vision/image_size.h"
 #include "testing/support/images.h"
 #include "testing/support/instruction_sets.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 View Draw(const ViewRecipe& recipe, Size source, int side, int key = 0) {
   KeyedRandom random(RandomUse::kAugmentation, {key});
-  return DrawView(recipe, source, side, random);
+  return DrawView(recipe, source, Size::Square(side), random);
 }
 
 TEST(ViewTest, TheEvaluationViewKeepsTheCentre) {
@@ -60,7 +61,7 @@ TEST(ViewTest, QuarterTurnsGiveAllEightPosesAndAVerticalFlipFour) {
     for (int seed = 0; seed < 200; ++seed) {
       KeyedRandom random(RandomUse::kAugmentation, {seed});
       std::array<uint8_t, 12 + kSlackBytes> rgb{};
-      renderer.Render(image, DrawView(views[0], image.size(), 2, random), rgb.data());
+      renderer.Render(image, DrawView(views[0], image.size(), {2, 2}, random), rgb.data());
       seen.insert(1000 * rgb[0] + 100 * rgb[3] + 10 * rgb[6] + rgb[9]);
     }
     return seen;
@@ -75,8 +76,35 @@ TEST(ViewTest, LocalCropsFollowTheImageSizeInWholePatches) {
   std::vector<ViewRecipe> views = DinoViews();
   ViewOverrides{.min_crop_area = 0.9}.ApplyTo(views);
   EXPECT_EQ(std::pair(views[1].min_crop_area, views[2].min_crop_area), std::pair(0.9, 0.05));
-  EXPECT_EQ(std::tuple(views[1].Side(224, 16), views[9].Side(224, 16), views[9].Side(224, 14)),
-            std::tuple(224, 96, 98));
+  EXPECT_EQ(views[1].SizeIn({224, 224}, 16), Size::Square(224));
+  EXPECT_EQ(views[9].SizeIn({448, 224}, 16), (Size{192, 96}));
+  EXPECT_EQ(views[9].SizeIn({224, 224}, 14), Size::Square(98));
+}
+
+TEST(ViewTest, SquashedCropsReachBothEndsOfAWideImage) {
+  int left = 1000, right = 0;
+  for (int key = 0; key < 50; ++key) {
+    const Rect crop =
+        Draw({.random_crop = true, .min_crop_area = 0.5, .resize = ResizeMode::kSquash},
+             {1000, 100}, 32, key)
+            .geometry.crop;
+    EXPECT_GT(crop.width, 600);
+    left = std::min(left, crop.x);
+    right = std::max(right, crop.x + crop.width);
+  }
+  EXPECT_LT(left, 10);
+  EXPECT_GT(right, 990);
+}
+
+TEST(ViewTest, PaddingCentresTheWholeImageOnItsBorder) {
+  RgbxImage image;
+  image.Reset({3, 1});
+  std::fill_n(image.row(0), image.row_bytes(), 200);
+  std::vector<uint8_t> rgb(27), expected(27, 7);
+  std::fill_n(&expected[9], 9, 200);
+  ViewRenderer().Render(
+      image, Draw({.resize = ResizeMode::kPad, .border = {7, 7, 7}}, image.size(), 3), rgb.data());
+  EXPECT_EQ(rgb, expected);
 }
 
 }  // namespace

@@ -7,7 +7,10 @@ lockstep_library(
         "//testing:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = [":image_memory"],
+    deps = [
+        ":image_memory",
+        "//models/vision:image_size",
+    ],
 )
 
 lockstep_library(

@@ -9,20 +9,13 @@
 #include <functional>
 #include <vector>
 
+#include "models/vision/image_size.h"
 #include "trainers/data/image/bitmap/image_memory.h"
 
 namespace lockstep {
 
 // Kernels work in whole vectors, and may read or write this far past the end of their data.
 inline constexpr size_t kSlackBytes = 128;
-
-struct Size {
-  int width = 0;
-  int height = 0;
-
-  size_t area() const { return static_cast<size_t>(width) * height; }
-  bool operator==(const Size&) const = default;
-};
 
 struct Rect {
   int x = 0;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ class ImageFiles : public ImageSource {
   const std::vector<std::string>& classes() const final { return catalog_.classes; }
   int64_t label(int64_t index) const final {
     return catalog_.labels.empty() ? -1 : catalog_.labels[index];
+  }
+  std::optional<std::string> group(int64_t index) const final {
+    return catalog_.groups.empty() ? std::nullopt : std::optional(catalog_.groups[index]);
   }
   std::string name(int64_t index) const final { return catalog_.names[index]; }
   int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,8 @@ class ImageSource {
   virtual const std::vector<std::string>& classes() const = 0;
   virtual int64_t label(int64_t index) const = 0;  // It is -1 for an unlabelled row of a list.
 
+  // Returns the cell of --group_column, or nothing if the set has no such column.
+  virtual std::optional<std::string> group(int64_t /*index*/) const { return std::nullopt; }
   // Identifies an image within the set, wherever the set is stored.
   virtual std::string name(int64_t index) const = 0;
 
@@ -57,6 +60,9 @@ class ImageSubset final : public ImageSource {
   int64_t size() const override { return std::ssize(indexes_); }
   const std::vector<std::string>& classes() const override { return whole_->classes(); }
   int64_t label(int64_t index) const override { return whole_->label(indexes_[index]); }
+  std::optional<std::string> group(int64_t index) const override {
+    return whole_->group(indexes_[index]);
+  }
   std::string name(int64_t index) const override { return whole_->name(indexes_[index]); }
   int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override {
     return whole_->Read(indexes_[index], image, wanted);

@@ -144,15 +144,26 @@ void RefuseSeveralLabels(const std::vector<ListRow>& rows, const LabelScheme& sc
   if (scheme.classes.empty()) RefuseJoinedLabels({labels.begin(), labels.end()});
 }
 
+// Beside only 0 and 1, -1 could mark a missing label or be the third class.
+bool MinusOneMayBeAClass(const std::vector<std::string>& labels) {
+  std::set<double> numbers;
+  for (const std::string& label : labels) {
+    if (!label.empty()) numbers.insert(NumberIn(label).value_or(INFINITY));
+  }
+  return numbers == std::set<double>{-1, 0, 1};
+}
+
 void AddLabels(const std::vector<ListRow>& rows, const std::string& problem,
-               const LabelScheme& scheme, bool partly, Catalog& catalog) {
+               const ListOptions& options, Split split, Catalog& catalog) {
+  const LabelScheme& scheme = options.scheme;
+  const bool partly = options.partly_labelled && split == Split::kTrain;
   if (!problem.empty()) throw InputError(problem);
   std::vector<std::string> labels;
   for (const ListRow& row : rows) labels.push_back(row.label);
   const std::vector<size_t> missing =
       scheme.kind == TargetKind::kRegression ? MissingValues(rows) : MissingLabels(labels);
   if (missing.size() == labels.size()) return;
-  if (!missing.empty() && !partly) {
+  if (!missing.empty() && (!partly || (!options.labels_optional && MinusOneMayBeAClass(labels)))) {
     const ListRow& row = rows[missing[0]];
     throw InputError(
         "line ", row.line, " has no label; give it one, or remove it",
@@ -243,7 +254,10 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
     const auto locate = [&] {
       catalog.folder =
           WhileUsing(name, [&] { return Locate(split, root, file, context.options, rows); });
-      for (const ListRow& row : rows) catalog.names.push_back(row.path);
+      for (const ListRow& row : rows) {
+        catalog.names.push_back(row.path);
+        if (list.has_groups) catalog.groups.push_back(row.group);
+      }
     };
     if (catalogs.empty()) {
       locate();
@@ -251,10 +265,11 @@ LabelList ReadLabelList(const fs::path& root, const std::string& file, const Lis
                             absl::StrCat("That split's ", rows.size(), " rows are left out"))) {
       continue;
     }
-    const bool partly = context.options.partly_labelled && split == Split::kTrain;
+
     context.Try(
         [&] {
-          WhileUsing(name, [&] { AddLabels(rows, list.label_problem, scheme, partly, catalog); });
+          WhileUsing(name,
+                     [&] { AddLabels(rows, list.label_problem, context.options, split, catalog); });
         },
         "Its labels are left out");
     catalogs.push_back(std::move(catalog));

@@ -105,7 +105,8 @@ class Columns {
         scheme_(options.scheme),
         problem_(label_problem),
         split_(SplitColumn(header)),
-        is_valid_(FindColumn(header, {"isvalid"})) {
+        is_valid_(FindColumn(header, {"isvalid"})),
+        group_(GivenColumn(options.group_column, header, std::max(header.size(), first.size()))) {
     // A column with a name such as "set" or "subset" is the split only if its first value names
     // one.
     if (split_ && !FindColumn(header, {"split"}) &&
@@ -142,7 +143,8 @@ class Columns {
     if (label_) return;
     const std::optional<size_t> numbering = FindColumn(header, {"", "index", "id"});
     for (size_t i = 0; i < width; ++i) {
-      if (i != path_ && i != numbering && i != split_ && i != is_valid_) others_.push_back(i);
+      if (i != path_ && i != numbering && i != split_ && i != is_valid_ && i != group_)
+        others_.push_back(i);
     }
     // Tiny-ImageNet gives a class and then the four numbers of a box.
     const bool has_box = header.empty() && others_.size() == 5 && !IsNumber(first[others_[0]]) &&
@@ -157,12 +159,14 @@ class Columns {
   }
 
   size_t path() const { return path_; }
+  bool has_groups() const { return group_.has_value(); }
 
   std::string Reading() const {
     return absl::StrCat(
         "the path from ", DescribeColumn(header_, path_),
         label_ ? ", the label from " + DescribeColumn(header_, *label_) : "",
         others_.empty() ? "" : absl::StrCat(", the labels from ", others_.size(), " columns"),
+        group_ ? ", the group from " + DescribeColumn(header_, *group_) : "",
         split_ || is_valid_
             ? ", the split from " + DescribeColumn(header_, split_.value_or(is_valid_.value_or(0)))
             : "");
@@ -173,7 +177,7 @@ class Columns {
       return column && *column < row.size() ? std::string(absl::StripAsciiWhitespace(row[*column]))
                                             : "";
     };
-    ListRow entry{field(path_), field(label_), field(split_), line};
+    ListRow entry{field(path_), field(label_), field(split_), line, field(group_)};
     if (scheme_.kind == TargetKind::kMultiLabel) {
       Row cells;
       for (const size_t column : others_) cells.push_back(field(column));
@@ -249,13 +253,14 @@ class Columns {
   size_t path_ = 0;
   std::optional<size_t> label_, split_;
   std::optional<size_t> is_valid_;  // fastai marks its split with this column.
-  std::vector<size_t> others_;      // Any of these could hold the label.
-  Row names_;  // Under --multi_label, each of those is for the class of this name.
+  std::optional<size_t> group_;
+  std::vector<size_t> others_;  // Any of these could hold the label.
+  Row names_;                   // Under --multi_label, each of those is for the class of this name.
   std::string ambiguous_;
 };
 
 ListRows ReadRecords(Records& flat, const ListOptions& options) {
-  NestedKeys records(flat, {options.path_column, options.label_column});
+  NestedKeys records(flat, {options.path_column, options.label_column, options.group_column});
   const bool takes_lists = options.scheme.kind == TargetKind::kMultiLabel;
   ListRows list;
   std::optional<Columns> columns;
@@ -272,7 +277,9 @@ ListRows ReadRecords(Records& flat, const ListOptions& options) {
     list.rows.push_back(columns->Read(row, records.line()));
   }
   list.skipped = flat.skipped();
-  if (columns) list.reading = columns->Reading();
+  if (!columns) return list;
+  list.reading = columns->Reading();
+  list.has_groups = columns->has_groups();
   return list;
 }
 
@@ -309,6 +316,7 @@ ListRows ReadTable(const TextFile& file, const ListOptions& options) {
   }
   if (!columns) return list;
   list.reading = columns->Reading();
+  list.has_groups = columns->has_groups();
 
   // A line above the table could be a row whose image has a faulty name, if it ends as others do.
   std::set<std::string> labels;

@@ -14,11 +14,13 @@ namespace lockstep {
 struct ListRow {
   std::string path, label, split;
   int64_t line;
+  std::string group;
 };
 
 struct ListRows {
   std::vector<ListRow> rows;
   SkippedLines skipped;
+  bool has_groups = false;
   std::string reading;        // It says which column was taken for what.
   std::string label_problem;  // If this is set, it says why the labels cannot be told.
 };

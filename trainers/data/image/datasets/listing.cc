@@ -22,7 +22,7 @@
 namespace lockstep {
 namespace {
 
-constexpr char kFormat[] = "listing 3 ";
+constexpr char kFormat[] = "listing 4 ";
 constexpr char kTooRecent[] = "recent";
 
 constexpr int32_t kLargestClassNumber = 100'000;  // A larger number counts as a name.
@@ -95,12 +95,13 @@ void VisitMembers(auto& listing, auto& visit) {
   visit(listing.warnings);
   visit(listing.val_split);
   visit(listing.stamps.by_path);
-  for (auto* catalog : {&listing.train, &listing.val}) {
+  for (auto* catalog : {&listing.train, &listing.val, &listing.test}) {
     visit(catalog->folder);
     visit(catalog->reading);
     visit(catalog->classes);
     visit(catalog->names);
     visit(catalog->labels);
+    visit(catalog->groups);
     visit(catalog->containers);
     visit(catalog->container);
     visit(catalog->offsets);
@@ -195,6 +196,7 @@ int64_t Catalog::KeepClasses(const std::vector<std::string>& known) {
   };
   filter(names);
   filter(labels);
+  filter(groups);
   filter(container);
   filter(offsets);
   filter(sizes);

@@ -24,8 +24,9 @@ struct Catalog {
   // The distinct labels, which are the classes unless an image has several or a number. It is empty
   // if the images have no labels.
   std::vector<std::string> classes;
-  std::vector<std::string> names;  // These are relative to `folder`.
-  std::vector<int32_t> labels;     // An unlabelled row of a partly labelled list has -1.
+  std::vector<std::string> names;   // These are relative to `folder`.
+  std::vector<int32_t> labels;      // An unlabelled row of a partly labelled list has -1.
+  std::vector<std::string> groups;  // It is empty unless a list has the column of --group_column.
   // These are left out and not encoded: images beside the class folders, and names with a reason.
   int64_t strays = 0;
   std::vector<std::string> passed_over;
@@ -92,6 +93,7 @@ struct ListOptions {
   bool label_column_is_saved = false;  // It is a model's, so a list that lacks it has no labels.
   std::optional<bool> header;
   bool all_formats = false;  // Images that torchvision does not list, such as GIF files, count too.
+  std::string group_column;
 };
 
 inline constexpr char kValidationIsLeftOut[] =
@@ -117,6 +119,7 @@ struct Listing {
   Catalog train;
   Catalog val;                  // It is empty unless both splits have labels.
   std::string val_split;        // It is "test" if the data has no other split to validate on.
+  Catalog test;                 // It is empty unless it was asked for, and has labels.
   std::vector<Catalog> unused;  // These further splits are not encoded.
   std::vector<std::string> warnings;
   FileStamps stamps;

@@ -44,38 +44,6 @@ SharedImages Subset(const SharedImages& whole, std::vector<int64_t> indexes) {
   return std::make_shared<ImageSubset>(whole, std::move(indexes));
 }
 
-class Balanced final : public ImageSource {
- public:
-  explicit Balanced(SharedImages whole) : whole_(std::move(whole)) {}
-
-  int64_t size() const override { return whole_->size(); }
-  const std::vector<std::string>& classes() const override { return whole_->classes(); }
-  int64_t label(int64_t index) const override { return whole_->label(index % size()); }
-  std::string name(int64_t index) const override { return whole_->name(index % size()); }
-  int Read(int64_t index, RgbxImage& image, const Wanted& wanted) const override {
-    return whole_->Read(index % size(), image, wanted);
-  }
-  int64_t position(int64_t index) const override { return whole_->position(index % size()); }
-
-  std::vector<int64_t> Order(int64_t seed, int64_t epoch, int64_t /*batch_size*/) const override {
-    KeyedRandom random(RandomUse::kOrder, {seed, epoch});
-    Members members = MembersOf(*whole_);
-    random.Shuffle(members);
-    for (std::vector<int64_t>& some : members) random.Shuffle(some);
-    std::vector<int64_t> order;
-    for (int64_t i = 0; i < size(); ++i) {
-      const std::vector<int64_t>& some = members[i % members.size()];
-      const int64_t turn = i / std::ssize(members);
-      order.push_back(some[turn % some.size()] + turn / std::ssize(some) * size());
-    }
-    random.Shuffle(order);
-    return order;
-  }
-
- private:
-  SharedImages whole_;
-};
-
 }  // namespace
 
 HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class,
@@ -86,10 +54,15 @@ HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool b
     labels.push_back(whole->label(i) < 0 ? NAN : static_cast<double>(whole->label(i)));
   std::vector<uint64_t> hashes = SplitHashes(*whole, seed);
   for (size_t i = 0; i < originals.size(); ++i) hashes[i] = hashes[originals[i]];
+  JoinGroups(GroupsOf(*whole), hashes);
   std::vector<int64_t> rest, held;
   for (int64_t i = 0; const bool is_held : HoldOut(hashes, labels, fraction, by_class))
     (is_held ? held : rest).push_back(i++);
-  if (held.empty()) throw InputError("--val_fraction finds no image to spare; add images");
+  if (held.empty())
+    throw InputError("--val_fraction finds no image to spare; ",
+                     whole->group(0)
+                         ? "each class needs its groups to train, so check --group_column"
+                         : "add images");
   return {Subset(whole, std::move(rest)), Subset(whole, std::move(held))};
 }
 
@@ -104,6 +77,19 @@ SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t se
   return Subset(whole, std::move(few));
 }
 
-SharedImages BalanceClasses(const SharedImages& whole) { return std::make_shared<Balanced>(whole); }
+SharedImages LabelledImages(const SharedImages& whole) {
+  std::vector<int64_t> labelled;
+  for (int64_t i = 0; i < whole->size(); ++i) {
+    if (whole->label(i) >= 0) labelled.push_back(i);
+  }
+  return std::ssize(labelled) == whole->size() ? whole : Subset(whole, std::move(labelled));
+}
+
+std::vector<uint64_t> GroupsOf(const ImageSource& source) {
+  std::vector<uint64_t> groups;
+  for (int64_t i = 0; i < source.size(); ++i)
+    groups.push_back(GroupNamed(source.group(i).value_or("")));
+  return groups;
+}
 
 }  // namespace lockstep

@@ -17,14 +17,17 @@ struct HeldOut {
   SharedImages rest;
   SharedImages held;  // It has this fraction, and at least one image, of each class or of all.
 };
-// If `originals` is given, each image goes where the one of that index does.
+// If `originals` is given, each image goes where the one of that index does. So do the images of
+// a group.
 HeldOut HoldOut(const SharedImages& whole, double fraction, int64_t seed, bool by_class = true,
                 const std::vector<int64_t>& originals = {});
 SharedImages FewOfEachClass(const SharedImages& whole, int64_t count, int64_t seed);
 
-// Returns the same images, with epochs of the same length that visit each class equally often. An
-// image's further visits have numbers beyond size(), so that each gets its own augmentation.
-SharedImages BalanceClasses(const SharedImages& whole);
+// Returns the images that have a label.
+SharedImages LabelledImages(const SharedImages& whole);
+
+// Returns each image's group, as GroupNamed does.
+std::vector<uint64_t> GroupsOf(const ImageSource& source);
 
 }  // namespace lockstep
 

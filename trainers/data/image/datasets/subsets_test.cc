@@ -51,14 +51,5 @@ TEST(SubsetsTest, FewerLabelsAreAmongMore) {
   EXPECT_INPUT_ERROR(FewOfEachClass(Images({30, 9}), 10, 0), "'b' has 9; add images");
 }
 
-TEST(SubsetsTest, ABalancedEpochVisitsEachClassEquallyOftenUnderDifferentNumbers) {
-  const SharedImages images = BalanceClasses(Images({27, 2, 1}));
-  const std::vector<int64_t> order = images->Order(0, 0, 8);
-  std::map<int64_t, int> visits;
-  for (const int64_t sample : order) ++visits[images->label(sample)];
-  EXPECT_EQ(visits, (std::map<int64_t, int>{{0, 10}, {1, 10}, {2, 10}}));
-  EXPECT_EQ(std::set(order.begin(), order.end()).size(), 30);
-}
-
 }  // namespace
 }  // namespace lockstep

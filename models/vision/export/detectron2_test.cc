@@ -1,4 +1,4 @@
-#include "models/vision/detectron2.h"
+#include "models/vision/export/detectron2.h"
 
 #include <gtest/gtest.h>
 

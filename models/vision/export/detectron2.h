@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_MODELS_VISION_DETECTRON2_H_
-#define LOCKSTEP_MODELS_VISION_DETECTRON2_H_
+#ifndef LOCKSTEP_MODELS_VISION_EXPORT_DETECTRON2_H_
+#define LOCKSTEP_MODELS_VISION_EXPORT_DETECTRON2_H_
 
 #include <string>
 #include <string_view>
@@ -12,4 +12,4 @@ std::string Detectron2Name(std::string_view name);
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_VISION_DETECTRON2_H_
+#endif  // LOCKSTEP_MODELS_VISION_EXPORT_DETECTRON2_H_

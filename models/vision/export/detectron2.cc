@@ -1,4 +1,4 @@
-#include "models/vision/detectron2.h"
+#include "models/vision/export/detectron2.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"

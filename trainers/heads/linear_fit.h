@@ -1,0 +1,64 @@
+#ifndef LOCKSTEP_TRAINERS_HEADS_LINEAR_FIT_H_
+#define LOCKSTEP_TRAINERS_HEADS_LINEAR_FIT_H_
+
+#include <ATen/ATen.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "trainers/targets/target.h"
+
+// Fits a linear model to frozen features.
+
+namespace lockstep {
+
+struct LinearModel {
+  at::Tensor operator()(const at::Tensor& features) const {
+    return at::linear(features, weight, bias);
+  }
+
+  at::Tensor weight;
+  at::Tensor bias;
+};
+
+// Returns how many rows a fit may take, so that it lasts seconds.
+int64_t MostRowsToFit(int64_t feature_size, int64_t outputs);
+// Returns false if that limit would leave too few of the rows for each output.
+bool CanFit(int64_t rows, int64_t feature_size, int64_t outputs);
+
+// Returns the numbers of `most` of `count` rows, or of all, in order. They are the same every time.
+std::vector<int64_t> SomeRows(int64_t count, int64_t most);
+
+// Returns those of a validation set's rows whose outputs fit a temperature, and fit in memory.
+inline std::vector<int64_t> RowsToCalibrateOn(const Target& target, int64_t count) {
+  return SomeRows(count, kOutputsAtOnce / std::ssize(target.Outputs()));
+}
+
+// Returns each row's fold. Each class is spread evenly over the folds. If `groups` are given, the
+// rows that have the same one share a fold.
+std::vector<int64_t> FoldsOf(const std::vector<ParsedLabel>& labels, int folds,
+                             const std::vector<uint64_t>& groups = {});
+
+// Minimises the target's loss with an L2 penalty, on the CPU. For classes that is a regularised
+// logistic regression, and for numbers a ridge regression.
+class LinearFit {
+ public:
+  // `features` is float32 [rows, feature_size]. The target must have been Fit, and outlive this.
+  LinearFit(const Target& target, const at::Tensor& features,
+            const std::vector<ParsedLabel>& labels);
+
+  // Returns the penalty that gives the least loss on rows that are held out.
+  double ChoosePenalty(const std::vector<int64_t>& folds) const;
+  LinearModel Fit(double penalty) const;
+
+ private:
+  const Target& target_;
+  at::Tensor mean_;
+  double norm_;
+  at::Tensor inputs_;  // These are the features, centred and scaled, with a column for the bias.
+  at::Tensor labels_;
+};
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_TRAINERS_HEADS_LINEAR_FIT_H_
