@@ -58,7 +58,7 @@ def test_a_wrong_tag_leads_and_texts_stay_text(tmp_path):
 
     with (tmp_path / "rows.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["text"], *([text] for text, _ in rows)])
-    assert "no row has a label" in run(AUDIT, *line).stdout
+    assert "no label was checked" in run(AUDIT, *line).stdout
     last = table(tmp_path / "found.csv")[-1]
     assert (last["text"], last["copy_of"]) == ("'=1+1 <script>", "40")
     assert "<script>" not in (tmp_path / "found.html").read_text()

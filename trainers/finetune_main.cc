@@ -42,7 +42,6 @@ lockstep::FlagGroup finetune_flags{
                         {"schedule", "every 30 epochs"},
                         {"weight_decay", "0.05 with AdamW, and 1e-4 with SGD"},
                         {"layer_decay", "0.75 with --pretrained, and otherwise 1"},
-
                         {"crop_min", "0.7 with --pretrained, and otherwise 0.08"}},
     .common = {"multi_label", "regression", "test_data"},
     .bare_values = {{"pretrained", kTorchvision}},

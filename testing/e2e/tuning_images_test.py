@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import onnxruntime
@@ -85,6 +86,20 @@ def test_a_resnet_trains_from_a_blank_head_whether_or_not_a_fitted_one_competed(
     run(FINETUNE, "--resume", tmp_path / "c", "--max_steps=3")
     assert losses(tmp_path / "a") == losses(tmp_path / "b") == losses(tmp_path / "c")
     assert losses(tmp_path / "a")[0] == pytest.approx(np.log(2), abs=0.05)
+
+
+def test_a_named_test_set_chooses_nothing_and_a_broken_split_stops_nothing(home, photos, tmp_path):
+    data = tmp_path / "data"
+    shutil.copytree(photos / "train", data / "train")
+    shutil.copytree(photos / "val", data / "test")
+    short = [data, *line(home, tmp_path / "a", "--epochs=1")[1:]]
+    run(FINETUNE, *short, "--test_data", data / "test")
+    assert not metrics(tmp_path / "a", "eval") and len(metrics(tmp_path / "a", "test")) == 1
+
+    for path in data.glob("test/*/*"):
+        path.write_text("no image")
+    result = run(FINETUNE, *short, "--val_fraction=0.2", "--output_dir", tmp_path / "b")
+    assert "That test set is left out" in result.stderr and "use it with" in result.stdout
 
 
 def test_groups_stay_on_one_side_of_a_split(home, tmp_path):

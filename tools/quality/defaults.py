@@ -37,4 +37,9 @@ def answers(data: DataSet, splits: Splits, seed: int) -> list[Row]:
             (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         run(*training_command(data, splits, folder), f"--seed={seed}", f"--output_dir={folder}/run")
         run("tools/predict", folder / "run", folder / "test.jsonl", folder / "answers.jsonl")
-        return json_lines(folder / "answers.jsonl")
+        rows = json_lines(folder / "answers.jsonl")
+    if not data.image_size:
+        return rows
+    # Images come back sorted by path, and with their likeliest class under `label`.
+    by_path = {row["path"]: {"prediction": row.get("label")} | row for row in rows}
+    return [by_path[row["path"]] for row in unlabelled]

@@ -16,7 +16,7 @@ CONTENDERS = {"lockstep": defaults.answers, "frozen": frozen.answers, "usual": u
 def measure(root: Path, name: str, contender: str, seed: int) -> Row:
     """The time is that of loading the model, training it and answering the test rows."""
     data = SETS[name]
-    splits = data.read(root)
+    splits = data.read(root.resolve())
     began = time.perf_counter()
     answers = CONTENDERS[contender](data, splits, seed)
     result: Row = {"set": name, "contender": contender, "seed": seed}

@@ -53,8 +53,12 @@ std::vector<Finding> FindingsOf(const AuditedRows& data) {
     groups.push_back(joined[row]);
   }
   const at::Tensor features = data.features.index_select(0, at::tensor(labelled));
-  for (size_t i = 0; Doubt& doubt : DoubtLabels(*data.target, features, labels, groups))
-    findings[labelled[i++]].doubt = std::move(doubt);
+  try {
+    for (size_t i = 0; Doubt& doubt : DoubtLabels(*data.target, features, labels, groups))
+      findings[labelled[i++]].doubt = std::move(doubt);
+  } catch (const InputError& error) {
+    LogWarning(absl::StrCat("only copies are listed: ", error.what()));
+  }
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
     return finding.doubt ? finding.doubt->loss : -1;
   });
@@ -168,7 +172,8 @@ void Audit(const AuditedRows& data, const std::string& title,
            const std::vector<std::filesystem::path>& files, Output& output) {
   const std::vector<Finding> findings = FindingsOf(data);
   const auto [sentence, copies] = DescribeCopies(data, findings);
-  const Html doubts = data.target ? ShowDoubts(data, findings) : Html();
+  const bool has_doubts = findings[0].doubt.has_value();
+  const Html doubts = has_doubts ? ShowDoubts(data, findings) : Html();
   output.Write(files[0], TableOf(data, findings));
   output.Write(files[1],
                Page("audit: " + title,
@@ -178,7 +183,7 @@ void Audit(const AuditedRows& data, const std::string& title,
   LogProgress("=> " + sentence);
   LogProgress(absl::StrCat(
       "=> wrote ", files[0].string(), " and ", files[1].string(),
-      data.target ? ", with the likeliest wrong labels first" : "; no row has a label to check"));
+      has_doubts ? ", with the likeliest wrong labels first" : "; no label was checked"));
 }
 
 }  // namespace lockstep

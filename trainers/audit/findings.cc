@@ -37,13 +37,13 @@ std::vector<Doubt> DoubtLabels(Target& target, const at::Tensor& features,
                                const std::vector<ParsedLabel>& labels,
                                const std::vector<uint64_t>& groups) {
   constexpr int kFolds = 5;
-  const int64_t outputs = std::ssize(target.Outputs()),
-                most = MostRowsToFit(features.size(1), outputs);
+  const int64_t outputs = std::ssize(target.Outputs());
+  const FitLimit limit(std::ssize(labels), features.size(1), outputs, /*effort=*/10);
   const std::vector<int64_t> folds = FoldsOf(labels, kFolds, groups);
   if (std::ranges::max(folds) < kFolds - 1)
     throw InputError("labels are checked in ", kFolds,
                      " folds, and the data has fewer distinct rows or groups than that; add rows");
-  if (!CanFit(std::ssize(labels), features.size(1), outputs))
+  if (!limit.leaves_enough)
     throw InputError(outputs,
                      " classes are too many to check at once; audit some of them at a time");
   target.Fit(std::ssize(labels), [&](int64_t row) { return labels[row]; });
@@ -56,7 +56,7 @@ std::vector<Doubt> DoubtLabels(Target& target, const at::Tensor& features,
     for (int64_t row = 0; row < std::ssize(labels); ++row)
       (folds[row] == fold ? held : rest).push_back(row);
     std::vector<ParsedLabel> fitted_labels;
-    for (const int64_t i : SomeRows(std::ssize(rest), most)) {
+    for (const int64_t i : SomeRows(std::ssize(rest), limit.most_rows)) {
       fitted.push_back(rest[i]);
       fitted_folds.push_back(folds[rest[i]]);
       fitted_labels.push_back(labels[rest[i]]);

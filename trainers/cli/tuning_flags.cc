@@ -10,8 +10,7 @@ lockstep::FlagGroup tuning_flags{
     .traits = lockstep::kTrains,
     .stated_defaults = {
         {"label_smoothing", "0.01 on pretrained weights, with one of your own classes a row"},
-        {"best_by",
-         "top1, micro_f1 or pearson, or balanced_accuracy if the classes are balanced"}}};
+        {"best_by", "top1, micro_f1 or pearson; with a rare class, balanced_accuracy or map"}}};
 LOCKSTEP_FLAG(tuning_flags, std::string, test_data, "",
               "Labelled data that is scored once, at the end, with the chosen model.",
               kNeedsData | kPerNode | kFreeOnResume);
@@ -29,8 +28,7 @@ LOCKSTEP_FLAG(tuning_flags, std::optional<double>, label_smoothing, std::nullopt
 LOCKSTEP_FLAG(
     tuning_flags, std::string, best_by, "",
     "The score that chooses the best model: top1, balanced_accuracy, macro_f1 or loss; micro_f1, "
-    "macro_f1 or map with --multi_label; pearson, spearman, mse or mae with --regression.",
-    kFreeOnResume);
+    "macro_f1 or map with --multi_label; pearson, spearman, mse or mae with --regression.");
 LOCKSTEP_FLAG(tuning_flags, int64_t, patience, 0,
               "If it is positive, the run ends after so many evaluations in a row with no gain.",
               kFreeOnResume);
@@ -38,11 +36,12 @@ LOCKSTEP_FLAG(tuning_flags, int64_t, patience, 0,
 namespace lockstep {
 
 TuningChoices TuningChoicesFromFlags() {
+  const std::string best_by = absl::GetFlag(FLAGS_best_by);
   return {.fit_head = absl::GetFlag(FLAGS_fit_head),
           .balance_classes = absl::GetFlag(FLAGS_balance_classes),
           .calibrate = absl::GetFlag(FLAGS_calibrate),
           .label_smoothing = FlagInRange(FLAGS_label_smoothing, 0, 1),
-          .best_by = absl::GetFlag(FLAGS_best_by),
+          .best_by = best_by.empty() ? std::nullopt : std::optional(best_by),
           .patience = FlagInRange(FLAGS_patience, 0)};
 }
 

@@ -159,7 +159,7 @@ class Loop {
                         " evaluations with no gain");
   }
 
-  // Only rank 0 knows whether the best model is still in the run folder, so it decides.
+  // Rank 0 decides, as the ranks' scores could differ by rounding.
   void VoteOnPatience() {
     if (!task_.evaluator || task_.evaluator->selection().patience == 0) return;
     const bool is_out = rank_.group.rank() == 0 && task_.evaluator->IsOutOfPatience();

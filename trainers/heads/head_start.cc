@@ -19,13 +19,14 @@ void FitHead(const Target& target, const FrozenRows& rows, const LinearModel& he
   constexpr int kFolds = 3;
   const Activity activity("fitting the head");
   const torch::NoGradGuard no_grad;
-  const int64_t outputs = head.weight.size(0), feature_size = head.weight.size(1);
-  if (!CanFit(rows.count, feature_size, outputs)) {
+  const int64_t outputs = head.weight.size(0);
+  const FitLimit limit(rows.count, head.weight.size(1), outputs);
+  if (!limit.leaves_enough) {
     return LogProgress(absl::StrCat("=> the head starts at random, as ", outputs,
                                     " classes are too many to fit to frozen features"));
   }
 
-  const std::vector<int64_t> some = SomeRows(rows.count, MostRowsToFit(feature_size, outputs));
+  const std::vector<int64_t> some = SomeRows(rows.count, limit.most_rows);
   const Share mine = collectives.ShareOf(std::ssize(some));
   const at::Tensor own = rows.features_of({some.begin() + mine.begin, some.begin() + mine.end});
   const at::Tensor features = collectives.AllGather(own.cpu().to(at::kFloat), std::ssize(some));

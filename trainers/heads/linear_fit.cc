@@ -64,15 +64,11 @@ class Solver {
 
 }  // namespace
 
-int64_t MostRowsToFit(int64_t feature_size, int64_t outputs) {
-  constexpr int64_t kMostRows = 20'000, kMostProducts = 1'000'000'000;
-  return std::min(
-      {kMostRows, kMostProducts / feature_size / outputs, 2 * kOutputsAtOnce / outputs});
-}
-
-bool CanFit(int64_t rows, int64_t feature_size, int64_t outputs) {
-  constexpr int64_t kFewestRowsAnOutput = 4;
-  return MostRowsToFit(feature_size, outputs) >= std::min(rows, kFewestRowsAnOutput * outputs);
+FitLimit::FitLimit(int64_t rows, int64_t feature_size, int64_t outputs, int64_t effort) {
+  constexpr int64_t kMostRows = 20'000, kMostProducts = 1'000'000'000, kFewestRowsAnOutput = 4;
+  most_rows = effort * std::min({kMostRows, kMostProducts / feature_size / outputs,
+                                 2 * kOutputsAtOnce / outputs});
+  leaves_enough = most_rows >= std::min(rows, kFewestRowsAnOutput * outputs);
 }
 
 std::vector<int64_t> SomeRows(int64_t count, int64_t most) {

@@ -21,10 +21,13 @@ struct LinearModel {
   at::Tensor bias;
 };
 
-// Returns how many rows a fit may take, so that it lasts seconds.
-int64_t MostRowsToFit(int64_t feature_size, int64_t outputs);
-// Returns false if that limit would leave too few of the rows for each output.
-bool CanFit(int64_t rows, int64_t feature_size, int64_t outputs);
+// Limits the rows of a fit, so that it takes seconds times `effort`.
+struct FitLimit {
+  FitLimit(int64_t rows, int64_t feature_size, int64_t outputs, int64_t effort = 1);
+
+  int64_t most_rows;
+  bool leaves_enough;  // It is false if there would be too few rows for each output.
+};
 
 // Returns the numbers of `most` of `count` rows, or of all, in order. They are the same every time.
 std::vector<int64_t> SomeRows(int64_t count, int64_t most);

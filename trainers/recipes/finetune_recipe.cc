@@ -46,7 +46,7 @@ FinetuneRecipe ChooseRecipe(const FinetuneChoices& given, const FinetuneFacts& f
   const int64_t steps_per_epoch = std::max<int64_t>(
       1, facts.images / facts.global_batch_size.value_or(batch_size * facts.nodes));
   const TuningLength length(tunes ? given.epochs : given.epochs.value_or(90), kUsualEpochs,
-                            steps_per_epoch);
+                            static_cast<double>(steps_per_epoch));
   const int64_t epochs = length.epochs, epochs_apart = tunes ? length.epochs_per_evaluation : 1;
   const bool cosine = given.cos.value_or(tunes && !given.schedule);
   const double warmup_share = given.warmup_epoch ? 1.0 * *given.warmup_epoch / epochs : 0.1;

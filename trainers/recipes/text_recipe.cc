@@ -28,16 +28,16 @@ void TextChoices::TakeFrom(const Value& saved_flags) {
 }
 
 TextRecipe ChooseRecipe(const TextChoices& given, const TextFacts& facts) {
-  const int64_t batch = facts.global_batch_size,
-                steps_per_epoch = std::max<int64_t>(1, (facts.rows_per_epoch + batch - 1) / batch);
+  const int64_t batch = facts.global_batch_size;
   TextRecipe recipe{.learning_rate = given.learning_rate.value_or(facts.is_lstm ? 1e-3 : 1e-5),
                     .epochs = given.epochs.value_or(2),
                     .plain_adam = facts.is_lstm};
   if (!facts.follows_script) {
+    const int64_t rows = facts.rows_per_epoch;
     const std::optional<int64_t> epochs =
-        given.total_step > 0 ? (given.total_step + steps_per_epoch - 1) / steps_per_epoch
-                             : given.epochs;
-    const TuningLength length(epochs, kUsualEpochs, steps_per_epoch);
+        given.total_step > 0 ? (given.total_step * batch + rows - 1) / rows : given.epochs;
+    const TuningLength length(epochs, kUsualEpochs,
+                              static_cast<double>(rows) / static_cast<double>(batch));
     recipe.epochs = length.epochs;
     recipe.epochs_per_evaluation = length.epochs_per_evaluation;
     if (!length.reason.empty()) recipe.reasons.push_back(length.reason);

@@ -22,6 +22,7 @@ TEST(TextRecipeTest, OtherTasksFollowTheDataAndTheModelUnlessAFlagIsGiven) {
   };
   EXPECT_EQ(ChooseRecipe({}, facts(100'000, 768)).epochs, 3);
   EXPECT_EQ(ChooseRecipe({}, facts(640, 768)).total_steps, 400);
+  EXPECT_EQ(ChooseRecipe({}, facts(20, 768)).total_steps, 400);
   EXPECT_GT(ChooseRecipe({}, facts(640, 384)).learning_rate,
             2 * ChooseRecipe({}, facts(640, 768)).learning_rate);
 

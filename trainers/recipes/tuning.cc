@@ -1,6 +1,7 @@
 #include "trainers/recipes/tuning.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +33,7 @@ void RequireMeasure(const std::string& best_by, TargetKind kind) {
 }
 
 void RequireSuitable(const TuningChoices& given, const LabelScheme& scheme) {
-  RequireMeasure(given.best_by, scheme.kind);
+  RequireMeasure(given.best_by.value_or(""), scheme.kind);
   const auto require = [&](const char* flag, bool is_on, bool suits, const char* need) {
     if (is_on && !suits)
       throw InputError("--", flag, " needs ", need, "; drop it to train ",
@@ -50,7 +51,7 @@ std::string RareClass(const TuningFacts& facts) {
   const auto commonest = std::ranges::max_element(rows);
   const auto rarest = std::ranges::min_element(
       rows, {}, [](int64_t count) { return count > 0 ? count : INT64_MAX; });
-  if (*commonest < kRareRatio * *rarest) return "";
+  if (*commonest == 0 || *commonest < kRareRatio * *rarest) return "";
   const std::vector<std::string>& names = facts.scheme.classes;
   return absl::StrCat(Excerpt(names[rarest - rows.begin()]), " has ", *rarest,
                       " training rows and ", Excerpt(names[commonest - rows.begin()]), " ",
@@ -67,52 +68,59 @@ void TuningChoices::TakeFrom(const Value& saved_flags) {
   TakeSaved(flags, "balance_classes", balance_classes);
   TakeSaved(flags, "calibrate", calibrate);
   TakeSaved(flags, "label_smoothing", label_smoothing);
+  TakeSaved(flags, "best_by", best_by);
 }
 
 Value::Dict Tuning::Flags() const {
   return {{"fit_head", fits_head},
           {"balance_classes", balances_classes},
           {"calibrate", calibrates},
-          {"label_smoothing", label_smoothing}};
+          {"label_smoothing", label_smoothing},
+          {"best_by", selection.best_by}};
 }
 
 Tuning ChooseTuning(const TuningChoices& given, const TuningFacts& facts) {
   RequireSuitable(given, facts.scheme);
   const bool tunes = !facts.follows_script;
   const std::string rare_class = tunes ? RareClass(facts) : "";
-  Tuning tuning{
-      .follows_script = facts.follows_script,
-      .fits_head = given.fit_head.value_or(tunes && facts.has_new_head),
-      .balances_classes = given.balance_classes.value_or(!rare_class.empty()),
-      .calibrates = given.calibrate.value_or(tunes && facts.scheme.has_own_classes()),
-      .label_smoothing = given.label_smoothing.value_or(
-          tunes && facts.scheme.kind == TargetKind::kClasses ? kUsualSmoothing : 0),
-      .selection = {.best_by = given.best_by, .prefers_later = tunes, .patience = given.patience}};
+  Tuning tuning{.follows_script = facts.follows_script,
+                .fits_head = given.fit_head.value_or(tunes && facts.has_new_head),
+                .balances_classes = given.balance_classes.value_or(
+                    !rare_class.empty() && facts.scheme.has_one_class_a_row()),
+                .calibrates = given.calibrate.value_or(tunes && facts.scheme.has_own_classes()),
+                .label_smoothing = given.label_smoothing.value_or(
+                    tunes && facts.scheme.kind == TargetKind::kClasses ? kUsualSmoothing : 0),
+                .selection = {.best_by = given.best_by.value_or(""),
+                              .prefers_later = tunes,
+                              .patience = given.patience}};
 
-  if (tuning.balances_classes && given.best_by.empty())
-    tuning.selection.best_by = "balanced_accuracy";
-  if (tuning.balances_classes && !given.balance_classes) {
-    tuning.reasons.push_back(absl::StrCat(
-        rare_class, ", so the classes are balanced",
-        given.best_by.empty() ? ", and the best model is chosen by balanced accuracy" : "",
-        "; --nobalance_classes favours the common ones"));
+  if (tuning.balances_classes && !given.balance_classes)
+    tuning.reasons.push_back(
+        rare_class + ", so the classes are balanced; --nobalance_classes favours the common ones");
+
+  const bool has_rare_tag = !rare_class.empty() && !facts.scheme.has_one_class_a_row();
+  if (!given.best_by && (tuning.balances_classes || has_rare_tag)) {
+    tuning.selection.best_by = has_rare_tag ? "map" : "balanced_accuracy";
+    tuning.reasons.push_back(absl::StrCat("the best model is chosen by ",
+                                          MeasureNamed(tuning.selection.best_by).name,
+                                          ", in which a rare class counts as much as any"));
   }
   return tuning;
 }
 
 TuningLength::TuningLength(std::optional<int64_t> given_epochs, int64_t usual_epochs,
-                           int64_t steps_per_epoch) {
+                           double updates_per_epoch) {
   constexpr int64_t kLeastUpdates = 400, kFewestUpdatesApart = 30, kFewestEvaluations = 10;
   const auto epochs_for = [&](int64_t updates) {
-    return (updates + steps_per_epoch - 1) / steps_per_epoch;
+    return static_cast<int64_t>(std::ceil(static_cast<double>(updates) / updates_per_epoch));
   };
   epochs = given_epochs.value_or(std::max(usual_epochs, epochs_for(kLeastUpdates)));
   epochs_per_evaluation =
       std::clamp<int64_t>(epochs / kFewestEvaluations, 1, epochs_for(kFewestUpdatesApart));
   if (given_epochs) return;
-  reason = absl::StrCat("training for ", epochs, " epochs of ", steps_per_epoch, " updates",
+  reason = absl::StrCat("training for ", epochs, " epochs",
                         epochs > usual_epochs ? absl::StrCat(", as a small set needs about ",
-                                                             kLeastUpdates, " in all")
+                                                             kLeastUpdates, " updates")
                                               : "");
 }
 

@@ -22,7 +22,7 @@ struct TuningChoices {
 
   std::optional<bool> fit_head, balance_classes, calibrate;
   std::optional<double> label_smoothing;
-  std::string best_by;
+  std::optional<std::string> best_by;
   int64_t patience = 0;
 };
 
@@ -53,7 +53,7 @@ Tuning ChooseTuning(const TuningChoices& given, const TuningFacts& facts);
 // How long a small set trains.
 struct TuningLength {
   // Chooses `usual_epochs`, or as many more as give a few hundred updates.
-  TuningLength(std::optional<int64_t> given_epochs, int64_t usual_epochs, int64_t steps_per_epoch);
+  TuningLength(std::optional<int64_t> given_epochs, int64_t usual_epochs, double updates_per_epoch);
 
   int64_t epochs;
   // Short epochs are evaluated and saved so many at a time, which keeps both a small part of a run.
@@ -68,6 +68,8 @@ void TakeSaved(const Value& saved_flags, const char* flag, std::optional<T>& cho
   if (choice || saved.IsNone()) return;
   if constexpr (std::is_same_v<T, bool>) {
     choice = saved.AsBool();
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    choice = saved.AsString();
   } else {
     choice = static_cast<T>(saved.AsNumber());
   }

@@ -20,8 +20,12 @@ TEST(TuningTest, ARareClassIsBalancedAndCountsInTheChoiceOfTheBest) {
   EXPECT_TRUE(tuning.balances_classes);
   EXPECT_EQ(tuning.selection.best_by, "balanced_accuracy");
   EXPECT_THAT(tuning.reasons,
-              testing::ElementsAre(testing::HasSubstr("'fraud' has 15 training rows")));
+              testing::Contains(testing::HasSubstr("'fraud' has 15 training rows")));
   EXPECT_FALSE(ChooseTuning({}, Facts({100, 730, 0})).balances_classes);
+
+  TuningFacts tags = Facts({15, 730, 0});
+  tags.scheme.kind = TargetKind::kMultiLabel;
+  EXPECT_EQ(ChooseTuning({}, tags).selection.best_by, "map");
 }
 
 TEST(TuningTest, AGivenFlagWinsAndAScriptKeepsItsRecipe) {

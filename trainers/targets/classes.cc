@@ -28,8 +28,6 @@ class Classes final : public Target {
     for (int64_t row = 0; row < rows; ++row) ++class_rows_[static_cast<size_t>(label_of(row)[0])];
   }
 
-  std::vector<int64_t> ClassRows() const override { return class_rows_; }
-
   // This is logit adjustment, as in Menon et al. (2021): training adds the log of each class's
   // share to its output, so the model need not learn it. A class with no rows must still learn to
   // stay low, and so counts as the commonest.
@@ -106,7 +104,6 @@ class Classes final : public Target {
                                   smoothing);
   }
 
-  std::vector<int64_t> class_rows_;
   // BalanceClasses sets these: how smoothing spreads a target, and on the model's device a row
   // that is added to the outputs, above a copy of the spread.
   at::Tensor spread_;

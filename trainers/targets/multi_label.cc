@@ -54,13 +54,14 @@ class MultiLabel final : public Target {
   }
 
   void Fit(int64_t rows, const std::function<ParsedLabel(int64_t)>& label_of) override {
-    std::vector<double> counts(size(), 0.5);  // The half keeps the odds finite.
+    class_rows_.assign(size(), 0);
     for (int64_t row = 0; row < rows; ++row) {
-      for (const double number : label_of(row)) ++counts[static_cast<size_t>(number)];
+      for (const double number : label_of(row)) ++class_rows_[static_cast<size_t>(number)];
     }
-    if (size() > 1 && std::ranges::min(counts) > static_cast<double>(rows))
+    if (size() > 1 && std::ranges::min(class_rows_) == rows)
       throw InputError("every training row has every class; give a row's classes by their names");
-    log_odds_ = (at::tensor(counts) / (rows + 1)).logit();
+    // The half keeps the odds finite.
+    log_odds_ = ((at::tensor(class_rows_).to(at::kDouble) + 0.5) / (rows + 1)).logit();
   }
 
   std::optional<LossRange> RangeOfLoss(double smoothing) const override {

@@ -92,9 +92,10 @@ class Target {
   // Takes what it needs from the training labels, as a run starts or resumes. The next four need
   // that. Throws InputError.
   virtual void Fit(int64_t /*rows*/, const std::function<ParsedLabel(int64_t)>& /*label_of*/) {}
-  // Returns the training rows of each class, if a row has exactly one of the user's classes.
-  virtual std::vector<int64_t> ClassRows() const { return {}; }
-  // From now on, Losses trains a model that takes those classes to be equally common.
+  // Returns the training rows of each of the user's own classes.
+  const std::vector<int64_t>& ClassRows() const { return class_rows_; }
+  // From now on, Losses trains a model that takes those classes to be equally common, if a
+  // row has exactly one.
   virtual void BalanceClasses(c10::Device /*device*/) {}
   virtual std::optional<LossRange> RangeOfLoss(double /*smoothing*/) const { return std::nullopt; }
   // Sets the biases of a new head from what Fit found, if the usual ones would not do.
@@ -148,6 +149,7 @@ class Target {
 
   LabelScheme scheme_;
   OutputScale scale_;
+  std::vector<int64_t> class_rows_;
 };
 
 // Returns the few rows that have the highest positive `errors`, the worst first.

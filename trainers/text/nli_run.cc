@@ -215,7 +215,9 @@ Snapshot NliRun::Save(Value optimizer_state) {
 
 void NliRun::Restore(const Snapshot& saved, Optimizer* optimizer) {
   LoadStateDict(method.model(), saved.model);
-  setup.target->set_scale(OutputScale::In(saved.task));
+  const bool drops_temperature =
+      optimizer != nullptr && setup.target->scheme().has_own_classes() && !tuning.calibrates;
+  if (!drops_temperature) setup.target->set_scale(OutputScale::In(saved.task));
   if (optimizer != nullptr) optimizer->Load(saved.optimizer);
   if (saved.task.At("eval_fingerprint").AsString() == ScoredOn()) {
     best_score_ = saved.task.At("best_total").AsNumber();

@@ -121,7 +121,6 @@ lockstep_library(
         "//trainers/targets:saved_task",
         "//trainers/targets:target",
         "//trainers/vision/eval:features",
-        "//trainers/vision/eval:thumbnails",
     ],
 )
 

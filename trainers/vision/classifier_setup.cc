@@ -13,7 +13,6 @@
 #include "trainers/targets/saved_task.h"
 #include "trainers/targets/target.h"
 #include "trainers/vision/eval/features.h"
-#include "trainers/vision/eval/thumbnails.h"
 
 namespace lockstep {
 namespace {
@@ -45,7 +44,7 @@ void AdaptData(const DataRequest& request, const std::filesystem::path& index, I
   if (data.train->size() == all) return;
   data.warnings.push_back(absl::StrCat(
       all - data.train->size(), " of the ", all,
-      " training images have no label, and are left out; adapt learns from such images"));
+      " training images have no label, or -1, and are left out; adapt learns from such images"));
 }
 
 // Returns the scheme of the run's labels, whose classes are the data's unless they are `known`.
@@ -106,23 +105,16 @@ void CheckLabels(const Target& target, const ImageSource& images) {
   }
 }
 
-// A test split that the user did not name must not stop a run.
-void CheckTestLabels(const Target& target, ImageSetup& setup) {
-  try {
-    CheckLabels(target, *setup.data.test);
-  } catch (const InputError& error) {
-    if (!setup.options.data.test_path.empty()) throw;
-    setup.warnings.push_back(absl::StrCat(error.what(), ". That test set is left out"));
-    setup.data.test = nullptr;
-  }
-}
-
 void AddTarget(const LabelScheme& scheme, const Checkpoint* resume, ImageSetup& setup) {
   const ImageSource& train = *setup.data.train;
   Target& target = *(setup.target = MakeTarget(scheme));
   CheckLabels(target, train);
   if (setup.data.val) CheckLabels(target, *setup.data.val);
-  if (setup.data.test) CheckTestLabels(target, setup);
+  try {
+    if (setup.data.test) CheckLabels(target, *setup.data.test);
+  } catch (const InputError& error) {
+    setup.LeaveOutTestSet(error);
+  }
   if (!setup.context.run.evaluate)
     target.Fit(train.size(), [&](int64_t i) { return LabelFor(target, train, i); });
   if (resume != nullptr)

@@ -230,9 +230,12 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
                                   has_files ? originals({labelled.get()}) : std::vector<int64_t>());
     labelled = split.rest;
     data.val = split.held;
-  } else if (has_files && data.val && !run.evaluate && labelled->size() <= kMostComparedAtStart) {
+  }
+  const SharedImages given_val = options.val_fraction ? nullptr : data.val;
+  for (const auto& [scored, role] : {std::pair(given_val, "validation"), {data.test, "test"}}) {
+    if (!has_files || !scored || run.evaluate || labelled->size() > kMostComparedAtStart) continue;
     const std::string warning =
-        OverlapWarning(originals({labelled.get(), data.val.get()}), *labelled, *data.val);
+        OverlapWarning(originals({labelled.get(), scored.get()}), *labelled, *scored, role);
     if (!warning.empty()) data.warnings.push_back(warning);
   }
   if (options.labels_per_class) {
@@ -355,6 +358,12 @@ Sampler ImageSetup::MakeSampler() const {
 Embedder ImageSetup::MakeEmbedder(Backbone& backbone) const {
   return {backbone, workers, std::max<int64_t>(1, layout.global_batch_size / group.size()),
           context.rank.on_thread_start, context.run.eval_precision};
+}
+
+void ImageSetup::LeaveOutTestSet(const InputError& error) {
+  if (!options.data.test_path.empty()) throw InputError(error.what());
+  warnings.push_back(absl::StrCat(error.what(), ". That test set is left out"));
+  data.test = nullptr;
 }
 
 std::set<int64_t> ImageSetup::ReportBadTrainingImages(const std::vector<BadImage>& found) {

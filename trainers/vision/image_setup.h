@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "distributed/base/input_error.h"
 #include "distributed/process_group.h"
 #include "models/vision/image_size.h"
 #include "trainers/data/image/data_request.h"
@@ -91,6 +92,9 @@ struct ImageSetup {
   Size image_size() const { return architecture.input.image_size; }
   Sampler MakeSampler() const;
   Embedder MakeEmbedder(Backbone& backbone) const;
+  // A test split that the user did not name must not stop a run, so this drops it with a warning.
+  // It throws the error of one that was named.
+  void LeaveOutTestSet(const InputError& error);
   // Takes the unreadable training images that this rank has found, and returns those that any has.
   // Communicates, and throws InputError once there have been too many.
   std::set<int64_t> ReportBadTrainingImages(const std::vector<BadImage>& found);

@@ -95,7 +95,6 @@ class ImageBatches final : public BatchSource {
   void Start(int64_t begin, int64_t end) override {
     const TaskContext& context = setup_->context;
     ImageLoaderOptions options{.views = setup_->method.views,
-
                                .seed = context.seed,
                                .workers = setup_->workers,
                                .replaces_bad_images = true,

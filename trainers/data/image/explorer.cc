@@ -101,7 +101,9 @@ class Explorer {
   // The first split after the training split that has labels becomes the validation set. Returns
   // false if the catalog is not used.
   bool Offer(Catalog catalog, Split split) {
-    if (WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
+    // With --test_data, a test split may be that very set, which must choose nothing.
+    const bool may_validate = split != Split::kTest || request_.test_path.empty();
+    if (may_validate && WantsVal() && listing_.val.classes.empty() && !catalog.classes.empty()) {
       listing_.val_split = split == Split::kTest ? "test" : "val";
       listing_.val = std::move(catalog);
     } else if (TakesTest(split) && !catalog.classes.empty()) {

@@ -101,14 +101,14 @@ std::vector<int64_t> FindOriginals(const std::vector<const ImageSource*>& source
 }
 
 std::string OverlapWarning(const std::vector<int64_t>& originals, const ImageSource& train,
-                           const ImageSource& val) {
-  const auto of_val = std::span(originals).subspan(train.size());
+                           const ImageSource& scored, const char* role) {
+  const auto of_scored = std::span(originals).subspan(train.size());
   const auto trains = [&](int64_t original) { return original < train.size(); };
-  const auto first = std::ranges::find_if(of_val, trains);
-  if (first == of_val.end()) return "";
+  const auto first = std::ranges::find_if(of_scored, trains);
+  if (first == of_scored.end()) return "";
   return absl::StrCat(
-      std::ranges::count_if(of_val, trains), " of the ", val.size(),
-      " validation images also train, which flatters the score: ", val.name(first - of_val.begin()),
+      std::ranges::count_if(of_scored, trains), " of the ", scored.size(), " ", role,
+      " images also train, which flatters the score: ", scored.name(first - of_scored.begin()),
       " is the same file as the training image ", train.name(*first));
 }
 

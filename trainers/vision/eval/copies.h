@@ -18,10 +18,10 @@ std::vector<int64_t> FindOriginals(const std::vector<const ImageSource*>& source
                                    ProcessGroup& group,
                                    const std::function<void()>& on_thread_start);
 
-// Takes that result for a training set and then a validation set. Returns a warning that counts the
-// validation images that also train, or "".
+// Takes that result for a training set and then a set that is scored. Returns a warning that counts
+// the second's images that also train, or "".
 std::string OverlapWarning(const std::vector<int64_t>& originals, const ImageSource& train,
-                           const ImageSource& val);
+                           const ImageSource& scored, const char* role = "validation");
 
 }  // namespace lockstep
 

@@ -128,6 +128,7 @@ lockstep_library(
         "//models/vision:preprocessing",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/engine:evaluator",
         "//trainers/recipes:finetune_recipe",
         "//trainers/recipes:tuning",
         "//trainers/targets:target",

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/printable.h"
@@ -12,6 +11,7 @@
 #include "models/vision/backbone.h"
 #include "models/vision/image_size.h"
 #include "models/vision/preprocessing.h"
+#include "trainers/engine/evaluator.h"
 #include "trainers/targets/target.h"
 #include "trainers/vision/check_data.h"
 #include "trainers/vision/eval/features.h"
@@ -64,6 +64,8 @@ Tuning TuningFor(const FinetuneRequest& request, bool has_new_head, ImageSetup& 
   if (tuning.selection.patience > 0 && !setup.data.val)
     throw InputError("--patience needs a validation set; give --val_data or --val_fraction");
   if (tuning.balances_classes) target.BalanceClasses(setup.context.placement.device);
+  if (target.scheme().has_own_classes() && !tuning.calibrates)
+    target.set_scale({});  // A resumed run may have had a temperature.
   setup.method.selection = tuning.selection;
   // Mixed labels keep the loss high, however well the model learns.
   if (!request.follows_script && !request.mixing.on())
@@ -148,7 +150,13 @@ Task MakeTask(const ImageOptions& image, FinetuneRequest request, const TaskCont
   task.drops_previous_at_end = !tuning.follows_script;
   if (setup->data.test) {
     task.test = [images = setup, &backbone](const std::filesystem::path& best) {
-      return TestClassifier(*images, backbone, best);
+      try {
+        return TestClassifier(*images, backbone, best);
+      } catch (const InputError& error) {
+        images->LeaveOutTestSet(error);
+        LogJobWarning(images->warnings.back());
+        return Evaluation();
+      }
     };
   }
   task.max_grad_norm = request.max_grad_norm;

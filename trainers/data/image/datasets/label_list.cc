@@ -144,13 +144,14 @@ void RefuseSeveralLabels(const std::vector<ListRow>& rows, const LabelScheme& sc
   if (scheme.classes.empty()) RefuseJoinedLabels({labels.begin(), labels.end()});
 }
 
-// Beside only 0 and 1, -1 could mark a missing label or be the third class.
+// Beside only 0 and 1, or beside another negative number, -1 could well be a class.
 bool MinusOneMayBeAClass(const std::vector<std::string>& labels) {
   std::set<double> numbers;
   for (const std::string& label : labels) {
     if (!label.empty()) numbers.insert(NumberIn(label).value_or(INFINITY));
   }
-  return numbers == std::set<double>{-1, 0, 1};
+  if (numbers.erase(-1) == 0 || numbers.empty()) return false;
+  return *numbers.begin() < 0 || *numbers.rbegin() <= 1;
 }
 
 void AddLabels(const std::vector<ListRow>& rows, const std::string& problem,

@@ -251,5 +251,24 @@ TEST(LabelListTest, APartlyLabelledListKeepsEveryRow) {
   EXPECT_THAT(train.classes, testing::ElementsAre("cat", "dog"));
 }
 
+TEST(LabelListTest, AClassifierTakesMinusOneAsMissingOnlyWhereItIsUnlikelyToBeAClass) {
+  const auto read = [](const std::vector<std::string>& labels) {
+    std::string text = "file,label\n";
+    for (const std::string& label : labels) {
+      WriteTestFile(TestFolder() / (label + ".jpg"), "");
+      absl::StrAppend(&text, label, ".jpg,", label, "\n");
+    }
+    WriteTestFile(TestFolder() / "list.csv", text);
+    FileStamps stamps;
+    std::vector<std::string> warnings;
+    return ReadLabelList(TestFolder(), "list.csv", {{.partly_labelled = true}, stamps, warnings})
+        .train.labels;
+  };
+  EXPECT_THAT(read({"-1", "0", "1", "2"}), testing::ElementsAre(-1, 0, 1, 2));
+  EXPECT_INPUT_ERROR(read({"-1", "0", "1"}), "Where -1 is a class");
+  EXPECT_INPUT_ERROR(read({"-1", "0"}), "Where -1 is a class");
+  EXPECT_INPUT_ERROR(read({"-2", "-1", "0", "1", "2"}), "Where -1 is a class");
+}
+
 }  // namespace
 }  // namespace lockstep
