@@ -65,8 +65,9 @@ void Run(CommandLine& flags) {
   Output output(files, absl::GetFlag(FLAGS_overwrite), {data});
   FoundModel model = ModelFromFlags();
   CheckFlagsFit(flags, model, /*reads_labels=*/true);
-  Audit(model.is_text() ? ReadTexts(flags, std::move(model)) : ReadImages(std::move(model)), data,
-        files, output);
+  const AuditedRows rows =
+      model.is_text() ? ReadTexts(flags, std::move(model)) : ReadImages(std::move(model));
+  Audit(rows, data, files, output);
 }
 
 }  // namespace

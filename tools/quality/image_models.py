@@ -46,7 +46,7 @@ def classifier(name: str, outputs: int) -> torch.nn.Module:
     if not name.startswith("timm/"):
         return TransformersClassifier(name, outputs)
     model: torch.nn.Module = timm.create_model(f"hf-hub:{name}", True, num_classes=outputs)
-    return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+    return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def outputs_of(model: torch.nn.Module, images: Images) -> torch.Tensor:

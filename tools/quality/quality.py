@@ -37,7 +37,8 @@ def cell(runs: list[Row]) -> str:
 def table(results: list[Row]) -> str:
     """Returns a line for each set that every contender has run, and the mean lead."""
     lines = [
-        "| Set | Score | Lockstep | Frozen features | Usual fine-tuning | Lead | Calibration error |",
+        "| Set | Score | Lockstep | Frozen features | Usual fine-tuning | Lead "
+        "| Calibration error |",
         "|---|---|---|---|---|---|---|",
     ]
     leads = []
