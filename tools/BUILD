@@ -157,13 +157,13 @@ python_program(
 
 python_program(
     name = "quality",
-    srcs = ["//tools/quality:python"],
+    srcs = ["//tools/scorecard:python"],
     data = [
         ":predict",
         "//trainers:finetune",
         "//trainers:nli",
     ],
-    module = "tools.quality.quality",
+    module = "tools.scorecard.quality",
 )
 
 lockstep_binary(
@@ -272,7 +272,7 @@ python_test(
         "pack_test.py",
         "predict_test.py",
         "preview_test.py",
-        "//tools/quality:quality_test.py",
+        "//tools/scorecard:quality_test.py",
     ],
     data = [
         ":audit",
@@ -282,7 +282,7 @@ python_test(
         ":pack",
         ":predict",
         ":preview",
-        "//tools/quality:python",
+        ":quality",
         "//trainers:finetune",
         "//trainers:lincls",
         "//trainers:moco",

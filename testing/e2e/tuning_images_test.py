@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import numpy as np
@@ -77,9 +78,11 @@ def test_a_run_that_only_gets_worse_hands_on_its_calibrated_start(home, tmp_path
     assert -np.log(np.array(own, float)).mean() == pytest.approx(test["loss"], abs=1e-4)
 
 
-def test_a_resnet_trains_from_a_blank_head_whether_or_not_a_fitted_one_competed(home, tmp_path):
+@pytest.mark.parametrize("family", ["resnet", "vit"])
+def test_the_head_trains_from_blank_whether_or_not_a_fitted_one_competed(family, home, tmp_path):
     torch.save(resnet("resnet8_cifar", 4).state_dict(), tmp_path / "start.pth")
-    start = ["--pretrained", tmp_path / "start.pth", "--max_steps=3"]
+    weights = tmp_path / "start.pth" if family == "resnet" else home / "vit"
+    start = ["--pretrained", weights, "--max_steps=3"]
     assert "linear model" in run(FINETUNE, *line(home, tmp_path / "a", *start)).stdout
     run(FINETUNE, *line(home, tmp_path / "b", *start, "--eval_freq=0"))
     run(FINETUNE, *line(home, tmp_path / "c", *start, "--max_steps=0"))
@@ -95,6 +98,9 @@ def test_a_named_test_set_chooses_nothing_and_a_broken_split_stops_nothing(home,
     short = [data, *line(home, tmp_path / "a", "--epochs=1")[1:]]
     run(FINETUNE, *short, "--test_data", data / "test")
     assert not metrics(tmp_path / "a", "eval") and len(metrics(tmp_path / "a", "test")) == 1
+
+    leaky = run(FINETUNE, *short, "--test_data", data / "train", "--check_data")
+    assert re.search(r"(\d+) of the \1 test images also train", leaky.stderr)
 
     for path in data.glob("test/*/*"):
         path.write_text("no image")

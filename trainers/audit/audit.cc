@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/json.h"
@@ -65,13 +64,6 @@ std::vector<Finding> FindingsOf(const AuditedRows& data) {
   return findings;
 }
 
-std::string CsvLine(const Value::List& cells) {
-  return absl::StrJoin(
-             cells, ",",
-             [](std::string* line, const Value& cell) { *line += CsvCell(TextOf(cell)); }) +
-         "\n";
-}
-
 std::string TableOf(const AuditedRows& data, const std::vector<Finding>& findings) {
   Value::List header(data.columns.begin(), data.columns.end());
   if (data.target) {
@@ -98,34 +90,31 @@ std::string TableOf(const AuditedRows& data, const std::vector<Finding>& finding
   return table;
 }
 
-Html TableRow(const char* kind, const std::vector<Html>& cells) {
-  Html row;
-  for (const Html& cell : cells) row += Html::Element(kind, cell);
-  return Html::Element("tr", row);
-}
-
-Html Heading(const std::vector<std::string>& names) {
+std::vector<Html> Heading(const std::vector<std::string>& names) {
   std::vector<Html> cells;
   std::ranges::transform(names, std::back_inserter(cells), Html::Text);
-  return TableRow("th", cells);
+  return cells;
+}
+
+std::vector<Html> ShowRow(const AuditedRows& data, int64_t row) {
+  return {Html::Text(TextOf(data.rows[row].cells[0])), data.show(row),
+          Html::Text(data.rows[row].label)};
 }
 
 Html ShowDoubts(const AuditedRows& data, const std::vector<Finding>& findings) {
   std::vector<std::string> names = {data.columns[0], "", "label"};
   std::ranges::copy(data.target->Columns(), std::back_inserter(names));
-  Html table = Heading(names);
+  std::vector<std::vector<Html>> table = {Heading(names)};
   for (const auto& [row, copy, doubt] : findings | std::views::take(kMostShown)) {
     if (!doubt) break;
-    std::vector<Html> cells = {Html::Text(TextOf(data.rows[row].cells[0])), data.show(row),
-                               Html::Text(data.rows[row].label)};
+    std::vector<Html>& cells = table.emplace_back(ShowRow(data, row));
     for (const Value& cell : doubt->answer) cells.push_back(Html::Text(TextOf(cell)));
-    table += TableRow("td", cells);
   }
   return Html::Element("h2", "The likeliest wrong labels") +
          Html::Element("p",
                        "Each prediction is by a model that did not see that row. Check them from "
                        "the top, until most labels are right.") +
-         Html::Element("table", table);
+         Html::Table(table);
 }
 
 // Returns the sentence that counts them, and the part of the page. Those whose labels differ lead.
@@ -146,17 +135,14 @@ std::pair<std::string, Html> DescribeCopies(const AuditedRows& data,
       "of the ", findings.size(), " rows, ", exact, " are copies of an earlier one and ",
       std::ssize(pairs) - exact, " are near copies; ", conflicts, " of those have another label");
 
-  Html table = Heading({data.columns[0], "", "label", "its copy", "", "label", "similarity"});
+  std::vector<std::vector<Html>> table = {
+      Heading({data.columns[0], "", "label", "its copy", "", "label", "similarity"})};
   for (const auto& [differ, similarity, original, row] : pairs | std::views::take(kMostShown)) {
-    std::vector<Html> cells;
-    for (const int64_t each : {original, row})
-      cells.insert(cells.end(), {Html::Text(TextOf(data.rows[each].cells[0])), data.show(each),
-                                 Html::Text(data.rows[each].label)});
+    std::vector<Html>& cells = table.emplace_back(ShowRow(data, original));
+    std::ranges::move(ShowRow(data, row), std::back_inserter(cells));
     cells.push_back(Html::Text(absl::StrFormat("%.3f", similarity)));
-    table += TableRow("td", cells);
   }
-  return {sentence,
-          pairs.empty() ? Html() : Html::Element("h2", "Copies") + Html::Element("table", table)};
+  return {sentence, pairs.empty() ? Html() : Html::Element("h2", "Copies") + Html::Table(table)};
 }
 
 }  // namespace

@@ -14,9 +14,10 @@ lockstep::FlagGroup tuning_flags{
 LOCKSTEP_FLAG(tuning_flags, std::string, test_data, "",
               "Labelled data that is scored once, at the end, with the chosen model.",
               kNeedsData | kPerNode | kFreeOnResume);
-LOCKSTEP_FLAG(tuning_flags, std::optional<bool>, fit_head, std::nullopt,
-              "Start from the linear classifier that fits the frozen features best. It is on for a "
-              "new head on pretrained weights, except in NLI.");
+LOCKSTEP_FLAG(
+    tuning_flags, std::optional<bool>, fit_head, std::nullopt,
+    "Fit a linear classifier to the frozen features, which competes for the best model. A text "
+    "model also trains from it. It is on for a new head on pretrained weights, except in NLI.");
 LOCKSTEP_FLAG(tuning_flags, std::optional<bool>, balance_classes, std::nullopt,
               "Train the model to take all classes as equally common. It is on for your own "
               "classes on pretrained weights, if one has ten times the rows of another.");

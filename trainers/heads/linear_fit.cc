@@ -113,11 +113,10 @@ double LinearFit::ChoosePenalty(const std::vector<int64_t>& folds) const {
     if (!held.any().item<bool>()) continue;
     rows += std::ranges::count(folds, fold);
     Solver solver(target_, inputs_.index({~held}), labels_.index({~held}));
+    const at::Tensor inputs = inputs_.index({held}), labels = labels_.index({held});
     for (size_t i = 0; i < losses.size(); ++i) {
-      const at::Tensor outputs =
-          inputs_.index({held}).mm(solver.Solve(kPenalties[i], kStepsForEachPenalty));
-      losses[i] +=
-          target_.Losses(outputs, labels_.index({held}), /*smoothing=*/0).sum().item<double>();
+      const at::Tensor outputs = inputs.mm(solver.Solve(kPenalties[i], kStepsForEachPenalty));
+      losses[i] += target_.Losses(outputs, labels, /*smoothing=*/0).sum().item<double>();
     }
   }
   return kPenalties[std::ranges::min_element(losses) - losses.begin()];

@@ -8,7 +8,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
@@ -19,8 +18,6 @@ namespace lockstep {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string CellOf(const Value& value) { return CsvCell(TextOf(value)); }
 
 // JSON may hold the controls from U+0080 to U+009F as they are, but a terminal would obey them.
 std::string EscapeHighControls(std::string json) {
@@ -71,17 +68,13 @@ const Names& AnswerWriter::Start(const Names& own, const Names& added) {
   keys_ = all;
   added_.assign(all.begin() + std::ssize(own), all.end());
 
-  if (is_csv_)
-    pending_ =
-        absl::StrJoin(all, ",",
-                      [](std::string* line, const std::string& name) { *line += CsvCell(name); }) +
-        "\n";
+  if (is_csv_) pending_ = CsvLine(Value::List(all.begin(), all.end()));
   return added_;
 }
 
 std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
                                  const Value::List& answer) const {
-  Names texts(own_.size());
+  Value::List row(own_.size());
   for (size_t i = 0; i < names.size(); ++i) {
     const size_t column = i < own_.size() && own_[i] == names[i]
                               ? i
@@ -91,15 +84,15 @@ std::string AnswerWriter::CsvRow(const Names& names, const Value::List& cells,
                    ", which the first row lacks; end the output's name in .jsonl, or save the "
                    "rows to a file");
     }
-    texts[column] = CellOf(cells[i]);
+    row[column] = cells[i];
   }
-  std::ranges::transform(answer, std::back_inserter(texts), CellOf);
-  return absl::StrJoin(texts, ",");
+  row.insert(row.end(), answer.begin(), answer.end());
+  return CsvLine(row);
 }
 
 std::string AnswerWriter::Line(const Names& names, const Value::List& cells,
                                const Value::List& answer) {
-  if (is_csv_) return CsvRow(names, cells, answer) + "\n";
+  if (is_csv_) return CsvRow(names, cells, answer);
   if (names != last_names_) keys_ = Joined(last_names_ = names, added_);
   Value::Dict row;
   for (const Value::List* values : {&cells, &answer}) {
@@ -123,7 +116,7 @@ std::string AnswerWriter::ErrorLine(const Names& names, const Value::List& cells
   }
   Value::List answer(added_.size());
   answer.back() = cause;
-  return CsvRow(own_, known, answer) + "\n";
+  return CsvRow(own_, known, answer);
 }
 
 void AnswerWriter::Flush() {

@@ -57,8 +57,8 @@ struct FinetuneRecipe {
   int64_t eval_freq;
   int64_t epochs_per_checkpoint;
   bool caches_images;  // The set is small, so that its images are decoded once.
-  std::vector<std::string>
-      reasons;  // Each says what was chosen from the data or the model, and why.
+  // Each says what was chosen from the data or the model, and why.
+  std::vector<std::string> reasons;
 };
 
 // The script's recipe is that of PyTorch's ImageNet example. The other follows the size of the

@@ -39,8 +39,8 @@ struct TextRecipe {
   int64_t warmup_steps;
   bool plain_adam;  // If this is set, the learning rate stays constant after the warm-up.
   int64_t epochs_per_evaluation = 1;
-  std::vector<std::string>
-      reasons;  // Each says what was chosen from the data or the model, and why.
+  // Each says what was chosen from the data or the model, and why.
+  std::vector<std::string> reasons;
 };
 
 // The script's recipes are those of ANLI's training.py. The other follows the size of the data and

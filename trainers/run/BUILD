@@ -16,6 +16,7 @@ lockstep_library(
         "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//models/io:format_version",
+        "//models/io:json",
         "//models/io:value",
         "//models/weights:weights_file",
     ],

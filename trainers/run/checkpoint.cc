@@ -3,6 +3,7 @@
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "models/io/format_version.h"
+#include "models/io/json.h"
 
 namespace lockstep {
 namespace {
@@ -45,6 +46,8 @@ void RequireEntries(const Value& content, std::initializer_list<const char*> key
 }
 
 const CheckpointLayout kPlainLayout{Write, Read, /*saves_next_lr=*/true};
+
+Value RunState::Flags() const { return ParseJson(options).value_or(Value()); }
 
 Value RunState::ToValue() const {
   return Value::Dict{{kCheckpointFormat.key, kCheckpointFormat.version},

@@ -52,6 +52,7 @@ struct RunState {
   Value task;                   // Only the task reads this.
   Value loss_scaler;            // It is None unless the run is in float16.
 
+  Value Flags() const;  // Returns `options` parsed, or None if they are not JSON.
   Value ToValue() const;
 };
 

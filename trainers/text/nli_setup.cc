@@ -69,7 +69,7 @@ NliOptions AsResumed(NliOptions options, const Checkpoint* resume, bool evaluate
   if (resume == nullptr) return options;
   options.format.scheme.is_surely_single = true;  // The run has taken its labels so.
   if (resume->state() && options.format.scheme.kind != TargetKind::kNli) {
-    const Value flags = ParseJson(resume->state()->options).value_or(Value::Dict());
+    const Value flags = resume->state()->Flags();
     options.choices.TakeFrom(flags);
     options.tuning.TakeFrom(flags);
   }

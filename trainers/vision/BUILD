@@ -39,7 +39,6 @@ lockstep_library(
         "//distributed/gpus:upload",
         "//distributed/meeting:shared_config",
         "//models/io:atomic_file",
-        "//models/io:json",
         "//models/ops/trials:choice",
         "//models/vision:families",
         "//models/vision:image_size",

@@ -21,10 +21,9 @@ namespace lockstep {
 namespace {
 
 void CheckCopies(const ImageData& data, int workers, const Rank& rank) {
-  std::vector<const ImageSource*> sources = {data.train.get()};
-  if (data.val) sources.push_back(data.val.get());
+  const ImageSets sets{data.train.get(), data.val.get(), data.test.get()};
   const std::vector<int64_t> originals =
-      FindOriginals(sources, workers, rank.group, rank.on_thread_start);
+      FindOriginals(sets.InTurn(), workers, rank.group, rank.on_thread_start);
   int64_t copies = 0;
   std::string example;
   for (int64_t i = 0; i < data.train->size(); ++i) {
@@ -33,9 +32,7 @@ void CheckCopies(const ImageData& data, int workers, const Rank& rank) {
           absl::StrCat(", such as ", data.train->name(i), " of ", data.train->name(originals[i]));
   }
   LogProgress(absl::StrCat("=> ", copies, " of the training images are copies of others", example));
-  if (const std::string warning = data.val ? OverlapWarning(originals, *data.train, *data.val) : "";
-      !warning.empty())
-    LogJobWarning(warning);
+  for (const std::string& warning : OverlapWarnings(originals, sets)) LogJobWarning(warning);
 }
 
 }  // namespace
@@ -50,7 +47,7 @@ TaskFactory OrCheckData(const ImageOptions& options, bool needs_labels, TaskFact
     for (const std::string& warning : data.warnings) LogJobWarning(warning);
     for (const std::string& reading : data.readings) LogProgress("=> " + reading);
     int64_t bad = 0;
-    for (const auto& source : {data.train, data.val}) {
+    for (const auto& source : {data.train, data.val, data.test}) {
       if (source != nullptr)
         bad += CheckImages(*source, options.workers / rank.topology.local_size, rank.group,
                            rank.on_thread_start);

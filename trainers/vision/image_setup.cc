@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
-#include "models/io/json.h"
 #include "models/vision/families.h"
 #include "models/vision/image_size.h"
 #include "trainers/data/hold_out.h"
@@ -231,12 +230,12 @@ void OpenData(const FileOptions& files, ImageSetup& setup) {
     labelled = split.rest;
     data.val = split.held;
   }
-  const SharedImages given_val = options.val_fraction ? nullptr : data.val;
-  for (const auto& [scored, role] : {std::pair(given_val, "validation"), {data.test, "test"}}) {
-    if (!has_files || !scored || run.evaluate || labelled->size() > kMostComparedAtStart) continue;
-    const std::string warning =
-        OverlapWarning(originals({labelled.get(), scored.get()}), *labelled, *scored, role);
-    if (!warning.empty()) data.warnings.push_back(warning);
+  const ImageSets given{labelled.get(), options.val_fraction ? nullptr : data.val.get(),
+                        data.test.get()};
+  if (has_files && (given.val || given.test) && !run.evaluate &&
+      labelled->size() <= kMostComparedAtStart) {
+    std::ranges::move(OverlapWarnings(originals(given.InTurn()), given),
+                      std::back_inserter(data.warnings));
   }
   if (options.labels_per_class) {
     (setup.method.supervised ? data.train : data.bank) = FewOfEachClass(
@@ -274,7 +273,7 @@ bool DropsLast(const ImageSetup& setup) {
 void UseAsTrained(const Checkpoint* resume, ImageSetup& setup) {
   ImageOptions& options = setup.options;
   if (resume != nullptr && resume->state()) {
-    const Value flags = ParseJson(resume->state()->options).value_or(Value());
+    const Value flags = resume->state()->Flags();
     options.data.list.scheme.is_surely_single = true;  // The run has taken its labels so.
     if (!options.freeze_bn.given) options.freeze_bn.value = flags.Or("freeze_bn", false).AsBool();
     ReadPixelsAsTrained(resume->file().path(), flags, options.data);

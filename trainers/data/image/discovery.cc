@@ -10,12 +10,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Lists the set at `path`, which `flag` names, into `catalog`. Returns true if it read a list.
-bool AddOwnSet(const DataRequest& request, const char* flag, const fs::path& path, Listing& listing,
-               Catalog& catalog) {
+// Lists the set that --val_data or --test_data names. Returns true if it read a list.
+bool AddOwnSet(const DataRequest& request, bool is_test, Listing& listing) {
+  const char* flag = is_test ? "--test_data" : "--val_data";
+  const fs::path& path = is_test ? request.test_path : request.val_path;
+  Catalog& catalog = is_test ? listing.test : listing.val;
   DataRequest second{.path = path, .needs_labels = true, .list = request.list};
   second.list.labels_optional = second.list.partly_labelled = false;
-  second.with_test = &catalog == &listing.test;
+  second.with_test = is_test;
   auto [other, read_a_list] = Explore(second);
   if (listing.train.classes.empty() || other.train.classes.empty()) {
     throw InputError(flag, " needs labels in both sets, and ",
@@ -57,15 +59,12 @@ Listing ListImageData(const DataRequest& request) {
     // A path that does not exist is a slip in the command, which is best mended at once.
     ListContext context{request.list, listing.stamps, listing.warnings};
     context.options.labels_optional &= IsPattern(request.val_path) || fs::exists(request.val_path);
-    context.Try(
-        [&] {
-          read_a_list |= AddOwnSet(request, "--val_data", request.val_path, listing, listing.val);
-        },
-        kValidationIsLeftOut);
+    context.Try([&] { read_a_list |= AddOwnSet(request, /*is_test=*/false, listing); },
+                kValidationIsLeftOut);
     listing.val_split = "val";
   }
   if (request.with_test && !request.test_path.empty()) {
-    read_a_list |= AddOwnSet(request, "--test_data", request.test_path, listing, listing.test);
+    read_a_list |= AddOwnSet(request, /*is_test=*/true, listing);
   } else if (request.list.scheme.has_one_class_a_row()) {
     DropUnknownClasses(request.Root(), "test", listing, listing.test);
   }

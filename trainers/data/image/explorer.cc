@@ -98,8 +98,8 @@ class Explorer {
     }
   }
 
-  // The first split after the training split that has labels becomes the validation set. Returns
-  // false if the catalog is not used.
+  // The first split after the training split that has labels becomes the validation set, and a
+  // test split beside it becomes the test set. Returns false if the catalog is not used.
   bool Offer(Catalog catalog, Split split) {
     // With --test_data, a test split may be that very set, which must choose nothing.
     const bool may_validate = split != Split::kTest || request_.test_path.empty();

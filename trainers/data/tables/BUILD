@@ -114,7 +114,11 @@ lockstep_library(
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = ["//third_party/abseil:strings"],
+    deps = [
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
 )
 
 lockstep_library(

@@ -3,7 +3,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "models/io/json.h"
 
 namespace lockstep {
 
@@ -18,6 +20,11 @@ std::string CsvCell(std::string_view text) {
   // Some spreadsheets split at semicolons and tabs too.
   if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
+std::string CsvLine(const Value::List& cells) {
+  const auto add = [](std::string* line, const Value& cell) { *line += CsvCell(TextOf(cell)); };
+  return absl::StrJoin(cells, ",", add) + "\n";
 }
 
 }  // namespace lockstep

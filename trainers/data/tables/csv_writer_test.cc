@@ -14,5 +14,9 @@ TEST(CsvWriterTest, QuotesWhatNeedsItAndRunsNoFormula) {
   EXPECT_EQ(CsvCell("-1.5"), "-1.5");
 }
 
+TEST(CsvWriterTest, WritesEachKindOfValueInALine) {
+  EXPECT_EQ(CsvLine({"a,b", Value(), 1.5, "=1"}), "\"a,b\",,1.5,'=1\n");
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -59,16 +59,6 @@ Html Html::Element(const char* name, const Html& content, const Attributes& attr
   return html;
 }
 
-Html Html::Table(const std::vector<std::vector<std::string>>& rows) {
-  Html body;
-  for (const std::vector<std::string>& row : rows) {
-    Html cells;
-    for (const std::string& cell : row) cells += Element(&row == &rows.front() ? "th" : "td", cell);
-    body += Element("tr", cells);
-  }
-  return Element("table", body);
-}
-
 Html Html::Png(std::string_view bytes, const std::string& title) {
   return Element("img", "",
                  {{"src", "data:image/png;base64," + absl::Base64Escape(bytes)},

@@ -20,8 +20,17 @@ class Html {
     return Element(name, Text(text), attributes);
   }
 
-  // A table whose first row is its heading.
-  static Html Table(const std::vector<std::vector<std::string>>& rows);
+  // A table whose first row is its heading. A cell is a text, or markup.
+  template <typename Cell = std::string>
+  static Html Table(const std::vector<std::vector<Cell>>& rows) {
+    Html body;
+    for (const std::vector<Cell>& row : rows) {
+      Html cells;
+      for (const Cell& cell : row) cells += Element(&row == &rows.front() ? "th" : "td", cell);
+      body += Element("tr", cells);
+    }
+    return Element("table", body);
+  }
   static Html Png(std::string_view bytes, const std::string& title);
 
   Html& operator+=(const Html& more) {

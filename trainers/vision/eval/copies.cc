@@ -100,16 +100,29 @@ std::vector<int64_t> FindOriginals(const std::vector<const ImageSource*>& source
   return originals;
 }
 
-std::string OverlapWarning(const std::vector<int64_t>& originals, const ImageSource& train,
-                           const ImageSource& scored, const char* role) {
-  const auto of_scored = std::span(originals).subspan(train.size());
-  const auto trains = [&](int64_t original) { return original < train.size(); };
-  const auto first = std::ranges::find_if(of_scored, trains);
-  if (first == of_scored.end()) return "";
-  return absl::StrCat(
-      std::ranges::count_if(of_scored, trains), " of the ", scored.size(), " ", role,
-      " images also train, which flatters the score: ", scored.name(first - of_scored.begin()),
-      " is the same file as the training image ", train.name(*first));
+std::vector<const ImageSource*> ImageSets::InTurn() const {
+  std::vector<const ImageSource*> sources = {train, val, test};
+  std::erase(sources, nullptr);
+  return sources;
+}
+
+std::vector<std::string> OverlapWarnings(const std::vector<int64_t>& originals,
+                                         const ImageSets& sets) {
+  const auto trains = [&](int64_t original) { return original < sets.train->size(); };
+  std::vector<std::string> warnings;
+  int64_t offset = sets.train->size();
+  for (const auto& [scored, role] : {std::pair(sets.val, "validation"), {sets.test, "test"}}) {
+    if (scored == nullptr) continue;
+    const auto of_scored = std::span(originals).subspan(offset, scored->size());
+    offset += scored->size();
+    const auto first = std::ranges::find_if(of_scored, trains);
+    if (first == of_scored.end()) continue;
+    warnings.push_back(absl::StrCat(
+        std::ranges::count_if(of_scored, trains), " of the ", scored->size(), " ", role,
+        " images also train, which flatters the score: ", scored->name(first - of_scored.begin()),
+        " is the same file as the training image ", sets.train->name(*first)));
+  }
+  return warnings;
 }
 
 }  // namespace lockstep

@@ -18,10 +18,19 @@ std::vector<int64_t> FindOriginals(const std::vector<const ImageSource*>& source
                                    ProcessGroup& group,
                                    const std::function<void()>& on_thread_start);
 
-// Takes that result for a training set and then a set that is scored. Returns a warning that counts
-// the second's images that also train, or "".
-std::string OverlapWarning(const std::vector<int64_t>& originals, const ImageSource& train,
-                           const ImageSource& scored, const char* role = "validation");
+// The sets of a run. The last two may be null.
+struct ImageSets {
+  std::vector<const ImageSource*> InTurn() const;  // Returns those that are not null.
+
+  const ImageSource* train;
+  const ImageSource* val;
+  const ImageSource* test;
+};
+
+// Takes the originals of `sets.InTurn()`. Returns a warning for each scored set with images that
+// also train.
+std::vector<std::string> OverlapWarnings(const std::vector<int64_t>& originals,
+                                         const ImageSets& sets);
 
 }  // namespace lockstep
 

@@ -100,7 +100,7 @@ void RestartClassifierHead(const ImageSetup& setup, Backbone& backbone) {
   const LinearHead fresh(sizes[1], sizes[0], LinearInit::kSmallNormal);
   setup.target->InitializeBias(fresh.named_parameters()["bias"]);
   LoadStateDict(*backbone.head(), StateDict(fresh));
-  LogProgress("=> training starts from a blank head, which does better where batch norm trains");
+  LogProgress("=> training starts from a blank head, which lets the features adapt more");
 }
 
 }  // namespace lockstep

@@ -77,8 +77,7 @@ Tuning TuningFor(const FinetuneRequest& request, bool has_new_head, ImageSetup& 
 void RequireSameOptimizer(const Checkpoint& resume, const FinetuneRecipe& recipe) {
   if (!resume.state()) return;
   const std::string now = recipe.adamw ? "adamw" : "sgd";
-  const std::string before =
-      TextOf(ParseJson(resume.state()->options).value_or(Value()).Or("optimizer", now));
+  const std::string before = TextOf(resume.state()->Flags().Or("optimizer", now));
   if (before == now) return;
   throw InputError(
       resume.file().path().string(), " was trained with ", Excerpt(before),
@@ -89,7 +88,7 @@ void RequireSameOptimizer(const Checkpoint& resume, const FinetuneRecipe& recipe
 Task MakeTask(const ImageOptions& image, FinetuneRequest request, const TaskContext& context,
               const Checkpoint* resume) {
   if (resume != nullptr && resume->state() && !request.follows_script) {
-    const Value flags = ParseJson(resume->state()->options).value_or(Value::Dict());
+    const Value flags = resume->state()->Flags();
     request.choices.TakeFrom(flags);
     request.tuning.TakeFrom(flags);
   }
@@ -135,12 +134,10 @@ Task MakeTask(const ImageOptions& image, FinetuneRequest request, const TaskCont
       if (!context.run.evaluate) LogProgress("=> " + reason);
     }
   }
-  // Batch norm's new statistics move the features at once, and a fitted head then does worse than
-  // a blank one. It only competes for the best model there.
-  const bool restarts_head = tuning.fits_head && setup->trains_batch_norm();
-  if (tuning.fits_head && resume == nullptr && (task.evaluator || !restarts_head))
-    FitClassifierHead(*setup, backbone);
-  if (restarts_head)
+  // A fitted head leaves little loss on the training images, so their features would hardly adapt.
+  // It only competes for the best model.
+  if (tuning.fits_head && resume == nullptr && task.evaluator) FitClassifierHead(*setup, backbone);
+  if (tuning.fits_head)
     task.before_first_update = [images = setup, &backbone] {
       RestartClassifierHead(*images, backbone);
     };

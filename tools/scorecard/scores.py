@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tools.quality.sets import Row
+from tools.scorecard.sets import Row
 
 CALIBRATION_BINS = 15
 

@@ -5,9 +5,9 @@ import torch.nn.functional as F
 import transformers
 from torchvision import transforms as T
 
-from tools.quality.image_models import BICUBIC, Images, classifier, outputs_of
-from tools.quality.labels import Labels
-from tools.quality.sets import DataSet, Row, Splits
+from tools.scorecard.image_models import BICUBIC, Images, classifier, outputs_of
+from tools.scorecard.labels import Labels
+from tools.scorecard.sets import DataSet, Row, Splits
 
 FOLDS = 3
 INVERSE_PENALTIES = [0.1, 1, 10, 100, 1000]  # These are scikit-learn's C.

@@ -7,9 +7,9 @@ import transformers
 from torch.utils.data import DataLoader
 from torchvision import transforms as T
 
-from tools.quality.image_models import BICUBIC, Images, classifier, outputs_of
-from tools.quality.labels import Labels
-from tools.quality.sets import DataSet, Row, Splits
+from tools.scorecard.image_models import BICUBIC, Images, classifier, outputs_of
+from tools.scorecard.labels import Labels
+from tools.scorecard.sets import DataSet, Row, Splits
 
 IMAGE_EPOCHS = 10
 

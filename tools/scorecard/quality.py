@@ -6,9 +6,9 @@ import statistics
 import time
 from pathlib import Path
 
-from tools.quality import defaults, frozen, usual
-from tools.quality.scores import METRICS, calibration_error
-from tools.quality.sets import SETS, Row, json_lines
+from tools.scorecard import defaults, frozen, usual
+from tools.scorecard.scores import METRICS, calibration_error
+from tools.scorecard.sets import SETS, Row, json_lines
 
 CONTENDERS = {"lockstep": defaults.answers, "frozen": frozen.answers, "usual": usual.answers}
 

@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 from torchvision import transforms as T
 
 from testing.reference.transforms import MEAN, STD
-from tools.quality.sets import Row
+from tools.scorecard.sets import Row
 
 BICUBIC = T.InterpolationMode.BICUBIC
 

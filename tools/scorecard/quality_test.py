@@ -1,7 +1,7 @@
 import pytest
 
-from tools.quality import scores
-from tools.quality.quality import table
+from tools.scorecard import scores
+from tools.scorecard.quality import table
 
 
 def test_scores_count_what_they_say():

@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 
-from tools.quality.sets import Row
+from tools.scorecard.sets import Row
 
 
 class Labels:

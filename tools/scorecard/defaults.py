@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tools.quality.labels import Labels
-from tools.quality.sets import DataSet, Row, Splits, json_lines
+from tools.scorecard.labels import Labels
+from tools.scorecard.sets import DataSet, Row, Splits, json_lines
 
 
 def training_command(data: DataSet, splits: Splits, folder: Path) -> list[object]:
