@@ -26,6 +26,13 @@ python_test(
 )
 
 python_test(
+    name = "hub_sentence_models_test",
+    data = ["//tools:embed"],
+    environment = "sentence_transformers",
+    tags = ["manual"],
+)
+
+python_test(
     name = "hub_models_test",
     size = "large",
     data = [

@@ -1,15 +1,16 @@
 """Tests that hold Lockstep to PyTorch, run live from the pinned reference environment."""
 
-def python_test(name, srcs = None, data = [], size = "medium", **kwargs):
+def python_test(name, srcs = None, data = [], size = "medium", environment = "reference", **kwargs):
     """Runs pytest on NAME.py or on `srcs`, with the helpers and references of //testing importable."""
     srcs = srcs or [name + ".py"]
+    python = "@lockstep_%s//:python" % environment
     native.sh_test(
         name = name,
         size = size,
         timeout = "long",  # Deadlines are for hangs, and a busy machine is not one.
         srcs = ["//testing:pytest.sh"],
-        args = ["$(rootpath @lockstep_reference//:python)"] + ["$(rootpath %s)" % src for src in srcs],
-        data = data + srcs + ["//testing:python", "@lockstep_reference//:python"],
+        args = ["$(rootpath %s)" % python] + ["$(rootpath %s)" % src for src in srcs],
+        data = data + srcs + ["//testing:python", python],
         **kwargs
     )
 

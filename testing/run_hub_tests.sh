@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Downloads the models in hub_models.txt and hub_image_models.txt (2 GB), or those that HUB_MODELS and
-# HUB_IMAGE_MODELS list, and runs the tests that need them, offline. Arguments go to Bazel.
+# Downloads the models in hub_models.txt, hub_image_models.txt and hub_sentence_models.txt (3 GB), or
+# those that HUB_MODELS, HUB_IMAGE_MODELS and HUB_SENTENCE_MODELS list, and runs the tests that need
+# them, offline. Arguments go to Bazel.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -15,5 +16,11 @@ trap 'rm -rf "$scratch"' EXIT
 for model in $HUB_IMAGE_MODELS; do
   tools/bazel run "$@" //tools:export -- "$model" "$scratch/model.safetensors"
 done
+export HUB_SENTENCE_MODELS=${HUB_SENTENCE_MODELS:-$(xargs <testing/hub_sentence_models.txt)}
+echo word >"$scratch/text.txt"
+for model in $HUB_SENTENCE_MODELS; do
+  tools/bazel run "$@" //tools:embed -- "$model" "$scratch/text.txt" "$scratch/text.npy"
+done
 tools/bazel test "$@" --test_env=HF_HUB_CACHE --test_env=HUB_MODELS --test_env=HUB_IMAGE_MODELS \
+  --test_env=HUB_SENTENCE_MODELS //testing:hub_sentence_models_test \
   //testing:hub_models_test //testing:hub_image_models_test

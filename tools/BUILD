@@ -2,7 +2,10 @@ load("//testing:python.bzl", "python_program", "python_test")
 load("//third_party:rules.bzl", "lockstep_binary")
 load("//trainers:trainers.bzl", "TRAINERS")
 
-exports_files(["environment"])
+exports_files([
+    "environment",
+    "wheels",
+])
 
 TOOLS = [
     ":audit",
@@ -13,6 +16,7 @@ TOOLS = [
     ":pack",
     ":predict",
     ":preview",
+    ":search",
 ]
 
 lockstep_binary(
@@ -58,10 +62,11 @@ lockstep_binary(
         "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:output_flags",
+        "//trainers/cli/text:prompt_flags",
         "//trainers/cli/text:text_flags",
         "//trainers/data/image:image_data",
         "//trainers/inference:sorted_images",
-        "//trainers/text/predict:embedding",
+        "//trainers/text/sentences:embed_texts",
     ],
 )
 
@@ -290,6 +295,15 @@ python_test(
 )
 
 python_test(
+    name = "search_test",
+    data = [
+        ":embed",
+        ":search",
+        "//trainers:embedder",
+    ],
+)
+
+python_test(
     name = "scripts_test",
     srcs = [
         "compile_commands_test.py",
@@ -314,5 +328,37 @@ lockstep_binary(
         "//distributed/base:printable",
         "//third_party/abseil:strings",
         "//tools/support:programs",
+    ],
+)
+
+lockstep_binary(
+    name = "search",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//distributed/base:log",
+        "//models/io:output",
+        "//models/ops:kernel_mode",
+        "//models/repository",
+        "//models/text:sentence_folder",
+        "//models/vision:backbone_file",
+        "//third_party/libtorch",
+        "//tools/support:backbone_flags",
+        "//tools/support:inference",
+        "//tools/support:tool",
+        "//trainers/cli:command_line",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:output_flags",
+        "//trainers/cli/text:prompt_flags",
+        "//trainers/cli/text:text_flags",
+        "//trainers/data/image:data_request",
+        "//trainers/inference:answer_writer",
+        "//trainers/retrieval:reranker",
+        "//trainers/retrieval:retrieval_scores",
+        "//trainers/retrieval:search_images",
+        "//trainers/retrieval:search_texts",
+        "//trainers/run:run_options",
+        "//trainers/text:nli_options",
+        "//trainers/text/sentences:sentence_model",
+        "//trainers/text/sentences:sentence_options",
     ],
 )

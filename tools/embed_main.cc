@@ -13,17 +13,24 @@
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/output_flags.h"
+#include "trainers/cli/text/prompt_flags.h"
 #include "trainers/cli/text/text_flags.h"
 #include "trainers/data/image/image_data.h"
 #include "trainers/inference/sorted_images.h"
-#include "trainers/text/predict/embedding.h"
+#include "trainers/text/sentences/embed_texts.h"
 
 lockstep::FlagGroup embed_flags{.heading = "Output",
                                 .common = {"checkpoint", "data", "out", "text_column", "image_size",
-                                           "max_length", "eval_precision", "batch_size"}};
+                                           "max_length", "prompt", "eval_precision", "batch_size"},
+                                .included = {&dimension_flags}};
 
 LOCKSTEP_FLAG(embed_flags, std::string, out, "",
               "The .npy file to write. The list of images goes beside it, as .txt.", kPositional);
+LOCKSTEP_FLAG(embed_flags, std::string, prompt, "",
+              "The text that goes before each text, such as 'query: ' for E5. By default, the "
+              "model's default prompt, if it has one.");
+LOCKSTEP_FLAG(embed_flags, std::string, prompt_name, "",
+              "The name of one of the model's own prompts, such as query.");
 
 namespace lockstep {
 namespace {
@@ -31,10 +38,11 @@ namespace {
 constexpr char kUsage[] = R"(Usage: embed MODEL DATA OUT [FLAGS]
 
 Writes the pooled, unnormalised features of a folder's images, sorted by path,
-or of the texts in a table's rows. It runs on the first visible GPU, if there
-is one. For example:
+or the embeddings of the texts in a table's rows, as sentence-transformers gives
+them. It runs on the first visible GPU, if there is one. For example:
 
-  embed facebook/dinov2-small photos features.npy)";
+  embed facebook/dinov2-small photos features.npy
+  embed sentence-transformers/all-MiniLM-L6-v2 tickets.csv vectors.npy)";
 
 void EmbedImages(BackboneFile file, const std::filesystem::path& out) {
   const std::filesystem::path list_path = std::filesystem::path(out).replace_extension(".txt");
@@ -83,13 +91,21 @@ void Run(CommandLine& flags) {
   std::filesystem::path out = absl::GetFlag(FLAGS_out);
   if (out.extension() != ".npy") out += ".npy";  // As numpy.save does.
   FoundModel model = ModelFromFlags();
+  if (!model.is_text())
+    flags.NoteNoEffect({"prompt", "prompt_name", "truncate_dim"}, "on an image model");
+  if (flags.Given("prompt")) flags.NoteNoEffect({"prompt_name"}, "with --prompt");
   CheckFlagsFit(flags, model);
   if (!model.is_text()) return EmbedImages(BackboneFileFromFlags(std::move(model)), out);
 
-  const std::string data = absl::GetFlag(FLAGS_data);
-
-  EmbedTexts(std::move(model), TextOptionsFromFlags(flags, /*zero_shot=*/false),
-             {data, out, TextBatchFromFlags(flags)}, InferenceOptionsFromFlags(), TakeDevice());
+  const NliOptions text = TextOptionsFromFlags(flags, /*zero_shot=*/false);
+  const EmbedOptions options{
+      .data = absl::GetFlag(FLAGS_data),
+      .out = out,
+      .prompt = PromptFlag(flags, FLAGS_prompt),
+      .prompt_name = absl::GetFlag(FLAGS_prompt_name),
+      .model = {.max_length = text.GivenMaxLength(), .truncate_dim = TruncateDimFromFlags()},
+      .batch_size = TextBatchFromFlags(flags)};
+  EmbedTexts(std::move(model), text, options, InferenceOptionsFromFlags(), TakeDevice());
 }
 
 }  // namespace

@@ -77,6 +77,11 @@ void ExportText(FoundModel found, const std::filesystem::path& out) {
         found.name,
         " is a text model, which is written only as a folder; give --format=transformers");
   Output output(FilesOfExport(out), absl::GetFlag(FLAGS_overwrite), InputsOf(found));
+  if (found.files->In("").Find("modules.json"))
+    LogWarning(
+        "only the encoder is written, without its pooling and later steps; sentence-transformers "
+        "opens " +
+        found.name + " as it is");
   const ModelFolder model = ModelFolder::Open(std::move(found));
   model.Write(out, output);
   LogProgress(absl::StrCat("=> wrote ", model.name, " to ", out.string()));

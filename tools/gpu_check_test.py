@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from testing.support.fixtures import slow
-from testing.support.jobs import TRAINERS, start_apart
+from testing.support.jobs import TEXT_TRAINERS, TRAINERS, start_apart
 from testing.support.programs import RUNFILES, refusal, run
 
 CHECK = "tools/gpu_check"
@@ -15,7 +15,7 @@ def copy_simulated(folder, spoil=""):
     shutil.copy(RUNFILES / "testing/simulated_gpu_check", folder / "gpu_check")
     for name in TRAINERS:
         program = RUNFILES / f"testing/simulated_{name}"
-        small = "" if name == "nli" else "--image_size=8"  # The emulator is slow.
+        small = "" if name in TEXT_TRAINERS else "--image_size=8"  # The emulator is slow.
         (folder / name).write_text(f'#!/bin/sh\n{spoil}\nexec {program} "$@" {small}\n')
         (folder / name).chmod(0o755)
     return str(folder / "gpu_check")
@@ -36,6 +36,10 @@ def test_it_refuses_to_run_without_a_gpu():
         ("moco in bf16,moco with graphs", ["moco with graphs, against eager updates"]),
         ("dino in fp32,lincls with,simclr with NCCL", ["simclr with NCCL between GPUs"]),
         ("nli in,NCCL", ["nli in fp16", "NCCL on one GPU"]),
+        (
+            "embedder in fp32,embedder with",
+            ["embedder with graphs", "embedder with cached gradients and dropout"],
+        ),
         slow("moco in,moco with", ["moco in fp16", "moco with EMAN"]),
         slow("nli,NCCL", ["nli with graphs and accumulation", "NCCL on one GPU"]),
     ],

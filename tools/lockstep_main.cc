@@ -27,9 +27,11 @@ constexpr std::string_view kLabelled = "Train on labelled data", kUse = "Use a m
 constexpr Command kCommands[] = {
     {kLabelled, "finetune", "learn classes, several labels or a number from images"},
     {kLabelled, "nli", "learn those, or entailment, from texts"},
+    {kLabelled, "embedder", "train a sentence encoder for search and similarity"},
     {kLabelled, "lincls", "fit a linear classifier to a frozen image backbone"},
     {kUse, "predict", "answer for images or texts"},
-    {kUse, "embed", "write a model's features"},
+    {kUse, "embed", "write the embeddings of images or texts"},
+    {kUse, "search", "find each query's nearest texts or images"},
     {kUse, "export", "write a model for timm, transformers or ONNX"},
     {kUnlabelled, "adapt", "fit public weights to your kind of image"},
     {kUnlabelled, "distill", "teach a small backbone from a large one"},

@@ -19,7 +19,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage" "$out.partial"' EXIT
 # In the runfiles, trainers/ holds just trainers.bzl and the programs that it lists.
 tools/bundle.sh "$stage/lockstep" "${2:---with_libtorch}" trainers/!(*.bzl) \
-  tools/{audit,embed,export,gpu_check,loader_bench,lockstep,pack,predict,preview}
+  tools/{audit,embed,export,gpu_check,loader_bench,lockstep,pack,predict,preview,search}
 
 compress() { if [[ $out == *.gz ]]; then gzip --fast; else cat; fi; }
 # tar exits 1 for a changed file, which a library becomes when a new environment links to it.

@@ -17,7 +17,7 @@ def test_an_unpacked_release_trains_with_its_own_libraries_alone(tmp_path):
         return run(home / "bin" / arguments[0], *arguments[1:], env=variables, cwd=tmp_path)
 
     programs = os.listdir(home / "bin")
-    assert len(programs) == len(TRAINERS) + 9
+    assert len(programs) == len(TRAINERS) + 10
     assert "--moco_k" in unpacked("lockstep", "moco", "--helpfull").stdout
     assert len({unpacked(p, "--version").stdout for p in programs}) == 1
     for trainer in ("moco", "nli"):

@@ -150,3 +150,28 @@ lockstep_binary(
         "//trainers/vision/methods:dino_method",
     ],
 )
+
+lockstep_binary(
+    name = "embedder",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/ops:kernel_mode",
+        "//models/repository",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/cli:command_line",
+        "//trainers/cli:flag_group",
+        "//trainers/cli:label_flags",
+        "//trainers/cli:trainer",
+        "//trainers/cli/text:prompt_flags",
+        "//trainers/data/text:pair_reader",
+        "//trainers/data/text:sentence_reader",
+        "//trainers/data/text:sentence_set",
+        "//trainers/data/text:sources",
+        "//trainers/engine:task",
+        "//trainers/run:run_options",
+        "//trainers/text/embedder:embedder_options",
+        "//trainers/text/embedder:embedder_task",
+    ],
+)

@@ -6,6 +6,7 @@ TRAINER_NAMES = [
     "byol",
     "dino",
     "distill",
+    "embedder",
     "finetune",
     "lincls",
     "moco",

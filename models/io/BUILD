@@ -27,7 +27,10 @@ lockstep_library(
     srcs = [
         "hub.cc",
     ],
-    visibility = ["//models:__subpackages__"],
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers/text/embedder:__pkg__",
+    ],
     deps = [
         ":atomic_file",
         ":http",

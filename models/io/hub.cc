@@ -146,8 +146,10 @@ ModelFiles::ModelFiles(std::string name, HubOptions options)
   if (options_.offline) unreachable_ = "HF_HUB_OFFLINE is set";
 }
 
-std::optional<fs::path> ModelFiles::Find(const std::string& file) {
-  if (!IsPlainName(file, 0)) throw InputError(name_, " refers to a file named '", file, "'");
+std::optional<fs::path> ModelFiles::Find(const std::string& name) {
+  const std::string file = subfolder_.empty() ? name : subfolder_ + "/" + name;
+  if (!IsPlainName(name, 0) || !IsPlainName(file, 1))
+    throw InputError(name_, " refers to a file named '", file, "'");
   if (!local_ && unreachable_.empty()) {
     if (const std::optional<Remote> remote = Describe(file)) {
       fs::path link = repository_ / "snapshots" / remote->commit / file;
@@ -155,7 +157,8 @@ std::optional<fs::path> ModelFiles::Find(const std::string& file) {
         Download(*remote, file, repository_ / "blobs" / remote->blob);
         fs::create_directories(link.parent_path());
         std::error_code no_link;
-        fs::create_symlink("../../blobs/" + remote->blob, link, no_link);
+        const char* const blobs = subfolder_.empty() ? "../../blobs/" : "../../../blobs/";
+        fs::create_symlink(blobs + remote->blob, link, no_link);
         if (!fs::exists(link)) CopyAtomically(repository_ / "blobs" / remote->blob, link);
       }
       if (FirstWord(repository_ / "refs/main") != remote->commit) {
@@ -171,6 +174,12 @@ std::optional<fs::path> ModelFiles::Find(const std::string& file) {
   const fs::path path = (local_ ? fs::path(name_) : Snapshot()) / file;
   if (fs::is_other(path)) throw InputError(path.string(), " is a pipe or a device, and no file");
   return fs::exists(path) ? std::optional(path) : std::nullopt;
+}
+
+ModelFiles ModelFiles::In(std::string subfolder) const {
+  ModelFiles files = *this;
+  files.subfolder_ = std::move(subfolder);
+  return files;
 }
 
 fs::path ModelFiles::Snapshot() const {

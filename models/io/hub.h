@@ -38,7 +38,13 @@ class ModelFiles {
 
   // Returns nullopt if the model has no such file. Downloads it if need be, with retries and a
   // checksum, and one process at a time. If the hub cannot be reached, the cache is used.
-  std::optional<std::filesystem::path> Find(const std::string& file);
+  std::optional<std::filesystem::path> Find(const std::string& name);
+
+  // Returns the files in a folder at the top of the model, or with "" those at the top itself.
+  ModelFiles In(std::string subfolder) const;
+
+  // Returns true if Find looks only in the cache, which may hold just some of the model's files.
+  bool is_from_cache() const { return !local_ && !unreachable_.empty(); }
 
   // Throws an InputError that says why `what` may be missing.
   [[noreturn]] void Lacks(std::string_view what) const;
@@ -50,6 +56,7 @@ class ModelFiles {
   void Download(const Remote& remote, const std::string& file, const std::filesystem::path& blob);
 
   std::string name_;
+  std::string subfolder_;
   HubOptions options_;
   bool local_;
   std::filesystem::path repository_;  // This is the model's folder in the cache.

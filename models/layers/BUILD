@@ -49,7 +49,10 @@ lockstep_library(
 
 lockstep_library(
     name = "recompute",
-    visibility = ["//models:__subpackages__"],
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers/text/embedder:__pkg__",
+    ],
     deps = ["//third_party/libtorch"],
 )
 

@@ -85,8 +85,8 @@ Hidden Attention::operator()(const Hidden& x, const PackedLayout& batch, bool tr
     return wanted.defined() ? rows.index_select(0, wanted) : rows;
   };
   // Positions and windows need every query.
-  const bool picks_queries =
-      !positions.cos.defined() && !positions.table.defined() && options_.window == 0;
+  const bool picks_queries = !positions.cos.defined() && !positions.table.defined() &&
+                             !positions.bias.defined() && options_.window == 0;
   const auto body = [&](const at::Tensor& all, int64_t sequences) {
     if (wanted.defined() && picks_queries && batch.uniform && projections_.size() == 1 &&
         options_.attention_dropout == 0 && SuitsOneToken(all))
@@ -134,7 +134,9 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
     if (!positions.cos.defined()) return x;
     return (x * positions.cos + x.roll(x.size(2) / 2, 2) * positions.sin).to(x.scalar_type());
   };
-  AttendOptions attend{training ? options_.attention_dropout : 0, options_.window};
+  AttendOptions attend{.dropout = training ? options_.attention_dropout : 0,
+                       .window = options_.window,
+                       .distance_bias = positions.bias};
   if (positions.table.defined()) {
     const at::Tensor table = at::dropout(positions.table, options_.position_dropout, training);
     const auto by_distance = [&](const std::optional<Dense>& layer) {

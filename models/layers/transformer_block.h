@@ -49,6 +49,7 @@ struct Positions {
   at::Tensor cos, sin;  // [T, 1, head_dim]. The first half of `sin` is negated.
   at::Tensor table;     // [rows, hidden_size], the embeddings of relative positions.
   at::Tensor rows;      // [2L - 1], the table's row for each distance from 1 - L up.
+  at::Tensor bias;      // It is AttendOptions::distance_bias.
 };
 
 class Attention {

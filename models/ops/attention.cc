@@ -58,10 +58,14 @@ at::Tensor RelativeBias(const at::Tensor& q, const at::Tensor& k, const AttendOp
     return Skew(content.matmul((table * options.scale(k.size(3))).permute({1, 2, 0})));
   };
   at::Tensor bias;
-  if (options.relative_keys.defined()) bias = term(q, options.relative_keys.flip(0));
-  if (!options.relative_queries.defined()) return bias;
-  const at::Tensor by_key = term(k, options.relative_queries).mT();
-  return bias.defined() ? bias + by_key : by_key;
+  const auto add = [&](const at::Tensor& more) { bias = bias.defined() ? bias + more : more; };
+  if (options.relative_keys.defined()) add(term(q, options.relative_keys.flip(0)));
+  if (options.relative_queries.defined()) add(term(k, options.relative_queries).mT());
+  if (options.distance_bias.defined()) {
+    const at::Tensor by_head = options.distance_bias.to(q.dtype()).flip(0).t().unsqueeze(1);
+    add(Skew(by_head.expand({-1, q.size(2), -1}).contiguous()).expand({q.size(0), -1, -1, -1}));
+  }
+  return bias;
 }
 
 // Cuts the queries into blocks of the window's size, each of which sees three blocks of keys, so
@@ -148,7 +152,7 @@ at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::T
     const auto wide = [](const at::Tensor& x) { return x.defined() ? x.to(at::kFloat) : x; };
     return AttendOnCpu(wide(queries), wide(keys), wide(values), batch.bounds, batch.causal,
                        {options.dropout, options.window, wide(options.relative_keys),
-                        wide(options.relative_queries)})
+                        wide(options.relative_queries), wide(options.distance_bias)})
         .to(keys.dtype());
   }
   // A uniform batch has no padding to spare, and LibTorch then picks the GPU's fastest back end.

@@ -43,7 +43,8 @@ constexpr Keys kConfigKeys{
         "num_attention_heads num_channels num_hidden_groups num_hidden_layers num_register_tokens "
         "pad_token_id patch_size pooler_dropout pooler_hidden_act pooler_hidden_size pos_att_type "
         "position_biased_input position_buckets position_embedding_type problem_type qkv_bias "
-        "relative_attention rope_parameters rope_scaling scale_embedding seq_classif_dropout "
+        "relative_attention relative_attention_num_buckets "
+        "rope_parameters rope_scaling scale_embedding seq_classif_dropout "
         "share_att_key summary_activation summary_last_dropout summary_type summary_use_proj "
         "tie_word_embeddings tokenizer_class type_vocab_size use_swiglu_ffn vocab_size ",
     .harmless =
@@ -128,12 +129,29 @@ constexpr Keys kAdapterKeys{
         "layer_replication loftq_config lora_bias megatron_config target_parameters "
         "trainable_token_indices use_dora use_qalora "};
 
+// These are of the files of sentence-transformers: the whole model's, its encoder's and its steps'.
+constexpr Keys kSentenceKeys{
+    .used =
+        "activation_function bias default_prompt_name do_lower_case in_features include_prompt "
+        "max_seq_length model_type module_input_name module_output_name out_features pooling_mode "
+        "pooling_mode_cls_token pooling_mode_lasttoken pooling_mode_max_tokens "
+        "pooling_mode_mean_sqrt_len_tokens pooling_mode_mean_tokens "
+        "pooling_mode_weightedmean_tokens prompts similarity_fn_name transformer_task "
+        "truncate_dim ",
+    .harmless =
+        "__version__ embedding_dimension modality_config unpad_inputs word_embedding_dimension ",
+    .refused =
+        "config_args config_kwargs document_length model_args model_kwargs processing_kwargs "
+        "processor_kwargs query_expansion query_length tokenizer_args use_residual "};
+
 // In the order of SettingsFile.
-constexpr std::pair<const char*, Keys> kFiles[] = {{"config.json", kConfigKeys},
-                                                   {"config.json", kTimmKeys},
-                                                   {"tokenizer_config.json", kTokenizerKeys},
-                                                   {"preprocessor_config.json", kPreprocessorKeys},
-                                                   {"adapter_config.json", kAdapterKeys}};
+constexpr std::pair<const char*, Keys> kFiles[] = {
+    {"config.json", kConfigKeys},
+    {"config.json", kTimmKeys},
+    {"tokenizer_config.json", kTokenizerKeys},
+    {"preprocessor_config.json", kPreprocessorKeys},
+    {"adapter_config.json", kAdapterKeys},
+    {"sentence-transformers settings", kSentenceKeys}};
 
 bool Has(std::string_view list, const std::string& key) {
   const std::vector<std::string_view> keys = absl::StrSplit(list, ' ', absl::SkipEmpty());

@@ -14,7 +14,8 @@ enum class SettingsFile {
   kTimmConfig,
   kTokenizerConfig,
   kPreprocessorConfig,
-  kAdapterConfig
+  kAdapterConfig,
+  kSentenceConfig
 };
 
 // Accounts for each key of a model's settings: it is used, or known to have no effect. Throws an

@@ -42,10 +42,11 @@ std::string CheckpointAdvice(const fs::path& folder) {
 std::string ModelOfRun(const std::string& name) {
   const fs::path folder = name;
   std::error_code absent;
-  if (name.empty() || !fs::is_regular_file(folder / "config.json", absent) ||
-      ParseJson(FileText(folder / "config.json")).value_or(Value()).Find("trainer") == nullptr)
-    return name;
-  const bool is_text = fs::exists(folder / "args.json", absent);
+  if (name.empty() || !fs::is_regular_file(folder / "config.json", absent)) return name;
+  const std::string trainer =
+      TextOf(ParseJson(FileText(folder / "config.json")).value_or(Value()).Or("trainer", {}));
+  if (trainer.empty()) return name;
+  const bool is_text = trainer == "nli" || trainer == "embedder";
   for (const char* model : is_text ? std::array{"best", "final"}
                                    : std::array{"model_best.pth.tar", "checkpoint.pth.tar"}) {
     if (fs::exists(folder / model, absent)) return folder / model;
@@ -60,6 +61,14 @@ FoundModel::FoundModel(const std::string& given, const HubOptions& hub, bool may
                        (fs::exists(name, absent) || !(may_lack_owner || CouldBeOnTheHub(name)));
   if (is_file) return;
   std::optional<fs::path> file = files.emplace(name, hub).Find("config.json");
+  // The first sentence-transformers kept the encoder in a folder, and only its version at the top.
+  if (!file || ReadJsonObject(*file).Find("__version__") != nullptr) {
+    ModelFiles encoder = files->In("0_Transformer");
+    if (std::optional<fs::path> own = encoder.Find("config.json")) {
+      files = std::move(encoder);
+      file = std::move(own);
+    }
+  }
   if (const std::optional<fs::path> settings = files->Find(kAdapterConfig)) ReadAdapter(*settings);
   if (!file && adapter) file = FilesWith({}).Find("config.json");
   if (!file) FilesWith({}).Lacks("config.json" + CheckpointAdvice(name));

@@ -50,7 +50,10 @@ lockstep_library(
 lockstep_library(
     name = "l2_normalize",
     srcs = [],
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//models/text:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         "//models/ops/plain:at_least_float",
         "//third_party/libtorch",
@@ -78,6 +81,12 @@ lockstep_library(
         "//models/vision:backbone",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "sentence_losses",
+    visibility = ["//trainers/text/embedder:__pkg__"],
+    deps = ["//third_party/libtorch"],
 )
 
 lockstep_test(

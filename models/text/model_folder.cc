@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
@@ -115,6 +116,24 @@ std::vector<std::pair<const char*, std::string>> JsonFiles(const ModelFolder& mo
           {"config.json", ToJson(config, 2)}};
 }
 
+// It also drops the keys that any training makes outdated.
+Value WithoutKeys(const Value& config, std::set<std::string> keys) {
+  keys.insert({"num_labels", "_num_labels", "torch_dtype", "sbert_ce_default_activation_function",
+               "sentence_transformers", kTaskKey});
+  Value::Dict kept = config.AsDict();
+  std::erase_if(kept, [&](const auto& entry) { return keys.contains(entry.first.AsString()); });
+  return kept;
+}
+
+void WriteFolder(const ModelFolder& model, Value config, const Value::Dict& state,
+                 const std::filesystem::path& folder) {
+  config.Set("dtype", std::string(state.front().second.AsTensor().type().name));
+  config.Set(kTextModelFormat.key, kTextModelFormat.version);
+  std::filesystem::create_directories(folder);
+  WriteSafetensorsFile(state, folder / "model.safetensors");
+  for (const auto& [file, text] : JsonFiles(model, config)) WriteAtomically(folder / file, text);
+}
+
 }  // namespace
 
 ModelFolder ModelFolder::Open(FoundModel found, bool with_weights) {
@@ -169,17 +188,8 @@ std::vector<std::string> ModelFolder::LabelNames() const {
 
 void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& state,
                        const std::vector<std::string>& labels, const Value::Dict& extra) const {
-  Value::Dict kept = config.AsDict();
-  const std::set<std::string> outdated = {"num_labels",
-                                          "_num_labels",
-                                          "torch_dtype",
-                                          "sbert_ce_default_activation_function",
-                                          "sentence_transformers",
-                                          kTaskKey};
-  std::erase_if(kept, [&](const auto& entry) { return outdated.contains(entry.first.AsString()); });
-  Value saved = kept;
+  Value saved = WithoutKeys(config, {});
   saved.Set("architectures", Value::List{ReadTextConfig(config).class_name});
-  saved.Set("dtype", std::string(state.front().second.AsTensor().type().name));
   for (const auto& [key, value] : LabelEntries(labels)) saved.Set(key.AsString(), value);
   for (const auto& [key, value] : extra) saved.Set(key.AsString(), value);
   // CrossEncoder would pass a lone output through a sigmoid.
@@ -188,11 +198,15 @@ void ModelFolder::Save(const std::filesystem::path& folder, const Value::Dict& s
     saved.Set("sbert_ce_default_activation_function", identity);
     saved.Set("sentence_transformers", Value::Dict{{"activation_fn", identity}});
   }
-  saved.Set(kTextModelFormat.key, kTextModelFormat.version);
+  WriteFolder(*this, saved, state, folder);
+}
 
-  std::filesystem::create_directories(folder);
-  WriteSafetensorsFile(state, folder / "model.safetensors");
-  for (const auto& [file, text] : JsonFiles(*this, saved)) WriteAtomically(folder / file, text);
+void ModelFolder::SaveEncoder(const std::filesystem::path& folder, const Value::Dict& state) const {
+  Value saved = WithoutKeys(config, {"id2label", "label2id", "problem_type"});
+  const std::string class_name = absl::StrReplaceAll(ReadTextConfig(config).class_name,
+                                                     {{"ForSequenceClassification", "Model"}});
+  saved.Set("architectures", Value::List{class_name});
+  WriteFolder(*this, saved, state, folder);
 }
 
 void ModelFolder::Write(const std::filesystem::path& folder, Output& output) const {

@@ -37,6 +37,9 @@ struct ModelFolder {
   void Save(const std::filesystem::path& folder, const Value::Dict& state,
             const std::vector<std::string>& labels, const Value::Dict& extra = {}) const;
 
+  // Writes an encoder with no head, whose tensors have no prefix, and its tokenizer.
+  void SaveEncoder(const std::filesystem::path& folder, const Value::Dict& state) const;
+
   std::string name;
   Value config;
   Value tokenizer;

@@ -9,6 +9,7 @@
 #include "models/io/json.h"
 #include "models/text/families/families.h"
 #include "models/text/parts/packed_batch.h"
+#include "models/text/sentence_encoder.h"
 #include "models/text/text_classifier.h"
 #include "models/text/tokenizer/pair_template.h"
 #include "models/weights/state_dict.h"
@@ -21,7 +22,7 @@ TEST(PoolingLayerTest, TheHeadReadsTheNormalisedMeanOfTheTokens) {
   const Value config = RequireJson(R"({"model_type": "bert", "vocab_size": 9, "hidden_size": 8,
       "intermediate_size": 4, "num_hidden_layers": 2, "num_attention_heads": 2,
       "initializer_range": 0.5})");
-  TextClassifier encoder(ReadTextConfig(config), /*classes=*/0);
+  SentenceEncoder encoder(ReadTextConfig(config), {});
   encoder.Initialize();
   encoder.eval();
   ModelFolder folder{.config = config, .tensors = StateDict(encoder)};

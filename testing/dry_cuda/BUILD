@@ -95,6 +95,8 @@ python_test(
     data = [
         ":faulty_nli",
         ":libcuda.so.1",
+        "//tools:search",
+        "//trainers:embedder",
         "//trainers:nli",
     ],
 )

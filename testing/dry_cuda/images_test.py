@@ -4,7 +4,7 @@ import pytest
 
 from testing.support.dry_gpus import assert_replays, dry_run
 from testing.support.image_models import save_model
-from testing.support.jobs import TRAINERS, on_weights, small
+from testing.support.jobs import TEXT_TRAINERS, TRAINERS, on_weights, small
 
 # With one evaluation after the third, these updates are recorded twice.
 STRICT = ["--max_steps=6", "--kernels=own", "--graphs=on"]
@@ -19,7 +19,7 @@ def vit(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("trainer", [trainer for trainer in TRAINERS if trainer != "nli"])
+@pytest.mark.parametrize("trainer", [name for name in TRAINERS if name not in TEXT_TRAINERS])
 def test_each_trainer_on_two_ranks(trainer, photos, tmp_path):
     result = dry_run(
         f"trainers/{trainer}", *small(trainer, photos, tmp_path, *STRICT, *BF16), gpus=2

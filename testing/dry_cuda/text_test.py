@@ -1,4 +1,4 @@
-"""//trainers:nli of the CUDA build on dry GPUs, and the faults that they catch."""
+"""The text programs of the CUDA build on dry GPUs, and the faults that they catch."""
 
 import functools
 import signal
@@ -32,7 +32,7 @@ def flags(model, tmp_path):
 def test_each_family(family, flags):
     result = dry_run(NLI, *flags(family, *BF16, "--graphs=on"))
     assert_replays(result)
-    assert bool(result.count("flash_bwd")) == (family not in ("deberta-v2", "xlnet"))
+    assert bool(result.count("flash_bwd")) == (family not in ("deberta-v2", "mpnet", "xlnet"))
     assert not result.count("cuDNN's attention")
 
 
@@ -59,6 +59,20 @@ def test_prediction_runs_our_kernels_and_prints_only_answers(family, capability,
     )
     assert [line[0] for line in result.out.splitlines()] == ["{"] * 5
     assert result.count("add_norm_kernels") and not result.count("cuDNN's attention")
+
+
+@pytest.mark.parametrize("more", [["--graphs=on"], ["--cache_gradients"]])
+def test_the_embedder_on_two_ranks_and_a_search_with_its_model(more, tmp_path):
+    line = [*BF16, "--world_size=2", "--epochs=1", "--mini_batch_tokens=100", "--kernels=own"]
+    result = dry_run("trainers/embedder", *line, *more, "--output_dir", tmp_path / "run", gpus=2)
+    assert ("updates are replayed" in result.out) == ("--graphs=on" in more)
+    assert result.count("flash_bwd") and "finished at step" in result.out
+
+    data = write_rows(tmp_path / "rows.jsonl", [{"text": row["premise"]} for row in rows(5)])
+    assert (
+        "searching 5 distinct"
+        in dry_run("tools/search", tmp_path / "run", data, data, tmp_path / "a.csv").out
+    )
 
 
 def test_a_run_that_nearly_fills_the_gpu_gives_up_graphs_and_finishes(flags, tmp_path):

@@ -103,6 +103,7 @@ python_test(
     data = TRAINERS + [
         "//docs:manual",
         "//docs/example:train",
+        "//tools:audit",
         "//tools:embed",
         "//tools:export",
         "//tools:gpu_check",
@@ -111,6 +112,7 @@ python_test(
         "//tools:pack",
         "//tools:predict",
         "//tools:preview",
+        "//tools:search",
     ],
 )
 
@@ -228,5 +230,14 @@ python_test(
         "//tools:predict",
         "//trainers:finetune",
         "//trainers:nli",
+    ],
+)
+
+python_test(
+    name = "embedder_test",
+    data = [
+        "//testing:simulated_embedder",
+        "//tools:embed",
+        "//trainers:embedder",
     ],
 )

@@ -12,8 +12,8 @@ from testing.support.programs import refusal, run
 PAGES = [Path("README.md"), Path("CHANGELOG.md"), *Path("docs").glob("*.md")]
 TRAINERS = [f"trainers/{name}" for name in jobs.TRAINERS]
 TOOLS = [
-    f"tools/{n}"
-    for n in ("audit", "embed", "export", "gpu_check", "loader_bench", "pack", "predict", "preview")
+    f"tools/{name}"
+    for name in "audit embed export gpu_check loader_bench pack predict preview search".split()  # noqa: SIM905
 ]
 # Those of Bazel, launchers and scripts, and the ones that --help does not list.
 OTHERS = """helpfull remote_executor no_python ntasks_per_node fix dereference hard_dereference

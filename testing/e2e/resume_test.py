@@ -23,7 +23,7 @@ def test_kills_at_random_moments_change_nothing(trainer, photos, tmp_path):
 
 @pytest.mark.parametrize(
     ("trainer", "flag"),
-    [("moco", "--bn_groups=4"), ("nli", "--dropout=0")],
+    [("moco", "--bn_groups=4"), ("nli", "--dropout=0"), ("embedder", "--dropout=0")],
 )
 def test_from_two_ranks_to_four_to_one(trainer, flag, photos, tmp_path):
     program = f"trainers/{trainer}"

@@ -57,7 +57,7 @@ def test_every_precision_follows_the_cpu(family, nli, tmp_path):
         count = 3 if precision == "bf16" else 1  # In fp16 the first updates may be skipped.
         assert_allclose(simulation.losses[:count], expected[:count], rtol=4 * EPSILON[precision])
         assert len(logits(simulation.folder, "dev")) == 11
-        flash = family not in ("xlnet", "deberta-v2", *BASELINES)
+        flash = family not in ("xlnet", "deberta-v2", "mpnet", *BASELINES)
         assert ("attention runs FlashAttention" in simulation.out) == flash
         assert ("aten::_flash_attention_backward" in simulation.in_step(4, "call")) == flash
         assert_no_read_back(simulation, 4)

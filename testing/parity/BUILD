@@ -128,3 +128,12 @@ python_test(
     ],
     data = ["//testing/probes:weights_probe"],
 )
+
+python_test(
+    name = "sentences_parity_test",
+    data = [
+        "//tools:embed",
+        "//trainers:embedder",
+    ],
+    environment = "sentence_transformers",
+)

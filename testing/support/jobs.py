@@ -13,9 +13,10 @@ from pathlib import Path
 from testing.support.programs import DEADLINE_SECONDS, RUNFILES, command, free_port
 
 TRAINERS: list[str] = runpy.run_path(str(RUNFILES / "trainers/trainers.bzl"))["TRAINER_NAMES"]
+TEXT_TRAINERS = ["embedder", "nli"]
 _IMAGES = ["--image_size=16", "--global_batch_size=24", "--workers=1", "--eval_freq=1"]
 
-# Each makes an epoch of a few updates on the `photos` fixture. NLI trains its demo, with dropout.
+# Each makes an epoch of a few updates on the `photos` fixture. Those of text train their demos.
 SMALL = {trainer: [*_IMAGES, "-a=resnet8_cifar"] for trainer in TRAINERS} | {
     "moco": [*_IMAGES, "-a=resnet8_cifar", "--moco_k=64", "--lr=0.003", "--mlp", "--aug_plus"],
     "byol": [*_IMAGES, "--backbone=resnet8_cifar", "--hid_dim=32", "--byol_dim=16"],
@@ -31,6 +32,7 @@ SMALL = {trainer: [*_IMAGES, "-a=resnet8_cifar"] for trainer in TRAINERS} | {
     "distill": [*_IMAGES, "-a=resnet8_cifar", "--teacher=untrained", "--lr=3e-4", "--mixup=1"],
     "moco_v3": [*_IMAGES, "-a=resnet8_cifar", "--moco_dim=16", "--moco_mlp_dim=32"],
     "lincls": [*_IMAGES, "-a=resnet8_cifar", "--lr=0.1"],
+    "embedder": ["--global_batch_size=24", "--mini_batch_tokens=200", "--eval_frequency=3"],
     "nli": ["--global_batch_size=24", "--gradient_accumulation_steps=2", "--eval_frequency=3"],
 }
 
@@ -39,7 +41,7 @@ ENDLESS = ["--epochs=100000", "--keep_checkpoints=1"]
 
 
 def small(trainer: str, photos: Path, folder: Path, *flags: object) -> list[object]:
-    data = [] if trainer == "nli" else [photos]
+    data = [] if trainer in TEXT_TRAINERS else [photos]
     return [
         *data,
         *SMALL[trainer],

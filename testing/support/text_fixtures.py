@@ -23,6 +23,7 @@ SIZES: dict[str, dict[str, Any]] = {
     "bert": {"hidden_size": 16, "intermediate_size": 24, "classifier_dropout": 0.2},
     "roberta": {"hidden_size": 16, "intermediate_size": 24, "type_vocab_size": 1},
     "electra": {"hidden_size": 16, "intermediate_size": 24, "embedding_size": 8},
+    "mpnet": {"hidden_size": 16, "intermediate_size": 24},
     "distilbert": {"dim": 16, "hidden_dim": 24},
     "xlm-roberta": {"hidden_size": 16, "intermediate_size": 24, "type_vocab_size": 1},
     "albert": {
@@ -70,7 +71,7 @@ SIZES: dict[str, dict[str, Any]] = {
     },
 }
 # The other families have BERT's layers, and differ from it only in their embeddings and heads.
-TRUNKS = ["bert", "albert", "bart", "xlnet", "deberta-v2", "modernbert"]
+TRUNKS = ["bert", "albert", "bart", "xlnet", "deberta-v2", "modernbert", "mpnet"]
 BASELINES = {"bag-of-words": 0, "lstm-resencoder": 6}  # With the size of each one's LSTM.
 # Each family's tokenizer class, SentencePiece file, and special pieces in that.
 UNIGRAM: dict[str, tuple[Any, str, dict[str, Any]]] = {
@@ -184,8 +185,11 @@ def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool =
     pieces.train_from_iterator(corpus, size, limit_alphabet=size, show_progress=False)
     # The trainer's own numbering differs from run to run.
     tokens = sorted(pieces.get_vocab(), key=lambda token: (token != "[PAD]", token))
+    if family == "mpnet":
+        tokens = ["<s>", "<pad>", "</s>", "<mask>", *tokens]
     vocabulary = {token: number for number, token in enumerate(tokens)}
-    return transformers.BertTokenizer(vocab=vocabulary, do_lower_case=lowercase)
+    kind = transformers.MPNetTokenizer if family == "mpnet" else transformers.BertTokenizer
+    return kind(vocab=vocabulary, do_lower_case=lowercase)
 
 
 def tiny_model(

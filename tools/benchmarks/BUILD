@@ -41,6 +41,17 @@ python_program(
 )
 
 python_program(
+    name = "sentences",
+    srcs = [":python"],
+    data = [
+        "//tools:embed",
+        "//trainers:embedder",
+    ],
+    environment = "sentence_transformers",
+    module = "tools.benchmarks.sentences",
+)
+
+python_program(
     name = "text_answers",
     srcs = ["text_answers.py"],
     data = ["//trainers:nli"],

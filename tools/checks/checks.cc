@@ -34,6 +34,7 @@ Flags operator+(Flags flags, const Flags& more) {
 Flags Short(const std::string& trainer) {
   Flags flags = {"--max_steps=3", "--tf32=false", "--global_batch_size=64", "--noeval_first"};
   if (trainer == "nli") return flags + Flags{"--dropout=0"};
+  if (trainer == "embedder") return flags + Flags{"--dropout=0", "--global_batch_size=16"};
   if (trainer == "moco") return flags + Flags{"--bn_groups=8", "--moco_k=64", "--lr=0.01"};
   if (trainer == "byol") return flags + Flags{"--lr=0.2"};
   if (trainer == "finetune") return flags + Flags{"--lr=0.01"};
@@ -203,6 +204,16 @@ class CheckList {
          .text_model = "bart",
          .logs = IfFlash(kFlash),
          .obstacle = NeedsBf16()});
+    Add("nli", "with MPNet", {.flags = one, .text_model = "mpnet"});
+    Add("embedder", "with graphs",
+        {.flags = one,
+         .model = {"--max_steps=8", "--mini_batch_tokens=200", "--matryoshka_dims=16"},
+         .logs = gpus_ > 0 ? kReplayed : ""});
+    Add("embedder", "with cached gradients and dropout",
+        {.flags = eager + Flags{"--cache_gradients"},
+         .model = {"--dropout=0.1", "--mini_batch_tokens=200"},
+         .bounds = kRecomputed,
+         .reference = eager});
     Add("nli", "with XLNet", {.flags = one, .text_model = "xlnet"});
     Add("nli", "with DeBERTa in bf16",
         {.flags = one + bf16,

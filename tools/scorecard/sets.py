@@ -151,7 +151,7 @@ SETS = {
     "eurosat_few": DataSet(eurosat_few, RESNET, "accuracy", 64, seeds=3),
     "leaf_grades": DataSet(leaf_grades, RESNET, "balanced accuracy", 80),
     "clothing": DataSet(clothing, DINOV2, "accuracy", 70, tuned_on=True),
-    "eurosat": DataSet(eurosat, RESNET, "accuracy", 64),
+    "eurosat": DataSet(eurosat, RESNET, "accuracy", 64, seeds=3),
     "banking77_few_distilbert": DataSet(banking77_few, DISTILBERT, "accuracy"),
     "goemotions": DataSet(goemotions, MINILM, "micro F1"),
     "sick_relatedness": DataSet(sick, MINILM, "Pearson"),

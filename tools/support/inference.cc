@@ -97,8 +97,8 @@ Inference::Inference(const BackboneFile& file)
                absl::GetFlag(FLAGS_batch_size), std::bind_front(Select, device),
                EvalPrecisionFromFlags()} {}
 
-DataRequest InferenceData(const BackboneFile& file) {
-  DataRequest request = DataRequestFromFlags(absl::GetFlag(FLAGS_data));
+DataRequest InferenceData(const BackboneFile& file, const std::string& path) {
+  DataRequest request = DataRequestFromFlags(path);
   ReadPixelsAsTrained(file.name, file.training_flags, request);
   return request;
 }

@@ -1,4 +1,4 @@
-// The flags and the set-up that `embed` and `predict` share.
+// The flags and the set-up of the tools that run a model.
 #ifndef LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
 #define LOCKSTEP_TOOLS_SUPPORT_INFERENCE_H_
 
@@ -43,7 +43,8 @@ struct Inference {
 };
 
 // Returns the request for the data. Unless flags say otherwise, images are read as in training.
-DataRequest InferenceData(const BackboneFile& file);
+DataRequest InferenceData(const BackboneFile& file,
+                          const std::string& path = absl::GetFlag(FLAGS_data));
 
 }  // namespace lockstep
 

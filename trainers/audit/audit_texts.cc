@@ -1,11 +1,13 @@
 #include "trainers/audit/audit_texts.h"
 
+#include <torch/types.h>
+
 #include <algorithm>
-#include <filesystem>
-#include <optional>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -14,28 +16,19 @@
 #include "distributed/base/progress_bar.h"
 #include "models/io/json.h"
 #include "models/io/value.h"
-#include "models/repository/repository.h"
-#include "models/text/families/families.h"
-#include "models/text/model_folder.h"
-#include "models/text/parts/text_config.h"
-#include "models/text/text_classifier.h"
+#include "models/text/parts/packed_batch.h"
+#include "models/text/sentence_folder.h"
 #include "models/text/tokenizer/pair_template.h"
-#include "models/text/tokenizer/tokenizer.h"
-#include "trainers/audit/audited_rows.h"
 #include "trainers/data/text/pair_columns.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/pairs.h"
 #include "trainers/data/text/set_classes.h"
-#include "trainers/data/text/token_table.h"
 #include "trainers/run/report/html.h"
-#include "trainers/run/run_options.h"
 #include "trainers/targets/class_names.h"
 #include "trainers/targets/label_scheme.h"
 #include "trainers/targets/target.h"
-#include "trainers/text/nli_options.h"
-#include "trainers/text/predict/batch_scorer.h"
-#include "trainers/text/predict/inference_model.h"
-#include "trainers/text/text_model.h"
+#include "trainers/text/sentences/sentence_model.h"
+#include "trainers/text/sentences/sentence_tokenizer.h"
 
 namespace lockstep {
 namespace {
@@ -59,28 +52,20 @@ std::shared_ptr<Target> TargetFor(LabelScheme scheme, PairSet& set) {
   return MakeTarget(scheme);
 }
 
-at::Tensor FeaturesOf(const PairSet& set, ModelFolder folder, NliOptions text,
-                      const RunOptions& run, c10::Device device,
-                      std::optional<int64_t> batch_size) {
+at::Tensor FeaturesOf(const PairSet& set, SentenceModel& model) {
   constexpr size_t kRowsAtOnce = 2048;
-  const TextConfig config = ReadTextConfig(folder.config);
-  if (!text.max_length_was_given) text.max_length = LongestInput(folder, config);
-  const Tokenizer tokenizer = OpenTokenizer(text, folder, config);
-  TextClassifier model(config, /*classes=*/0);
-  LoadEncoder(folder, model, run, device);
-
+  const SentenceTokenizer& tokenizer = model.tokenizer();
+  const std::string prompt = model.steps().Prompt("");
   std::vector<at::Tensor> parts;
   ProgressBar bar("embedding texts", std::ssize(set.rows));
   for (size_t first = 0; first < set.rows.size(); first += kRowsAtOnce) {
     std::vector<std::vector<Token>> sequences;
     for (const Pair& row : std::span(set.rows).subspan(first) | std::views::take(kRowsAtOnce)) {
-      int64_t whole_length = 0;
-      sequences.push_back(
-          EncodeRow(tokenizer, row, text.max_length, config.vocab_size, whole_length));
+      sequences.push_back(row.hypothesis().empty()
+                              ? tokenizer.Encode(row.premise(), prompt).tokens
+                              : tokenizer.EncodePair(row.premise(), row.hypothesis()));
     }
-    const std::vector<double> values =
-        ScoreInBatches(model, {sequences.begin(), sequences.end()}, run.eval_precision, batch_size);
-    parts.push_back(at::tensor(values).to(at::kFloat).view({std::ssize(sequences), -1}));
+    parts.push_back(model.Embed(Sequences(sequences.begin(), sequences.end())));
     bar.Advance(std::ssize(sequences));
   }
   return at::cat(parts);
@@ -112,8 +97,9 @@ AuditedRows TextsToAudit(FoundModel found, NliOptions text, const std::filesyste
         WhileUsing(set->path, [&] { return data.target->Parse(pair.target, set->classes); });
   }
 
-  data.features =
-      FeaturesOf(*set, ModelFolder::Open(std::move(found)), text, run, device, batch_size);
+  SentenceModel model(SentenceFolder::Open(std::move(found)), {text.GivenMaxLength()}, batch_size,
+                      run, device);
+  data.features = FeaturesOf(*set, model);
   data.show = [set](int64_t row) {
     const Pair& pair = set->rows[row];
     return Html::Element("div", pair.premise()) + Html::Element("div", pair.hypothesis());

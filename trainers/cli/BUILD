@@ -206,7 +206,9 @@ lockstep_library(
     deps = [
         ":flag_group",
         "//third_party/abseil:flags",
+        "//third_party/abseil:strings",
         "//trainers/targets:label_scheme",
+        "//trainers/targets:nli_labels",
     ],
 )
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_split.h"
+
 lockstep::FlagGroup table_flags{.heading = "Reading tables"};
 LOCKSTEP_FLAG(table_flags, std::string, label_column, "",
               "The column that holds the labels, by its name or its number from 0. By default it "
@@ -39,6 +41,14 @@ LOCKSTEP_FLAG(target_flags, bool, regression, false,
               "The label is a number. Answers are in the labels' own units.", kAnswers);
 
 namespace lockstep {
+
+std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag) {
+  const std::string text = absl::GetFlag(flag);
+  if (text.empty()) return {};
+  if (const auto labels = LabelSet(absl::StrSplit(text, ','))) return *labels;
+  throw InputError("--", flag.Name(), "=", text,
+                   " must list e, n and c, or entailment and not_entailment, in any order");
+}
 
 LabelScheme SchemeFromFlags(TargetKind otherwise) {
   const std::string labels = absl::GetFlag(FLAGS_labels);

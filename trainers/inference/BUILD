@@ -2,7 +2,10 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 
 lockstep_library(
     name = "answer_writer",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         "//distributed/base:input_error",
         "//distributed/base:printable",
@@ -10,6 +13,7 @@ lockstep_library(
         "//models/io:output",
         "//models/io:value",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
         "//trainers/data/tables:csv_writer",
         "//trainers/data/tables:records",
     ],
@@ -24,6 +28,7 @@ lockstep_library(
         "//models/io:atomic_file",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/data/tables:columns",
         "//trainers/targets:target",
     ],
 )
@@ -34,6 +39,7 @@ lockstep_library(
     visibility = [
         "//tools:__subpackages__",
         "//trainers/audit:__pkg__",
+        "//trainers/retrieval:__pkg__",
     ],
     deps = [
         "//distributed/base:input_error",
@@ -120,6 +126,7 @@ lockstep_test(
         "//testing/support:files",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
+        "//trainers/data/tables:columns",
         "//trainers/targets:label_scheme",
     ],
 )

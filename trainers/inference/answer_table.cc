@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "models/io/atomic_file.h"
+#include "trainers/data/tables/columns.h"
 
 namespace lockstep {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <fstream>
-#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/csv_writer.h"
 #include "trainers/data/tables/records.h"
 
@@ -34,17 +34,6 @@ Names Joined(Names first, const Names& second) {
 }
 
 }  // namespace
-
-Names Unique(Names names) {
-  std::set<std::string> taken(names.begin(), names.end()), seen;
-  for (std::string& name : names) {
-    if (seen.insert(name).second) continue;
-    int number = 2;
-    while (!taken.insert(absl::StrCat(name, "_", number)).second) ++number;
-    absl::StrAppend(&name, "_", number);
-  }
-  return names;
-}
 
 AnswerWriter::AnswerWriter(fs::path out, const fs::path& input, bool overwrite)
     : out_(std::move(out)), is_csv_(out_.extension() == ".csv") {

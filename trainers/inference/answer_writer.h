@@ -18,9 +18,6 @@ inline constexpr char kStandardStream[] = "-";
 
 using Names = std::vector<std::string>;
 
-// Adds _2, _3 and so on to each name that repeats an earlier one.
-Names Unique(Names names);
-
 // Writes the user's rows with their answers: as CSV or JSON lines to a file, which appears only
 // once it is whole, or as JSON lines to standard output.
 class AnswerWriter {

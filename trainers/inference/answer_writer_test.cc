@@ -5,6 +5,7 @@
 #include "distributed/base/file_text.h"
 #include "testing/support/errors.h"
 #include "testing/support/files.h"
+#include "trainers/data/tables/columns.h"
 
 namespace lockstep {
 namespace {

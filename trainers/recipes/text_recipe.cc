@@ -57,6 +57,26 @@ TextRecipe ChooseRecipe(const TextChoices& given, const TextFacts& facts) {
   return recipe;
 }
 
+TextRecipe ChooseEmbedderRecipe(const TextChoices& given, int64_t steps_per_epoch,
+                                int64_t hidden_size) {
+  constexpr int64_t kLeastUpdates = 200, kMostEpochs = 10;
+  const int64_t epochs =
+      std::min(kMostEpochs, (kLeastUpdates + steps_per_epoch - 1) / steps_per_epoch);
+  TextRecipe recipe{.learning_rate = given.learning_rate.value_or(LrForWidth(hidden_size) / 2),
+                    .epochs = given.epochs.value_or(epochs)};
+  recipe.total_steps = recipe.epochs * steps_per_epoch;
+  recipe.warmup_steps =
+      given.warmup_steps >= 0 ? given.warmup_steps : (recipe.total_steps + 9) / 10;
+
+  if (!given.epochs && epochs > 1)
+    recipe.reasons.push_back(absl::StrCat("training for ", epochs, " epochs, as one has only ",
+                                          steps_per_epoch, " updates"));
+  if (!given.learning_rate)
+    recipe.reasons.push_back(absl::StrCat("the learning rate is ", recipe.learning_rate,
+                                          ", for a hidden size of ", hidden_size));
+  return recipe;
+}
+
 double TextRecipe::LrAt(int64_t step) const {
   if (plain_adam && step >= warmup_steps) return learning_rate;
   return learning_rate * LinearRiseAndFall(step, warmup_steps, total_steps);

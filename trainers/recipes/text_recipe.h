@@ -47,6 +47,11 @@ struct TextRecipe {
 // of the model.
 TextRecipe ChooseRecipe(const TextChoices& given, const TextFacts& facts);
 
+// For a base model and a large set, it has the rate and the length of sentence-transformers' NLI
+// script.
+TextRecipe ChooseEmbedderRecipe(const TextChoices& given, int64_t steps_per_epoch,
+                                int64_t hidden_size);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_RECIPES_TEXT_RECIPE_H_

@@ -93,6 +93,12 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "correlation",
+    visibility = ["//trainers/text/embedder:__pkg__"],
+    deps = ["//third_party/libtorch"],
+)
+
 lockstep_test(
     name = "targets_test",
     srcs = glob(["*_test.cc"]),
@@ -126,6 +132,7 @@ lockstep_library(
         ":class_counts",
         ":class_list",
         ":confidence",
+        ":correlation",
         ":label_scheme",
         ":precision_curve",
         ":verdict",

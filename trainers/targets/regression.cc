@@ -4,26 +4,12 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "trainers/run/report/outcome.h"
+#include "trainers/targets/correlation.h"
 #include "trainers/targets/target.h"
 #include "trainers/targets/verdict.h"
 
 namespace lockstep {
 namespace {
-
-// Returns NaN if either is constant.
-double Pearson(const at::Tensor& x, const at::Tensor& y) {
-  if (x.numel() == 0 || x.eq(x[0]).all().item<bool>() || y.eq(y[0]).all().item<bool>()) return NAN;
-  const at::Tensor a = x - x.mean(), b = y - y.mean();
-  return (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).item<double>();
-}
-
-// Returns twice each value's rank, where equal values share the mean of their ranks.
-at::Tensor Ranks(const at::Tensor& values) {
-  const at::Tensor sorted = std::get<0>(values.sort());
-  const at::Tensor first = at::searchsorted(sorted, values);
-  const at::Tensor end = at::searchsorted(sorted, values, /*out_int32=*/false, /*right=*/true);
-  return (first + end).to(at::kDouble);
-}
 
 class Regression final : public Target {
  public:
@@ -78,7 +64,7 @@ class Regression final : public Target {
     const at::Tensor errors = (predicted - gold).abs();
     const auto mse = errors.square().mean().item<double>(), mae = errors.mean().item<double>();
     const double pearson = Pearson(gold, predicted);
-    const double spearman = std::isfinite(mse) ? Pearson(Ranks(gold), Ranks(predicted)) : NAN;
+    const double spearman = std::isfinite(mse) ? Spearman(gold, predicted) : NAN;
     const Value::Dict metrics = {
         {"pearson", pearson}, {"spearman", spearman}, {"mse", mse}, {"mae", mae}};
     Scores scores{

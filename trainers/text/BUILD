@@ -73,6 +73,7 @@ lockstep_library(
         ":nli_demo",
         ":nli_method",
         ":nli_options",
+        ":placed_model",
         ":script_checkpoint",
         ":text_head",
         ":text_model",
@@ -91,8 +92,6 @@ lockstep_library(
         "//models/io:json",
         "//models/io:output",
         "//models/io:value",
-        "//models/ops:attention",
-        "//models/ops/trials:choice",
         "//models/repository",
         "//models/text:model_folder",
         "//models/text:pooling_layer",
@@ -121,7 +120,6 @@ lockstep_library(
         "//trainers/engine:precision",
         "//trainers/engine:progress",
         "//trainers/engine:task",
-        "//trainers/engine:workload",
         "//trainers/heads:head_start",
         "//trainers/heads:linear_fit",
         "//trainers/heads:share_model",
@@ -231,6 +229,24 @@ lockstep_library(
         "//trainers/targets:class_names",
         "//trainers/targets:label_scheme",
         "//trainers/targets:saved_task",
+    ],
+)
+
+lockstep_library(
+    name = "placed_model",
+    visibility = ["//trainers/text/embedder:__pkg__"],
+    deps = [
+        "//distributed/base:log",
+        "//models/layers:placement",
+        "//models/ops:attention",
+        "//models/ops/trials:choice",
+        "//models/text:text_network",
+        "//models/text/parts:text_config",
+        "//third_party/libtorch",
+        "//trainers/engine:precision",
+        "//trainers/engine:task",
+        "//trainers/engine:workload",
+        "//trainers/run:run_options",
     ],
 )
 

@@ -40,7 +40,7 @@ std::vector<std::filesystem::path> NliOptions::PredictionFiles() const {
 }
 
 void UseAsTrained(const SavedTask& saved, NliOptions& options) {
-  auto& [columns, label_order, encoding, scheme, header, query_first] = options.format;
+  auto& [columns, label_order, encoding, scheme, header, query_first, role] = options.format;
   query_first = saved.has_query_first();
   const std::string separator = scheme.separator;
   if (!options.task_was_given || (scheme.finds_classes() && scheme.kind == saved.scheme.kind))

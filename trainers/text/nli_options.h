@@ -29,6 +29,10 @@ struct NliOptions {
     return train_data.size() == 1 ? "val" : name + "_val";
   }
 
+  std::optional<int64_t> GivenMaxLength() const {
+    return max_length_was_given ? std::optional(max_length) : std::nullopt;
+  }
+
   // Returns the files that go into --output_prediction_path.
   std::vector<std::filesystem::path> PredictionFiles() const;
 

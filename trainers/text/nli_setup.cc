@@ -204,7 +204,7 @@ NliSetup::NliSetup(const TaskContext& context, const Checkpoint* resume, NliOpti
                 ? DemoModel()
                 : OpenOnEachNode(context.rank, std::bind_front(OpenModel, std::cref(options)))),
       config(ReadTextConfig(model.config)),
-      tokenizer(OpenTokenizer(options, model, config)),
+      tokenizer(OpenTokenizer(options.max_length, model, config)),
       global_batch_size(context.run.global_batch_size.value_or(
           context.rank.group.size() * options.per_gpu_train_batch_size *
           options.gradient_accumulation_steps)) {

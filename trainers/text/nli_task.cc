@@ -8,49 +8,19 @@
 #include "models/io/atomic_file.h"
 #include "models/io/json.h"
 #include "models/io/output.h"
-#include "models/ops/attention.h"
-#include "models/ops/trials/choice.h"
 #include "models/weights/state_dict.h"
-#include "trainers/engine/precision.h"
-#include "trainers/engine/workload.h"
 #include "trainers/recipes/tuning.h"
 #include "trainers/run/history.h"
 #include "trainers/targets/target.h"
 #include "trainers/text/nli_data.h"
 #include "trainers/text/nli_method.h"
 #include "trainers/text/nli_run.h"
+#include "trainers/text/placed_model.h"
 #include "trainers/text/script_checkpoint.h"
 #include "trainers/text/text_score.h"
 
 namespace lockstep {
 namespace {
-
-void LogAttention(const TextConfig& config, const TaskContext& context) {
-  const auto [device, dtype] = context.placement;
-  if (device.is_cpu() || config.is_baseline()) return;
-  const RunOptions& run = context.run;
-  const at::ScalarType type =
-      dtype == at::kDouble ? dtype : TypeOf(run.evaluate ? run.eval_precision : run.precision);
-  const at::Tensor keys =
-      at::empty({2, config.encoder.heads, config.hidden_size / config.encoder.heads},
-                at::dtype(type).device(device));
-  const bool flash =
-      config.supports_flash && CanUseFlash(keys, run.evaluate ? 0 : config.attention_dropout);
-  LogProgress(flash ? "=> attention runs FlashAttention on the unpadded tokens"
-                    : "=> attention runs on padded sequences");
-}
-
-// Communicates.
-bool ChoosesOwnBlocks(const NliSetup& setup, const TaskContext& context) {
-  const RunOptions& run = context.run;
-  const int64_t sequences =
-      std::max<int64_t>(1, setup.global_batch_size / context.rank.group.size() /
-                               setup.options.gradient_accumulation_steps);
-  Workload workload = WorkloadOf(context);
-  workload.blocks = BlockCallsOf(setup.config, sequences);
-  if (workload.blocks && run.evaluate) workload.blocks->ForwardOnly();
-  return ChooseKernels(workload, run.kernels, run.deterministic, &context.rank.group).own_blocks;
-}
 
 // Gives the task the step and the optimizer state of --resume_path.
 void ContinueScriptRun(const NliSetup& setup, const DecayGroups& groups, Task& task) {
@@ -98,9 +68,11 @@ Task MakeNliTask(const NliOptions& options, const TaskContext& context, const Ch
   } else if (resume == nullptr) {
     LoadPretrained(setup, model);
   }
-  Place(model, context.placement);  // It moves only now, so that every device gets the same draws.
-  LogAttention(setup.config, context);
-  if (ChoosesOwnBlocks(setup, context)) model.Fuse();
+  PlaceForTraining(
+      model,
+      setup.global_batch_size / context.rank.group.size() / options.gradient_accumulation_steps,
+      context);
+
   const Tuning& tuning = run->tuning;
   for (const auto& reasons : {setup.reasons, run->recipe.reasons, tuning.reasons}) {
     for (const std::string& reason : reasons) LogProgress("=> " + reason);

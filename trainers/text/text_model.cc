@@ -22,19 +22,16 @@ ModelFolder OpenModel(const NliOptions& options, bool fetched) {
   return model;
 }
 
-Tokenizer OpenTokenizer(const NliOptions& options, const ModelFolder& model,
-                        const TextConfig& config) {
+Tokenizer OpenTokenizer(int64_t max_length, const ModelFolder& model, const TextConfig& config) {
   Tokenizer tokenizer = WhileUsing("the tokenizer of " + model.name, [&] {
     return Tokenizer(model.tokenizer, model.tokenizer_settings);
   });
-  if (options.max_length > config.max_tokens() ||
-      options.max_length < tokenizer.special_tokens() + 2) {
-    throw InputError("--max_length=", options.max_length, " is out of range; for ", model.name,
+  if (max_length > config.max_tokens() || max_length < tokenizer.special_tokens() + 2) {
+    throw InputError("--max_length=", max_length, " is out of range; for ", model.name,
                      " it must be from ", tokenizer.special_tokens() + 2, " to ",
                      config.max_tokens());
   }
-  if (config.end_token &&
-      tokenizer.EncodePair("", "", options.max_length).back().id != *config.end_token)
+  if (config.end_token && tokenizer.EncodePair("", "", max_length).back().id != *config.end_token)
     throw InputError("the tokenizer of ", model.name,
                      " does not end a pair with the model's eos_token_id");
   return tokenizer;

@@ -17,9 +17,8 @@ namespace lockstep {
 // Fetches the model if need be, unless it is `fetched` already.
 ModelFolder OpenModel(const NliOptions& options, bool fetched = false);
 
-// Also checks that the tokenizer and `options.max_length` fit the model.
-Tokenizer OpenTokenizer(const NliOptions& options, const ModelFolder& model,
-                        const TextConfig& config);
+// Also checks that the tokenizer and `max_length` fit the model.
+Tokenizer OpenTokenizer(int64_t max_length, const ModelFolder& model, const TextConfig& config);
 
 std::string WeightsName(const NliOptions& options, const ModelFolder& model);
 

@@ -12,9 +12,9 @@ namespace {
 TEST(TextModelTest, TheLengthMustLeaveRoomForBothTextsAndFitThePositions) {
   const ModelFolder model = DemoModel();
   const TextConfig config = ReadTextConfig(model.config);
-  EXPECT_EQ(OpenTokenizer({.max_length = 5}, model, config).special_tokens(), 3);
-  EXPECT_INPUT_ERROR(OpenTokenizer({.max_length = 4}, model, config), "from 5 to 512");
-  EXPECT_INPUT_ERROR(OpenTokenizer({.max_length = 513}, model, config), "from 5 to 512");
+  EXPECT_EQ(OpenTokenizer(5, model, config).special_tokens(), 3);
+  EXPECT_INPUT_ERROR(OpenTokenizer(4, model, config), "from 5 to 512");
+  EXPECT_INPUT_ERROR(OpenTokenizer(513, model, config), "from 5 to 512");
   EXPECT_INPUT_ERROR(OpenModel({}), "no model is named");
 }
 

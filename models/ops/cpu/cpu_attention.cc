@@ -46,6 +46,14 @@ struct Tile {
     }
   }
 
+  // Calls visit(cell, entry) for each score of a whole sequence, with its place in a distance bias.
+  void ForEachDistance(const at::Tensor& bias, const auto& visit) const {
+    const int64_t middle = bias.size(0) / 2, heads = bias.size(1);
+    for (int64_t i = 0; i < queries; ++i) {
+      for (int64_t j = 0; j < keys; ++j) visit(i * keys + j, (middle + i - j) * heads + head);
+    }
+  }
+
   int64_t head, first_query, queries, first_key, keys;
   int64_t offset;  // Its attention weights start here.
   bool is_whole;   // No other tile has its keys.
@@ -93,6 +101,13 @@ struct Problem {
            2 * tile.keys - 1);
       tile.ForEachTerm(of_keys, [&](int64_t cell, int64_t term) { p[cell] += terms[term]; });
     }
+    if (options.distance_bias.defined()) {
+      const float* const bias = options.distance_bias.const_data_ptr<float>();
+      tile.ForEachDistance(options.distance_bias,
+                           [&, factor = 1 / scale()](int64_t cell, int64_t entry) {
+                             p[cell] += factor * bias[entry];
+                           });
+    }
     for (int64_t row = 0; (causal || options.window > 0) && row < tile.queries; ++row) {
       const int64_t own = tile.first_query + row - tile.first_key;
       const auto at = [&](int64_t key) {
@@ -113,7 +128,7 @@ struct Problem {
 };
 
 struct Gradients {
-  at::Tensor q, k, v, relative_keys, relative_queries;
+  at::Tensor q, k, v, relative_keys, relative_queries, distance_bias;
 };
 
 // `p` is null if the forward pass did not keep the tile's weights.
@@ -135,6 +150,13 @@ void Backward(const Problem& problem, const Tile& tile, const float* p, const at
   SoftmaxRowsBackward(tile.queries, tile.keys, problem.scale(), p, cells.data());
   MultiplyInto(tile.Queries(d.q), scores, tile.Keys(k));
   MultiplyInto(tile.Keys(d.k), scores.t(), tile.Queries(q), !tile.is_whole);
+  if (d.distance_bias.defined()) {
+    float* const sums = d.distance_bias.data_ptr<float>();
+    tile.ForEachDistance(d.distance_bias,
+                         [&, factor = 1 / problem.scale()](int64_t cell, int64_t entry) {
+                           sums[entry] += factor * cells[cell];
+                         });
+  }
   for (const bool of_keys : {false, true}) {
     const at::Tensor& table = of_keys ? options.relative_queries : options.relative_keys;
     if (!table.defined()) continue;
@@ -153,8 +175,8 @@ struct Function : torch::autograd::Function<Function> {
   // The tensors are those of `problem`, which autograd sees only as arguments.
   static at::Tensor forward(AutogradContext* context, const at::Tensor& q, const at::Tensor& k,
                             const at::Tensor& v, const Optional& /*relative_keys*/,
-                            const Optional& /*relative_queries*/, const Problem& problem,
-                            bool keeps) {
+                            const Optional& /*relative_queries*/, const Optional& /*distance_bias*/,
+                            const Problem& problem, bool keeps) {
     const std::vector<Tile> tiles = problem.Tiles();
     const at::Tensor weights =
         keeps ? q.new_empty({tiles.back().offset + tiles.back().cells()}) : at::Tensor();
@@ -170,7 +192,8 @@ struct Function : torch::autograd::Function<Function> {
                    tile.Keys(v));
     });
     context->save_for_backward({q, k, v, problem.bounds, problem.options.relative_keys,
-                                problem.options.relative_queries, weights});
+                                problem.options.relative_queries, weights,
+                                problem.options.distance_bias});
     context->saved_data["causal"] = problem.causal;
     context->saved_data["window"] = problem.options.window;
     context->saved_data["key"] = static_cast<int64_t>(problem.mask.key);
@@ -186,7 +209,7 @@ struct Function : torch::autograd::Function<Function> {
                           saved[2],
                           saved[3],
                           data["causal"].toBool(),
-                          {0, data["window"].toInt(), saved[4], saved[5]},
+                          {0, data["window"].toInt(), saved[4], saved[5], saved[7]},
                           {static_cast<uint64_t>(data["key"].toInt()),
                            static_cast<float>(data["probability"].toDouble())}};
     const std::vector<Tile> tiles = problem.Tiles();
@@ -195,7 +218,7 @@ struct Function : torch::autograd::Function<Function> {
       return !x.defined() ? at::Tensor() : zero ? x.new_zeros(x.sizes()) : x.new_empty(x.sizes());
     };
     const Gradients d{like(saved[0], false), like(saved[1], adds), like(saved[2], adds),
-                      like(saved[4], true), like(saved[5], true)};
+                      like(saved[4], true),  like(saved[5], true), like(saved[7], true)};
     // One thread takes all the tiles that add to the same rows, in order.
     const int64_t heads = problem.k.size(1);
     const bool by_head = problem.options.is_relative();
@@ -208,7 +231,7 @@ struct Function : torch::autograd::Function<Function> {
       for (const Tile* tile : lists[i])
         Backward(problem, *tile, weights == nullptr ? nullptr : weights + tile->offset, dy, d);
     });
-    return {d.q, d.k, d.v, d.relative_keys, d.relative_queries, {}, {}};
+    return {d.q, d.k, d.v, d.relative_keys, d.relative_queries, d.distance_bias, {}, {}};
   }
 };
 
@@ -234,12 +257,15 @@ at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const 
   };
   const auto relative_keys = table(problem.options.relative_keys);
   const auto relative_queries = table(problem.options.relative_queries);
+  at::Tensor& bias = problem.options.distance_bias;
+  const auto distance_bias =
+      bias.defined() ? std::optional(bias = bias.contiguous()) : std::nullopt;
   const std::span starts(bounds.const_data_ptr<int32_t>(), bounds.size(0));
   const bool all_short = std::ranges::adjacent_find(starts, [](int32_t a, int32_t b) {
                            return b - a > kLongestKept;
                          }) == starts.end();
-  return Function::apply(problem.q, problem.k, problem.v, relative_keys, relative_queries, problem,
-                         all_short && at::GradMode::is_enabled());
+  return Function::apply(problem.q, problem.k, problem.v, relative_keys, relative_queries,
+                         distance_bias, problem, all_short && at::GradMode::is_enabled());
 }
 
 }  // namespace lockstep

@@ -1,17 +1,30 @@
-// BERT, and the families that share its encoder: RoBERTa, XLM-R, CamemBERT, ELECTRA, ALBERT and
-// DistilBERT. The features are the first token's hidden state.
+// BERT, and the families that share its encoder: RoBERTa, XLM-R, CamemBERT, ELECTRA, ALBERT,
+// DistilBERT and MPNet. The features are the first token's hidden state.
 
 #include <torch/types.h>
 
+#include <algorithm>
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
 #include "models/ops/linear.h"
 #include "models/text/families/encoder.h"
 #include "models/text/families/families.h"
 
 namespace lockstep {
 namespace {
+
+constexpr int64_t kDistanceBuckets = 32;
+
+// Returns MPNet's bucket for each distance from a key to its query, from 1 - length up. Beyond 8, a
+// bucket starts at each power of the root of 2. Integers keep those edges the same on every device.
+at::Tensor DistanceBuckets(int64_t length, const at::TensorOptions& options) {
+  const at::Tensor distances = at::arange(1 - length, length, options);
+  const at::Tensor squared_edges = at::pow(2, at::arange(7, 14, options));
+  return distances.abs().clamp_max(8) + distances.square().unsqueeze(1).ge(squared_edges).sum(1) +
+         distances.lt(0) * (kDistanceBuckets / 2);
+}
 
 class Bert final : public Encoder {
  public:
@@ -29,6 +42,9 @@ class Bert final : public Encoder {
                           config.hidden_size);
     for (const std::string& path : config.encoder.layers)
       layers_.try_emplace(path, model, path, config);
+    if (config.has_distance_bias)
+      distance_bias_ = AddParameter(model, config.prefix + "encoder.relative_attention_bias.weight",
+                                    {kDistanceBuckets, config.encoder.heads});
   }
 
   at::Tensor States(const PackedBatch& batch, Pass pass, const at::Tensor& wanted) const override {
@@ -37,12 +53,23 @@ class Bert final : public Encoder {
     x = x + Embed(positions_, batch.positions, config_.first_position - 1);
     x = at::dropout(norm_(x), config_.embedding_dropout, pass.training);
     if (projection_) x = (*projection_)(x);
+    Positions positions;
+    if (distance_bias_.defined())
+      positions.bias =
+          Embed(distance_bias_, DistanceBuckets(batch.mask.size(-1), batch.ids.options()));
     Hidden hidden(x, pass.fuses);
     for (const std::string& path : config_.encoder.layers) {
       hidden = layers_.at(path)(hidden, batch, pass,
-                                &path == &config_.encoder.layers.back() ? wanted : at::Tensor());
+                                &path == &config_.encoder.layers.back() ? wanted : at::Tensor(), {},
+                                positions);
     }
     return hidden.Sum();
+  }
+
+  // The bias is registered after the layers, and all of them use it.
+  void SortByUse(std::vector<at::Tensor>& parameters) const override {
+    std::ranges::stable_partition(
+        parameters, [&](const at::Tensor& each) { return each.is_same(distance_bias_); });
   }
 
  private:
@@ -57,6 +84,7 @@ class Bert final : public Encoder {
   LayerNorm norm_;
   std::optional<Dense> projection_;
   std::map<std::string, TransformerLayer> layers_;
+  at::Tensor distance_bias_;
 };
 
 // These models have BERT's encoder under another prefix, and keep the pooler in their head.
@@ -117,6 +145,21 @@ TextConfig ReadXlmRobertaConfig(const Value& json) {
 TextConfig ReadCamembertConfig(const Value& json) {
   TextConfig config = ReadRobertaConfig(json);
   config.class_name = "CamembertForSequenceClassification";
+  return config;
+}
+
+TextConfig ReadMpnetConfig(const Value& json) {
+  if (json.Or("relative_attention_num_buckets", kDistanceBuckets).AsInt() != kDistanceBuckets)
+    throw InputError("its relative_attention_num_buckets is not 32, which is not supported");
+  TextConfig config = BertWithOwnHead(json, "MPNetForSequenceClassification", "mpnet.");
+  config.attention = {"attention.attn.q", "attention.attn.k", "attention.attn.v",
+                      "attention.attn.o", "attention.LayerNorm"};
+  config.depth_key.clear();  // The bias would keep a pooling layer's attention from being uniform.
+  config.type_vocab_size = 0;
+  config.pad_token = 1;
+  config.first_position = 2;
+  config.has_distance_bias = true;
+  config.supports_flash = false;
   return config;
 }
 

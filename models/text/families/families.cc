@@ -10,6 +10,7 @@ constexpr std::pair<std::string_view, ConfigReader*> kFamilies[] = {
     {"roberta", ReadRobertaConfig},
     {"xlm-roberta", ReadXlmRobertaConfig},
     {"camembert", ReadCamembertConfig},
+    {"mpnet", ReadMpnetConfig},
     {"electra", ReadElectraConfig},
     {"distilbert", ReadDistilBertConfig},
     {"albert", ReadAlbertConfig},

@@ -13,8 +13,9 @@ TextConfig ReadTextConfig(const Value& json);
 // Each family's file defines its reader, and the table in families.cc lists it.
 using ConfigReader = TextConfig(const Value& json);
 ConfigReader ReadBertConfig, ReadRobertaConfig, ReadXlmRobertaConfig, ReadCamembertConfig,
-    ReadElectraConfig, ReadDistilBertConfig, ReadAlbertConfig, ReadBartConfig, ReadXlnetConfig,
-    ReadDebertaConfig, ReadModernBertConfig, ReadBagOfWordsConfig, ReadResidualLstmConfig;
+    ReadMpnetConfig, ReadElectraConfig, ReadDistilBertConfig, ReadAlbertConfig, ReadBartConfig,
+    ReadXlnetConfig, ReadDebertaConfig, ReadModernBertConfig, ReadBagOfWordsConfig,
+    ReadResidualLstmConfig;
 
 }  // namespace lockstep
 

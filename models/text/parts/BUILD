@@ -44,6 +44,17 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "pooling",
+    visibility = ["//models/text:__pkg__"],
+    deps = [
+        ":packed_batch",
+        ":text_config",
+        "//models/ops/plain:at_least_float",
+        "//third_party/libtorch",
+    ],
+)
+
 lockstep_test(
     name = "parts_test",
     srcs = glob(["*_test.cc"]),

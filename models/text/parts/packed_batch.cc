@@ -62,8 +62,10 @@ PackedShape PackedShape::RoundedFor(const std::vector<Sequences>& batches, int64
 PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c10::Device device,
                          int64_t columns)
     : PackedLayout(Lengths(sequences), device, columns), lengths(Lengths(sequences)) {
-  std::vector<int64_t> id_list, type_list, position_list;
+  std::vector<int64_t> id_list, type_list, position_list, unpooled_list;
   for (const auto& sequence : sequences) {
+    unpooled_list.push_back(
+        std::ranges::count_if(sequence, [](Token token) { return token.is_unpooled; }));
     int64_t position = config.first_position;
     for (const Token& token : sequence) {
       id_list.push_back(token.id);
@@ -72,10 +74,12 @@ PackedBatch::PackedBatch(const Sequences& sequences, const TextConfig& config, c
       position_list.push_back(skipped ? config.pad_token : position++);
     }
   }
-  const std::vector<at::Tensor> lists = UploadTogether({id_list, type_list, position_list}, device);
+  const std::vector<at::Tensor> lists =
+      UploadTogether({id_list, type_list, position_list, unpooled_list}, device);
   ids = lists[0];
   token_types = lists[1];
   positions = lists[2];
+  unpooled = lists[3];
 }
 
 PackedBatch PackedBatch::Filled(Sequences sequences, PackedShape shape, const TextConfig& config,

@@ -34,12 +34,13 @@ struct PackedBatch : PackedLayout {
                             c10::Device device);
 
   std::vector<at::Tensor*> Tensors() {
-    return {&firsts, &lasts, &bounds,      &to_grid,   &from_grid,
-            &mask,   &ids,   &token_types, &positions, &is_filler};
+    return {&firsts, &lasts,       &bounds,    &to_grid,   &from_grid, &mask,
+            &ids,    &token_types, &positions, &is_filler, &unpooled};
   }
 
   std::vector<int64_t> lengths;  // The host has these, one for each sequence.
   at::Tensor is_filler;          // [B]. It is undefined unless the batch was filled.
+  at::Tensor unpooled;  // [B]. Pooling leaves out so many tokens at the start of each sequence.
   at::Tensor ids;
   at::Tensor token_types;
   at::Tensor positions;

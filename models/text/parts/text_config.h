@@ -28,7 +28,14 @@ inline constexpr char kBagOfWords[] = "bag-of-words";
 inline constexpr char kResidualLstm[] = "lstm-resencoder";
 
 // How the states of a sequence's tokens become one vector.
-enum class Pooling { kFirst, kLast, kMean, kMax };
+enum class Pooling {
+  kFirst,
+  kLast,
+  kMean,
+  kMax,
+  kSumOverRoot,   // The sum is divided by the square root of the length.
+  kWeightedMean,  // Each token is weighted by its position, from 1.
+};
 
 struct Stack {
   std::vector<std::string> layers;  // These paths are in running order. ALBERT repeats some.
@@ -75,6 +82,7 @@ struct TextConfig {
   double embedding_scale = 1;        // BART multiplies its word embeddings by this.
   int64_t clamp_len = 0;             // XLNet clamps relative distances to this, if it is positive.
   int64_t lstm_size = 0;             // This is the LSTM's hidden size in each direction.
+  bool has_distance_bias = false;    // MPNet adds a learned term to the scores, by their distance.
   bool supports_flash = true;        // It is false if FlashAttention cannot compute its scores.
   // ANLI's scripts train this family, and decay those of its norms that are not called LayerNorm.
   bool scripts_decay_norms = false;

@@ -67,10 +67,11 @@ Hidden TransformerLayer::operator()(Hidden x, const PackedBatch& batch, Pass pas
   if (!pass.recompute) return run(x, encoded, positions);
   std::vector inputs = {x.Sum()};
   if (cross_) inputs.push_back(encoded);
-  if (positions.table.defined()) inputs.push_back(positions.table);
+  const auto learned = positions.bias.defined() ? &Positions::bias : &Positions::table;
+  if ((positions.*learned).defined()) inputs.push_back(positions.*learned);
   const TensorFunction again = [=, this](const std::vector<at::Tensor>& given) {
     Positions used = positions;
-    if (used.table.defined()) used.table = given.back();
+    if ((used.*learned).defined()) used.*learned = given.back();
     return run(Hidden(given[0], pass.fuses), cross_ ? given[1] : at::Tensor(), used).Sum();
   };
   return Hidden(Recompute(again, inputs, module_.parameters()), pass.fuses);

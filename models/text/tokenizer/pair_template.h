@@ -12,7 +12,8 @@ namespace lockstep {
 // A token takes four bytes, since a data set has tens of millions.
 struct Token {
   int32_t id : 28;
-  int32_t type_id : 4;
+  int32_t type_id : 3;
+  uint32_t is_unpooled : 1;  // It is of a prompt that the model leaves out of its pooling.
 };
 
 // Joins the tokens of two texts, or of one, with the model's special tokens, as in [CLS] A [SEP] B

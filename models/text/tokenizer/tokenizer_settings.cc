@@ -70,13 +70,14 @@ std::string FamilyOfClass(const Value& settings, bool has_tokenizer_json) {
 
   // All of a fast tokenizer is in its tokenizer.json, except RoFormer's way of cutting words.
   const std::string stated = settings.Or("tokenizer_class", "").AsString();
-  const bool is_whole =
-      stated == "TokenizersBackend" || (stated.ends_with("Fast") && name != "RoFormerTokenizer");
+  const bool is_whole = stated == "TokenizersBackend" || name == "MPNetTokenizer" ||
+                        (stated.ends_with("Fast") && name != "RoFormerTokenizer");
   if (stated.empty() || (is_whole && has_tokenizer_json)) return "";
-  throw InputError("its tokenizer_class ", stated, " is not supported",
-                   is_whole ? " without a tokenizer.json" : "",
-                   "; use a model with the tokenizer of BERT, RoBERTa, XLM-R, ALBERT, XLNet or "
-                   "DeBERTa-v3, or with a fast one");
+  throw InputError(
+      "its tokenizer_class ", stated, " is not supported",
+      is_whole ? " without a tokenizer.json" : "",
+      "; use a model with the tokenizer of BERT, RoBERTa, XLM-R, ALBERT, XLNet, MPNet or "
+      "DeBERTa-v3, or with a fast one");
 }
 
 Value WithAddedTokens(Value description, const Value& settings, const Value& added_tokens_file) {

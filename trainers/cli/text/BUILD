@@ -53,6 +53,21 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "prompt_flags",
+    visibility = [
+        "//tools:__pkg__",
+        "//trainers:__pkg__",
+    ],
+    deps = [
+        "//distributed/base:input_error",
+        "//models/text/tokenizer:unicode",
+        "//trainers/cli:command_line",
+        "//trainers/cli:flag_group",
+        "//trainers/text/sentences:sentence_options",
+    ],
+)
+
 lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),

@@ -1,6 +1,5 @@
 #include "trainers/cli/text/text_flags.h"
 
-#include "absl/strings/str_split.h"
 #include "trainers/cli/label_flags.h"
 #include "trainers/cli/output_flags.h"
 
@@ -57,14 +56,6 @@ ColumnNames ColumnsFromFlags() {
 }
 
 }  // namespace
-
-std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag) {
-  const std::string text = absl::GetFlag(flag);
-  if (text.empty()) return {};
-  if (const auto labels = LabelSet(absl::StrSplit(text, ','))) return *labels;
-  throw InputError("--", flag.Name(), "=", text,
-                   " must list e, n and c, or entailment and not_entailment, in any order");
-}
 
 NliOptions TextOptionsFromFlags(const CommandLine& command_line, bool zero_shot) {
   const LabelScheme scheme = TextSchemeFromFlags(command_line, zero_shot);

@@ -16,9 +16,6 @@ namespace lockstep {
 // Returns the options that text_flags give, and the defaults of the others. Throws InputError.
 NliOptions TextOptionsFromFlags(const CommandLine& command_line, bool zero_shot);
 
-// Reads a flag that lists NLI's classes in some order. Throws InputError.
-std::vector<Label> LabelsFlag(const absl::Flag<std::string>& flag);
-
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_CLI_TEXT_TEXT_FLAGS_H_

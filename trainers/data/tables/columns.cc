@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,17 @@ std::string DescribeColumn(const std::vector<std::string>& header, size_t column
   const bool has_name =
       column < header.size() && !header[column].empty() && !ColumnNumber(header[column]);
   return has_name ? Excerpt(header[column]) : absl::StrCat("column ", column);
+}
+
+std::vector<std::string> Unique(std::vector<std::string> names) {
+  std::set<std::string> taken(names.begin(), names.end()), seen;
+  for (std::string& name : names) {
+    if (seen.insert(name).second) continue;
+    int number = 2;
+    while (!taken.insert(absl::StrCat(name, "_", number)).second) ++number;
+    absl::StrAppend(&name, "_", number);
+  }
+  return names;
 }
 
 }  // namespace lockstep

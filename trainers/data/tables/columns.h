@@ -28,6 +28,9 @@ std::optional<size_t> GivenColumn(const std::string& given, const std::vector<st
 // Returns text such as "'body'", or "column 2" if it has no name.
 std::string DescribeColumn(const std::vector<std::string>& header, size_t column);
 
+// Adds _2, _3 and so on to each name that repeats an earlier one.
+std::vector<std::string> Unique(std::vector<std::string> names);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_TABLES_COLUMNS_H_

@@ -137,6 +137,85 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "first_rows",
+    deps = [
+        ":pair_reader",
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:line_reader",
+        "//trainers/data/tables:skipped_lines",
+    ],
+)
+
+lockstep_library(
+    name = "text_table",
+    visibility = [
+        "//trainers/retrieval:__pkg__",
+        "//trainers/text/sentences:__pkg__",
+    ],
+    deps = [
+        ":first_rows",
+        ":pair_reader",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
+        "//trainers/data/tables:skipped_lines",
+    ],
+)
+
+lockstep_library(
+    name = "sentence_set",
+    visibility = [
+        "//trainers:__pkg__",
+        "//trainers/text/embedder:__pkg__",
+    ],
+    deps = [
+        ":pairs",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data:hold_out",
+        "//trainers/targets:nli_labels",
+    ],
+)
+
+lockstep_library(
+    name = "sentence_reader",
+    visibility = [
+        "//trainers:__pkg__",
+        "//trainers/text/embedder:__pkg__",
+    ],
+    deps = [
+        ":first_rows",
+        ":pair_reader",
+        ":pairs",
+        ":sentence_set",
+        ":sources",
+        "//distributed/base:input_error",
+        "//models/io:json",
+        "//models/io:value",
+        "//models/text/tokenizer:unicode",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
+        "//trainers/data/tables:plain_name",
+        "//trainers/data/tables:skipped_lines",
+        "//trainers/data/tables:table_reader",
+        "//trainers/targets:label_scheme",
+    ],
+)
+
+lockstep_library(
+    name = "sentence_batches",
+    visibility = ["//trainers/text/embedder:__pkg__"],
+    deps = [
+        ":sentence_set",
+        "//trainers/data:keyed_random",
+    ],
+)
+
 lockstep_test(
     name = "text_test",
     srcs = glob(["*_test.cc"]),
@@ -144,6 +223,8 @@ lockstep_test(
         ":mixture",
         ":pair_reader",
         ":pairs",
+        ":sentence_batches",
+        ":sentence_set",
         ":set_classes",
         ":sources",
         ":token_file",
@@ -158,5 +239,6 @@ lockstep_test(
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/targets:label_scheme",
+        "//trainers/targets:nli_labels",
     ],
 )

@@ -35,6 +35,10 @@ constexpr std::pair<const char*, const char*> kTextNames[] = {
 constexpr Usual kSingleTextNames = {"text", "sentence", "data.text"};
 constexpr Usual kQueryNames = {"query", "question"};
 constexpr Usual kPassageNames = {"passage", "context", "document", "paragraph"};
+// These are the names of sentence-transformers' data sets, of SimCSE's, and of Quora's.
+constexpr Usual kAnchorNames = {"anchor", "query", "question", "sent0", "question1"};
+constexpr Usual kPositiveNames = {"positive",  "pos",    "passage", "context",   "document",
+                                  "paragraph", "answer", "sent1",   "question2", "text"};
 constexpr Usual kIdNames = {"uid", "fid", "idx", "index", "pair_id", "id"};
 constexpr Usual kLabelNames = {"gold_label",       "label", "gold", "entailment_judgment",
                                "entailment_label", "labels"};
@@ -63,6 +67,11 @@ std::optional<PairColumns> FindTexts(const Names& names, const PairFormat& forma
     if (!first || !second || (first == second && !wanted.single_text)) return std::nullopt;
     return PairColumns{*first, *second};
   };
+  if (format.role != TextRole::kAny) {
+    if (auto columns =
+            pair(format.role == TextRole::kQueries ? kAnchorNames : kPositiveNames, kPositiveNames))
+      return columns;
+  }
   if (wanted.single_text) return pair(kSingleTextNames, {});
   if (format.query_first && format.scheme.kind != TargetKind::kNli) {
     if (auto columns = pair(kQueryNames, kPassageNames)) return columns;

@@ -20,6 +20,10 @@ struct ColumnNames {
   std::string group;         // It is never detected.
 };
 
+// What a table's texts are for, which adds to the usual names of their columns. A pair for
+// kQueries is a query and its document.
+enum class TextRole { kAny, kQueries, kDocuments };
+
 struct PairFormat {
   // Returns the columns of --label_column=A,B,C, or else none.
   std::vector<std::string> ClassColumns() const { return scheme.ClassColumns(columns.label); }
@@ -35,6 +39,7 @@ struct PairFormat {
   // Outside NLI, a query comes before its passage. A model from an earlier release has learned the
   // column `context` first.
   bool query_first = true;
+  TextRole role = TextRole::kAny;
 };
 
 // Label Studio's JSON export has a row's classes here.

@@ -23,8 +23,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
-
 Row ClassCells(const PairColumns& columns, const auto& cell_at) {
   Row cells;
   for (const size_t column : columns.classes) cells.push_back(TextOf(cell_at(column)));
@@ -117,6 +115,8 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
 }
 
 }  // namespace
+
+bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
 
 bool TextRow::has_no_text() const { return IsBlank(premise) && IsBlank(hypothesis.value_or("")); }
 

@@ -57,6 +57,8 @@ SkippedLines ReadRows(const std::filesystem::path& path, PairFormat format, RowS
 // In `format`, a column given by its number gets its name in the first row.
 SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink);
 
+bool IsBlank(std::string_view text);
+
 // Returns the text, or kBlankText in place of a blank one.
 std::string_view OrBlankText(std::string_view text);
 

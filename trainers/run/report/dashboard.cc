@@ -34,6 +34,11 @@ std::map<std::string, double> Scalars(const Value& line) {
   return scalars;
 }
 
+bool IsShownFirst(const std::string& measure) {
+  return measure == "loss" || measure == "ndcg" || measure == "spearman" ||
+         std::ranges::count(kMainMeasures, measure, &Measure::key) > 0;
+}
+
 }  // namespace
 
 Dashboard::Dashboard(const std::filesystem::path& folder, Value config,
@@ -102,9 +107,7 @@ Html Dashboard::Curves() const {
     }
   }
   for (const auto& [measure, curves] : scores)
-    (measure == "loss" || std::ranges::count(kMainMeasures, measure, &Measure::key) > 0 ? first
-                                                                                        : rest) +=
-        Chart(measure, curves);
+    (IsShownFirst(measure) ? first : rest) += Chart(measure, curves);
   Html html;
   if (!first.markup().empty())
     html += Html::Element("h2", "Curves") + Html::Element("section", first);

@@ -15,6 +15,9 @@ constexpr Measure kOtherMeasures[] = {{"balanced_accuracy", "balanced accuracy"}
                                       {"macro_f1", "macro F1"},
                                       {"map", "mean average precision"},
                                       {"spearman", "Spearman correlation", false},
+                                      {"ndcg", "nDCG@10"},
+                                      {"mrr", "MRR@10"},
+                                      {"recall", "recall@10"},
                                       {"loss", "loss", false, true},
                                       {"mse", "mean squared error", false, true},
                                       {"mae", "mean absolute error", false, true}};

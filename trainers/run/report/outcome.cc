@@ -41,17 +41,29 @@ void Outcome::Add(const Value& line) {
   if (line.Or("best", false).AsBool()) kept_step_ = line.At("step").AsInt();
 }
 
+std::string Outcome::TextOf(const Score& score) const {
+  return measure_->is_percent ? absl::StrFormat("%.2f%%", score.mean())
+                              : absl::StrFormat("%.4f", score.mean());
+}
+
+std::string Outcome::DescribeGain(const std::string& model) const {
+  const std::string change =
+      absl::StrCat(use_.compared_by, measure_->name, " ", TextOf(scores_.at(0)), " before and ",
+                   TextOf(scores_.rbegin()->second), " after; ");
+  if (kept_step_ == 0)
+    return change + "nothing was gained, so " + model + " holds the starting weights";
+  return absl::StrCat(change, "the best model, with ", TextOf(scores_.at(kept_step_)), " at step ",
+                      kept_step_, ", is ", model);
+}
+
 std::string Outcome::DescribeScores() const {
   const auto merit = [&](const auto& entry) { return measure_->Merit(entry.second.mean()); };
   const auto& best =
       kept_step_ >= 0 ? *scores_.find(kept_step_) : *std::ranges::max_element(scores_, {}, merit);
   const auto& last = *scores_.rbegin();
   const auto text = [&](const auto& entry) {
-    return measure_->is_percent
-               ? absl::StrFormat("%.2f%% at step %d", entry.second.mean(), entry.first)
-               : absl::StrFormat("%.4f at step %d", entry.second.mean(), entry.first);
+    return absl::StrCat(TextOf(entry.second), " at step ", entry.first);
   };
-
   const std::string name =
       absl::StrCat(last.second.lines.size() > 1 ? "mean " : "", measure_->name);
   if (scores_.size() == 1) return absl::StrCat(name, " ", text(last));
@@ -109,12 +121,8 @@ Outcome::Text Outcome::Describe(const std::filesystem::path& folder) const {
   if (use_.compares_with_start && scores_.contains(0) && scores_.size() > 1 && kept_step_ >= 0 &&
       has(use_.best)) {
     const std::string model = folder / use_.best;
-    text.sentences.push_back(
-        absl::StrFormat("kNN top-1 %.2f%% before and %.2f%% after; ", scores_.at(0).mean(),
-                        scores_.rbegin()->second.mean()) +
-        (kept_step_ == 0 ? "nothing was gained, so " + model + " holds the starting weights"
-                         : absl::StrFormat("the best model, with %.2f%% at step %d, is %s",
-                                           scores_.at(kept_step_).mean(), kept_step_, model)));
+    text.sentences.push_back(DescribeGain(model));
+    std::ranges::move(Verdicts(), std::back_inserter(text.sentences));
     text.command = absl::StrCat(use_.before, " ", ForTheShell(model), " ", use_.after);
     return text;
   }

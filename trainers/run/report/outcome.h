@@ -32,6 +32,7 @@ struct ModelUse {
   // If this is set, a run whose training loss stays near that of guessing is called undertrained.
   std::optional<LossRange> loss_range;
   int64_t total_steps = 0;
+  std::string compared_by = "kNN ";  // It goes before the measure that is compared with the start.
 };
 
 // A run's answer: its best and last score, where that model is, and what to do with it.
@@ -57,6 +58,8 @@ class Outcome {
     std::vector<Value> lines;  // It has one for each set.
   };
 
+  std::string TextOf(const Score& score) const;
+  std::string DescribeGain(const std::string& model) const;
   std::string DescribeScores() const;
   std::vector<std::string> Verdicts() const;
   std::optional<std::string> DescribeUndertraining() const;

@@ -15,6 +15,7 @@ lockstep_library(
 
 lockstep_library(
     name = "windows",
+    visibility = ["//trainers/text/sentences:__pkg__"],
     deps = [
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
@@ -35,10 +36,14 @@ lockstep_library(
 
 lockstep_library(
     name = "batch_scorer",
-    visibility = ["//trainers/audit:__pkg__"],
+    visibility = [
+        "//trainers/audit:__pkg__",
+        "//trainers/text/embedder:__pkg__",
+        "//trainers/text/sentences:__pkg__",
+    ],
     deps = [
         "//distributed/base:input_error",
-        "//models/text:text_classifier",
+        "//models/text:text_network",
         "//models/text/tokenizer",
         "//third_party/libtorch",
         "//trainers/engine:precision",
@@ -48,79 +53,45 @@ lockstep_library(
 
 lockstep_library(
     name = "prediction",
-    srcs = [
-        "answerer.cc",
-        "answerer.h",
-        "prediction.cc",
-    ],
     visibility = [
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
-        ":answer_rule",
-        ":batch_scorer",
-        ":inference_model",
+        ":answerer",
         ":pipe_rows",
         ":predict_options",
-        ":windows",
         "//distributed/base:file_descriptor",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//distributed/base:printable",
         "//distributed/base:progress_bar",
-        "//models/text:text_classifier",
-        "//models/text/families",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
-        "//trainers/data:worker_pool",
         "//trainers/data/tables:columns",
         "//trainers/data/tables:records",
         "//trainers/data/tables:table_reader",
         "//trainers/data/text:pair_reader",
-        "//trainers/engine:precision",
         "//trainers/inference:answer_writer",
         "//trainers/run:run_options",
         "//trainers/targets:target",
         "//trainers/text:nli_options",
-        "//trainers/text:text_model",
-    ],
-)
-
-lockstep_library(
-    name = "embedding",
-    visibility = ["//tools:__subpackages__"],
-    deps = [
-        ":batch_scorer",
-        ":inference_model",
-        "//distributed/base:input_error",
-        "//distributed/base:log",
-        "//distributed/base:progress_bar",
-        "//models/io:output",
-        "//models/repository",
-        "//models/text/families",
-        "//models/weights:npy",
-        "//models/weights:state_dict",
-        "//third_party/libtorch",
-        "//trainers/data/text:pair_reader",
-        "//trainers/run:run_options",
-        "//trainers/text:nli_options",
-        "//trainers/text:script_checkpoint",
-        "//trainers/text:text_head",
-        "//trainers/text:text_model",
     ],
 )
 
 lockstep_library(
     name = "inference_model",
-    visibility = ["//trainers/audit:__pkg__"],
+    visibility = [
+        "//trainers/audit:__pkg__",
+        "//trainers/text/sentences:__pkg__",
+    ],
     deps = [
         ":batch_scorer",
         "//distributed/base:input_error",
         "//models/layers:placement",
         "//models/ops/trials:choice",
         "//models/text:model_folder",
-        "//models/text:text_classifier",
+        "//models/text:text_network",
         "//third_party/libtorch",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
@@ -138,6 +109,28 @@ lockstep_library(
         "//trainers/data/tables:line_reader",
         "//trainers/data/tables:records",
         "//trainers/inference:answer_writer",
+    ],
+)
+
+lockstep_library(
+    name = "answerer",
+    visibility = ["//trainers/retrieval:__pkg__"],
+    deps = [
+        ":answer_rule",
+        ":batch_scorer",
+        ":inference_model",
+        ":predict_options",
+        ":windows",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:printable",
+        "//models/text:text_classifier",
+        "//models/text/families",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data:worker_pool",
+        "//trainers/engine:precision",
+        "//trainers/text:text_model",
     ],
 )
 

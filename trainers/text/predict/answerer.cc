@@ -70,7 +70,7 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run
       folder_(OpenModel(nli_)),
       config_(ReadTextConfig(folder_.config)),
       head_(HeadAsTrained(nli_, options_, folder_, config_)),
-      tokenizer_(OpenTokenizer(nli_, folder_, config_)),
+      tokenizer_(OpenTokenizer(nli_.max_length, folder_, config_)),
       rule_(head_, options_),
       model_(config_, rule_.outputs()),
       pool_(at::get_num_threads()) {
@@ -104,9 +104,10 @@ std::vector<std::string> Answerer::Columns() const {
 Answerer::Encoded Answerer::Encode(const Question& question) const {
   if (question.premise.empty()) return {};
   const PairTemplate& layout = tokenizer_.pair_template();
-  // A reranker's passage comes second. Its query, which is shorter, is in every window.
-  const bool cuts_second = options_.windows && head_.scheme.kind != TargetKind::kNli &&
-                           question.hypothesis.size() > question.premise.size();
+  // A reranker's passage comes second. Its query is in every window.
+  const bool cuts_second =
+      options_.windows && head_.scheme.kind != TargetKind::kNli &&
+      (options_.second_is_passage || question.hypothesis.size() > question.premise.size());
   const std::string& long_text = cuts_second ? question.hypothesis : question.premise;
   std::vector<TokenIds> own;
   if (!question.hypothesis.empty())
@@ -151,11 +152,12 @@ std::vector<Value::List> Answerer::Answer(std::span<const Question> questions) {
   Sequences sequences;
   for (const Encoded& each : encoded)
     sequences.insert(sequences.end(), each.sequences.begin(), each.sequences.end());
-  const std::vector<double> logits =
-      ScoreInBatches(model_, sequences, precision_, options_.batch_size);
+  const at::Tensor logits =
+      sequences.empty() ? at::empty(0, at::kDouble)
+                        : ScoreInBatches(model_, sequences, precision_, options_.batch_size);
 
   std::vector<Value::List> answers;
-  std::span<const double> left = logits;
+  std::span left(logits.const_data_ptr<double>(), logits.numel());
   for (const Encoded& each : encoded) {
     if (each.sequences.empty()) {
       answers.emplace_back(Columns().size());

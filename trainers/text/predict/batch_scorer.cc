@@ -27,9 +27,8 @@ std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int
   return batches;
 }
 
-std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& sequences,
-                                   Precision precision, std::optional<int64_t> batch_size) {
-  if (sequences.empty()) return {};
+at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, Precision precision,
+                          std::optional<int64_t> batch_size) {
   for (const auto& sequence : sequences) {
     for (const Token& token : sequence) RequireKnownToken(token.id, model.config().vocab_size);
   }
@@ -52,8 +51,7 @@ std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& seque
   RequireNoOverflow(sorted, precision);
   if (!sorted.isfinite().all().item<bool>())
     throw InputError("the model gives values that are not finite, so it is damaged");
-  const at::Tensor all = at::empty_like(sorted).index_copy_(0, at::tensor(order), sorted);
-  return {all.const_data_ptr<double>(), all.const_data_ptr<double>() + all.numel()};
+  return at::empty_like(sorted).index_copy_(0, at::tensor(order), sorted);
 }
 
 }  // namespace lockstep

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/text/text_classifier.h"
+#include "models/text/text_network.h"
 #include "trainers/run/run_options.h"
 
 namespace lockstep {
@@ -19,10 +19,10 @@ inline constexpr int64_t kTokensOnGpu = 16384;
 std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int64_t most_tokens,
                                                  int64_t most_sequences);
 
-// Returns the logits of each sequence in turn. The model is on its device. Throws InputError if any
-// is not finite.
-std::vector<double> ScoreInBatches(TextClassifier& model, const Sequences& sequences,
-                                   Precision precision, std::optional<int64_t> batch_size);
+// Returns [sequences, outputs], in float64 on the CPU. The model is on its device, and there is at
+// least one sequence. Throws InputError if any value is not finite.
+at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, Precision precision,
+                          std::optional<int64_t> batch_size);
 
 }  // namespace lockstep
 

@@ -4,6 +4,7 @@
 #include <torch/types.h>
 
 #include "models/text/families/families.h"
+#include "models/text/text_classifier.h"
 #include "testing/support/errors.h"
 #include "trainers/text/nli_demo.h"
 
@@ -24,8 +25,8 @@ TEST(BatchScorerTest, TheLogitsComeBackInOrder) {
   TextClassifier model(ReadTextConfig(DemoModel().config), 2);
   model.Initialize();
   model.eval();
-  const at::Tensor sorted = at::tensor(ScoreInBatches(model, kSequences, Precision::kFloat32, 2));
-  EXPECT_TRUE(sorted.allclose(model.forward(kSequences).flatten().to(at::kDouble), 0, 1e-6));
+  const at::Tensor sorted = ScoreInBatches(model, kSequences, Precision::kFloat32, 2);
+  EXPECT_TRUE(sorted.allclose(model.forward(kSequences).to(at::kDouble), 0, 1e-6));
   model.parameters().back().detach().fill_(NAN);
   EXPECT_INPUT_ERROR(ScoreInBatches(model, kSequences, Precision::kFloat32, 2), "not finite");
 }

@@ -18,8 +18,7 @@ int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
   return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
 }
 
-void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device device,
-                       bool logs) {
+void PlaceForInference(TextNetwork& model, const RunOptions& run, c10::Device device, bool logs) {
   model.eval();
   Place(model, {device});
 
@@ -28,13 +27,6 @@ void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device
   workload.blocks = BlockCallsOf(model.config(), kTokensOnGpu / kTypicalLength);
   if (workload.blocks) workload.blocks->ForwardOnly();
   if (ChooseKernels(workload, run.kernels, run.deterministic, nullptr).own_blocks) model.Fuse();
-}
-
-void LoadEncoder(ModelFolder& folder, TextClassifier& model, const RunOptions& run,
-                 c10::Device device) {
-  WhileUsing("the weights of " + folder.name,
-             [&] { model.LoadPretrained(std::exchange(folder.tensors, {}), {}); });
-  PlaceForInference(model, run, device, /*logs=*/true);
 }
 
 }  // namespace lockstep

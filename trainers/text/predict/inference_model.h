@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "models/text/model_folder.h"
-#include "models/text/text_classifier.h"
+#include "models/text/text_network.h"
 #include "trainers/run/run_options.h"
 
 namespace lockstep {
@@ -13,12 +13,7 @@ namespace lockstep {
 int64_t LongestInput(const ModelFolder& model, const TextConfig& config);
 
 // Puts a loaded model on the device, in evaluation mode and with the kernels that suit it.
-void PlaceForInference(TextClassifier& model, const RunOptions& run, c10::Device device, bool logs);
-
-// Moves the folder's tensors into a model that has no classifier, and places that. Throws
-// InputError.
-void LoadEncoder(ModelFolder& folder, TextClassifier& model, const RunOptions& run,
-                 c10::Device device);
+void PlaceForInference(TextNetwork& model, const RunOptions& run, c10::Device device, bool logs);
 
 }  // namespace lockstep
 

@@ -23,6 +23,7 @@ struct PredictOptions {
   std::string hypothesis_template = "This example is {}.";
   bool multi_label = false;
   bool windows = false;
+  bool second_is_passage = false;  // Otherwise the longer text of a pair is taken for it.
   std::optional<int64_t> window_overlap;
   std::optional<int64_t> top_k;
   std::optional<int64_t> batch_size;  // Without it, only the tokens of a batch are limited.

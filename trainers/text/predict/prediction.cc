@@ -55,10 +55,8 @@ class Survey : public RowSink {
 
   void Add(TextRow& row, std::string_view /*place*/, SkippedLines& /*skipped*/) override {
     ++rows;
-    const auto is_blank = [](std::string_view text) { return OrBlankText(text) != text; };
     blank_rows_ += row.has_no_text() ? 1 : 0;
-    half_blank_rows_ +=
-        row.hypothesis && is_blank(row.premise) != is_blank(*row.hypothesis) ? 1 : 0;
+    half_blank_rows_ += row.hypothesis && IsBlank(row.premise) != IsBlank(*row.hypothesis) ? 1 : 0;
   }
 
   // Says how the input `name` was read. Throws InputError if it has no rows.

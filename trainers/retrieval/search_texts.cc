@@ -1,0 +1,268 @@
+#include "trainers/retrieval/search_texts.h"
+
+#include <torch/types.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "distributed/base/progress_bar.h"
+#include "models/io/json.h"
+#include "models/io/value.h"
+#include "trainers/data/tables/columns.h"
+#include "trainers/data/text/pair_columns.h"
+#include "trainers/data/text/text_rows.h"
+#include "trainers/data/text/text_table.h"
+#include "trainers/inference/answer_writer.h"
+#include "trainers/retrieval/nearest.h"
+#include "trainers/text/sentences/sentence_model.h"
+
+namespace lockstep {
+namespace {
+
+TextTable OpenTable(const std::filesystem::path& path, PairFormat format, const std::string& column,
+                    TextRole role) {
+  format.columns.premise = column;
+  format.role = role;
+  return {path, format, column};
+}
+
+class Searcher {
+ public:
+  Searcher(SentenceModel& model, const TextSearch& search)
+      : model_(model),
+        search_(search),
+        corpus_(OpenTable(search.corpus, search.format, search.format.columns.premise,
+                          TextRole::kDocuments)),
+        queries_(OpenTable(search.queries, search.format, search.query_column, TextRole::kQueries)),
+        id_column_(corpus_.Column(search.id_column,
+                                  {"id", "_id", "document_id", "doc_id", "passage_id", "pid"})),
+        answer_column_(AnswerColumn()) {}
+
+  TextResult Run() {
+    ReadQueries();
+    FindRightAnswers();
+
+    size_t most_right = 0;
+    for (const auto& right : result_.relevant) most_right = std::max(most_right, right.size());
+    const int64_t for_negatives =
+        search_.hard_negatives == 0 ? 0 : search_.hard_negatives + most_right;
+    Nearest nearest(EmbedQueries(), std::max(search_.count, for_negatives) + 1,
+                    model_.steps().similarity);
+    StreamCorpus(nearest);
+    result_.hits = nearest.Hits();
+    for (size_t query = 0; query < result_.hits.size(); ++query) {
+      const bool is_blank = IsBlank(result_.query_texts[query]);
+      std::erase_if(result_.hits[query],
+                    [&](const Hit& hit) { return is_blank || hit.document == OwnDocument(query); });
+    }
+
+    FetchDocuments();
+    result_.LogScores("by embeddings");
+    return std::move(result_);
+  }
+
+ private:
+  // A table of pairs has each right answer's text in the column that the corpus has too.
+  std::optional<size_t> AnswerColumn() const {
+    const std::string& texts = corpus_.columns()[corpus_.text_column()];
+    const std::optional<size_t> column =
+        queries_.Column(search_.answer_column, {"relevant", "relevant_ids", "document_id", "doc_id",
+                                                "passage_id", "corpus_id", "positive", texts});
+    return column == queries_.text_column() ? std::nullopt : column;
+  }
+
+  Value IdOf(const TextTable::Rows& rows, size_t i) const {
+    return id_column_ ? rows.cells[i][*id_column_] : Value(rows.first + static_cast<int64_t>(i));
+  }
+
+  // Returns the row in which the corpus first has the text, or -1.
+  int64_t DocumentOf(const std::string& text) const {
+    const auto found = first_rows_.find(std::hash<std::string>()(text));
+    return found == first_rows_.end() ? -1 : found->second;
+  }
+
+  // Where a table is searched for its own texts, a query does not find itself.
+  int64_t OwnDocument(size_t query) const {
+    return searches_itself_ ? DocumentOf(result_.query_texts[query]) : -1;
+  }
+
+  void ReadQueries() {
+    result_.query_columns = queries_.columns();
+    result_.document_columns = {"document_id", "document"};
+    queries_.ForEach([&](TextTable::Rows& rows) {
+      std::ranges::move(rows.texts, std::back_inserter(result_.query_texts));
+      std::ranges::move(rows.cells, std::back_inserter(result_.queries));
+    });
+    searches_itself_ = std::filesystem::equivalent(search_.corpus, search_.queries) &&
+                       corpus_.text_column() == queries_.text_column();
+  }
+
+  std::vector<std::string> AnswersOf(size_t query) const {
+    if (!answer_column_) return {};
+    const Value& cell = result_.queries[query][*answer_column_];
+    std::vector<std::string> answers;
+    for (const Value& each :
+         cell.If<Value::List>() != nullptr ? cell.AsList() : Value::List(1, cell)) {
+      if (!TextOf(each).empty()) answers.push_back(TextOf(each));
+    }
+    return answers;
+  }
+
+  // An answer names each document that has it as its id or its text.
+  void FindRightAnswers() {
+    std::unordered_map<std::string, std::set<int64_t>> named;
+    for (size_t query = 0; query < result_.queries.size(); ++query) {
+      for (const std::string& answer : AnswersOf(query)) named[answer];
+    }
+    corpus_.ForEach([&](TextTable::Rows& rows) {
+      for (size_t i = 0; i < rows.texts.size(); ++i) {
+        if (IsBlank(rows.texts[i])) continue;
+        const int64_t document =
+            first_rows_.emplace(std::hash<std::string>()(rows.texts[i]), rows.first + i)
+                .first->second;
+        for (const std::string& name : {TextOf(IdOf(rows, i)), rows.texts[i]}) {
+          if (const auto found = named.find(name); found != named.end())
+            found->second.insert(document);
+        }
+      }
+    });
+    if (first_rows_.empty())
+      throw InputError("cannot use ", search_.corpus.string(), ": it has no texts");
+
+    int64_t answered = 0;
+    for (size_t query = 0; query < result_.queries.size(); ++query) {
+      std::set<int64_t> right;
+      for (const std::string& answer : AnswersOf(query))
+        right.insert(named[answer].begin(), named[answer].end());
+      right.erase(OwnDocument(query));
+      result_.relevant.emplace_back(right.begin(), right.end());
+      answered += right.empty() ? 0 : 1;
+    }
+    ReportAnswers(answered);
+  }
+
+  void ReportAnswers(int64_t answered) const {
+    LogProgress(absl::StrCat("=> searching ", first_rows_.size(), " distinct texts for ",
+                             queries_.size(), " queries"));
+    if (answered == 0 && (search_.hard_negatives > 0 || !search_.answer_column.empty())) {
+      throw InputError("no query has a right answer in ", search_.corpus.string(),
+                       "; name the column that has its id or its text with --answer_column, and "
+                       "the corpus's ids with --id_column");
+    }
+    if (!answer_column_) return;
+    const std::string column = DescribeColumn(queries_.columns(), *answer_column_);
+    LogProgress("=> the right answers are from " + column);
+    if (answered < queries_.size())
+      LogWarning(absl::StrCat(queries_.size() - answered, " queries are not scored, as their ",
+                              column, " is no document's id or text"));
+  }
+
+  at::Tensor EmbedQueries() {
+    constexpr size_t kAtOnce = 4096;
+    const std::string prompt = model_.steps().QueryPrompt();
+    std::vector<at::Tensor> parts;
+    ProgressBar bar("embedding queries", queries_.size());
+    for (std::span<const std::string> left = result_.query_texts; !left.empty();) {
+      const auto some = left.first(std::min(kAtOnce, left.size()));
+      parts.push_back(model_.Embed(some, prompt));
+      left = left.subspan(some.size());
+      bar.Advance(std::ssize(some));
+    }
+    model_.WarnOfTruncation("queries");
+    return at::cat(parts).to(model_.device());
+  }
+
+  void StreamCorpus(Nearest& nearest) {
+    const std::string prompt = model_.steps().DocumentPrompt();
+    ProgressBar bar("searching", corpus_.size());
+    int64_t windowed = 0;
+    corpus_.ForEach([&](TextTable::Rows& rows) {
+      std::vector<std::string> texts;
+      std::vector<int64_t> documents;
+      for (int64_t row = rows.first; const std::string& text : rows.texts) {
+        if (DocumentOf(text) == row) {
+          const auto windows = search_.windows ? model_.tokenizer().Windows(text, prompt)
+                                               : std::vector<std::string_view>{text};
+          texts.insert(texts.end(), windows.begin(), windows.end());
+          documents.resize(texts.size(), row);
+          windowed += windows.size() > 1 ? 1 : 0;
+        }
+        ++row;
+      }
+      nearest.Add(model_.Embed(texts, prompt), documents);
+      bar.Advance(std::ssize(rows.texts));
+    });
+    if (windowed > 0)
+      LogProgress(
+          absl::StrCat("=> ", windowed, " long documents score as the nearest of their windows"));
+    if (!search_.windows) model_.WarnOfTruncation("documents");
+  }
+
+  void FetchDocuments() {
+    for (size_t query = 0; query < result_.hits.size(); ++query) {
+      for (const Hit& hit : result_.hits[query]) result_.documents[hit.document];
+      if (search_.hard_negatives == 0) continue;
+      for (const int64_t document : result_.relevant[query]) result_.documents[document];
+    }
+    corpus_.ForEach([&](TextTable::Rows& rows) {
+      for (size_t i = 0; i < rows.texts.size(); ++i) {
+        const auto found = result_.documents.find(rows.first + static_cast<int64_t>(i));
+        if (found != result_.documents.end()) found->second = {IdOf(rows, i), rows.texts[i]};
+      }
+    });
+  }
+
+  SentenceModel& model_;
+  const TextSearch& search_;
+  TextTable corpus_, queries_;
+  std::optional<size_t> id_column_, answer_column_;
+  bool searches_itself_ = false;
+  std::unordered_map<size_t, int64_t> first_rows_;  // By the hash of the text.
+  TextResult result_;
+};
+
+}  // namespace
+
+TextResult SearchTexts(SentenceModel& model, const TextSearch& search) {
+  return Searcher(model, search).Run();
+}
+
+void WriteHardNegatives(const TextResult& result, int64_t count, AnswerWriter& writer) {
+  // A query may be in several rows, each with another right answer.
+  std::unordered_map<std::string_view, std::set<int64_t>> right;
+  for (size_t query = 0; query < result.hits.size(); ++query)
+    right[result.query_texts[query]].insert(result.relevant[query].begin(),
+                                            result.relevant[query].end());
+
+  const Names own = {"query", "positive"};
+  Names added;
+  while (std::ssize(added) < count) added.push_back(absl::StrCat("negative_", added.size() + 1));
+  writer.Start(own, added);
+  for (size_t query = 0; query < result.hits.size(); ++query) {
+    const std::string& text = result.query_texts[query];
+    Value::List negatives;
+    for (const Hit& hit : result.hits[query]) {
+      if (!right[text].contains(hit.document))
+        negatives.emplace_back(DocumentText(result, hit.document));
+    }
+    negatives.resize(count);
+    for (const int64_t document : result.relevant[query])
+      writer.Write(writer.Line(own, {text, DocumentText(result, document)}, negatives));
+    writer.Flush();
+  }
+  writer.Finish();
+}
+
+}  // namespace lockstep
