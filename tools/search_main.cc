@@ -56,12 +56,13 @@ LOCKSTEP_FLAG(text_search_flags, std::string, answer_column, "",
 LOCKSTEP_FLAG(text_search_flags, std::string, reranker, "",
               "A cross-encoder that orders each query's hits again, such as "
               "cross-encoder/ms-marco-MiniLM-L6-v2.");
-LOCKSTEP_FLAG(text_search_flags, int64_t, rerank_depth, 20,
-              "The reranker reads so many hits of each query, and at least as many as are written "
-              "or scored.");
+LOCKSTEP_FLAG(
+    text_search_flags, int64_t, rerank_depth, 20,
+    "The reranker reads this many hits of each query, and at least as many as are written "
+    "or scored.");
 LOCKSTEP_FLAG(text_search_flags, int64_t, hard_negatives, 0,
               "If it is positive, write training rows for embedder: each query, its right "
-              "document, and so many of its nearest wrong ones.");
+              "document, and this many of its nearest wrong ones.");
 LOCKSTEP_FLAG(text_search_flags, bool, windows, true,
               "A long document scores as the best of its overlapping windows. With --nowindows it "
               "is truncated.");

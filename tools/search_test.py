@@ -83,6 +83,23 @@ def test_a_table_is_searched_for_its_own_texts_by_class(model):
     assert "8 distinct texts" in out and "recall@10 100.00" in out
 
 
+def test_answers_are_read_as_pandas_writes_them_and_joined_by_query(model):
+    corpus = write_table(Path("corpus.csv"), {"number": range(1, 5), "text": CORPUS[:4]})
+    asked = {"query": [CORPUS[0], CORPUS[0], CORPUS[2]], "doc_id": [2.0, 1.0, ["3", "4"]]}
+    line = [SEARCH, model, corpus, write_table(Path("queries.csv"), asked), "hits.csv"]
+    assert "values of its column 'number'" in refusal(*line)
+    assert "right first 100.00 (3 queries)" in run(*line, "--id_column=number").stdout
+
+
+def test_blank_lines_and_rows_keep_their_places(model):
+    Path("lines.txt").write_text(f"\n{CORPUS[0]}\n\n{CORPUS[1]}\n\n")
+    table = write_table(Path("table.csv"), {"text": ["", CORPUS[0], "", CORPUS[1], ""]})
+    of_lines = unit_features(model, "lines.txt")
+    assert len(of_lines) == 5 and (of_lines == unit_features(model, table)).all()
+    hits = run(SEARCH, model, "lines.txt", table, "--top_k=1").stdout.splitlines()
+    assert [json.loads(hit)["document_id"] for hit in hits] == [1, 3]
+
+
 @torch.no_grad()
 def test_a_reranker_orders_the_hits_as_in_transformers(model):
     reranker = tiny_model(Path("reranker"), "bert", labels=["score"])
@@ -135,11 +152,13 @@ def test_images_rank_as_in_numpy_and_none_finds_itself(photos):
 def test_bad_input_is_refused_and_no_input_is_replaced(model, photos):
     table = write_table(Path("a.csv"), {"text": QUERIES, "key": range(100, 112)})
     other = write_table(Path("b.csv"), {"text": QUERIES})
-    assert "a folder of images" in refusal(SEARCH, model, photos / "val", table)
+    assert "a folder of images" in refusal(SEARCH, model, photos / "val", table, "hits.csv")
     assert "no query has a right answer" in refusal(
-        SEARCH, model, other, table, "--answer_column=key"
+        SEARCH, model, other, table, "hits.csv", "--answer_column=key"
     )
-    assert "no column named body" in refusal(SEARCH, model, table, table, "--query_column=body")
+    assert "no column named body" in refusal(
+        SEARCH, model, table, table, "hits.csv", "--query_column=body"
+    )
     before = other.read_text()
     refusal(SEARCH, model, other, table, other, "--overwrite")
     assert other.read_text() == before

@@ -166,7 +166,7 @@ lockstep_binary(
         "//trainers/cli:trainer",
         "//trainers/cli/text:prompt_flags",
         "//trainers/data/text:pair_reader",
-        "//trainers/data/text:sentence_reader",
+        "//trainers/data/text:sentence_layout",
         "//trainers/data/text:sentence_set",
         "//trainers/data/text:sources",
         "//trainers/engine:task",

@@ -13,7 +13,7 @@
 #include "trainers/cli/text/prompt_flags.h"
 #include "trainers/cli/trainer.h"
 #include "trainers/data/text/pair_columns.h"
-#include "trainers/data/text/sentence_reader.h"
+#include "trainers/data/text/sentence_layout.h"
 #include "trainers/data/text/sentence_set.h"
 #include "trainers/data/text/sources.h"
 #include "trainers/engine/task.h"
@@ -87,17 +87,19 @@ LOCKSTEP_FLAG(loss_flags, double, scale, 20,
 LOCKSTEP_FLAG(loss_flags, std::string, score_loss, "cosent",
               "The loss of scored pairs: cosent learns the order of the scores, and mse makes each "
               "cosine equal its score.");
-LOCKSTEP_FLAG(embedder_flags, lockstep::NumberList, matryoshka_dims, {},
-              "Also train and score the embeddings' first so many values, such as 256,128,64, so "
-              "that they can be cut to those sizes.");
+LOCKSTEP_FLAG(
+    embedder_flags, lockstep::NumberList, matryoshka_dims, {},
+    "Also train and score the embeddings' first N values for each N, as in 256,128,64, so "
+    "that they can be cut to those sizes.");
 LOCKSTEP_FLAG(loss_flags, std::optional<bool>, cache_gradients, std::nullopt,
               "Keep the activations of only one mini-batch, and compute them twice. The result is "
               "the same. It is on if a rank has more than 16384 tokens in an update.",
               kFreeOnResume);
-LOCKSTEP_FLAG(loss_flags, std::optional<int64_t>, mini_batch_tokens, std::nullopt,
-              "About so many tokens pass through the model at once. By default 16384 on a GPU, and "
-              "2048 on the CPU.",
-              kFreeOnResume);
+LOCKSTEP_FLAG(
+    loss_flags, std::optional<int64_t>, mini_batch_tokens, std::nullopt,
+    "About this many tokens pass through the model at once. By default 16384 on a GPU, and "
+    "2048 on the CPU.",
+    kFreeOnResume);
 LOCKSTEP_FLAG(loss_flags, std::optional<int64_t>, epochs, std::nullopt,
               "Passes over the training sets.");
 LOCKSTEP_FLAG(loss_flags, std::optional<double>, learning_rate, std::nullopt,
@@ -110,13 +112,13 @@ LOCKSTEP_FLAG(loss_flags, double, max_grad_norm, 1,
 LOCKSTEP_FLAG(loss_flags, std::optional<double>, dropout, std::nullopt,
               "The probability of all the model's dropout layers. By default, its config's.");
 LOCKSTEP_FLAG(loss_flags, std::optional<int64_t>, eval_frequency, std::nullopt,
-              "Evaluate every so many updates. By default about ten times in a run, and from 20 to "
+              "Evaluate every N updates. By default about ten times in a run, and from 20 to "
               "1000 updates apart.",
               kFreeOnResume);
 LOCKSTEP_FLAG(loss_flags, std::string, best_by, "",
               "The score that chooses the best model: spearman, ndcg, mrr or recall.");
 LOCKSTEP_FLAG(loss_flags, int64_t, patience, 0,
-              "If it is positive, the run ends after so many evaluations in a row with no gain.",
+              "If it is positive, the run ends after this many evaluations in a row with no gain.",
               kFreeOnResume);
 
 namespace lockstep {

@@ -39,7 +39,8 @@ Hidden Residual::operator()(Hidden x, const BranchPass& pass, const Body& body,
   y.pending_ = {.values = x.fuses_ ? last.WithoutBias(features) : last(features),
                 .bias = x.fuses_ ? last.bias : at::Tensor(),
                 .scale = scale_,
-                .dropout = pass.dropout};
+                .dropout = pass.dropout,
+                .is_evaluating = pass.is_evaluating};
   if (pass.drop_path > 0)
     y.pending_.kept = DrawPathFactors(
         pass, (x.fuses_ || scale_.defined() ? last.weight : y.pending_.values).options());

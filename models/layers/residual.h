@@ -41,6 +41,7 @@ struct BranchPass {
   int64_t sequences = 1;
   at::Tensor
       wanted;  // If it is defined, the branch gives only these rows, and the stream keeps them.
+  bool is_evaluating = false;
 };
 
 // A branch's norm, its scale, dropout, drop path and the residual sum.

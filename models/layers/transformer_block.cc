@@ -136,7 +136,8 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
   };
   AttendOptions attend{.dropout = training ? options_.attention_dropout : 0,
                        .window = options_.window,
-                       .distance_bias = positions.bias};
+                       .distance_bias = positions.bias,
+                       .is_evaluating = !training};
   if (positions.table.defined()) {
     const at::Tensor table = at::dropout(positions.table, options_.position_dropout, training);
     const auto by_distance = [&](const std::optional<Dense>& layer) {
@@ -152,7 +153,7 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
 BranchPass Attention::PassOver(const PackedLayout& batch, bool training,
                                const at::Tensor& wanted) const {
   return {training ? options_.attention_output_dropout : 0, training ? options_.drop_path : 0,
-          batch.firsts.size(0), wanted};
+          batch.firsts.size(0), wanted, /*is_evaluating=*/!training};
 }
 
 FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names,
@@ -173,9 +174,12 @@ Hidden FeedForward::operator()(const Hidden& x, bool training, int64_t sequences
                  fuses ? expand_.bias : at::Tensor(), options_.gated, fuses);
     return at::dropout(inner, options_.activation_dropout, training);
   };
-  return residual_(
-      x, {training ? options_.output_dropout : 0, training ? options_.drop_path : 0, sequences},
-      body, contract_);
+  return residual_(x,
+                   {.dropout = training ? options_.output_dropout : 0,
+                    .drop_path = training ? options_.drop_path : 0,
+                    .sequences = sequences,
+                    .is_evaluating = !training},
+                   body, contract_);
 }
 
 }  // namespace lockstep

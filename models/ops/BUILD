@@ -51,6 +51,8 @@ lockstep_library(
     visibility = ["//models:__subpackages__"],
     deps = [
         ":dropout",
+        "//models/ops/cpu:cpu_inference",
+        "//models/ops/cpu:plain_float",
         "//models/ops/cuda:kernels",
         "//models/ops/plain:branch",
         "//third_party/libtorch",
@@ -67,6 +69,7 @@ lockstep_library(
     deps = [
         "//distributed/gpus:upload",
         "//models/ops/cpu:cpu_attention",
+        "//models/ops/cpu:cpu_inference",
         "//models/ops/cpu:plain_float",
         "//models/ops/plain:attend_options",
         "//third_party/libtorch",
@@ -112,6 +115,7 @@ lockstep_library(
     ],
     deps = [
         ":weight_copies",
+        "//models/ops/cpu:packed_weights",
         "//models/ops/cpu:plain_float",
         "//models/ops/cpu:primitives",
         "//third_party/libtorch",

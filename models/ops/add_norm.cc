@@ -3,6 +3,8 @@
 #include <ATen/autocast_mode.h>
 #include <torch/types.h>
 
+#include "models/ops/cpu/cpu_inference.h"
+#include "models/ops/cpu/plain_float.h"
 #include "models/ops/cuda/transformer.h"
 #include "models/ops/dropout.h"
 
@@ -17,6 +19,10 @@ Stream AddNorm(const at::Tensor& residual, const Branch& branch, const NormWeigh
                bool post_norm, bool own_kernel) {
   if (own_kernel)
     return gpu::AddNorm(residual.to(at::kFloat), branch, norm, post_norm, TypeOfProducts());
+  const bool is_bare = !branch.bias.defined() && !branch.scale.defined();
+  if (branch.is_evaluating && is_bare && norm.weight.defined() && IsCpuFloat(residual) &&
+      SuitsCpuInference(branch.values))
+    return AddNormForInference(residual, branch.values, norm, post_norm);
 
   at::Tensor sum = residual;
   if (at::Tensor values = branch.values; values.defined()) {

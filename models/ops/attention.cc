@@ -9,6 +9,7 @@
 
 #include "distributed/gpus/upload.h"
 #include "models/ops/cpu/cpu_attention.h"
+#include "models/ops/cpu/cpu_inference.h"
 #include "models/ops/cpu/plain_float.h"
 
 namespace lockstep {
@@ -146,6 +147,9 @@ bool CanUseFlash(const at::Tensor& keys, double dropout) {
 
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedLayout& batch, const AttendOptions& options) {
+  if (options.is_evaluating && !options.is_relative() && options.window == 0 && !batch.causal &&
+      SuitsCpuInference(keys) && queries.dtype() == keys.dtype() && values.dtype() == keys.dtype())
+    return AttendForInference(queries, keys, values, batch.bounds);
   if (keys.is_cpu() && keys.scalar_type() != at::kDouble && keys.numel() > 0) {
     // Attention has few of a block's products, so it runs in float32 under autocast too, and spares
     // the padding and a stored dropout mask.

@@ -3,6 +3,7 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/ops/cpu/packed_weights.h"
 #include "models/ops/cpu/plain_float.h"
 #include "models/ops/cpu/primitives.h"
 #include "models/ops/weight_copies.h"
@@ -100,6 +101,9 @@ at::Tensor Apply(const at::Tensor& x, const at::Tensor& weight, const at::Tensor
 }  // namespace
 
 at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  if (PackedWeights* const packed = PackedWeights::InUse();
+      packed != nullptr && IsParameter(weight))
+    return packed->Linear(x, weight, bias);
   return Apply(x, weight, bias, /*accumulates=*/IsParameter(weight));
 }
 

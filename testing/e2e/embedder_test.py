@@ -52,9 +52,7 @@ def line(model, tmp_path, monkeypatch):
 def test_the_demo_learns_and_reports_nearest_neighbours(tmp_path):
     out = run(EMBEDDER, "--output_dir", tmp_path, "--matryoshka_dims=16").stdout
     start, *_, end = metrics(tmp_path, "eval")
-    assert (
-        start["step"] == 0 and end["ndcg"] > start["ndcg"] + 5 and end["ndcg_16"] > start["ndcg_16"]
-    )
+    assert start["step"] == 0 and start["ndcg"] < 20 and min(end["ndcg"], end["ndcg_16"]) > 80
     assert f"nDCG@10 {start['ndcg']:.2f}% before" in out and f"search {tmp_path}/best" in out
     assert "Nearest neighbours in val" in (tmp_path / "report.html").read_text()
 
@@ -124,17 +122,35 @@ def test_a_run_that_only_gets_worse_hands_on_its_start(model, line):
     assert (np.load("start.npy") == np.load("kept.npy")).all()
 
 
-def test_negatives_may_be_lists_of_any_length(line):
-    ragged = [
-        {"question": query, "answer": positive, "negatives": TRIPLES["negative"][i : i + i % 3]}
-        for i, (query, positive) in enumerate(
-            zip(TRIPLES["query"], TRIPLES["positive"], strict=True)
-        )
-    ]
-    out = run(
-        EMBEDDER, *line("run", "--world_size=2", data=write_rows(Path("a.jsonl"), ragged))
-    ).stdout
-    assert "60 pairs with 59 hard negatives" in out
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_positives_and_negatives_may_be_lists_of_any_length(name, line):
+    table = {
+        "query": TRIPLES["query"][:30],
+        "pos": [TRIPLES["positive"][2 * i : 2 * i + 2] for i in range(30)],
+        "neg": [TRIPLES["negative"][i : i + i % 3] for i in range(30)],
+        "source": ["web"] * 30,
+    }
+    write_table(Path("a.csv"), table)
+    write_rows(Path("a.jsonl"), [{key: table[key][i] for key in table} for i in range(30)])
+    out = run(EMBEDDER, *line("run", "--world_size=2", data=name)).stdout
+    assert "60 pairs with 60 hard negatives" in out and "it does not use 'source'" in out
+
+
+def test_a_validation_set_with_the_labels_0_1_and_2_is_not_taken_for_scores(line):
+    nli = {
+        "sentence1": TRIPLES["query"] * 2,
+        "sentence2": TRIPLES["positive"] + TRIPLES["negative"],
+        "label": [0] * 60 + [2] * 60,
+    }
+    flags = [f"--eval_data={write_table(Path('nli.csv'), nli)}", "--max_steps=1"]
+    assert "may be NLI's or scores" in refusal(EMBEDDER, *line("a", *flags))
+    out = run(EMBEDDER, *line("b", *flags, "--data_kind=nli", data="nli.csv")).stdout
+    assert "eval nli: 60 sentences with an entailment" in out
+
+
+def test_the_held_out_rows_leave_each_class_a_pair(line):
+    write_table(Path("rows.csv"), {"text": texts(60), "label": [f"c{i // 2}" for i in range(60)]})
+    assert "an epoch has 60 rows" in run(EMBEDDER, *line("run", "--max_steps=1")).stdout
 
 
 @pytest.mark.parametrize(
@@ -143,14 +159,17 @@ def test_negatives_may_be_lists_of_any_length(line):
         (columns(["anchor", "positive"], 5), "too few distinct texts for a batch of 7"),
         ({"query": texts(30), "passage": ["one", "two"] * 15}, "only 2 rows that share no text"),
         (
-            {**columns(["question1", "question2"], 30), "is_duplicate": [0, 1] * 15},
+            {**columns(["question1", "question2"], 400), "is_duplicate": [0] * 399 + [1]},
             "'is_duplicate' may say",
         ),
         (
             {**columns(["sentence1", "sentence2"], 30), "label": [0, 1, 2] * 10},
             "may be NLI's or scores",
         ),
-        ({"text": texts(30), "label": range(30)}, "no class has two texts"),
+        ({"text": texts(30), "label": [f"c{i}" for i in range(30)]}, "no class has two texts"),
+        (columns(["question", "response"], 30), "beside its texts it has 'response'"),
+        ({**columns(["query", "passage"], 30), "label": [1] * 30}, "all its pairs have one score"),
+        ({**TRIPLES, "score": range(60)}, "both hard negatives and scores"),
         (columns(["left", "right"], 30), "--anchor_column and --positive_column"),
     ],
 )

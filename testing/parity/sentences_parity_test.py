@@ -119,7 +119,17 @@ def nested(model):
 
 
 PAIR = ["anchor", "positive"]
+
+
 # Each has the columns of its texts, Lockstep's flags, and the library's loss.
+def squared_error(model):
+    """The library casts the scores to float32, which holds these exactly."""
+    return their_losses.CosineSimilarityLoss(
+        model,
+        lambda cosines, scores: torch.nn.functional.mse_loss(cosines, scores.type_as(cosines)),
+    )
+
+
 LOSSES = {
     "pairs": (PAIR, [], their_losses.MultipleNegativesRankingLoss),
     "negatives": (
@@ -134,7 +144,7 @@ LOSSES = {
     ),
     "nested": ([*PAIR, "negative"], ["--matryoshka_dims=4,8"], nested),
     "cosent": (["sentence1", "sentence2"], [], their_losses.CoSENTLoss),
-    "mse": (["sentence1", "sentence2"], ["--score_loss=mse"], their_losses.CosineSimilarityLoss),
+    "mse": (["sentence1", "sentence2"], ["--score_loss=mse"], squared_error),
 }
 
 
@@ -159,8 +169,8 @@ def both(name, steps, dtype, *flags):
         if not key.startswith("pooler")
     }
     groups = [
-        {"params": [each for each in trained.values() if each.dim() > 1], "weight_decay": 0.01},
         {"params": [each for each in trained.values() if each.dim() == 1], "weight_decay": 0},
+        {"params": [each for each in trained.values() if each.dim() > 1], "weight_decay": 0.01},
     ]
     optimizer = torch.optim.AdamW(groups, 1e-4)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, 1, 10)

@@ -16,7 +16,7 @@ from tools.benchmarks.rows import Command, Row, peer
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DISTILBERT = "distilbert/distilbert-base-uncased"
-ENCODED, BATCH, UPDATES = 2000, 64, 2
+ENCODED, BATCH, UPDATES = 4000, 64, 2
 Triple = dict[str, str]
 
 

@@ -44,8 +44,10 @@ std::vector<Catalog> ListAll(const DataRequest& request, bool wants_labels) {
   if (loose.names.empty() ||
       (!listing.unused.empty() && FilesOf(listing.unused) == FilesOf({loose}))) {
     for (const std::string& warning : listing.warnings) LogWarning(warning);
+    std::set<std::string> logged;  // The splits of one list are read alike.
     for (const Catalog& catalog : listing.unused) {
-      if (!catalog.classes.empty()) LogProgress("=> reading " + catalog.reading);
+      if (!catalog.classes.empty() && logged.insert(catalog.reading).second)
+        LogProgress("=> reading " + catalog.reading);
     }
     return listing.unused;
   }

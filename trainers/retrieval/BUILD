@@ -72,6 +72,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/tables:columns",
+        "//trainers/data/tables:list_cell",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:text_table",
         "//trainers/inference:answer_writer",

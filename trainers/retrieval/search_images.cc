@@ -29,7 +29,7 @@ namespace {
 struct FoundImage {
   std::string path;
   std::string label;  // It is empty if there is none.
-  std::string file;   // Two data sets give one image the same.
+  std::string file;   // It identifies the image in any data set.
 };
 
 // Hands on the features of the readable images, a few thousand at a time, with their numbers in

@@ -11,16 +11,19 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
 #include "models/io/json.h"
 #include "models/io/value.h"
 #include "trainers/data/tables/columns.h"
+#include "trainers/data/tables/list_cell.h"
 #include "trainers/data/text/pair_columns.h"
 #include "trainers/data/text/text_rows.h"
 #include "trainers/data/text/text_table.h"
@@ -36,6 +39,13 @@ TextTable OpenTable(const std::filesystem::path& path, PairFormat format, const 
   format.columns.premise = column;
   format.role = role;
   return {path, format, column};
+}
+
+// pandas writes the id 7 as 7.0 in a column that has blanks.
+std::string AnswerKey(const Value& id_or_text) {
+  const std::string text = TextOf(id_or_text);
+  const std::string_view whole = absl::StripSuffix(text, ".0");
+  return ColumnNumber(whole) ? std::string(whole) : text;
 }
 
 class Searcher {
@@ -74,6 +84,8 @@ class Searcher {
   }
 
  private:
+  using DocumentsByKey = std::unordered_map<std::string, std::set<int64_t>>;
+
   // A table of pairs has each right answer's text in the column that the corpus has too.
   std::optional<size_t> AnswerColumn() const {
     const std::string& texts = corpus_.columns()[corpus_.text_column()];
@@ -111,18 +123,30 @@ class Searcher {
 
   std::vector<std::string> AnswersOf(size_t query) const {
     if (!answer_column_) return {};
-    const Value& cell = result_.queries[query][*answer_column_];
     std::vector<std::string> answers;
-    for (const Value& each :
-         cell.If<Value::List>() != nullptr ? cell.AsList() : Value::List(1, cell)) {
-      if (!TextOf(each).empty()) answers.push_back(TextOf(each));
+    for (const Value& item : ItemsIn(result_.queries[query][*answer_column_])) {
+      if (!TextOf(item).empty()) answers.push_back(AnswerKey(item));
     }
     return answers;
   }
 
-  // An answer names each document that has it as its id or its text.
+  // Without a column of ids, an answer is a row's number, unless it may be a number in some column.
+  void RefuseOtherIds(const TextTable::Rows& rows, size_t i, const DocumentsByKey& named) const {
+    for (size_t column = 0; !id_column_ && column < rows.cells[i].size(); ++column) {
+      const std::string key = AnswerKey(rows.cells[i][column]);
+      if (column == corpus_.text_column() || !ColumnNumber(key) || !named.contains(key) ||
+          key == AnswerKey(IdOf(rows, i)))
+        continue;
+      throw InputError("the right answers may be rows' numbers in ", search_.corpus.string(),
+                       ", or values of its column ", DescribeColumn(corpus_.columns(), column),
+                       "; name the column that they mean with --id_column");
+    }
+  }
+
+  // An answer names each document that has it as its id or its text. A query that is in several
+  // rows has the answers of all of them.
   void FindRightAnswers() {
-    std::unordered_map<std::string, std::set<int64_t>> named;
+    DocumentsByKey named;
     for (size_t query = 0; query < result_.queries.size(); ++query) {
       for (const std::string& answer : AnswersOf(query)) named[answer];
     }
@@ -132,7 +156,8 @@ class Searcher {
         const int64_t document =
             first_rows_.emplace(std::hash<std::string>()(rows.texts[i]), rows.first + i)
                 .first->second;
-        for (const std::string& name : {TextOf(IdOf(rows, i)), rows.texts[i]}) {
+        RefuseOtherIds(rows, i, named);
+        for (const std::string& name : {AnswerKey(IdOf(rows, i)), AnswerKey(rows.texts[i])}) {
           if (const auto found = named.find(name); found != named.end())
             found->second.insert(document);
         }
@@ -141,11 +166,14 @@ class Searcher {
     if (first_rows_.empty())
       throw InputError("cannot use ", search_.corpus.string(), ": it has no texts");
 
+    DocumentsByKey by_query;
+    for (size_t query = 0; query < result_.queries.size(); ++query) {
+      for (const std::string& answer : AnswersOf(query))
+        by_query[result_.query_texts[query]].insert(named[answer].begin(), named[answer].end());
+    }
     int64_t answered = 0;
     for (size_t query = 0; query < result_.queries.size(); ++query) {
-      std::set<int64_t> right;
-      for (const std::string& answer : AnswersOf(query))
-        right.insert(named[answer].begin(), named[answer].end());
+      std::set<int64_t>& right = by_query[result_.query_texts[query]];
       right.erase(OwnDocument(query));
       result_.relevant.emplace_back(right.begin(), right.end());
       answered += right.empty() ? 0 : 1;
@@ -155,11 +183,13 @@ class Searcher {
 
   void ReportAnswers(int64_t answered) const {
     LogProgress(absl::StrCat("=> searching ", first_rows_.size(), " distinct texts for ",
-                             queries_.size(), " queries"));
+                             queries_.size(), " queries; a document's id is ",
+                             id_column_ ? "from " + DescribeColumn(corpus_.columns(), *id_column_)
+                                        : "its row's number from 0"));
     if (answered == 0 && (search_.hard_negatives > 0 || !search_.answer_column.empty())) {
-      throw InputError("no query has a right answer in ", search_.corpus.string(),
-                       "; name the column that has its id or its text with --answer_column, and "
-                       "the corpus's ids with --id_column");
+      throw InputError(
+          "no query has a right answer in ", search_.corpus.string(),
+          "; --answer_column must have each one's text, or its id in the corpus's --id_column");
     }
     if (!answer_column_) return;
     const std::string column = DescribeColumn(queries_.columns(), *answer_column_);
@@ -240,21 +270,17 @@ TextResult SearchTexts(SentenceModel& model, const TextSearch& search) {
 }
 
 void WriteHardNegatives(const TextResult& result, int64_t count, AnswerWriter& writer) {
-  // A query may be in several rows, each with another right answer.
-  std::unordered_map<std::string_view, std::set<int64_t>> right;
-  for (size_t query = 0; query < result.hits.size(); ++query)
-    right[result.query_texts[query]].insert(result.relevant[query].begin(),
-                                            result.relevant[query].end());
-
   const Names own = {"query", "positive"};
   Names added;
   while (std::ssize(added) < count) added.push_back(absl::StrCat("negative_", added.size() + 1));
   writer.Start(own, added);
+  std::unordered_set<std::string_view> written;
   for (size_t query = 0; query < result.hits.size(); ++query) {
     const std::string& text = result.query_texts[query];
+    if (!written.insert(text).second) continue;
     Value::List negatives;
     for (const Hit& hit : result.hits[query]) {
-      if (!right[text].contains(hit.document))
+      if (!std::ranges::binary_search(result.relevant[query], hit.document))
         negatives.emplace_back(DocumentText(result, hit.document));
     }
     negatives.resize(count);

@@ -47,6 +47,7 @@ lockstep_library(
         "//distributed/base:printable",
         "//models/io:json",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:list_cell",
     ],
 )
 

@@ -12,6 +12,7 @@
 #include "distributed/base/input_error.h"
 #include "distributed/base/printable.h"
 #include "models/io/json.h"
+#include "trainers/data/tables/list_cell.h"
 
 namespace lockstep {
 namespace {
@@ -67,15 +68,8 @@ Names NamesInBrackets(std::string_view cell) {
     const std::optional<Value> numbers = ParsePrintedNumbers(rest);
     return numbers ? NamesInJson(numbers->AsList()) : Names(absl::StrSplit(rest, ','));
   }
-  Names names;
-  while (!rest.empty()) {
-    const size_t end = rest.find(rest.front(), 1);
-    if (rest.find_first_of("'\"") != 0 || end == std::string_view::npos)
-      throw InputError("the label ", Excerpt(cell), ", whose quotes do not pair up; use JSON");
-    names.emplace_back(rest.substr(1, end - 1));
-    rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(", \n", end + 1)));
-  }
-  return names;
+  if (const std::optional<Names> names = QuotedItems(rest)) return *names;
+  throw InputError("the label ", Excerpt(cell), ", whose quotes do not pair up; use JSON");
 }
 
 }  // namespace

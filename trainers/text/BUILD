@@ -12,6 +12,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//trainers/data:keyed_random",
         "//trainers/data/text:pairs",
+        "//trainers/data/text:sentence_set",
     ],
 )
 

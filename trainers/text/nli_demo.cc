@@ -17,6 +17,13 @@ constexpr Words kDoing = {"running", "sleeping", "eating", "waiting", "playing",
 constexpr Words kWhere = {"park", "kitchen", "garden", "street", "barn", "hall"};
 constexpr Words kHow = {"happily", "again", "today", "alone", "quietly", "early"};
 
+// These have a synonym for each word of kWho, kDoing, kWhere and kHow.
+constexpr std::array kSynonyms = {
+    Words{"hound", "kid", "chef", "aviator", "pony", "vocalist"},
+    Words{"jogging", "napping", "dining", "lingering", "romping", "lurking"},
+    Words{"green", "galley", "yard", "road", "stable", "lobby"},
+    Words{"gladly", "anew", "now", "solo", "softly", "betimes"}};
+
 }  // namespace
 
 PairSet DemoPairs(std::string name, int64_t size) {
@@ -36,10 +43,26 @@ PairSet DemoPairs(std::string name, int64_t size) {
   return set;
 }
 
-ModelFolder DemoModel() {
+SentenceSet DemoParaphrases(TextPool& texts) {
+  constexpr size_t kCombinations = size_t{6} * 6 * 6 * 6;
+  SentenceSet set{.name = "demo"};
+  for (size_t i = 0; i < kCombinations; ++i) {
+    const auto sentence = [&](const std::array<Words, 4>& words) {
+      return texts.Add(absl::StrCat("A ", words[0][i % 6], " is ", words[1][i / 6 % 6], " in the ",
+                                    words[2][i / 36 % 6], " ", words[3][i / 216], "."));
+    };
+    set.examples.push_back({sentence({kWho, kDoing, kWhere, kHow}), {sentence(kSynonyms)}});
+  }
+  return set;
+}
+
+ModelFolder DemoModel(bool knows_synonyms) {
   std::string vocabulary = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\nis\nin\nthe\nnot\n.\n";
   for (const Words& words : {kWho, kDoing, kWhere, kHow})
     absl::StrAppend(&vocabulary, absl::StrJoin(words, "\n"), "\n");
+  for (const Words& words : kSynonyms) {
+    if (knows_synonyms) absl::StrAppend(&vocabulary, absl::StrJoin(words, "\n"), "\n");
+  }
   return {.name = "a small untrained BERT",
           .config = Value::Dict{{"model_type", "bert"},
                                 {"vocab_size", std::ranges::count(vocabulary, '\n')},

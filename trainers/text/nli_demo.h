@@ -1,4 +1,4 @@
-// A generated data set, and a very small untrained BERT with the vocabulary for it.
+// Generated data sets, and a very small untrained BERT with the vocabulary for them.
 
 #ifndef LOCKSTEP_TRAINERS_TEXT_NLI_DEMO_H_
 #define LOCKSTEP_TRAINERS_TEXT_NLI_DEMO_H_
@@ -8,14 +8,18 @@
 
 #include "models/text/model_folder.h"
 #include "trainers/data/text/pairs.h"
+#include "trainers/data/text/sentence_set.h"
 
 namespace lockstep {
 
 // Sets of different sizes hold different rows.
 PairSet DemoPairs(std::string name, int64_t size);
 
-// It has no tensors.
-ModelFolder DemoModel();
+// Returns pairs that say one thing in different words.
+SentenceSet DemoParaphrases(TextPool& texts);
+
+// It has no tensors. The paraphrases need the synonyms.
+ModelFolder DemoModel(bool knows_synonyms = false);
 
 }  // namespace lockstep
 

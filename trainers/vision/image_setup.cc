@@ -57,7 +57,8 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
   if (!setup.data.val && setup.options.eval_freq > 0 &&
       (setup.data.bank || !setup.data.train->classes().empty())) {
     warnings.emplace_back(
-        "there is no labelled val/ or --val_data, so nothing is scored; --val_fraction holds some "
+        "there is no labelled val/ or --val_data, so training is not scored; --val_fraction holds "
+        "some "
         "images out");
   }
   if (setup.options.freeze_bn.value && setup.pretrained &&

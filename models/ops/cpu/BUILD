@@ -142,18 +142,52 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "cpu_inference",
+    srcs = [
+        "cpu_inference.cc",
+        "inference_kernels.cc",
+        "inference_kernels.h",
+    ],
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":parallel",
+        ":vectors",
+        "//models/ops/plain:branch",
+        "//third_party/highway",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "packed_weights",
+    visibility = [
+        "//models:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
+    deps = [
+        ":parallel",
+        "//third_party/libtorch",
+        "//third_party/onednn",
+    ],
+)
+
 lockstep_test(
     name = "cpu_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":cpu_attention",
+        ":cpu_inference",
         ":fused_batch_norm",
+        ":packed_weights",
         ":parallel",
         ":patch_convolution",
         ":primitives",
         ":product",
         ":winograd",
+        "//models/ops:add_norm",
         "//models/ops:attention",
+        "//models/ops:linear",
         "//testing/support:instruction_sets",
         "//testing/support:tensors",
         "//third_party/libtorch",

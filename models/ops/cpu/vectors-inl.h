@@ -12,6 +12,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
@@ -42,6 +43,41 @@ template <typename Count>
 HWY_INLINE void Write(hn::Vec<Floats> values, float* to, Count count) {
   if constexpr (std::is_integral_v<Count>) return hn::StoreN(values, Floats(), to, count);
   hn::StoreU(values, Floats(), to);
+}
+
+using Bfloats = hn::Rebind<hwy::bfloat16_t, Floats>;
+
+template <typename Count>
+HWY_INLINE hn::Vec<Floats> Read(const hwy::bfloat16_t* from, Count count) {
+  if constexpr (std::is_integral_v<Count>)
+    return hn::PromoteTo(Floats(), hn::LoadN(Bfloats(), from, count));
+  return hn::PromoteTo(Floats(), hn::LoadU(Bfloats(), from));
+}
+
+template <typename Count>
+HWY_INLINE void Write(hn::Vec<Floats> values, hwy::bfloat16_t* to, Count count) {
+  const auto narrow = hn::DemoteTo(Bfloats(), values);
+  if constexpr (std::is_integral_v<Count>) return hn::StoreN(narrow, Bfloats(), to, count);
+  hn::StoreU(narrow, Bfloats(), to);
+}
+
+// Returns exp(x) for x <= 0, or NaN. It is 0 from -87 down. This needs fewer steps than a
+// general exp: x = n ln 2 + r, and exp(r) is its Taylor series, which is exact to 6e-9.
+HWY_INLINE hn::Vec<Floats> ExpOfNegative(hn::Vec<Floats> x) {
+  const auto constant = [](float value) HWY_ATTR { return hn::Set(Floats(), value); };
+  const hn::RebindToSigned<Floats> integers;
+  x = hn::IfThenElse(x < constant(-87), constant(-87), x);
+  // Adding this rounds n to an integer, and leaves it in the last bits with the exponent's bias.
+  const auto rounder = constant(0x1.8p23F + 127);
+  const auto rounded = hn::MulAdd(x, constant(std::numbers::log2e_v<float>), rounder);
+  const auto n = rounded - rounder;
+  const auto r = hn::MulAdd(n, constant(2.12194440e-4F), hn::MulAdd(n, constant(-0.693359375F), x));
+  auto series = constant(1.F / 5040);
+  for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F})
+    series = hn::MulAdd(series, r, constant(term));
+  const auto power =
+      series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
+  return hn::IfThenZeroElse(x == constant(-87), power);
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

@@ -19,7 +19,7 @@ LOCKSTEP_FLAG(prompt_flags, std::string, document_prompt, "",
 
 lockstep::FlagGroup dimension_flags{.heading = "Embeddings"};
 LOCKSTEP_FLAG(dimension_flags, std::optional<int64_t>, truncate_dim, std::nullopt,
-              "Use only so many of the first values of a text's embedding, as a model that was "
+              "Use only this many of the first values of a text's embedding, as a model that was "
               "trained with --matryoshka_dims allows.");
 
 namespace lockstep {

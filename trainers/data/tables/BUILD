@@ -185,6 +185,16 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "list_cell",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+    ],
+)
+
 lockstep_test(
     name = "tables_test",
     srcs = glob(["*_test.cc"]),
@@ -193,6 +203,7 @@ lockstep_test(
         ":index_file",
         ":json_rows",
         ":line_reader",
+        ":list_cell",
         ":open_records",
         ":parquet_rows",
         ":skipped_lines",

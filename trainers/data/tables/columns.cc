@@ -67,4 +67,17 @@ std::vector<std::string> Unique(std::vector<std::string> names) {
   return names;
 }
 
+std::vector<size_t> PlacesAmong(std::vector<std::string>& columns,
+                                const std::vector<std::string>& keys) {
+  constexpr size_t kMostColumns = 16384;
+  std::vector<size_t> places;
+  for (const std::string& key : Unique(keys)) {
+    places.push_back(std::ranges::find(columns, key) - columns.begin());
+    if (places.back() == columns.size()) columns.push_back(key);
+    if (columns.size() > kMostColumns)
+      throw InputError("it has more than the limit of ", kMostColumns, " columns");
+  }
+  return places;
+}
+
 }  // namespace lockstep

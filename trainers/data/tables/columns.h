@@ -31,6 +31,11 @@ std::string DescribeColumn(const std::vector<std::string>& header, size_t column
 // Adds _2, _3 and so on to each name that repeats an earlier one.
 std::vector<std::string> Unique(std::vector<std::string> names);
 
+// Returns the place of each of a row's `keys` among all of a table's `columns`, and adds those that
+// are new. Throws InputError past a limit.
+std::vector<size_t> PlacesAmong(std::vector<std::string>& columns,
+                                const std::vector<std::string>& keys);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_TRAINERS_DATA_TABLES_COLUMNS_H_

@@ -232,7 +232,7 @@ bool TableReader::Next(std::vector<std::string>& fields) {
   const auto is_blank = [](const std::string& field) {
     return absl::StripAsciiWhitespace(field).empty();
   };
-  blank_rows_ = 0;
+  blank_rows_ = empty_lines_ = 0;
   for (std::string line; NextLine(line);) {
     line_ = lines_.number() - std::ssize(ahead_);
     CsvRow row = SplitRow(line, dialect_, [this](std::string& next) { return NextLine(next); });
@@ -244,7 +244,7 @@ bool TableReader::Next(std::vector<std::string>& fields) {
     fields = std::move(row.fields);
     while (fields.size() > width_ && is_blank(fields.back())) fields.pop_back();
     if (std::ranges::all_of(fields, is_blank)) {
-      blank_rows_ += fields.size() > 1 || !is_blank(line) ? 1 : 0;
+      ++(fields.size() > 1 || !is_blank(line) ? blank_rows_ : empty_lines_);
       continue;
     }
     // Files that were joined repeat their header, perhaps with its byte order mark.

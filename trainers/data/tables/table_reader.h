@@ -78,8 +78,10 @@ class TableReader {
   // Returns the line on which the last row began.
   int64_t line() const { return line_; }
 
-  // Returns how many rows of blank fields, such as `,,` or `""`, came just before the last row.
+  // Returns how many rows of blank fields, such as `,,` or `""`, and how many empty lines, the last
+  // call of Next skipped.
   int64_t blank_rows() const { return blank_rows_; }
+  int64_t empty_lines() const { return empty_lines_; }
 
   // Counts the last row among the skipped lines.
   void Skip(const std::vector<std::string>& fields);
@@ -102,6 +104,7 @@ class TableReader {
   SkippedLines skipped_;
   int64_t line_ = 0;
   int64_t blank_rows_ = 0;
+  int64_t empty_lines_ = 0;
 };
 
 }  // namespace lockstep

@@ -138,12 +138,13 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "first_rows",
+    name = "table_survey",
     deps = [
         ":pair_reader",
         "//distributed/base:input_error",
         "//models/io:json",
         "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
         "//trainers/data/tables:line_reader",
         "//trainers/data/tables:skipped_lines",
     ],
@@ -156,8 +157,8 @@ lockstep_library(
         "//trainers/text/sentences:__pkg__",
     ],
     deps = [
-        ":first_rows",
         ":pair_reader",
+        ":table_survey",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:value",
@@ -171,6 +172,7 @@ lockstep_library(
     name = "sentence_set",
     visibility = [
         "//trainers:__pkg__",
+        "//trainers/text:__pkg__",
         "//trainers/text/embedder:__pkg__",
     ],
     deps = [
@@ -183,15 +185,33 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "sentence_layout",
+    visibility = [
+        "//trainers:__pkg__",
+        "//trainers/text/embedder:__pkg__",
+    ],
+    deps = [
+        ":pair_reader",
+        ":sentence_set",
+        ":table_survey",
+        "//distributed/base:input_error",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:columns",
+        "//trainers/data/tables:plain_name",
+        "//trainers/data/tables:table_reader",
+    ],
+)
+
+lockstep_library(
     name = "sentence_reader",
     visibility = [
         "//trainers:__pkg__",
         "//trainers/text/embedder:__pkg__",
     ],
     deps = [
-        ":first_rows",
         ":pair_reader",
         ":pairs",
+        ":sentence_layout",
         ":sentence_set",
         ":sources",
         "//distributed/base:input_error",
@@ -200,7 +220,7 @@ lockstep_library(
         "//models/text/tokenizer:unicode",
         "//third_party/abseil:strings",
         "//trainers/data/tables:columns",
-        "//trainers/data/tables:plain_name",
+        "//trainers/data/tables:list_cell",
         "//trainers/data/tables:skipped_lines",
         "//trainers/data/tables:table_reader",
         "//trainers/targets:label_scheme",

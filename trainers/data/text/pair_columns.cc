@@ -37,8 +37,8 @@ constexpr Usual kQueryNames = {"query", "question"};
 constexpr Usual kPassageNames = {"passage", "context", "document", "paragraph"};
 // These are the names of sentence-transformers' data sets, of SimCSE's, and of Quora's.
 constexpr Usual kAnchorNames = {"anchor", "query", "question", "sent0", "question1"};
-constexpr Usual kPositiveNames = {"positive",  "pos",    "passage", "context",   "document",
-                                  "paragraph", "answer", "sent1",   "question2", "text"};
+constexpr Usual kPositiveNames = {"positive", "passage", "context",   "document", "paragraph",
+                                  "answer",   "sent1",   "question2", "text",     "pos"};
 constexpr Usual kIdNames = {"uid", "fid", "idx", "index", "pair_id", "id"};
 constexpr Usual kLabelNames = {"gold_label",       "label", "gold", "entailment_judgment",
                                "entailment_label", "labels"};

@@ -1,27 +1,25 @@
 #include "trainers/data/text/sentence_reader.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <regex>
+#include <ranges>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "models/io/json.h"
 #include "models/io/value.h"
 #include "models/text/tokenizer/unicode.h"
 #include "trainers/data/tables/columns.h"
-#include "trainers/data/tables/plain_name.h"
+#include "trainers/data/tables/list_cell.h"
 #include "trainers/data/tables/skipped_lines.h"
 #include "trainers/data/tables/table_reader.h"
-#include "trainers/data/text/first_rows.h"
 #include "trainers/data/text/pair_columns.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/pairs.h"
@@ -35,154 +33,65 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-PairFormat WithTarget(PairFormat format, TargetKind kind) {
-  format.scheme.kind = kind;
-  return format;
-}
-
-// Looks for a pair of texts, and then for a single one. `format` gets the columns that it finds.
-FirstRows FindTexts(const std::filesystem::path& path, std::optional<RowKind> kind,
-                    PairFormat& format) {
-  ColumnNames& columns = format.columns;
-  const bool is_single = kind == RowKind::kLabelled || kind == RowKind::kSentences;
-  const bool is_open = !kind && columns.premise.empty() && columns.hypothesis.empty();
-  columns.single_text |= is_single;
-  format.role = TextRole::kQueries;
-
-  FirstRows first;
-  try {
-    first = FirstRows::Read(path, format);
-  } catch (const InputError&) {
-    if (!is_open) throw;
-    columns.single_text = true;
-    try {
-      first = FirstRows::Read(path, format);
-    } catch (const InputError& error) {
-      const bool lacks_columns = absl::StrContains(error.what(), "--text_column");
-      throw InputError(
-          error.what(),
-          lacks_columns ? ", or a pair's with --anchor_column and --positive_column" : "");
-    }
-  }
-  if (!first.has_header) return first;
-  if (!columns.single_text) columns.hypothesis = first.names[first.texts.hypothesis];
-  columns.premise = first.names[first.texts.premise];
-  return first;
-}
-
-std::optional<size_t> LabelColumn(const FirstRows& first, const PairFormat& format,
-                                  TargetKind kind) {
-  const std::optional<PairColumns> columns = FindColumns(first.names, WithTarget(format, kind));
-  return columns ? columns->label : std::nullopt;
-}
-
-bool HasOnly(const Names& cells, const std::set<std::string>& allowed) {
-  return std::ranges::all_of(cells,
-                             [&](const std::string& cell) { return allowed.contains(cell); });
-}
-
-// Pairs that do not match would otherwise be learned as matches.
-void RefuseLikelyLabel(const FirstRows& first) {
-  for (size_t i = 0; i < first.names.size(); ++i) {
-    const Names& cells = first.cells[i];
-    const bool is_switch = HasOnly(cells, {"0", "1", "true", "false", "True", "False"}) &&
-                           std::ranges::count(cells, cells.at(0)) < std::ssize(cells);
-    const std::string name = PlainName(first.names[i]);
-    const bool is_named_so =
-        std::ranges::any_of(std::array{"label", "score", "sim", "rating"},
-                            [&](const char* word) { return absl::StrContains(name, word); });
-    if ((!is_switch && !is_named_so) || i == first.texts.premise || i == first.texts.hypothesis)
-      continue;
-    throw InputError(DescribeColumn(first.names, i),
-                     " may say how well each pair matches; name it with --label_column, or give "
-                     "--data_kind=pairs if all pairs match");
-  }
-}
-
-RowKind KindOf(const FirstRows& first, const SentenceFormat& format) {
-  const PairFormat& table = format.table;
-  if (table.columns.single_text) {
-    const auto label = LabelColumn(first, table, TargetKind::kClasses);
-    return label && !HasOnly(first.cells[*label], {""}) ? RowKind::kLabelled : RowKind::kSentences;
-  }
-  if (!first.has_header && table.columns.premise.empty())
-    return RowKind::kNli;  // Its labels showed the columns.
-
-  const auto label = LabelColumn(first, table, TargetKind::kNli);
-  const auto score = LabelColumn(first, table, TargetKind::kRegression);
-  const bool is_nli =
-      label && (PlainName(table.columns.hypothesis) == "hypothesis" || !table.label_order.empty() ||
-                std::ranges::any_of(first.cells[*label], [&](const std::string& cell) {
-                  return table.scheme.IsLabelWord(cell);
-                }));
-  if (is_nli && !(format.is_evaluated && score && score != label)) return RowKind::kNli;
-  if (!score) {
-    RefuseLikelyLabel(first);
-    return RowKind::kPairs;
-  }
-  const Names& cells = first.cells[*score];
-  if (score == label && !format.is_evaluated && HasOnly(cells, {"-1", "0", "1", "2"}) &&
-      std::ranges::count(cells, "2") > 0)
-    throw InputError(
-        "its labels 0, 1 and 2 may be NLI's or scores; give --data_kind=nli or --data_kind=scored");
-  return RowKind::kScored;
-}
-
 void NoteLeftOut(int64_t rows, const char* reason, SentenceSet& set) {
   if (rows > 0)
     set.warnings.push_back(
         absl::StrCat("has ", rows, " rows with ", reason, ", which are left out"));
 }
 
-// Reads pairs that match, with any hard negatives. A JSON or Parquet cell may list several.
+// Reads pairs that match, with any hard negatives. A cell may list several positives or negatives.
 class PairSink final : public RowSink {
  public:
-  PairSink(const SentenceFormat& format, TextPool& pool) : format_(format), pool_(pool) {}
+  PairSink(const Names& negative_columns, TextPool& pool)
+      : negative_columns_(negative_columns), pool_(pool) {}
 
   bool wants_cells() const override { return true; }
+  bool takes_listed_texts() const override { return true; }
 
   void NoteColumns(const Names& names, const Names& /*values*/,
                    const std::optional<PairColumns>& found) override {
-    static const std::regex kNegatives(R"((hard_?)?neg(ative)?s?_?\d*)");
     negatives_.clear();
-    Names described;
-    for (size_t i = 0; i < names.size(); ++i) {
-      const auto is_given = [&](const std::string& given) { return IsColumn(given, names, i); };
-      if (format_.negative_columns.empty()
-              ? !std::regex_match(PlainName(names[i]).substr(0, 100), kNegatives)
-              : std::ranges::none_of(format_.negative_columns, is_given))
-        continue;
-      negatives_.push_back(i);
-      described.push_back(names[i]);
+    for (size_t i = 0; const std::string& name : Unique(names)) {
+      if (std::ranges::count(negative_columns_, name) > 0) negatives_.push_back(i);
+      ++i;
     }
     if (!found || !set_.reading.empty()) return;
-    if (negatives_.size() < format_.negative_columns.size() && !format_.is_evaluated)
-      throw InputError("it lacks a column of --negative_column among ", ColumnList(names));
-    set_.reading =
-        absl::StrCat("the anchor from ", DescribeColumn(names, found->premise),
-                     ", the positive from ", DescribeColumn(names, found->hypothesis),
-                     described.empty() ? "" : ", hard negatives from " + ColumnList(described));
+    set_.reading = absl::StrCat(
+        "the anchor from ", DescribeColumn(names, found->premise), ", the positive from ",
+        DescribeColumn(names, found->hypothesis),
+        negative_columns_.empty() ? "" : ", hard negatives from " + ColumnList(negative_columns_));
   }
 
-  void Add(TextRow& row, std::string_view /*place*/, SkippedLines& /*skipped*/) override {
-    if (IsBlank(row.premise) || IsBlank(row.hypothesis.value_or(""))) {
+  void Add(TextRow& row, std::string_view place, SkippedLines& /*skipped*/) override {
+    const auto texts_in = [&](const Value& cell) {
+      std::vector<int32_t> texts;
+      for (const Value& item : ItemsIn(cell)) {
+        if (item.If<Value::Dict>() != nullptr || item.If<Value::List>() != nullptr ||
+            !IsUtf8(TextOf(item)))
+          throw InputError(place, row.line,
+                           " has a positive or a negative that is not a text in UTF-8; give a "
+                           "text, or a list of texts");
+        if (!IsBlank(TextOf(item))) texts.push_back(pool_.Add(TextOf(item)));
+      }
+      return texts;
+    };
+    const std::vector<int32_t> positives = texts_in(std::string(row.hypothesis.value_or("")));
+    if (IsBlank(row.premise) || positives.empty()) {
       ++blank_;
       return;
     }
-    Example example{pool_.Add(row.premise), {pool_.Add(*row.hypothesis)}};
-    std::set<int32_t> seen = {example.anchor, example.positives[0]};
+
+    const int32_t anchor = pool_.Add(row.premise);
+    std::set<int32_t> seen(positives.begin(), positives.end());
+    seen.insert(anchor);
+    std::vector<int32_t> negatives;
     for (const size_t column : negatives_) {
-      const Value& cell = row.cells[column];
-      for (const Value& each :
-           cell.If<Value::List>() != nullptr ? cell.AsList() : Value::List(1, cell)) {
-        if (each.If<Value::Dict>() != nullptr || !IsUtf8(TextOf(each)))
-          throw InputError("line ", row.line, " has a negative that is not a text in UTF-8");
-        if (IsBlank(TextOf(each))) continue;
-        const int32_t text = pool_.Add(TextOf(each));
-        if (seen.insert(text).second) example.negatives.push_back(text);
+      for (const int32_t text : texts_in(row.cells[column])) {
+        if (seen.insert(text).second) negatives.push_back(text);
       }
     }
-    set_.examples.push_back(std::move(example));
+    for (const int32_t positive : positives)
+      set_.examples.push_back({anchor, {positive}, negatives});
   }
 
   SentenceSet Finish(const SkippedLines& skipped) {
@@ -192,7 +101,7 @@ class PairSink final : public RowSink {
   }
 
  private:
-  const SentenceFormat& format_;
+  const Names& negative_columns_;
   TextPool& pool_;
   SentenceSet set_;
   std::vector<size_t> negatives_;
@@ -217,20 +126,26 @@ SentenceSet OfRows(const PairSet& rows, RowKind kind, TextPool& pool) {
   }
   NoteLeftOut(unusable, kind == RowKind::kSentences ? "a blank text" : "a blank text or no label",
               set);
+
+  std::map<double, int64_t> counts;
+  for (const Example& example : set.examples) ++counts[example.label];
+  if (kind == RowKind::kLabelled)
+    NoteLeftOut(std::ranges::count(counts | std::views::values, 1), "no other text of their class",
+                set);
+  if (kind == RowKind::kScored && counts.size() == 1)
+    throw InputError("all its pairs have one score; if they all match, give --data_kind=pairs");
   return set;
 }
 
-SentenceSet ReadAs(const std::filesystem::path& path, RowKind kind, const SentenceFormat& format,
+SentenceSet ReadAs(const std::filesystem::path& path, const SentenceLayout& layout,
                    TextPool& pool) {
+  const RowKind kind = layout.kind;
   if (kind == RowKind::kPairs) {
-    PairSink sink(format, pool);
+    PairSink sink(layout.negative_columns, pool);
     return WhileUsing(path.string(),
-                      [&] { return sink.Finish(ReadRows(path, format.table, sink)); });
+                      [&] { return sink.Finish(ReadRows(path, layout.table, sink)); });
   }
-  const TargetKind target = kind == RowKind::kNli      ? TargetKind::kNli
-                            : kind == RowKind::kScored ? TargetKind::kRegression
-                                                       : TargetKind::kClasses;
-  const PairSet rows = ReadPairs(path, WithTarget(format.table, target));
+  const PairSet rows = ReadPairs(path, layout.table);
   SentenceSet set = WhileUsing(path.string(), [&] {
     return kind == RowKind::kNli ? SentenceSet::OfNli(rows, pool) : OfRows(rows, kind, pool);
   });
@@ -241,21 +156,12 @@ SentenceSet ReadAs(const std::filesystem::path& path, RowKind kind, const Senten
 
 }  // namespace
 
-SentenceSet ReadSentences(const Source& source, SentenceFormat format, TextPool& pool) {
-  const ColumnNames named = format.table.columns;
-  const RowKind kind = WhileUsing(source.path.string(), [&] {
-    const FirstRows first = FindTexts(source.path, format.kind, format.table);
-    if (!format.is_evaluated) {
-      RequireColumn(named.premise, first.names, first.texts.premise);
-      RequireColumn(named.hypothesis, first.names, first.texts.hypothesis);
-      RequireColumn(
-          named.label, first.names,
-          LabelColumn(first, format.table, TargetKind::kClasses).value_or(first.names.size()));
-    }
-    return format.kind ? *format.kind : KindOf(first, format);
-  });
-
-  SentenceSet set = ReadAs(source.path, kind, format, pool);
+SentenceSet ReadSentences(const Source& source, const SentenceFormat& format, TextPool& pool) {
+  const SentenceLayout layout =
+      WhileUsing(source.path.string(), [&] { return SentenceLayout(source.path, format); });
+  SentenceSet set = ReadAs(source.path, layout, pool);
+  if (!layout.unused_columns.empty())
+    absl::StrAppend(&set.reading, "; it does not use ", ColumnList(layout.unused_columns));
   set.name = source.name;
   if (set.examples.empty()) {
     throw InputError("cannot use ", source.path.string(),

@@ -52,10 +52,14 @@ SentenceSet SentenceSet::HoldOut(double fraction, int64_t seed, const TextPool& 
   const std::vector<bool> is_held =
       lockstep::HoldOut(hashes, labels, fraction, /*by_class=*/kind == RowKind::kLabelled);
 
+  std::map<double, int64_t> kept;
+  for (size_t i = 0; i < labels.size(); ++i) kept[labels[i]] += is_held[i] ? 0 : 1;
   SentenceSet held{.kind = kind};
   std::vector<Example> all = std::exchange(examples, {});
-  for (size_t i = 0; i < all.size(); ++i)
-    (is_held[i] ? held.examples : examples).push_back(std::move(all[i]));
+  for (size_t i = 0; i < all.size(); ++i) {
+    const bool is_needed = kind == RowKind::kLabelled && kept[labels[i]] < 2;
+    (is_held[i] && !is_needed ? held.examples : examples).push_back(std::move(all[i]));
+  }
   return held;
 }
 

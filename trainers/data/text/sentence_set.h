@@ -48,7 +48,8 @@ struct SentenceSet {
   // side of a row. Throws InputError if there is none.
   static SentenceSet OfNli(const PairSet& rows, TextPool& pool);
 
-  // Moves that share of the examples into a new set. Those with one anchor stay together.
+  // Moves that share of the examples into a new set. Those with one anchor stay together, and a
+  // class stays whole if fewer than two of its texts would be left.
   SentenceSet HoldOut(double fraction, int64_t seed, const TextPool& pool);
 
   // Returns text such as "300 pairs with 900 hard negatives".

@@ -73,7 +73,8 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
   SkipTitles(start, could_be_row, table.skipped());
   // A header that is known only by its looks is reported, in case it is a row.
   if (has_header && !format.header &&
-      ColumnNumber(format.columns.premise.empty() ? "0" : format.columns.premise) &&
+      (format.columns.premise.empty() ? format.role == TextRole::kAny
+                                      : ColumnNumber(format.columns.premise).has_value()) &&
       std::ranges::none_of(start.fields, IsUsualColumnName) &&
       !GivenColumn(format.columns.label, start.fields, 0))
     table.skipped().Add(start.line, absl::StrJoin(start.fields, ","));
@@ -82,6 +83,12 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
     while (numbers.size() < width) numbers.push_back(std::to_string(numbers.size()));
     sink.NoteColumns(numbers, {}, columns);
   }
+  const auto deliver_blank_rows = [&] {
+    const bool has_lines = start.dialect.delimiter == '\0' && sink.keeps_every_row();
+    for (int64_t i = 0; i < table.blank_rows() + (has_lines ? table.empty_lines() : 0); ++i)
+      Deliver({.line = table.line(), .cells = Value::List(width)}, "line ", format, sink,
+              table.skipped());
+  };
   bool noted = !has_header;
   for (Row row; table.Next(row);) {
     if (label_is_last && row.size() >= needed) {
@@ -96,9 +103,7 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
     }
     table.CheckWidth(row, needed);
     if (!std::exchange(noted, true)) sink.NoteColumns(start.fields, row, columns);
-    for (int64_t i = 0; sink.wants_cells() && i < table.blank_rows(); ++i)
-      Deliver({.line = table.line(), .cells = Value::List(width)}, "line ", format, sink,
-              table.skipped());
+    if (sink.wants_cells()) deliver_blank_rows();
     const std::string id(columns.id ? absl::StripAsciiWhitespace(row[*columns.id]) : "");
     Value::List cells;
     if (sink.wants_cells()) {
@@ -111,6 +116,7 @@ SkippedLines ReadTable(const TextFile& file, const PairFormat& format, RowSink& 
              columns.group ? row[*columns.group] : ""},
             "line ", format, sink, table.skipped());
   }
+  if (noted && sink.keeps_every_row()) deliver_blank_rows();
   return table.skipped();
 }
 
@@ -166,10 +172,13 @@ SkippedLines ReadRows(Records& records, PairFormat& format, RowSink& sink) {
                        rows.keys()[*columns->label], "; the label's column must be one of ",
                        ColumnList(KeyPaths(records)));
     }
+    const Value& second = rows.At(columns->hypothesis);
+    const bool is_listed = sink.takes_listed_texts() && second.If<Value::List>() != nullptr;
     Deliver(
         {rows.line(), columns->id ? rows.At(*columns->id) : Value(), rows.Text(columns->premise),
-         rows.Text(columns->hypothesis), label.IsNone() && takes_lists ? kNullCell : TextOf(label),
-         std::move(cells), ClassCells(*columns, [&](size_t column) { return rows.At(column); }),
+         is_listed ? ToJson(second) : rows.Text(columns->hypothesis),
+         label.IsNone() && takes_lists ? kNullCell : TextOf(label), std::move(cells),
+         ClassCells(*columns, [&](size_t column) { return rows.At(column); }),
          columns->group ? TextOf(rows.At(*columns->group)) : ""},
         rows.place(), format, sink, records.skipped());
   }

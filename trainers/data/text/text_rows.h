@@ -40,6 +40,10 @@ class RowSink {
   // reaches it as a row with no text.
   virtual bool wants_cells() const { return false; }
   virtual bool takes_rows_without_text() const { return wants_cells(); }
+  // It also gets the blank rows at a table's end, and the empty lines of a file of plain lines.
+  virtual bool keeps_every_row() const { return false; }
+  // A list in place of a pair's second text reaches it as JSON, and is not refused.
+  virtual bool takes_listed_texts() const { return false; }
   // Takes a header and the first row below it. In JSON the keys may change from row to row. A table
   // with no header has numbers for names, and no `values`.
   virtual void NoteColumns(const std::vector<std::string>& names,

@@ -15,8 +15,8 @@
 #include "models/io/value.h"
 #include "trainers/data/tables/columns.h"
 #include "trainers/data/tables/skipped_lines.h"
-#include "trainers/data/text/first_rows.h"
 #include "trainers/data/text/pair_columns.h"
+#include "trainers/data/text/table_survey.h"
 #include "trainers/data/text/text_rows.h"
 
 namespace lockstep {
@@ -29,18 +29,12 @@ class Batcher final : public RowSink {
       : columns(std::move(known)), use_(use) {}
 
   bool wants_cells() const override { return true; }
+  bool keeps_every_row() const override { return true; }
 
   void NoteColumns(const std::vector<std::string>& names,
                    const std::vector<std::string>& /*values*/,
                    const std::optional<PairColumns>& /*found*/) override {
-    constexpr size_t kMostColumns = 16384;
-    places_.clear();
-    for (const std::string& name : Unique(names)) {
-      places_.push_back(std::ranges::find(columns, name) - columns.begin());
-      if (places_.back() == columns.size()) columns.push_back(name);
-    }
-    if (columns.size() > kMostColumns)
-      throw InputError("it has more than the limit of ", kMostColumns, " columns");
+    places_ = PlacesAmong(columns, names);
   }
 
   void Add(TextRow& row, std::string_view /*place*/, SkippedLines& /*skipped*/) override {
@@ -84,7 +78,8 @@ TextTable::TextTable(std::filesystem::path path, PairFormat format, const std::s
   };
   Batcher sink({}, count);
   const SkippedLines skipped = WhileUsing(path_.string(), [&] {
-    const FirstRows first = FirstRows::Read(path_, format_);
+    constexpr int64_t kEnoughRows = 300;
+    const TableSurvey first = TableSurvey::Read(path_, format_, kEnoughRows);
     RequireColumn(named, first.names, text_column_ = first.texts.premise);
     LogProgress(absl::StrCat("=> ", path_.string(), " gives ",
                              DescribeColumns(first.names, first.texts, format_)));

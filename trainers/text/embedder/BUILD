@@ -5,7 +5,7 @@ lockstep_library(
     srcs = [],
     visibility = ["//trainers:__pkg__"],
     deps = [
-        "//trainers/data/text:sentence_reader",
+        "//trainers/data/text:sentence_layout",
         "//trainers/data/text:sources",
         "//trainers/recipes:text_recipe",
         "//trainers/text/sentences:sentence_options",
@@ -45,6 +45,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/data:fingerprint",
         "//trainers/data:worker_pool",
+        "//trainers/data/text:sentence_layout",
         "//trainers/data/text:sentence_reader",
         "//trainers/data/text:sentence_set",
         "//trainers/data/text:sources",

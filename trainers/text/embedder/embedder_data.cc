@@ -21,6 +21,11 @@
 #include "trainers/text/predict/batch_scorer.h"
 
 namespace lockstep {
+namespace {
+
+constexpr int64_t kMiniBatchOnCpu = 2048;  // It counts tokens.
+
+}  // namespace
 
 EmbedderData::EmbedderData(const EmbedderSetup& setup, int64_t batch_size, int64_t seed,
                            const Rank& rank)
@@ -29,8 +34,8 @@ EmbedderData::EmbedderData(const EmbedderSetup& setup, int64_t batch_size, int64
       seed_(seed),
       group_(rank.group),
       device_(rank.device),
-      mini_batch_tokens_(
-          setup.options.mini_batch_tokens.value_or(device_.is_cpu() ? kTokensOnCpu : kTokensOnGpu)),
+      mini_batch_tokens_(setup.options.mini_batch_tokens.value_or(device_.is_cpu() ? kMiniBatchOnCpu
+                                                                                   : kTokensOnGpu)),
       drawn_(SentenceEpoch::Draw(setup.train, batch_size, seed, epoch_)) {
   if (drawn_.rows == 0)
     throw InputError(
@@ -94,7 +99,7 @@ Inputs EmbedderData::InputsOf(const Rows& rows) const {
     for (const size_t text : bins[bin]) sequences[bin].push_back(texts.sequences[text]);
   }
 
-  // Unrounded, only an empty mini-batch is filled: one token gives every parameter its gradient.
+  // An empty mini-batch is always filled, as one token gives every parameter its gradient.
   const PackedShape shape = rounds_shapes_
                                 ? PackedShape::RoundedFor(sequences, *setup_.model.steps.max_length)
                                 : PackedShape();

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "trainers/data/text/sentence_reader.h"
+#include "trainers/data/text/sentence_layout.h"
 #include "trainers/data/text/sources.h"
 #include "trainers/recipes/text_recipe.h"
 #include "trainers/text/sentences/sentence_options.h"

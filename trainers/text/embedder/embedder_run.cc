@@ -29,7 +29,7 @@
 namespace lockstep {
 namespace {
 
-// Returns them from the whole down.
+// Returns the sizes that are trained and scored, the largest first.
 std::vector<int64_t> DimensionsOf(const EmbedderSetup& setup, int64_t whole) {
   const std::vector<int64_t>& given = setup.options.matryoshka_dims;
   std::set<int64_t> all(given.begin(), given.end());
@@ -64,7 +64,7 @@ EmbedderRun::EmbedderRun(const EmbedderOptions& options, const TaskContext& task
   Select({.best_by = MeasureFor(setup), .prefers_later = true, .patience = options.patience});
 }
 
-// The sets that have the chosen measure count.
+// A model's merit is the sum of the chosen score over the sets that have that score.
 Evaluation EmbedderRun::Evaluate(int64_t step) {
   const std::string& best_by = selection().best_by;
   Evaluation evaluation;

@@ -74,7 +74,8 @@ Embeddings Embed(const EmbedderScorer& scorer, const ScoredSet& set) {
   return {all.index_select(0, queries), all.index_select(0, documents)};
 }
 
-// Takes the first queries of the set. One does not find its own text, unless that is its answer.
+// Searches for as many of the first queries as have embeddings. A query does not find its own text,
+// unless that is its answer.
 std::vector<std::vector<Hit>> HitsOf(const ScoredSet& set, const Embeddings& embeddings) {
   std::vector<int64_t> documents(set.documents.size());
   std::iota(documents.begin(), documents.end(), 0);

@@ -23,6 +23,7 @@
 #include "models/text/sentence_steps.h"
 #include "models/text/tokenizer/tokenizer.h"
 #include "trainers/data/fingerprint.h"
+#include "trainers/data/text/sentence_layout.h"
 #include "trainers/data/text/sentence_reader.h"
 #include "trainers/data/worker_pool.h"
 #include "trainers/engine/on_each_node.h"
@@ -90,7 +91,7 @@ EmbedderSetup::EmbedderSetup(const TaskContext& context, EmbedderOptions embedde
   eval_fingerprint = FingerprintOf(eval, texts);
 
   model = run.demo
-              ? SentenceFolder{DemoModel()}
+              ? SentenceFolder{DemoModel(/*knows_synonyms=*/true)}
               : OpenOnEachNode(context.rank, std::bind_front(OpenSentenceModel, options.model));
   model.steps.similarity = Similarity::kCosine;  // The losses and the scores use it.
   config = ReadTextConfig(model.encoder.config);
@@ -117,7 +118,7 @@ EmbedderSetup::EmbedderSetup(const TaskContext& context, EmbedderOptions embedde
 }
 
 void EmbedderSetup::ReadTrainingSets(bool is_demo) {
-  if (is_demo) train.push_back(SentenceSet::OfNli(DemoPairs("demo", 6000), texts));
+  if (is_demo) train.push_back(DemoParaphrases(texts));
   for (const Source& source : options.data)
     train.push_back(ReadSentences(source, options.format, texts));
   for (const SentenceSet& set : train) {
@@ -180,7 +181,6 @@ std::vector<ScoredSet> EmbedderSetup::ReadScoredSets(const char* role,
                                                      const std::vector<Source>& sources) {
   SentenceFormat format = options.format;
   format.is_evaluated = !train.empty() || !format.kind;
-  if (!train.empty()) format.kind.reset();
   std::vector<ScoredSet> sets;
   for (const Source& source : sources) {
     if (std::ranges::count(sets, source.name, &ScoredSet::name) > 0)

@@ -43,6 +43,8 @@ lockstep_library(
     ],
     deps = [
         "//distributed/base:input_error",
+        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu:parallel",
         "//models/text:text_network",
         "//models/text/tokenizer",
         "//third_party/libtorch",

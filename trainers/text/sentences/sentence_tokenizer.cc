@@ -18,7 +18,7 @@
 namespace lockstep {
 namespace {
 
-// Returns the length.
+// Writes the options into the folder's steps, logs those, and returns the most tokens in a text.
 int64_t Apply(const SentenceOptions& options, SentenceFolder& folder) {
   SentenceSteps& steps = folder.steps;
   if (options.query_prompt || options.document_prompt) {
