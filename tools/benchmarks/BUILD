@@ -52,6 +52,13 @@ python_program(
 )
 
 python_program(
+    name = "pytorch_embedder",
+    srcs = ["pytorch_embedder.py"],
+    environment = "sentence_transformers",
+    module = "tools.benchmarks.pytorch_embedder",
+)
+
+python_program(
     name = "text_answers",
     srcs = ["text_answers.py"],
     data = ["//trainers:nli"],
