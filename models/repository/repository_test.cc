@@ -15,7 +15,7 @@ TEST(RepositoryTest, ARunStandsForItsBestModelAndElseItsLast) {
   WriteTestFile(run / "checkpoint.pth.tar", "");
   EXPECT_EQ(FoundModel(run, {}).Weights(), std::vector{run / "checkpoint.pth.tar"});
 
-  WriteTestFile(run / "args.json", "");
+  WriteTestFile(run / "config.json", R"({"trainer": "nli"})");
   for (const char* model : {"final", "best"}) {
     WriteTestFile(run / model / "config.json",
                   R"({"vocab_size": 9, "id2label": {"1": 7, "0": "a"}})");

@@ -99,7 +99,8 @@ def test_a_named_test_set_chooses_nothing_and_a_broken_split_stops_nothing(home,
     run(FINETUNE, *short, "--test_data", data / "test")
     assert not metrics(tmp_path / "a", "eval") and len(metrics(tmp_path / "a", "test")) == 1
 
-    leaky = run(FINETUNE, *short, "--test_data", data / "train", "--check_data")
+    check = ["--test_data", data / "train", "--check_data", "--output_dir", tmp_path / "check"]
+    leaky = run(FINETUNE, *short, *check)
     assert re.search(r"(\d+) of the \1 test images also train", leaky.stderr)
 
     for path in data.glob("test/*/*"):

@@ -19,7 +19,7 @@ def tickets(count, every, seed):
     draw, half = random.Random(seed), len(WORDS) // 2
     return [
         {
-            "text": " ".join(draw.choices(WORDS[:3] if i % every == 0 else WORDS[half:], k=12)),
+            "text": " ".join(draw.choices(WORDS[:3] if i % every == 0 else WORDS[half:], k=24)),
             "label": "fraud" if i % every == 0 else "other",
             "author": f"a{seed}.{i // 10}",
         }

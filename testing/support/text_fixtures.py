@@ -159,6 +159,20 @@ def from_sentence_piece(family: str, model: bytes) -> Any:
         return UNIGRAM[family][0].from_pretrained(folder)
 
 
+def train_word_pieces(corpus: list[str], size: int, lowercase: bool) -> list[str]:
+    """The trainer numbers the letters inside words at random, and breaks ties by those numbers. So
+    a first pass finds these letters, and the second gets them in order."""
+    given = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    for _ in range(2):
+        pieces = tokenizers.BertWordPieceTokenizer(lowercase=lowercase)
+        pieces.train_from_iterator(
+            corpus, size, limit_alphabet=size, special_tokens=given, show_progress=False
+        )
+        tokens = sorted(pieces.get_vocab(), key=lambda token: (token != "[PAD]", token))
+        given += [token for token in tokens if token[:-1] == "##"]
+    return tokens
+
+
 def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool = True) -> Any:
     """transformers' tokenizer class for the family, with a new vocabulary."""
     if family in UNIGRAM:
@@ -181,10 +195,7 @@ def train_tokenizer(family: str, corpus: list[str], size: int, lowercase: bool =
         pairs.train_from_iterator(corpus, size, special_tokens=specials, show_progress=False)
         merges = [tuple(merge) for merge in json.loads(pairs.to_str())["model"]["merges"]]
         return transformers.RobertaTokenizer(vocab=pairs.get_vocab(), merges=merges)
-    pieces = tokenizers.BertWordPieceTokenizer(lowercase=lowercase)
-    pieces.train_from_iterator(corpus, size, limit_alphabet=size, show_progress=False)
-    # The trainer's own numbering differs from run to run.
-    tokens = sorted(pieces.get_vocab(), key=lambda token: (token != "[PAD]", token))
+    tokens = train_word_pieces(corpus, size, lowercase)
     if family == "mpnet":
         tokens = ["<s>", "<pad>", "</s>", "<mask>", *tokens]
     vocabulary = {token: number for number, token in enumerate(tokens)}
