@@ -91,6 +91,15 @@ def test_answers_are_read_as_pandas_writes_them_and_joined_by_query(model):
     assert "right first 100.00 (3 queries)" in run(*line, "--id_column=number").stdout
 
 
+def test_answers_that_look_like_numbers_or_lists_name_only_their_own_texts(model):
+    answers = ["2", "[0, 2]", "a dog", "0"]
+    pairs = write_table(Path("pairs.csv"), {"question": QUERIES[:4], "answer": answers})
+    hits = map(json.loads, run(SEARCH, model, pairs, pairs).stdout.splitlines())
+    assert [hit["document"] for hit in hits if hit["relevant"]] == answers
+    out = run("trainers/embedder", pairs, "--model", model, "-b=2", "--max_steps=0").stdout
+    assert "train pairs: 4 pairs" in out
+
+
 def test_blank_lines_and_rows_keep_their_places(model):
     Path("lines.txt").write_text(f"\n{CORPUS[0]}\n\n{CORPUS[1]}\n\n")
     table = write_table(Path("table.csv"), {"text": ["", CORPUS[0], "", CORPUS[1], ""]})

@@ -167,6 +167,7 @@ def test_the_held_out_rows_leave_each_class_a_pair(line):
             "may be NLI's or scores",
         ),
         ({"text": texts(30), "label": [f"c{i}" for i in range(30)]}, "no class has two texts"),
+        ({**columns(["query", "passage"], 30), "ok": ["TRUE", "FALSE"] * 15}, "'ok' may say"),
         (columns(["question", "response"], 30), "beside its texts it has 'response'"),
         ({**columns(["query", "passage"], 30), "label": [1] * 30}, "all its pairs have one score"),
         ({**TRIPLES, "score": range(60)}, "both hard negatives and scores"),

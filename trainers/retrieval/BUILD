@@ -62,6 +62,7 @@ lockstep_library(
     name = "search_texts",
     visibility = ["//tools:__pkg__"],
     deps = [
+        ":answer_index",
         ":nearest",
         ":search_result",
         "//distributed/base:input_error",
@@ -72,7 +73,6 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data/tables:columns",
-        "//trainers/data/tables:list_cell",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:text_table",
         "//trainers/inference:answer_writer",
@@ -92,6 +92,16 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/run:run_options",
         "//trainers/text/predict:answerer",
+    ],
+)
+
+lockstep_library(
+    name = "answer_index",
+    deps = [
+        "//models/io:json",
+        "//models/io:value",
+        "//third_party/abseil:strings",
+        "//trainers/data/tables:list_cell",
     ],
 )
 

@@ -16,18 +16,17 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
 #include "models/io/json.h"
 #include "models/io/value.h"
 #include "trainers/data/tables/columns.h"
-#include "trainers/data/tables/list_cell.h"
 #include "trainers/data/text/pair_columns.h"
 #include "trainers/data/text/text_rows.h"
 #include "trainers/data/text/text_table.h"
 #include "trainers/inference/answer_writer.h"
+#include "trainers/retrieval/answer_index.h"
 #include "trainers/retrieval/nearest.h"
 #include "trainers/text/sentences/sentence_model.h"
 
@@ -39,13 +38,6 @@ TextTable OpenTable(const std::filesystem::path& path, PairFormat format, const 
   format.columns.premise = column;
   format.role = role;
   return {path, format, column};
-}
-
-// pandas writes the id 7 as 7.0 in a column that has blanks.
-std::string AnswerKey(const Value& id_or_text) {
-  const std::string text = TextOf(id_or_text);
-  const std::string_view whole = absl::StripSuffix(text, ".0");
-  return ColumnNumber(whole) ? std::string(whole) : text;
 }
 
 class Searcher {
@@ -84,8 +76,6 @@ class Searcher {
   }
 
  private:
-  using DocumentsByKey = std::unordered_map<std::string, std::set<int64_t>>;
-
   // A table of pairs has each right answer's text in the column that the corpus has too.
   std::optional<size_t> AnswerColumn() const {
     const std::string& texts = corpus_.columns()[corpus_.text_column()];
@@ -121,56 +111,59 @@ class Searcher {
                        corpus_.text_column() == queries_.text_column();
   }
 
-  std::vector<std::string> AnswersOf(size_t query) const {
-    if (!answer_column_) return {};
-    std::vector<std::string> answers;
-    for (const Value& item : ItemsIn(result_.queries[query][*answer_column_])) {
-      if (!TextOf(item).empty()) answers.push_back(AnswerKey(item));
+  // Returns a column, other than the texts', in which the row has a wanted number that is not its
+  // own.
+  std::optional<size_t> ColumnOfOtherId(const TextTable::Rows& rows, size_t i,
+                                        const AnswerIndex& answers) const {
+    for (size_t column = 0; column < rows.cells[i].size(); ++column) {
+      const std::string name = TextOf(rows.cells[i][column]);
+      if (column != corpus_.text_column() && ColumnNumber(name) && answers.IsWanted(name) &&
+          name != TextOf(IdOf(rows, i)))
+        return column;
     }
-    return answers;
+    return std::nullopt;
   }
 
-  // Without a column of ids, an answer is a row's number, unless it may be a number in some column.
-  void RefuseOtherIds(const TextTable::Rows& rows, size_t i, const DocumentsByKey& named) const {
-    for (size_t column = 0; !id_column_ && column < rows.cells[i].size(); ++column) {
-      const std::string key = AnswerKey(rows.cells[i][column]);
-      if (column == corpus_.text_column() || !ColumnNumber(key) || !named.contains(key) ||
-          key == AnswerKey(IdOf(rows, i)))
-        continue;
-      throw InputError("the right answers may be rows' numbers in ", search_.corpus.string(),
-                       ", or values of its column ", DescribeColumn(corpus_.columns(), column),
-                       "; name the column that they mean with --id_column");
-    }
-  }
-
-  // An answer names each document that has it as its id or its text. A query that is in several
-  // rows has the answers of all of them.
-  void FindRightAnswers() {
-    DocumentsByKey named;
-    for (size_t query = 0; query < result_.queries.size(); ++query) {
-      for (const std::string& answer : AnswersOf(query)) named[answer];
-    }
+  // The answers are all ids or all texts, whichever answers more queries. It also finds the
+  // corpus's distinct texts.
+  AnswerIndex IndexAnswers() {
+    Value::List answers;
+    for (const Value::List& row : result_.queries)
+      answers.push_back(answer_column_ ? row[*answer_column_] : Value());
+    AnswerIndex by_id(answers), by_text(answers);
+    std::optional<size_t> other_ids;
     corpus_.ForEach([&](TextTable::Rows& rows) {
       for (size_t i = 0; i < rows.texts.size(); ++i) {
         if (IsBlank(rows.texts[i])) continue;
         const int64_t document =
             first_rows_.emplace(std::hash<std::string>()(rows.texts[i]), rows.first + i)
                 .first->second;
-        RefuseOtherIds(rows, i, named);
-        for (const std::string& name : {AnswerKey(IdOf(rows, i)), AnswerKey(rows.texts[i])}) {
-          if (const auto found = named.find(name); found != named.end())
-            found->second.insert(document);
-        }
+        by_id.Add(TextOf(IdOf(rows, i)), document);
+        by_text.Add(rows.texts[i], document);
+        if (!id_column_ && !other_ids) other_ids = ColumnOfOtherId(rows, i, by_id);
       }
     });
     if (first_rows_.empty())
       throw InputError("cannot use ", search_.corpus.string(), ": it has no texts");
+    if (!answer_column_) return by_id;
 
-    DocumentsByKey by_query;
-    for (size_t query = 0; query < result_.queries.size(); ++query) {
-      for (const std::string& answer : AnswersOf(query))
-        by_query[result_.query_texts[query]].insert(named[answer].begin(), named[answer].end());
-    }
+    const std::string& name = queries_.columns()[*answer_column_];
+    const bool is_named_for_texts =
+        name == "positive" || name == corpus_.columns()[corpus_.text_column()];
+    const int64_t lead = by_text.CountAnswered() - by_id.CountAnswered();
+    if (lead > 0 || (lead == 0 && is_named_for_texts)) return by_text;
+    if (!other_ids) return by_id;
+    throw InputError("the right answers may be rows' numbers in ", search_.corpus.string(),
+                     ", or values of its column ", DescribeColumn(corpus_.columns(), *other_ids),
+                     "; name the column that they mean with --id_column");
+  }
+
+  // A query that is in several rows has the answers of all of them.
+  void FindRightAnswers() {
+    const AnswerIndex answers = IndexAnswers();
+    std::unordered_map<std::string_view, std::set<int64_t>> by_query;
+    for (size_t query = 0; query < result_.queries.size(); ++query)
+      by_query[result_.query_texts[query]].merge(answers.DocumentsOf(query));
     int64_t answered = 0;
     for (size_t query = 0; query < result_.queries.size(); ++query) {
       std::set<int64_t>& right = by_query[result_.query_texts[query]];

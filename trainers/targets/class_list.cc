@@ -5,8 +5,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
@@ -52,20 +50,11 @@ Names NamesInJson(const Value::List& items) {
   return names;
 }
 
-// Reads numbers or Booleans as Python and NumPy print them, such as "1. 0. 1." or "True, False".
-std::optional<Value> ParsePrintedNumbers(std::string_view text) {
-  const std::string respelled = absl::StrReplaceAll(
-      absl::StrCat(text, " "),
-      {{". ", ".0 "}, {".\n", ".0 "}, {".,", ".0,"}, {"True", "true"}, {"False", "false"}});
-  const Names items = absl::StrSplit(respelled, absl::ByAnyChar(", \n"), absl::SkipEmpty());
-  return ParseJson("[" + absl::StrJoin(items, ",") + "]");
-}
-
 // Takes "['a', \"b's\"]", "['a' 'b']", "[a, b]" or "[1 0 1]".
 Names NamesInBrackets(std::string_view cell) {
   std::string_view rest = absl::StripAsciiWhitespace(cell.substr(1, cell.size() - 2));
   if (rest.find_first_of("'\"") != 0) {
-    const std::optional<Value> numbers = ParsePrintedNumbers(rest);
+    const std::optional<Value> numbers = PrintedNumbers(rest);
     return numbers ? NamesInJson(numbers->AsList()) : Names(absl::StrSplit(rest, ','));
   }
   if (const std::optional<Names> names = QuotedItems(rest)) return *names;

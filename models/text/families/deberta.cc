@@ -4,6 +4,7 @@
 #include <torch/types.h>
 
 #include <map>
+#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -127,13 +128,7 @@ class Deberta final : public Encoder {
   // Takes only the rows of the table that this batch's distances reach.
   Positions RelativePositions(const PackedBatch& batch) const {
     if (!table_.defined()) return {};
-    const int64_t longest = batch.mask.size(-1);
-    Reach& reach = reaches_[longest];
-    if (!reach.rows.defined() || reach.rows.device() != table_.device()) {
-      const at::Tensor rows = RowsByDistance(settings_, longest);
-      const std::span all(rows.const_data_ptr<int64_t>(), rows.numel());
-      reach = {all.front(), all.back() + 1, Upload(rows - all.front(), table_.device())};
-    }
+    const Reach reach = ReachOf(batch.mask.size(-1));
     const at::Tensor table = table_.slice(0, reach.begin, reach.end);
     return {.table = table_norm_ ? (*table_norm_)(table) : table, .rows = reach.rows};
   }
@@ -152,7 +147,19 @@ class Deberta final : public Encoder {
     at::Tensor rows;
   };
 
-  // These are made once for each longest length, so that a step uploads nothing.
+  // Each is made once, so that a step uploads nothing. Several threads may evaluate the model.
+  Reach ReachOf(int64_t longest) const {
+    const std::lock_guard lock(mutex_);
+    Reach& reach = reaches_[longest];
+    if (!reach.rows.defined() || reach.rows.device() != table_.device()) {
+      const at::Tensor rows = RowsByDistance(settings_, longest);
+      const std::span all(rows.const_data_ptr<int64_t>(), rows.numel());
+      reach = {all.front(), all.back() + 1, Upload(rows - all.front(), table_.device())};
+    }
+    return reach;
+  }
+
+  mutable std::mutex mutex_;
   mutable std::map<int64_t, Reach> reaches_;
   Settings settings_;
   const TextConfig& config_;

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "models/io/json.h"
 
 namespace lockstep {
@@ -30,13 +33,23 @@ std::optional<std::vector<std::string>> QuotedItems(std::string_view text) {
   return items;
 }
 
+std::optional<Value> PrintedNumbers(std::string_view text) {
+  const std::string respelled = absl::StrReplaceAll(
+      absl::StrCat(text, " "),
+      {{". ", ".0 "}, {".\n", ".0 "}, {".,", ".0,"}, {"True", "true"}, {"False", "false"}});
+  const std::vector<std::string> items =
+      absl::StrSplit(respelled, absl::ByAnyChar(", \n"), absl::SkipEmpty());
+  return ParseJson("[" + absl::StrJoin(items, ",") + "]");
+}
+
 Value::List ItemsIn(const Value& cell) {
   if (cell.If<Value::List>() != nullptr) return cell.AsList();
   const std::string* text = cell.If<std::string>();
   if (text != nullptr && text->starts_with('[') && text->ends_with(']')) {
     if (const std::optional<Value> list = ParseJson(*text)) return list->AsList();
-    if (const auto items = QuotedItems(std::string_view(*text).substr(1, text->size() - 2)))
-      return Value::List(items->begin(), items->end());
+    const std::string_view inside = std::string_view(*text).substr(1, text->size() - 2);
+    if (const auto items = QuotedItems(inside)) return Value::List(items->begin(), items->end());
+    if (const std::optional<Value> numbers = PrintedNumbers(inside)) return numbers->AsList();
   }
   return Value::List(1, cell);
 }

@@ -16,8 +16,11 @@ namespace lockstep {
 // `'a' 'b'`. Returns nothing if the quotes do not pair up.
 std::optional<std::vector<std::string>> QuotedItems(std::string_view text);
 
-// Returns the items of a list, also of one that a text holds as JSON or as Python prints it. Any
-// other cell is one item.
+// Reads numbers or Booleans as Python and NumPy print them, such as "1. 0. 1." or "True, False".
+std::optional<Value> PrintedNumbers(std::string_view text);
+
+// Returns the items of a list, also of one that a text holds as JSON, or as Python or NumPy prints
+// it. Any other cell is one item.
 Value::List ItemsIn(const Value& cell);
 
 }  // namespace lockstep

@@ -10,6 +10,7 @@ std::string ItemsAsJson(const char* cell) { return ToJson(ItemsIn(cell)); }
 
 TEST(ListCellTest, ReadsListsAsJsonPythonAndNumPyPrintThem) {
   EXPECT_EQ(ItemsAsJson(R"([1, "a"])"), R"([1,"a"])");
+  EXPECT_EQ(ItemsAsJson("[100 101]"), "[100,101]");
   EXPECT_EQ(ItemsAsJson("['a, b'\n 'c']"), R"(["a, b","c"])");
   EXPECT_EQ(ItemsAsJson(R"(['it\'s', "b's", 'c:\\x', '\xe9'])"), R"(["it's","b's","c:\\x","é"])");
 }

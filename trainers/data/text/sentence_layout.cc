@@ -5,6 +5,7 @@
 #include <regex>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "distributed/base/input_error.h"
 #include "trainers/data/tables/columns.h"
@@ -81,13 +82,15 @@ bool HasOnly(const std::set<std::string>& values, const std::set<std::string>& a
 // Pairs that do not match would otherwise be learned as matches.
 void RefuseLikelyLabel(const TableSurvey& survey) {
   for (size_t i = 0; i < survey.names.size(); ++i) {
-    const std::set<std::string>& values = survey.values[i];
-    const bool is_switch = values.size() > 1 && HasOnly(values, {"0", "1", "0.0", "1.0", "true",
-                                                                 "false", "True", "False"});
+    std::set<std::string> values;
+    for (const std::string& value : survey.values[i]) values.insert(absl::AsciiStrToLower(value));
+    const bool is_switch =
+        values.size() > 1 &&
+        HasOnly(values, {"-1", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"});
     const std::string name = PlainName(survey.names[i]);
-    const bool is_named_so =
-        std::ranges::any_of(std::array{"label", "score", "sim", "rating"},
-                            [&](const char* word) { return absl::StrContains(name, word); });
+    const bool is_named_so = std::ranges::any_of(
+        std::array{"label", "score", "sim", "rating", "relevance", "match", "duplicate"},
+        [&](const char* word) { return absl::StrContains(name, word); });
     if ((!is_switch && !is_named_so) || i == survey.texts.premise || i == survey.texts.hypothesis)
       continue;
     throw InputError(DescribeColumn(survey.names, i),

@@ -55,6 +55,7 @@ class PairSink final : public RowSink {
       if (std::ranges::count(negative_columns_, name) > 0) negatives_.push_back(i);
       ++i;
     }
+    positive_ = found ? std::optional(found->hypothesis) : std::nullopt;
     if (!found || !set_.reading.empty()) return;
     set_.reading = absl::StrCat(
         "the anchor from ", DescribeColumn(names, found->premise), ", the positive from ",
@@ -64,8 +65,12 @@ class PairSink final : public RowSink {
 
   void Add(TextRow& row, std::string_view place, SkippedLines& /*skipped*/) override {
     const auto texts_in = [&](const Value& cell) {
+      Value::List items = ItemsIn(cell);
+      const auto is_text = [](const Value& each) { return each.If<std::string>() != nullptr; };
+      // A text such as "[0, 1]" lists no texts.
+      if (is_text(cell) && !std::ranges::all_of(items, is_text)) items = Value::List(1, cell);
       std::vector<int32_t> texts;
-      for (const Value& item : ItemsIn(cell)) {
+      for (const Value& item : items) {
         if (item.If<Value::Dict>() != nullptr || item.If<Value::List>() != nullptr ||
             !IsUtf8(TextOf(item)))
           throw InputError(place, row.line,
@@ -75,7 +80,7 @@ class PairSink final : public RowSink {
       }
       return texts;
     };
-    const std::vector<int32_t> positives = texts_in(std::string(row.hypothesis.value_or("")));
+    const std::vector<int32_t> positives = texts_in(positive_ ? row.cells[*positive_] : Value());
     if (IsBlank(row.premise) || positives.empty()) {
       ++blank_;
       return;
@@ -104,6 +109,7 @@ class PairSink final : public RowSink {
   const Names& negative_columns_;
   TextPool& pool_;
   SentenceSet set_;
+  std::optional<size_t> positive_;
   std::vector<size_t> negatives_;
   int64_t blank_ = 0;
 };

@@ -31,5 +31,23 @@ TEST(BatchScorerTest, TheLogitsComeBackInOrder) {
   EXPECT_INPUT_ERROR(ScoreInBatches(model, kSequences, Precision::kFloat32, 2), "not finite");
 }
 
+// DeBERTa keeps a table for each length that it has seen.
+TEST(BatchScorerTest, ThreadsThatShareAModelGiveItsLogits) {
+  Value config = DemoModel().config;
+  config.Set("model_type", "deberta-v2");
+  config.Set("relative_attention", true);
+  config.Set("pos_att_type", "p2c|c2p");
+  config.Set("pooler_hidden_size", 64);
+  TextClassifier model(ReadTextConfig(config), 2);
+  model.Initialize();
+  model.eval();
+  const std::vector<Token> tokens(60, Token{5, 0});
+  Sequences sequences;
+  for (size_t i = 0; i < 2 * tokens.size(); ++i)
+    sequences.push_back(std::span(tokens).first(1 + i / 2));
+  const at::Tensor alone = ScoreInBatches(model, sequences, Precision::kFloat32, 1);
+  EXPECT_TRUE(alone.allclose(model.forward(sequences).to(at::kDouble), 0, 1e-6));
+}
+
 }  // namespace
 }  // namespace lockstep
