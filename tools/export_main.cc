@@ -1,14 +1,20 @@
 #include <torch/types.h>
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_format.h"
+#include "distributed/base/cores.h"
+#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/json.h"
 #include "models/io/output.h"
 #include "models/repository/repository.h"
+#include "models/text/export/text_onnx.h"
 #include "models/text/model_folder.h"
 #include "models/vision/backbone_file.h"
 #include "models/vision/export/detectron2.h"
@@ -20,13 +26,21 @@
 #include "tools/support/backbone_flags.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
+#include "trainers/cli/image/data_flags.h"
+#include "trainers/cli/label_flags.h"
 #include "trainers/cli/output_flags.h"
+#include "trainers/cli/text/text_flags.h"
 #include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/codecs/stored_pixels.h"
+#include "trainers/quantization/compare_texts.h"
+#include "trainers/quantization/quantize_images.h"
+#include "trainers/text/text_head.h"
 
-lockstep::FlagGroup export_flags{.heading = "Output",
-                                 .aliases = {{"input", "checkpoint"}, {"output", "out"}},
-                                 .included = {&output_flags}};
+lockstep::FlagGroup export_flags{
+    .heading = "Output",
+    .aliases = {{"input", "checkpoint"}, {"output", "out"}},
+    .common = {"checkpoint", "out", "format", "int8", "data", "image_size", "overwrite"},
+    .included = {&output_flags}};
 
 LOCKSTEP_FLAG(export_flags, std::string, out, "",
               "The file to write, whose extension chooses the format, or with --format the folder.",
@@ -35,17 +49,29 @@ LOCKSTEP_FLAG(export_flags, std::string, format, "",
               "timm or transformers: write a folder that this library opens, with the classifier, "
               "its classes and the preprocessing. deit: write the .pth file of MoCo v3's "
               "convert_to_deit.py.");
+LOCKSTEP_FLAG(
+    export_flags, bool, int8, false,
+    "Quantise the ONNX model to 8-bit integers, which makes it about a quarter of the size.");
+
+lockstep::FlagGroup trial_flags{.heading = "Data for --int8",
+                                .included = {&data_flags, &text_flags}};
+
+LOCKSTEP_FLAG(trial_flags, std::string, data, "",
+              "Images or a table, on which the model is scored before and after it is quantised. A "
+              "ResNet also takes the ranges of its activations from them, and then runs faster.");
 
 namespace lockstep {
 namespace {
 
 constexpr char kUsage[] = R"(Usage: export MODEL OUT [FLAGS]
-Writes an image model in float32. With --format=timm or transformers, OUT is a folder
-for that library, and OUT.onnx is an ONNX model; these have the classifier.
-The bare backbone goes to OUT.pth or OUT.safetensors, with the names of
-torchvision or timm, or to OUT.pkl for detectron2. A text model goes to a
-folder for transformers. For example:
-  export runs/finetune classifier --format=timm)";
+
+OUT.onnx is an ONNX model, with a text model's tokenizer beside it. With
+--format=timm or transformers, OUT is a folder for that library. These have the
+classifier. A bare backbone goes to OUT.pth or OUT.safetensors, with the names of
+torchvision or timm, or to OUT.pkl for detectron2. For example:
+
+  export runs/finetune classifier --format=timm
+  export runs/nli intents/model.onnx --int8 --data=test.csv)";
 
 std::string ForDetectron2(Value::Dict tensors) {
   for (auto& [name, tensor] : tensors) name = Detectron2Name(name.AsString());
@@ -70,12 +96,74 @@ void WarnOfReadingFlags(const BackboneFile& file) {
              "; other programs must prepare theirs alike");
 }
 
+void LogSize(const std::filesystem::path& file) {
+  LogProgress(
+      absl::StrFormat("=> %s has %.1f MB", file.string(), std::filesystem::file_size(file) / 1e6));
+  if (absl::GetFlag(FLAGS_int8) && absl::GetFlag(FLAGS_data).empty())
+    LogProgress("=> give --data to see what int8 costs this model");
+}
+
+void ExportTextAsOnnx(const CommandLine& flags, FoundModel found,
+                      const std::filesystem::path& out) {
+  const bool int8 = absl::GetFlag(FLAGS_int8);
+  const std::filesystem::path data = absl::GetFlag(FLAGS_data);
+  NliOptions options = TextOptionsFromFlags(flags, /*zero_shot=*/false);
+  options.model = found.name;
+  const std::vector<std::filesystem::path> inputs = InputsOf(found);
+  const ModelFolder model = ModelFolder::Open(found);
+  const int64_t outputs = OutputsOf(model);
+  const auto encoder =
+      outputs > 0 ? std::nullopt : std::optional(SentenceFolder::Open(std::move(found)));
+  ExportedFiles files = encoder ? SentenceEncoderAsOnnx(*encoder, out, int8)
+                                : ClassifierAsOnnx(model, outputs, out, int8);
+
+  // The model's own folder has the other files already, and so has that of another export of it.
+  std::error_code absent;
+  const bool is_at_home =
+      std::filesystem::equivalent(std::filesystem::absolute(out).parent_path(), model.name,
+                                  absent) &&
+      std::filesystem::exists(out.parent_path() / "tokenizer_config.json", absent);
+  std::erase_if(files, [&](const auto& file) {
+    return file.first != out && (is_at_home || FileText(file.first) == file.second);
+  });
+  const auto paths = std::views::keys(files);
+  Output output({paths.begin(), paths.end()}, absl::GetFlag(FLAGS_overwrite), inputs);
+  if (!data.empty())
+    encoder ? CompareEncoderInInt8(*encoder, options, data)
+            : CompareClassifierInInt8(options, data);
+  for (const auto& [path, bytes] : files) output.Write(path, bytes);
+  output.Commit();
+
+  if (encoder && !encoder->steps.pools_prompt)
+    LogWarning(
+        "the model leaves a prompt out of its pooling, and the output sentence_embedding does not; "
+        "with a prompt, pool last_hidden_state");
+  LogProgress(absl::StrCat("=> wrote ", model.name, " as a ",
+                           encoder ? "sentence encoder" : "classifier",
+                           ", with its tokenizer beside it"));
+  LogSize(out);
+}
+
+// Returns nothing for a model in float32.
+std::optional<OnnxInt8> Int8FromFlags(const BackboneFile& file, const ImageModel& model,
+                                      const Architecture& architecture) {
+  if (!absl::GetFlag(FLAGS_int8)) return std::nullopt;
+  const std::string data = absl::GetFlag(FLAGS_data);
+  if (data.empty() && model.is_calibrated())
+    LogWarning(
+        "without --data only the weights are in int8, so the model is smaller, but no faster");
+  if (data.empty()) return OnnxInt8();
+  DataRequest request = DataRequestFromFlags(data);
+  request.list.scheme.separator = absl::GetFlag(FLAGS_label_separator);
+  return QuantizeOnImages(file, architecture, request, model.is_calibrated());
+}
+
 void ExportText(FoundModel found, const std::filesystem::path& out) {
   const std::string format = absl::GetFlag(FLAGS_format);
   if (format.empty() ? out.has_extension() : format != "transformers")
     throw InputError(
         found.name,
-        " is a text model, which is written only as a folder; give --format=transformers");
+        " is a text model; end the name in .onnx, or give --format=transformers for a folder");
   Output output(FilesOfExport(out), absl::GetFlag(FLAGS_overwrite), InputsOf(found));
   if (found.files->In("").Find("modules.json"))
     LogWarning(
@@ -93,7 +181,8 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
       FlagChoice<bool>(FLAGS_format, {{"timm", true}, {"transformers", false}, {"deit", false}});
   const std::vector<std::filesystem::path> inputs = InputsOf(found);
   const BackboneFile file = BackboneFileFromFlags(std::move(found));
-  const ImageModel model(file, ArchitectureFromFlags(file));
+  const Architecture architecture = ArchitectureFromFlags(file);
+  const ImageModel model(file, architecture);
   file.Announce(model.architecture);
   if (to_folder) {
     const ImageModel::Folder folder = timm ? model.ForTimm() : model.ForTransformers();
@@ -101,8 +190,10 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
     model.Write(folder, out, output);
   } else {
     Output output({out}, absl::GetFlag(FLAGS_overwrite), inputs);
-    output.Write(out, model.Onnx());
+    const std::optional<OnnxInt8> int8 = Int8FromFlags(file, model, architecture);
+    output.Write(out, model.Onnx(int8 ? &*int8 : nullptr));
     output.Commit();
+    LogSize(out);
   }
   WarnOfReadingFlags(file);
   const size_t outputs = model.classes.size();
@@ -114,19 +205,35 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
                            ", to ", out.string()));
 }
 
-void Run(CommandLine& /*flags*/) {
+void Run(CommandLine& flags) {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
-  FoundModel found = ModelFromFlags();
-  if (found.is_text()) return ExportText(std::move(found), out);
-
   const std::string format = out.extension();
+  const bool is_onnx = format == ".onnx";
+  if (is_onnx && !absl::GetFlag(FLAGS_format).empty())
+    throw InputError("--format is not for an ONNX file; drop it to write ", out.string());
+  if (absl::GetFlag(FLAGS_int8) && !is_onnx)
+    throw InputError("--int8 writes an ONNX model; end the name of ", out.string(), " in .onnx");
+  if (flags.Given("data") && !absl::GetFlag(FLAGS_int8))
+    throw InputError("--data is for --int8; add that, or drop it");
+
+  FoundModel found = ModelFromFlags();
+  if (!flags.Given("data")) {
+    flags.NoteIdle(flags.GivenOf({&trial_flags}), "without --data");
+  } else {
+    flags.NoteIdle(flags.GivenOf({found.is_text() ? &data_flags : &text_flags}),
+                   found.is_text() ? "on a text model" : "on an image model");
+  }
+  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+  at::set_num_threads(UsableCores());
+  if (found.is_text())
+    return is_onnx ? ExportTextAsOnnx(flags, std::move(found), out)
+                   : ExportText(std::move(found), out);
+
   const bool deit = absl::GetFlag(FLAGS_format) == "deit";
   const bool to_folder = !deit && !absl::GetFlag(FLAGS_format).empty();
   if (deit && format != ".pth")
     throw InputError("--format=deit writes a .pth file; end the name of ", out.string(), " so");
-  if (to_folder && format == ".onnx")
-    throw InputError("--format writes a folder; drop it to write ", out.string());
-  if (to_folder || format == ".onnx") return ExportWhole(std::move(found), out, to_folder);
+  if (to_folder || is_onnx) return ExportWhole(std::move(found), out, to_folder);
   if (format != ".pth" && format != ".pt" && format != ".safetensors" && format != ".pkl") {
     throw InputError("cannot tell the format of ", out.string(),
                      "; end its name in .onnx, .pth, .safetensors or .pkl, or give --format=timm "
@@ -163,6 +270,6 @@ void Run(CommandLine& /*flags*/) {
 }  // namespace lockstep
 
 int main(int argc, char** argv) {
-  return lockstep::RunTool({lockstep::kUsage, {&backbone_flags, &export_flags}}, argc, argv,
-                           lockstep::Run);
+  return lockstep::RunTool({lockstep::kUsage, {&backbone_flags, &export_flags, &trial_flags}}, argc,
+                           argv, lockstep::Run);
 }

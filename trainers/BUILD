@@ -126,6 +126,7 @@ lockstep_binary(
     visibility = ["//visibility:public"],
     deps = [
         "//models/vision:families",
+        "//models/vision:vit",
         "//third_party/libtorch",
         "//trainers/cli:flag_group",
         "//trainers/cli/image:image_flags",

@@ -136,10 +136,9 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
                                                                {"sgd", DinoOptimizer::kSgd},
                                                                {"lars", DinoOptimizer::kLars}}),
       .saveckp_freq = FlagInRange(FLAGS_saveckp_freq, 0)};
-  if (!dino.architecture->family->has_drop_path) {
-    if (!flags.Given("pretrained")) flags.SetDefaults({{"drop_path", "0"}});
-    flags.NoteNoEffect({"patch_size"}, "on a ResNet");
-  }
+  if (!dino.architecture->family->has_drop_path && !flags.Given("pretrained"))
+    flags.SetDefaults({{"drop_path", "0"}});
+  if (!IsVit(*dino.architecture)) flags.NoteNoEffect({"patch_size"}, "on a convolutional network");
   if (dino.optimizer == DinoOptimizer::kAdamW) flags.NoteNoEffect({"momentum"}, "with AdamW");
   flags.NoteNoEffect({"cos"}, "in DINO, which always follows a cosine");
   if (!ScriptSwitch(FLAGS_use_cuda)) options.launch.device = DeviceKind::kCpu;

@@ -1,4 +1,5 @@
 #include "models/vision/families.h"
+#include "models/vision/vit.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/image_flags.h"
 #include "trainers/cli/image/script_flags.h"
@@ -56,8 +57,8 @@ TaskFactory Prepare(CommandLine& flags, ProgramOptions& options) {
                            absl::GetFlag(FLAGS_stop_grad_conv1),
                            FlagChoice<bool>(FLAGS_optimizer, {{"lars", false}, {"adamw", true}})};
   if (moco.adamw) flags.NoteNoEffect({"momentum"}, "with AdamW");
-  if (!moco.architecture->family->takes_transformer_recipe && !flags.Given("pretrained"))
-    flags.NoteNoEffect({"stop_grad_conv1"}, "on a ResNet");
+  if (!IsVit(*moco.architecture) && !flags.Given("pretrained"))
+    flags.NoteNoEffect({"stop_grad_conv1"}, "on a convolutional network");
   DefaultToFloat16(flags, options);
   return PretrainingFromFlags(flags, options, MocoV3Spec(moco), "arch",
                               [](ImageOptions& image) { image.batch_is_global = true; });

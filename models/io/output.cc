@@ -131,6 +131,8 @@ Output::~Output() {
 AtomicFile& Output::Open(const fs::path& file) {
   if (std::ranges::count(files_, file) == 0)
     throw std::logic_error(file.string() + " is not a file of this output");
+  std::error_code reported_by_writer;
+  fs::create_directories(FolderOf(file), reported_by_writer);
   const std::string name = absl::StrCat(HiddenName(file), ".", std::random_device()(), kPartial);
   return pending_.try_emplace(file, file, FolderOf(file) / name).first->second.writer;
 }
@@ -145,9 +147,11 @@ void Output::Commit() {
     if (const std::string stamp = StampOf(files_[i]); stamp.empty() || stamp == stamps_[i])
       continue;
     const fs::path aside = absl::StrCat(files_[0].string(), ".new", std::random_device()());
-    fs::create_directory(aside);
-    for (const auto& [file, pending] : pending_)
-      fs::rename(pending.temporary.path(), aside / file.filename());
+    for (const auto& [file, pending] : pending_) {
+      const fs::path folder = aside / FolderOf(file).lexically_relative(FolderOf(files_[0]));
+      fs::create_directories(folder);
+      fs::rename(pending.temporary.path(), folder / file.filename());
+    }
     throw InputError(files_[i].string(),
                      " was changed while this job ran, so it is kept; the new output is in ",
                      aside.string());

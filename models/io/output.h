@@ -12,9 +12,10 @@
 
 namespace lockstep {
 
-// The files that one job writes for the user, all in one folder. They appear together, once all are
-// whole. A hidden record beside the first has their checksums, by which a later job knows that it
-// may replace them. The record is also the lock that keeps a second job out.
+// The files that one job writes for the user, in the first one's folder or below it. They appear
+// together, once all are whole. A hidden record beside the first has their checksums, by which a
+// later job knows that it may replace them. The record is also the lock that keeps a second job
+// out.
 class Output {
  public:
   // `files` are all that this kind of output may have. It replaces only its own, unchanged files,

@@ -6,6 +6,7 @@ lockstep_library(
     deps = [
         "//models/ops:linear",
         "//models/ops:weight_copies",
+        "//models/ops/plain:activation_kind",
         "//third_party/abseil:strings",
         "//third_party/libtorch",
     ],
@@ -85,6 +86,30 @@ lockstep_library(
         "//models/ops:kept_paths",
         "//third_party/libtorch",
     ],
+)
+
+lockstep_library(
+    name = "conv_unit",
+    visibility = ["//models:__subpackages__"],
+    deps = [
+        ":dense",
+        ":norm",
+        "//models/ops:convolution",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "patches",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "made_once",
+    srcs = [],
+    visibility = ["//models:__subpackages__"],
 )
 
 lockstep_test(

@@ -13,11 +13,14 @@ struct AttentionNames {
   std::string scale;  // If set, this vector multiplies the branch, as LayerScale does.
   // These project relative positions. Without them, `key` and `query` do.
   std::string position_key, position_query;
+  // If set, these are the biases of one layer that has none for its keys, as in DINOv3.
+  std::string query_bias, value_bias;
 };
 
 struct FeedForwardNames {
   std::string expand, contract, norm;
   std::string scale;
+  std::string gate;  // If set, the activated half of a gated expansion is this layer.
 };
 
 }  // namespace lockstep

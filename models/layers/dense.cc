@@ -27,11 +27,15 @@ at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::I
 
 Dense::Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs,
              bool has_bias)
-    : weight(AddParameter(model, path + ".weight", {outputs, inputs})),
-      bias(has_bias ? AddParameter(model, path + ".bias", {outputs}) : at::Tensor()) {}
+    : Dense(model, path, {outputs, inputs}, has_bias) {}
 
-at::Tensor Dense::operator()(const at::Tensor& x) const {
-  return Linear(x, ProductOperand(weight), ProductOperand(bias));
+Dense::Dense(torch::nn::Module& model, const std::string& path, at::IntArrayRef weight_shape,
+             bool has_bias)
+    : weight(AddParameter(model, path + ".weight", weight_shape)),
+      bias(has_bias ? AddParameter(model, path + ".bias", {weight_shape[0]}) : at::Tensor()) {}
+
+at::Tensor Dense::operator()(const at::Tensor& x, std::optional<Activation> activation) const {
+  return Linear(x, ProductOperand(weight), ProductOperand(bias), activation);
 }
 
 at::Tensor Dense::WithoutBias(const at::Tensor& x) const {

@@ -6,7 +6,10 @@
 
 #include <torch/nn/module.h>
 
+#include <optional>
 #include <string>
+
+#include "models/ops/plain/activation_kind.h"
 
 namespace lockstep {
 
@@ -18,7 +21,11 @@ at::Tensor AddParameter(torch::nn::Module& model, const std::string& path, at::I
 struct Dense {
   Dense(torch::nn::Module& model, const std::string& path, int64_t inputs, int64_t outputs,
         bool has_bias = true);
-  at::Tensor operator()(const at::Tensor& x) const;
+  // Makes a layer with the weight of a convolution, [outputs, inputs, kernel, kernel].
+  Dense(torch::nn::Module& model, const std::string& path, at::IntArrayRef weight_shape,
+        bool has_bias = true);
+
+  at::Tensor operator()(const at::Tensor& x, std::optional<Activation> activation = {}) const;
   at::Tensor WithoutBias(const at::Tensor& x) const;
 
   at::Tensor weight;

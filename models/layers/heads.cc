@@ -62,7 +62,8 @@ at::Tensor MlpHead::forward(const at::Tensor& features) {
   at::Tensor x = features;
   for (size_t i = 0; i + 1 < linears_.size(); ++i) {
     x = linears_[i]->forward(x);
-    if (!norms_.empty()) x = norms_[i]->forward(x, {.relu = !gelu_});
+    if (!norms_.empty())
+      x = norms_[i]->forward(x, gelu_ ? Epilogue() : Epilogue{{}, Activation::kRelu});
     if (gelu_) {
       x = at::gelu(x);
     } else if (norms_.empty()) {

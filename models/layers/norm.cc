@@ -17,6 +17,7 @@ class BatchNormLayer final : public Norm {
                                       : at::Tensor(),
                .running_mean = register_buffer("running_mean", at::zeros({channels})),
                .running_var = register_buffer("running_var", at::ones({channels})),
+               .epsilon = options.epsilon,
                .num_batches_tracked =
                    register_buffer("num_batches_tracked", at::zeros({}, at::kLong))} {}
 
@@ -39,6 +40,8 @@ class BatchNormLayer final : public Norm {
     }
     return options_.kernels.BatchNorm(input, state_, training, groups, epilogue);
   }
+
+  const BatchNormState* FixedState() const override { return is_training() ? nullptr : &state_; }
 
  private:
   NormOptions options_;

@@ -20,9 +20,10 @@ struct NormOptions {
   int64_t batch_groups = 1;
   Collectives* collectives = nullptr;  // It is null for a model that is not distributed.
   Kernels kernels;
-  // These two are for batch norm.
+  // These three are for batch norm.
   bool frozen = false;  // It normalises by its running statistics in training too, and keeps them.
   bool affine = true;
+  double epsilon = 1e-5;
 };
 
 // A normalisation layer with PyTorch's tensor names.
@@ -32,6 +33,9 @@ class Norm : public torch::nn::Module {
 
   // Returns false if the layer would transpose a channels-last input on this device.
   virtual bool TakesChannelsLast(c10::Device /*device*/) const { return true; }
+
+  // Returns its tensors if it now normalises by running statistics, and otherwise null.
+  virtual const BatchNormState* FixedState() const { return nullptr; }
 };
 
 // Group norm uses 32 groups, or as many of them as divide `channels`.

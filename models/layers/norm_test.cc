@@ -31,7 +31,7 @@ TEST(NormTest, BatchGroupsMeanTheSameOnAnyWorldSize) {
 
 TEST(NormTest, GroupAndInstanceNormAreLibTorchs) {
   const at::Tensor x = torch::randn({2, 64, 3, 3});
-  EXPECT_TRUE(Close(MakeNorm(64, {NormKind::kGroup})->forward(x, {.relu = true}),
+  EXPECT_TRUE(Close(MakeNorm(64, {NormKind::kGroup})->forward(x, {.activation = Activation::kRelu}),
                     torch::nn::GroupNorm(32, 64)(x).relu(), 1e-5));
   EXPECT_TRUE(Close(MakeNorm(64, {NormKind::kInstance})->forward(x, {}),
                     torch::nn::InstanceNorm2d(64)(x), 1e-5));

@@ -41,8 +41,10 @@ struct BranchPass {
   int64_t sequences = 1;
   at::Tensor
       wanted;  // If it is defined, the branch gives only these rows, and the stream keeps them.
-  bool is_evaluating = false;
 };
+
+// Returns drop path's factor for each sequence, which is 0 for those that skip the branch.
+at::Tensor DrawPathFactors(const BranchPass& pass, const at::TensorOptions& options);
 
 // A branch's norm, its scale, dropout, drop path and the residual sum.
 class Residual {

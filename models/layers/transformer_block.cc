@@ -28,11 +28,18 @@ torch::nn::Module& WithNormFirst(torch::nn::Module& block, const std::string& no
 std::vector<Dense> Projections(torch::nn::Module& block, const AttentionNames& names,
                                const BlockOptions& options) {
   const int64_t size = options.hidden_size;
-  if (names.key.empty()) return {Dense(block, names.query, size, 3 * size, options.qkv_bias)};
+  if (names.key.empty())
+    return {
+        Dense(block, names.query, size, 3 * size, options.qkv_bias && names.query_bias.empty())};
   std::vector<Dense> layers;
   for (const std::string& name : {names.query, names.key, names.value})
     layers.emplace_back(block, name, size, size, options.qkv_bias);
   return layers;
+}
+
+at::Tensor OptionalVector(torch::nn::Module& block, const std::string& name,
+                          const BlockOptions& options) {
+  return name.empty() ? at::Tensor() : AddParameter(block, name, {options.hidden_size});
 }
 
 // Returns the layer `name`, or the projection `shared` if there is no name.
@@ -53,8 +60,7 @@ Residual ResidualOf(torch::nn::Module& block, const std::string& norm, const std
                           options.norm_bias);
     weights = {layer.weight, layer.bias, layer.epsilon};
   }
-  return {weights, options.pre_norm,
-          scale.empty() ? at::Tensor() : AddParameter(block, scale, {options.hidden_size})};
+  return {weights, options.pre_norm, OptionalVector(block, scale, options)};
 }
 
 }  // namespace
@@ -62,8 +68,10 @@ Residual ResidualOf(torch::nn::Module& block, const std::string& norm, const std
 Positions Positions::Rotary(const at::Tensor& places, int64_t head_dim, double theta,
                             at::ScalarType type) {
   const at::Tensor exponents = at::arange(0, head_dim, 2, places.options().dtype(type)) / head_dim;
-  const at::Tensor angles =
-      places.to(type).view({-1, 1, 1}) * at::pow(theta, exponents).reciprocal();
+  return OfAngles(places.to(type).view({-1, 1, 1}) * at::pow(theta, exponents).reciprocal());
+}
+
+Positions Positions::OfAngles(const at::Tensor& angles) {
   const at::Tensor cos = angles.cos(), sin = angles.sin();
   return {at::cat({cos, cos}, 2), at::cat({-sin, sin}, 2)};
 }
@@ -72,6 +80,8 @@ Attention::Attention(torch::nn::Module& block, const AttentionNames& names,
                      const BlockOptions& options)
     : options_(options),
       projections_(Projections(WithNormFirst(block, names.norm, options), names, options)),
+      query_bias_(OptionalVector(block, names.query_bias, options)),
+      value_bias_(OptionalVector(block, names.value_bias, options)),
       position_key_(
           PositionProjection(block, options.relative_keys, names.position_key, projections_, 1)),
       position_query_(PositionProjection(block, options.relative_queries, names.position_query,
@@ -97,6 +107,10 @@ Hidden Attention::operator()(const Hidden& x, const PackedLayout& batch, bool tr
       qkv = Project(picks_queries ? pick(all) : all, all);
     } else {
       qkv = projections_[0](all).chunk(3, 1);
+      if (query_bias_.defined()) {
+        qkv[0] = qkv[0] + query_bias_.to(qkv[0].scalar_type());
+        qkv[2] = qkv[2] + value_bias_.to(qkv[2].scalar_type());
+      }
       if (picks_queries) qkv[0] = pick(qkv[0]);
     }
     const at::Tensor context =
@@ -132,12 +146,14 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
   };
   const auto rotated = [&](const at::Tensor& x) {
     if (!positions.cos.defined()) return x;
-    return (x * positions.cos + x.roll(x.size(2) / 2, 2) * positions.sin).to(x.scalar_type());
+    const at::Tensor rows = x.unflatten(0, {-1, positions.cos.size(0)});
+    return (rows * positions.cos + rows.roll(x.size(2) / 2, 3) * positions.sin)
+        .flatten(0, 1)
+        .to(x.scalar_type());
   };
   AttendOptions attend{.dropout = training ? options_.attention_dropout : 0,
                        .window = options_.window,
-                       .distance_bias = positions.bias,
-                       .is_evaluating = !training};
+                       .distance_bias = positions.bias};
   if (positions.table.defined()) {
     const at::Tensor table = at::dropout(positions.table, options_.position_dropout, training);
     const auto by_distance = [&](const std::optional<Dense>& layer) {
@@ -153,32 +169,43 @@ at::Tensor Attention::Context(const std::vector<at::Tensor>& qkv, const PackedLa
 BranchPass Attention::PassOver(const PackedLayout& batch, bool training,
                                const at::Tensor& wanted) const {
   return {training ? options_.attention_output_dropout : 0, training ? options_.drop_path : 0,
-          batch.firsts.size(0), wanted, /*is_evaluating=*/!training};
+          batch.firsts.size(0), wanted};
 }
 
 FeedForward::FeedForward(torch::nn::Module& block, const FeedForwardNames& names,
                          const BlockOptions& options)
     : options_(options),
+      gate_(names.gate.empty()
+                ? std::nullopt
+                : std::optional(Dense(WithNormFirst(block, names.norm, options), names.gate,
+                                      options.hidden_size, options.intermediate_size,
+                                      options.feed_forward_bias))),
       expand_(WithNormFirst(block, names.norm, options), names.expand, options.hidden_size,
-              (options.gated ? 2 : 1) * options.intermediate_size, options.feed_forward_bias),
+              (options.gated && !gate_ ? 2 : 1) * options.intermediate_size,
+              options.feed_forward_bias),
       contract_(block, names.contract, options.intermediate_size, options.hidden_size,
                 options.feed_forward_bias),
       residual_(ResidualOf(block, names.norm, names.scale, options)) {}
 
+at::Tensor FeedForward::Expand(const at::Tensor& x, bool fuses) const {
+  const Activation activation = options_.activation;
+  if (gate_) return (*gate_)(x, activation) * expand_(x);
+  // Lockstep's GPU kernel also adds the bias.
+  if (fuses && CanFuseActivation(expand_.weight, options_.gated))
+    return Activate(activation, expand_.WithoutBias(x), expand_.bias, options_.gated,
+                    /*own_kernel=*/true);
+  return options_.gated ? Activate(activation, expand_(x), {}, /*gated=*/true)
+                        : expand_(x, activation);
+}
+
 Hidden FeedForward::operator()(const Hidden& x, bool training, int64_t sequences) const {
   const auto body = [&](const at::Tensor& input, int64_t /*sequences*/) {
-    // Lockstep's kernel also adds the bias.
-    const bool fuses = x.fuses() && CanFuseActivation(expand_.weight, options_.gated);
-    const at::Tensor inner =
-        Activate(options_.activation, fuses ? expand_.WithoutBias(input) : expand_(input),
-                 fuses ? expand_.bias : at::Tensor(), options_.gated, fuses);
-    return at::dropout(inner, options_.activation_dropout, training);
+    return at::dropout(Expand(input, x.fuses()), options_.activation_dropout, training);
   };
   return residual_(x,
                    {.dropout = training ? options_.output_dropout : 0,
                     .drop_path = training ? options_.drop_path : 0,
-                    .sequences = sequences,
-                    .is_evaluating = !training},
+                    .sequences = sequences},
                    body, contract_);
 }
 

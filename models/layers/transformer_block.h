@@ -45,11 +45,15 @@ struct Positions {
   // Returns rotary position embeddings (RoPE) for tokens at `places`, computed in `type`.
   static Positions Rotary(const at::Tensor& places, int64_t head_dim, double theta,
                           at::ScalarType type);
+  // Returns them for `angles` of [T, 1, head_dim / 2].
+  static Positions OfAngles(const at::Tensor& angles);
 
-  at::Tensor cos, sin;  // [T, 1, head_dim]. The first half of `sin` is negated.
-  at::Tensor table;     // [rows, hidden_size], the embeddings of relative positions.
-  at::Tensor rows;      // [2L - 1], the table's row for each distance from 1 - L up.
-  at::Tensor bias;      // It is AttendOptions::distance_bias.
+  // These are [T, 1, head_dim], or have the rows of one sequence if all are of its length. The
+  // first half of `sin` is negated.
+  at::Tensor cos, sin;
+  at::Tensor table;  // [rows, hidden_size], the embeddings of relative positions.
+  at::Tensor rows;   // [2L - 1], the table's row for each distance from 1 - L up.
+  at::Tensor bias;   // It is AttendOptions::distance_bias.
 };
 
 class Attention {
@@ -74,6 +78,7 @@ class Attention {
 
   BlockOptions options_;
   std::vector<Dense> projections_;  // There are three, or one for all.
+  at::Tensor query_bias_, value_bias_;
   std::optional<Dense> position_key_, position_query_;
   Dense output_;
   Residual residual_;
@@ -87,7 +92,10 @@ class FeedForward {
   Hidden operator()(const Hidden& x, bool training, int64_t sequences = 1) const;
 
  private:
+  at::Tensor Expand(const at::Tensor& x, bool fuses) const;
+
   BlockOptions options_;
+  std::optional<Dense> gate_;
   Dense expand_, contract_;
   Residual residual_;
 };

@@ -3,56 +3,45 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/ops/cpu/elementwise.h"
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cpu/primitives.h"
 #include "models/ops/cuda/transformer.h"
+#include "models/ops/plain/activation.h"
 
 namespace lockstep {
 namespace {
 
-struct CpuGelu : torch::autograd::Function<CpuGelu> {
-  static at::Tensor Run(const at::Tensor& x, const float* dy) {
-    constexpr int64_t kChunk = 1 << 15;
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+struct OnCpu : torch::autograd::Function<OnCpu> {
+  static at::Tensor Run(Activation activation, const at::Tensor& x, const at::Tensor& dy) {
     at::Tensor out = at::empty_like(x);
-    const float* const from = x.const_data_ptr<float>();
-    float* const to = out.data_ptr<float>();
-    ParallelFor((x.numel() + kChunk - 1) / kChunk, [&](int64_t chunk) {
-      const int64_t first = chunk * kChunk;
-      Gelu(std::min(kChunk, x.numel() - first), from + first, dy != nullptr ? dy + first : nullptr,
-           to + first);
+    ParallelForChunks(x.numel(), kChunkElements, [&](int64_t first, int64_t count) {
+      ApplyActivation(activation, count, ActivationsOf(x) + first, ActivationsOf(dy) + first,
+                      ActivationsOf(out) + first);
     });
     return out;
   }
 
-  static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& x) {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, Activation activation) {
     context->save_for_backward({x});
-    return Run(x, nullptr);
+    context->saved_data["activation"] = static_cast<int64_t>(activation);
+    return Run(activation, x, {});
   }
 
-  static torch::autograd::variable_list backward(torch::autograd::AutogradContext* context,
-                                                 const torch::autograd::variable_list& gradients) {
-    return {
-        Run(context->get_saved_variables()[0], gradients[0].contiguous().const_data_ptr<float>())};
+  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
+    const auto activation = static_cast<Activation>(context->saved_data["activation"].toInt());
+    return {Run(activation, context->get_saved_variables()[0], gradients[0].contiguous()), {}};
   }
 };
 
 }  // namespace
 
 at::Tensor Activate(Activation activation, const at::Tensor& x) {
-  switch (activation) {
-    case Activation::kGelu:
-      return IsCpuFloat(x) && x.is_contiguous() ? CpuGelu::apply(x) : at::gelu(x);
-    case Activation::kTanhGelu:
-      return at::gelu(x, "tanh");
-    case Activation::kRelu:
-      return x.relu();
-    case Activation::kTanh:
-      return x.tanh();
-    case Activation::kSilu:
-      return at::silu(x);
-  }
-  return {};
+  const bool fits = HasCpuKernel(activation) && IsCpuActivations(x) && x.is_contiguous();
+  return fits ? OnCpu::apply(x, activation) : ActivateByAten(activation, x);
 }
 
 at::Tensor Activate(Activation activation, const at::Tensor& x, const at::Tensor& bias, bool gated,

@@ -3,26 +3,25 @@
 #include <ATen/autocast_mode.h>
 #include <torch/types.h>
 
-#include "models/ops/cpu/cpu_inference.h"
-#include "models/ops/cpu/plain_float.h"
+#include "models/ops/cpu/cpu_add_norm.h"
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cuda/transformer.h"
 #include "models/ops/dropout.h"
 
 namespace lockstep {
 
-at::ScalarType TypeOfProducts() {
+at::ScalarType TypeOfProducts(c10::Device device) {
+  if (device.is_cpu()) return CpuAutocastsToBf16() ? at::kBFloat16 : at::kFloat;
   return at::autocast::is_autocast_enabled(at::kCUDA) ? at::autocast::get_autocast_dtype(at::kCUDA)
                                                       : at::kFloat;
 }
 
 Stream AddNorm(const at::Tensor& residual, const Branch& branch, const NormWeights& norm,
                bool post_norm, bool own_kernel) {
-  if (own_kernel)
-    return gpu::AddNorm(residual.to(at::kFloat), branch, norm, post_norm, TypeOfProducts());
-  const bool is_bare = !branch.bias.defined() && !branch.scale.defined();
-  if (branch.is_evaluating && is_bare && norm.weight.defined() && IsCpuFloat(residual) &&
-      SuitsCpuInference(branch.values))
-    return AddNormForInference(residual, branch.values, norm, post_norm);
+  const at::ScalarType type = TypeOfProducts(residual.device());
+  if (own_kernel) return gpu::AddNorm(residual.to(at::kFloat), branch, norm, post_norm, type);
+  if (CanAddNormOnCpu(residual, branch) && (branch.values.defined() || norm.weight.defined()))
+    return AddNormOnCpu(residual, branch, norm, post_norm, type);
 
   at::Tensor sum = residual;
   if (at::Tensor values = branch.values; values.defined()) {

@@ -10,13 +10,13 @@
 namespace lockstep {
 
 // Adds the branch and normalises the sum, which gives the input. With `post_norm` that also becomes
-// the stream, and otherwise the sum does. `own_kernel` asks for Lockstep's GPU kernel, whose input
-// has the TypeOfProducts.
+// the stream, and otherwise the sum does. `own_kernel` asks for Lockstep's GPU kernel. From that
+// and from the CPU's, the input has the TypeOfProducts.
 Stream AddNorm(const at::Tensor& residual, const Branch& branch, const NormWeights& norm,
                bool post_norm, bool own_kernel = false);
 
-// Returns the type that matrix products on a GPU take now.
-at::ScalarType TypeOfProducts();
+// Returns the type in which Lockstep's kernels now write a matrix product's input.
+at::ScalarType TypeOfProducts(c10::Device device);
 
 }  // namespace lockstep
 

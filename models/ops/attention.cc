@@ -9,8 +9,7 @@
 
 #include "distributed/gpus/upload.h"
 #include "models/ops/cpu/cpu_attention.h"
-#include "models/ops/cpu/cpu_inference.h"
-#include "models/ops/cpu/plain_float.h"
+#include "models/ops/cpu/operands.h"
 
 namespace lockstep {
 namespace {
@@ -147,14 +146,10 @@ bool CanUseFlash(const at::Tensor& keys, double dropout) {
 
 at::Tensor Attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                   const PackedLayout& batch, const AttendOptions& options) {
-  if (options.is_evaluating && !options.is_relative() && options.window == 0 && !batch.causal &&
-      SuitsCpuInference(keys) && queries.dtype() == keys.dtype() && values.dtype() == keys.dtype())
-    return AttendForInference(queries, keys, values, batch.bounds);
   if (keys.is_cpu() && keys.scalar_type() != at::kDouble && keys.numel() > 0) {
-    // Attention has few of a block's products, so it runs in float32 under autocast too, and spares
-    // the padding and a stored dropout mask.
+    const at::ScalarType type = IsCpuActivations(keys) ? keys.scalar_type() : at::kFloat;
     const auto wide = [](const at::Tensor& x) { return x.defined() ? x.to(at::kFloat) : x; };
-    return AttendOnCpu(wide(queries), wide(keys), wide(values), batch.bounds, batch.causal,
+    return AttendOnCpu(queries.to(type), keys.to(type), values.to(type), batch.bounds, batch.causal,
                        {options.dropout, options.window, wide(options.relative_keys),
                         wide(options.relative_queries), wide(options.distance_bias)})
         .to(keys.dtype());

@@ -3,10 +3,15 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
-#include "models/ops/cpu/patch_convolution.h"
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cpu/primitives.h"
-#include "models/ops/cpu/winograd.h"
+#include "models/ops/cpu/convolution/depthwise.h"
+#include "models/ops/cpu/convolution/direct.h"
+#include "models/ops/cpu/convolution/patch_convolution.h"
+#include "models/ops/cpu/convolution/winograd.h"
+#include "models/ops/cpu/int8_layer.h"
+#include "models/ops/cpu/operands.h"
+#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/row_sums.h"
+#include "models/ops/plain/pixel_rows.h"
 
 namespace lockstep {
 namespace {
@@ -16,35 +21,54 @@ using torch::autograd::variable_list;
 
 constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
 
+// With fewer input channels, quantising costs more time than the product saves.
+constexpr int64_t kLeastInt8Channels = 64;
+
 ConvolutionShape ShapeOf(const at::Tensor& x, const at::Tensor& weight, int64_t stride) {
   return {x.size(0),      x.size(2),      x.size(3), x.size(1),
           weight.size(0), weight.size(2), stride,    x.size(1) / weight.size(1)};
 }
 
-struct Passes {
-  using Pass = void (*)(const ConvolutionShape&, const float*, const float*, float*);
+template <auto kPass>
+void InFloat(const ConvolutionShape& shape, Activations a, Activations b, Activations out) {
+  kPass(shape, a.floats(), b.floats(), out.floats());
+}
 
-  static Passes FastestFor(const ConvolutionShape& shape) {
-    if (SuitsWinograd(shape))
-      return {WinogradForward, WinogradInputGradient, WinogradWeightGradient};
-    if (SuitsPatches(shape)) return {PatchForward, PatchInputGradient, PatchWeightGradient};
-    return {ConvolutionForward, ConvolutionInputGradient, ConvolutionWeightGradient};
+struct Passes {
+  using Pass = void (*)(const ConvolutionShape&, Activations, Activations, Activations);
+
+  static Passes FastestFor(const ConvolutionShape& shape, const at::Tensor& x) {
+    if (SuitsDepthwise(shape)) return {nullptr, DepthwiseInputGradient, DepthwiseWeightGradient};
+    if (IsCpuFloat(x) && SuitsWinograd(shape))
+      return {InFloat<WinogradForward>, InFloat<WinogradInputGradient>,
+              InFloat<WinogradWeightGradient>};
+    if (IsCpuFloat(x) && SuitsPatches(shape))
+      return {InFloat<PatchForward>, InFloat<PatchInputGradient>, InFloat<PatchWeightGradient>};
+    return {DirectForward, DirectInputGradient, DirectWeightGradient};
   }
 
-  Pass forward, input_gradient, weight_gradient;
+  Pass forward;  // A depthwise convolution's also takes a bias, and is not here.
+  Pass input_gradient, weight_gradient;
 };
 
 struct Function : torch::autograd::Function<Function> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
-                            int64_t stride) {
+                            const std::optional<at::Tensor>& bias, int64_t stride) {
     const ConvolutionShape shape = ShapeOf(x, weight, stride);
     at::Tensor y =
         at::empty({shape.batch, shape.out, shape.Scaled(shape.height), shape.Scaled(shape.width)},
                   x.options(), kChannelsLast);
-    Passes::FastestFor(shape).forward(shape, x.const_data_ptr<float>(),
-                                      weight.const_data_ptr<float>(), y.data_ptr<float>());
+    if (SuitsDepthwise(shape)) {
+      DepthwiseForward(shape, ActivationsOf(x), ActivationsOf(weight),
+                       bias ? FloatsOf(*bias) : nullptr, ActivationsOf(y));
+    } else {
+      Passes::FastestFor(shape, x).forward(shape, ActivationsOf(x), ActivationsOf(weight),
+                                           ActivationsOf(y));
+      if (bias) y += bias->view({-1, 1, 1});
+    }
     context->save_for_backward({x, weight});
     context->saved_data["stride"] = stride;
+    context->saved_data["bias"] = bias.has_value();
     return y;
   }
 
@@ -53,32 +77,74 @@ struct Function : torch::autograd::Function<Function> {
     const at::Tensor& x = saved[0];
     const at::Tensor& weight = saved[1];
     const ConvolutionShape shape = ShapeOf(x, weight, context->saved_data["stride"].toInt());
+    const Passes passes = Passes::FastestFor(shape, x);
     const at::Tensor dy = gradients[0].contiguous(kChannelsLast);
-    variable_list results(3);
+    variable_list results(4);
     if (context->needs_input_grad(0)) {
       results[0] = at::empty_like(x);
-      Passes::FastestFor(shape).input_gradient(shape, dy.const_data_ptr<float>(),
-                                               weight.const_data_ptr<float>(),
-                                               results[0].data_ptr<float>());
+      passes.input_gradient(shape, ActivationsOf(dy), ActivationsOf(weight),
+                            ActivationsOf(results[0]));
     }
     if (context->needs_input_grad(1)) {
       results[1] = at::empty_like(weight);
-      Passes::FastestFor(shape).weight_gradient(shape, dy.const_data_ptr<float>(),
-                                                x.const_data_ptr<float>(),
-                                                results[1].data_ptr<float>());
+      passes.weight_gradient(shape, ActivationsOf(dy), ActivationsOf(x), ActivationsOf(results[1]));
     }
+    if (context->saved_data["bias"].toBool()) results[2] = SumOfRows(PixelRows(dy));
     return results;
   }
 };
 
+at::Tensor ConvolveInInt8(const at::Tensor& x, const FixedUnit& unit, const Epilogue& epilogue) {
+  const auto& [weight, stride, norm] = unit;
+  const auto layer = [&](const auto& make) {
+    return PackedWeights::Of(weight, PackedWeights::Form::kInt8, [&] {
+      const at::Tensor scale = norm.weight * (norm.running_var + norm.epsilon).rsqrt();
+      return make(scale, norm.bias - norm.running_mean * scale);
+    });
+  };
+  const ConvolutionShape shape = ShapeOf(x, weight, stride);
+  const at::Tensor& residual = epilogue.residual;
+  if (shape.kernel > 1) {
+    const auto convolution = layer([&](const at::Tensor& scale, const at::Tensor& shift) {
+      return Int8Convolution(shape, weight, scale, shift);
+    });
+    return (*convolution)(
+        shape, x.contiguous(kChannelsLast),
+        {residual.defined() ? residual.contiguous(kChannelsLast) : residual, epilogue.activation});
+  }
+
+  // Each pixel is a row, with a scale of its own.
+  const auto linear = layer([&](const at::Tensor& scale, const at::Tensor& shift) {
+    return Int8Linear(weight.flatten(1), scale, shift);
+  });
+  const at::Tensor sampled = x.slice(2, 0, {}, stride).slice(3, 0, {}, stride);
+  return MapsOf((*linear)(PixelRows(sampled), {residual.defined() ? PixelRows(residual) : residual,
+                                               epilogue.activation}),
+                sampled.size(2), sampled.size(3));
+}
+
 }  // namespace
 
-at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups) {
-  const bool fits = IsPlainCpuFloat(x) && IsPlainCpuFloat(weight) &&
-                    x.size(1) == groups * weight.size(1) && x.is_contiguous(kChannelsLast) &&
-                    weight.is_contiguous(kChannelsLast);
-  return fits ? Function::apply(x, weight, stride)
-              : at::conv2d(x, weight, {}, stride, weight.size(2) / 2, 1, groups);
+at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups,
+                    const at::Tensor& bias) {
+  if (IsCpuActivations(x) && IsCpuFloat(weight) && x.size(1) == groups * weight.size(1) &&
+      x.is_contiguous(kChannelsLast) && weight.is_contiguous(kChannelsLast)) {
+    if (IsPlainCpuFloat(x) || SuitsDepthwise(ShapeOf(x, weight, stride)))
+      return Function::apply(x, weight, IfDefined(bias), stride);
+    if (SuitsBf16Product(x, weight))
+      return Function::apply(x.to(at::kBFloat16), weight, IfDefined(bias), stride);
+  }
+  return at::conv2d(x, weight, bias, stride, weight.size(2) / 2, 1, groups);
+}
+
+std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& unit,
+                                         const Epilogue& epilogue) {
+  if (const PackedWeights* packed = PackedWeights::InUse(); packed != nullptr && packed->convolve)
+    return packed->convolve(x, unit, epilogue);
+  const bool gains =
+      IsCpuFloat(x) && x.size(1) == unit.weight.size(1) && x.size(1) >= kLeastInt8Channels;
+  return PackedWeights::Quantizes() && gains ? std::optional(ConvolveInInt8(x, unit, epilogue))
+                                             : std::nullopt;
 }
 
 }  // namespace lockstep

@@ -1,14 +1,25 @@
 #ifndef LOCKSTEP_MODELS_OPS_CONVOLUTION_H_
 #define LOCKSTEP_MODELS_OPS_CONVOLUTION_H_
 
-#include <ATen/core/Tensor.h>
+#include <torch/types.h>
+
+#include <optional>
+
+#include "models/ops/plain/batch_norm.h"
 
 namespace lockstep {
 
-// Computes at::conv2d with a square kernel, padding of half its size and no bias. On the CPU in
-// float32 it uses winograd.h or patch_convolution.h where they suit, and otherwise calls oneDNN
-// directly, because on one thread LibTorch sends 1x1 convolutions to a much slower path.
-at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups);
+// Computes at::conv2d with a square kernel and padding of half its size. `bias` may be undefined.
+// On the CPU it takes the fastest way in models/ops/cpu/convolution, which may be oneDNN's: on one
+// thread LibTorch sends 1x1 convolutions to a much slower path. There a depthwise convolution keeps
+// its input's type under autocast.
+at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups,
+                    const at::Tensor& bias = {});
+
+// Computes a whole unit and its epilogue as the PackedWeights in use ask, which is in int8. Returns
+// nothing if they do not, or if this unit would not gain from it.
+std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& unit,
+                                         const Epilogue& epilogue);
 
 }  // namespace lockstep
 

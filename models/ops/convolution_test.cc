@@ -4,31 +4,50 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/ops/cpu/primitives.h"
-#include "models/ops/cpu/winograd.h"
+#include "models/ops/cpu/convolution/winograd.h"
+#include "models/ops/cpu/gemm.h"
+#include "models/ops/cpu/instructions.h"
+#include "testing/support/instruction_sets.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {
 namespace {
 
-// Float64 takes ATen's own path.
+// Float64 takes ATen's own path. A depthwise convolution has a bias.
 std::vector<at::Tensor> Results(at::ScalarType type, const ConvolutionShape& s) {
   torch::manual_seed(0);
-  const auto random = [&](at::IntArrayRef shape) {
-    return torch::randn(shape).to(type).contiguous(at::MemoryFormat::ChannelsLast).requires_grad_();
-  };
-  const at::Tensor x = random({s.batch, s.in, s.height, s.width});
-  const at::Tensor weight = random({s.out, s.in / s.groups, s.kernel, s.kernel});
-  const at::Tensor y = Convolve(x, weight, s.stride, s.groups);
-  y.backward(random(y.sizes()).contiguous());
-  return {y, x.grad(), weight.grad()};
+  const at::ScalarType wide = c10::promoteTypes(type, at::kFloat);
+  const at::Tensor x = RandomLeaf({s.batch, s.in, s.height, s.width}, type);
+  const at::Tensor weight = RandomLeaf({s.out, s.in / s.groups, s.kernel, s.kernel}, wide);
+  const at::Tensor bias = s.groups == s.in ? RandomLeaf({s.out}, wide) : at::Tensor();
+  const AutocastTo autocast(type);
+  const at::Tensor y = Convolve(x, weight, s.stride, s.groups, bias);
+  y.backward(RandomLeaf(y.sizes(), type).contiguous());
+  std::vector<at::Tensor> results = {y, x.grad(), weight.grad()};
+  if (bias.defined()) results.push_back(bias.grad());
+  return results;
 }
 
 void ExpectAtensResults(const ConvolutionShape& shape, double tolerance) {
   const auto expected = Results(at::kDouble, shape);
-  const auto actual = Results(at::kFloat, shape);
-  for (size_t i = 0; i < expected.size(); ++i)
-    EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], tolerance)) << i;
+  for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
+    // LibTorch's own products in bfloat16 round more often.
+    if (type == at::kBFloat16 && !HasBf16Instructions() && shape.groups < shape.in) continue;
+    const auto actual = Results(type, shape);
+    for (size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(RoundsTo(actual[i], expected[i], tolerance))
+          << i << " in " << type << " for " << shape.in << " channels of " << shape.height << " x "
+          << shape.width;
+  }
+}
+
+TEST(ConvolutionTest, DepthwiseEqualsAtenToRounding) {
+  OnEachInstructionSet([] {
+    for (const auto& [kernel, stride] : {std::pair(3, 1), {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
+      for (const auto& [height, width] : {std::pair(1, 2), {31, 14}, {30, 17}})
+        ExpectAtensResults({2, height, width, 21, 21, kernel, stride, 21}, 2e-6);
+    }
+  });
 }
 
 TEST(ConvolutionTest, EqualsAtenToRounding) {
@@ -40,6 +59,16 @@ TEST(ConvolutionTest, EqualsAtenToRounding) {
                                                                      {2, 5, 5, 32, 32, 3, 2, 8},
                                                                      {1, 1, 1, 16, 16, 3, 2, 1}}) {
     ExpectAtensResults(shape, 2e-6);
+  }
+}
+
+TEST(ConvolutionTest, EqualsAtenOnMapsThatAreSmallerThanTheFilter) {
+  for (const auto& [in, kernel, groups] :
+       {std::tuple(3, 7, 1), {3, 3, 1}, {16, 3, 1}, {64, 3, 1}, {24, 1, 1}, {32, 3, 8}}) {
+    for (const auto& [height, width] : {std::pair(1, 1), {1, 4}, {2, 2}, {3, 1}}) {
+      for (const int stride : {1, 2})
+        ExpectAtensResults({3, height, width, in, 16, kernel, stride, groups}, 2e-6);
+    }
   }
 }
 

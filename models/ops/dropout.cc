@@ -4,9 +4,9 @@
 #include <torch/types.h>
 
 #include "models/ops/cpu/dropout_mask.h"
+#include "models/ops/cpu/elementwise.h"
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cpu/primitives.h"
 
 namespace lockstep {
 namespace {
@@ -14,16 +14,13 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-constexpr int64_t kChunk = 1 << 15;
-
 at::Tensor Apply(DropoutMask mask, const at::Tensor& x, const float* residual) {
   at::Tensor y = at::empty_like(x);
   const float* const in = x.const_data_ptr<float>();
   float* const out = y.data_ptr<float>();
-  ParallelFor((x.numel() + kChunk - 1) / kChunk, [&](int64_t chunk) {
-    const int64_t first = chunk * kChunk;
-    ApplyDropout(mask, first, std::min(kChunk, x.numel() - first), in + first,
-                 residual != nullptr ? residual + first : nullptr, out + first);
+  ParallelForChunks(x.numel(), kChunkElements, [&](int64_t first, int64_t count) {
+    ApplyDropout(mask, first, count, in + first, residual != nullptr ? residual + first : nullptr,
+                 out + first);
   });
   return y;
 }

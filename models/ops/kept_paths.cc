@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/plain_float.h"
 
 namespace lockstep {
 namespace {
@@ -90,7 +90,7 @@ struct JoinFunction : torch::autograd::Function<JoinFunction> {
 
 }  // namespace
 
-bool KeptPaths::Suits(const at::Tensor& rows) { return IsPlainCpuFloat(rows); }
+bool KeptPaths::Suits(const at::Tensor& rows) { return IsCpuFloat(rows); }
 
 KeptPaths::KeptPaths(const at::Tensor& factors) : factors_(factors) {
   for (const float factor : std::span(factors.const_data_ptr<float>(), factors.numel()))

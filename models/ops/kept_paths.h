@@ -1,4 +1,5 @@
-// Drop path on the CPU in float32, where a branch is computed only for the sequences that keep it.
+// Drop path on the CPU with a float32 stream, where a branch is computed only for the sequences
+// that keep it.
 
 #ifndef LOCKSTEP_MODELS_OPS_KEPT_PATHS_H_
 #define LOCKSTEP_MODELS_OPS_KEPT_PATHS_H_

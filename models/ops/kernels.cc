@@ -13,7 +13,7 @@ namespace lockstep {
 at::Tensor Kernels::BatchNorm(const at::Tensor& input, const BatchNormState& state, bool training,
                               int64_t groups, const Epilogue& epilogue) const {
   auto* norm = &lockstep::BatchNorm;
-  if (CanFuseBatchNorm(input, training)) norm = &FusedBatchNorm;
+  if (CanFuseBatchNorm(input, training, epilogue)) norm = &FusedBatchNorm;
   if (own_batch_norm && gpu::CanRunBatchNorm(input, state)) norm = &gpu::BatchNorm;
   return norm(input, state, training, groups, epilogue);
 }

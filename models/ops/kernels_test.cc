@@ -31,7 +31,8 @@ std::map<std::string, int64_t> CallsOfBatchNorm(const Kernels& kernels, at::Scal
   const BatchNormState state = NewState(options);
   const at::Tensor x = at::randn({16, 3, 3, 8}, options).permute({0, 3, 1, 2}).requires_grad_();
   simulated::TakeCounts(simulated::kCall);
-  torch::autograd::grad({kernels.BatchNorm(x, state, true, 8, {x, true})}, {state.weight}, {x});
+  torch::autograd::grad({kernels.BatchNorm(x, state, true, 8, {x, Activation::kRelu})},
+                        {state.weight}, {x});
   return simulated::TakeCounts(simulated::kCall);
 }
 
@@ -60,7 +61,7 @@ TEST(KernelsTest, EverySyncBatchNormEqualsThePlainOneWithUnequalAndEmptyShares) 
       const BatchNormState state = NewState(options);
       const at::Tensor x = values[0].to(options).requires_grad_();
       const at::Tensor residual = values[1].to(options).requires_grad_();
-      const at::Tensor y = kernels.SyncBatchNorm(x, state, group, 2, {residual, true});
+      const at::Tensor y = kernels.SyncBatchNorm(x, state, group, 2, {residual, Activation::kRelu});
       std::vector<at::Tensor> all = torch::autograd::grad(
           {y}, {x, residual, state.weight, state.bias}, {values[2].to(options)});
       all.insert(all.end(), {y, state.running_mean, state.running_var});

@@ -3,9 +3,14 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/ops/activation.h"
+#include "models/ops/cpu/elementwise.h"
+#include "models/ops/cpu/gemm.h"
+#include "models/ops/cpu/int8_layer.h"
+#include "models/ops/cpu/operands.h"
+#include "models/ops/cpu/packed_matrix.h"
 #include "models/ops/cpu/packed_weights.h"
-#include "models/ops/cpu/plain_float.h"
-#include "models/ops/cpu/primitives.h"
+#include "models/ops/cpu/row_sums.h"
 #include "models/ops/weight_copies.h"
 
 namespace lockstep {
@@ -25,15 +30,30 @@ const at::Tensor& GradientOf(const at::Tensor& parameter) {
   return parameter.grad();
 }
 
+// Returns the weight for the forward product, or for that of the input's gradient.
+std::shared_ptr<const PackedMatrix> Packed(const at::Tensor& weight, bool is_parameter,
+                                           PackedWeights::Form form) {
+  const auto pack = [&] {
+    return PackedMatrix(form == PackedWeights::Form::kForward ? weight.flatten(1).t()
+                                                              : weight.flatten(1));
+  };
+  return is_parameter ? PackedWeights::Of(weight, form, pack)
+                      : std::make_shared<PackedMatrix>(pack());
+}
+
+// The products have the type of `x`, and the weight's gradient is in float32.
 struct LinearFunction : torch::autograd::Function<LinearFunction> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
-                            const std::optional<at::Tensor>& bias, bool accumulates) {
-    at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
-    GemmWithBias(MatrixOf(x), MatrixOf(weight).t(), bias ? bias->const_data_ptr<float>() : nullptr,
-                 y.data_ptr<float>());
-    context->saved_data["accumulates"] = accumulates;
+                            const std::optional<at::Tensor>& given_bias, bool is_parameter) {
     context->save_for_backward({x, weight});
-    context->saved_data["bias"] = bias.has_value();
+    context->saved_data["is_parameter"] = is_parameter;
+    context->saved_data["bias"] = given_bias.has_value();
+
+    const at::Tensor bias = given_bias.value_or(at::Tensor());
+    if (x.scalar_type() == at::kBFloat16)
+      return MultiplyInBf16(x, *Packed(weight, is_parameter, PackedWeights::Form::kForward), bias);
+    at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
+    GemmWithBias(MatrixOf(x), MatrixOf(weight.flatten(1)).t(), FloatsOf(bias), FloatsOf(y));
     return y;
   }
 
@@ -42,20 +62,29 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
     const at::Tensor& x = saved[0];
     const at::Tensor& weight = saved[1];
     const at::Tensor dy = gradients[0].contiguous();
+    const bool is_bf16 = x.scalar_type() == at::kBFloat16;
+    const bool is_parameter = context->saved_data["is_parameter"].toBool();
+
     at::Tensor dx;
-    if (context->needs_input_grad(0)) {
+    if (context->needs_input_grad(0) && is_bf16) {
+      dx = MultiplyInBf16(dy, *Packed(weight, is_parameter, PackedWeights::Form::kBackward), {});
+    } else if (context->needs_input_grad(0)) {
       dx = at::empty_like(x);
-      Gemm(MatrixOf(dy), MatrixOf(weight), /*adds=*/false, dx.data_ptr<float>(), dx.size(1));
+      Gemm(MatrixOf(dy), MatrixOf(weight.flatten(1)), /*adds=*/false, FloatsOf(dx), dx.size(1));
     }
-    const bool accumulates = context->saved_data["accumulates"].toBool();
+
     at::Tensor d_weight;
     if (context->needs_input_grad(1)) {
-      d_weight = accumulates ? GradientOf(weight) : weight.new_empty(weight.sizes());
-      Gemm(MatrixOf(dy).t(), MatrixOf(x), accumulates, d_weight.data_ptr<float>(), weight.size(1));
+      d_weight = is_parameter ? GradientOf(weight) : weight.new_empty(weight.sizes());
+      if (is_bf16) {
+        MultiplyTransposedInBf16(dy, x, /*adds=*/is_parameter, FloatsOf(d_weight));
+      } else {
+        Gemm(MatrixOf(dy).t(), MatrixOf(x), /*adds=*/is_parameter, FloatsOf(d_weight), x.size(1));
+      }
     }
     return {dx,
-            accumulates ? at::Tensor() : d_weight,
-            context->saved_data["bias"].toBool() ? dy.sum(0) : at::Tensor(),
+            is_parameter ? at::Tensor() : d_weight,
+            context->saved_data["bias"].toBool() ? SumOfRows(dy) : at::Tensor(),
             {}};
   }
 };
@@ -88,27 +117,42 @@ bool IsParameter(const at::Tensor& weight) {
   return IsCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
 }
 
+void CheckSizes(const at::Tensor& x, const at::Tensor& weight) {
+  TORCH_CHECK(x.dim() == 2 && x.size(1) * weight.size(0) == weight.numel(), "cannot multiply ",
+              x.sizes(), " by ", weight.sizes());
+}
+
 at::Tensor Apply(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
-                 bool accumulates) {
-  if (!IsPlainCpuFloat(x) || !IsPlainCpuFloat(weight)) return at::linear(x, weight, bias);
-  TORCH_CHECK(x.dim() == 2 && x.size(1) == weight.size(1), "cannot multiply ", x.sizes(), " by ",
-              weight.sizes());
+                 bool is_parameter) {
+  const bool is_bf16 = SuitsBf16Product(x, weight);
+  if (!is_bf16 && !(IsPlainCpuFloat(x) && IsCpuFloat(weight)))
+    return at::linear(x, weight.flatten(1), bias);
+  CheckSizes(x, weight);
   return LinearFunction::apply(
-      x.contiguous(), weight.t().is_contiguous() ? weight : weight.contiguous(),
-      bias.defined() ? std::optional(bias.contiguous()) : std::nullopt, accumulates);
+      (is_bf16 ? x.to(at::kBFloat16) : x).contiguous(),
+      weight.dim() == 2 && weight.t().is_contiguous() ? weight : weight.contiguous(),
+      IfDefined(bias.defined() ? bias.to(at::kFloat).contiguous() : bias), is_parameter);
 }
 
 }  // namespace
 
-at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  if (PackedWeights* const packed = PackedWeights::InUse();
-      packed != nullptr && IsParameter(weight))
-    return packed->Linear(x, weight, bias);
-  return Apply(x, weight, bias, /*accumulates=*/IsParameter(weight));
+at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+                  std::optional<Activation> activation) {
+  at::Tensor y;
+  if (PackedWeights::Quantizes() && IsParameter(weight) && IsCpuFloat(x)) {
+    CheckSizes(x, weight);
+    const auto layer = PackedWeights::Of(weight, PackedWeights::Form::kInt8,
+                                         [&] { return Int8Linear(weight.flatten(1), {}, bias); });
+    if (activation && HasCpuKernel(*activation)) return (*layer)(x.contiguous(), {{}, activation});
+    y = (*layer)(x.contiguous(), {});
+  } else {
+    y = Apply(x, weight, bias, IsParameter(weight));
+  }
+  return activation ? Activate(*activation, y) : y;
 }
 
 at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  return Apply(x, weight, bias, /*accumulates=*/false);
+  return Apply(x, weight, bias, /*is_parameter=*/false);
 }
 
 std::vector<at::Tensor> Linears(const at::Tensor& x, const std::vector<at::Tensor>& weights,

@@ -1,4 +1,4 @@
-// Layers with large weights. On the CPU in float32, their backward pass adds a weight's gradient
+// Layers with large weights. On the CPU, their backward pass adds a weight's gradient
 // straight into weight.grad(), which under DDP is the bucket that is sent: no second tensor of the
 // weight's size is made, cleared or copied. So autograd::grad() returns no gradient for the weight,
 // and also accumulates into weight.grad().
@@ -8,14 +8,20 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
 #include <vector>
+
+#include "models/ops/plain/activation_kind.h"
 
 namespace lockstep {
 
-// Computes at::linear, for `x` of two dimensions. `bias` may be undefined.
-at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
+// Computes at::linear and then any activation, for `x` of two dimensions. `bias` may be undefined.
+// `weight` is a parameter, and all its dimensions after the first count as inputs. Under
+// PackedWeights it is packed once, and may be quantised.
+at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+                  std::optional<Activation> activation = {});
 
-// Does the same, and leaves the weight's gradient to autograd.
+// Computes at::linear for any weight, and leaves its gradient to autograd. It never quantises.
 at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
 
 // Applies layers of one shape to one input. On a GPU, where launches cost more than joining the

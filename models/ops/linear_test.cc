@@ -4,6 +4,7 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
+#include "models/ops/cpu/instructions.h"
 #include "testing/support/tensors.h"
 
 namespace lockstep {
@@ -32,6 +33,25 @@ TEST(LinearTest, EqualsAtenToRounding) {
   const auto actual = Results(at::kFloat);
   for (size_t i = 0; i < expected.size(); ++i)
     EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], 2e-6)) << i;
+}
+
+TEST(LinearTest, InBf16OnlyTheOutputAndTheInputsGradientAreRounded) {
+  if (!HasBf16Instructions()) GTEST_SKIP() << "LibTorch's own products run on this processor";
+  const auto results = [](at::ScalarType type) {
+    torch::manual_seed(0);
+    const at::ScalarType wide = c10::promoteTypes(type, at::kFloat);
+    const at::Tensor x = RandomLeaf({301, 33}, type), weight = RandomLeaf({70, 33, 1, 1}, wide),
+                     bias = RandomLeaf({70}, wide);
+    const at::Tensor dy = RandomLeaf({301, 70}, type);
+    const AutocastTo autocast(type);
+    const at::Tensor y = Linear(x, weight, bias);
+    y.backward(dy);
+    Linear(x.detach(), weight, bias).backward(dy);
+    return std::vector{y, x.grad(), weight.grad(), bias.grad()};
+  };
+  const auto expected = results(at::kDouble), actual = results(at::kBFloat16);
+  for (size_t i = 0; i < expected.size(); ++i)
+    EXPECT_TRUE(RoundsTo(actual[i], expected[i], 2e-6)) << i;
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ constexpr Keys kConfigKeys{
         "relative_attention relative_attention_num_buckets "
         "rope_parameters rope_scaling scale_embedding seq_classif_dropout "
         "share_att_key summary_activation summary_last_dropout summary_type summary_use_proj "
+        "key_bias num_stages proj_bias query_bias rope_theta use_gated_mlp value_bias "
         "tie_word_embeddings tokenizer_class type_vocab_size use_swiglu_ffn vocab_size ",
     .harmless =
         "_attn_implementation_autoset _commit_hash _name_or_path _num_labels add_bias_logits "
@@ -71,6 +72,7 @@ constexpr Keys kConfigKeys{
         "sparse_prediction stage_names start_n_top static_position_embeddings suppress_tokens "
         "task_specific_params temperature tf_legacy_loss tie_encoder_decoder tie_weights_ top_k "
         "top_p torch_dtype torchscript transformers_version typical_p untie_r use_bfloat16 "
+        "layer_scale_init_value pos_embed_jitter pos_embed_rescale pos_embed_shift "
         "use_cache use_mask_token use_mems_eval use_mems_train ",
     .refused = "auto_map pruned_heads quantization_config "};
 

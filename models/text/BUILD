@@ -3,6 +3,7 @@ load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
 lockstep_library(
     name = "model_folder",
     visibility = [
+        "//models:__subpackages__",
         "//testing:__subpackages__",
         "//tools:__subpackages__",
         "//trainers:__subpackages__",
@@ -32,6 +33,7 @@ lockstep_library(
 lockstep_library(
     name = "text_classifier",
     visibility = [
+        "//models:__subpackages__",
         "//tools/checks:__pkg__",
         "//trainers:__subpackages__",
     ],
@@ -110,6 +112,7 @@ lockstep_library(
 lockstep_library(
     name = "sentence_encoder",
     visibility = [
+        "//models:__subpackages__",
         "//trainers/text/embedder:__pkg__",
         "//trainers/text/sentences:__pkg__",
     ],
@@ -131,7 +134,9 @@ lockstep_library(
 lockstep_library(
     name = "sentence_folder",
     visibility = [
+        "//models:__subpackages__",
         "//tools:__pkg__",
+        "//trainers:__subpackages__",
         "//trainers/audit:__pkg__",
         "//trainers/text/embedder:__pkg__",
         "//trainers/text/sentences:__pkg__",

@@ -109,13 +109,6 @@ void DescribeAdaptersClassifier(ModelFolder& model) {
   for (const auto& [key, value] : LabelEntries(names)) model.config.Set(key.AsString(), value);
 }
 
-std::vector<std::pair<const char*, std::string>> JsonFiles(const ModelFolder& model,
-                                                           const Value& config) {
-  return {{"tokenizer.json", ToJson(model.tokenizer)},
-          {"tokenizer_config.json", ToJson(model.tokenizer_settings, 2)},
-          {"config.json", ToJson(config, 2)}};
-}
-
 // It also drops the keys that any training makes outdated.
 Value WithoutKeys(const Value& config, std::set<std::string> keys) {
   keys.insert({"num_labels", "_num_labels", "torch_dtype", "sbert_ce_default_activation_function",
@@ -131,7 +124,7 @@ void WriteFolder(const ModelFolder& model, Value config, const Value::Dict& stat
   config.Set(kTextModelFormat.key, kTextModelFormat.version);
   std::filesystem::create_directories(folder);
   WriteSafetensorsFile(state, folder / "model.safetensors");
-  for (const auto& [file, text] : JsonFiles(model, config)) WriteAtomically(folder / file, text);
+  for (const auto& [file, text] : model.JsonFiles(config)) WriteAtomically(folder / file, text);
 }
 
 }  // namespace
@@ -209,10 +202,17 @@ void ModelFolder::SaveEncoder(const std::filesystem::path& folder, const Value::
   WriteFolder(*this, saved, state, folder);
 }
 
+std::vector<std::pair<std::string, std::string>> ModelFolder::JsonFiles(
+    const Value& saved_config) const {
+  return {{"tokenizer.json", ToJson(tokenizer)},
+          {"tokenizer_config.json", ToJson(tokenizer_settings, 2)},
+          {"config.json", ToJson(saved_config, 2)}};
+}
+
 void ModelFolder::Write(const std::filesystem::path& folder, Output& output) const {
   AtomicFile& weights = output.Open(folder / "model.safetensors");
   WriteSafetensors(tensors, [&](std::string_view bytes) { weights.Write(bytes); });
-  for (const auto& [file, text] : JsonFiles(*this, config)) output.Write(folder / file, text);
+  for (const auto& [file, text] : JsonFiles(config)) output.Write(folder / file, text);
   output.Commit();
 }
 

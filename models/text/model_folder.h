@@ -29,6 +29,9 @@ struct ModelFolder {
   // Returns the names in config.json's id2label, by class.
   std::vector<std::string> LabelNames() const;
 
+  // Returns the name and the text of the tokenizer's files, and of a config.json.
+  std::vector<std::pair<std::string, std::string>> JsonFiles(const Value& saved_config) const;
+
   // Writes the model as it is, with safetensors and tokenizer.json, to an output of FilesOfExport.
   void Write(const std::filesystem::path& folder, Output& output) const;
 

@@ -53,16 +53,25 @@ SentenceFolder SentenceFolder::Open(FoundModel found) {
   return folder;
 }
 
-void SentenceFolder::Save(const std::filesystem::path& folder, const Value::Dict& state) const {
-  const TextConfig config = ReadTextConfig(encoder.config);
-  for (const auto& [name, settings] : steps.Files(config.hidden_size)) {
-    std::filesystem::create_directories((folder / name).parent_path());
-    WriteAtomically(folder / name, ToJson(settings, 2));
-  }
+std::vector<std::pair<std::string, std::string>> SentenceFolder::FilesOfSteps(
+    const Value::Dict& state) const {
+  std::vector<std::pair<std::string, std::string>> files;
+  for (const auto& [name, settings] : steps.Files(ReadTextConfig(encoder.config).hidden_size))
+    files.emplace_back(name, ToJson(settings, 2));
   for (size_t i = 0; i < steps.steps.size(); ++i) {
     if (!steps.steps[i].is_dense()) continue;
-    WriteSafetensorsFile(WithoutPrefix(state, steps.FolderOf(i) + "."),
-                         folder / steps.FolderOf(i) / "model.safetensors");
+    std::string& weights = files.emplace_back(steps.FolderOf(i) + "/model.safetensors", "").second;
+    WriteSafetensors(WithoutPrefix(state, steps.FolderOf(i) + "."),
+                     [&](std::string_view bytes) { weights += bytes; });
+  }
+  return files;
+}
+
+void SentenceFolder::Save(const std::filesystem::path& folder, const Value::Dict& state) const {
+  const TextConfig config = ReadTextConfig(encoder.config);
+  for (const auto& [name, bytes] : FilesOfSteps(state)) {
+    std::filesystem::create_directories((folder / name).parent_path());
+    WriteAtomically(folder / name, bytes);
   }
 
   // Nothing reads the pooler, but transformers would warn that it is missing. DeBERTa's is a part

@@ -16,7 +16,9 @@ struct SentenceFolder {
   // The tensors of the dense steps join the encoder's. Throws InputError.
   static SentenceFolder Open(FoundModel found);
 
-  // Takes the tensors of a SentenceEncoder.
+  // These take the tensors of a SentenceEncoder. The first returns the path in the folder and the
+  // bytes of each file that is not the encoder's.
+  std::vector<std::pair<std::string, std::string>> FilesOfSteps(const Value::Dict& state) const;
   void Save(const std::filesystem::path& folder, const Value::Dict& state) const;
 
   ModelFolder encoder;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "models/io/value.h"
+#include "models/layers/dense.h"
 #include "models/layers/heads.h"
 #include "models/layers/norm.h"
 #include "models/ops/trials/trials.h"
@@ -33,7 +34,7 @@ struct Architecture {
   // If set, other programs often differ from it in this way, which their tensors cannot show.
   std::string caveat;
 
-  // These are for training, in a family that has drop path. They are not stored.
+  // These are for training, in a family that has them. They are not stored.
   double drop_path = 0;  // It rises from 0 in the first block to this in the last.
   bool recompute = false;
   bool freezes_norms = false;  // Batch norm keeps its running statistics.
@@ -70,7 +71,8 @@ class Backbone : public torch::nn::Module {
 struct BackboneFamily {
   std::string name;
   std::vector<Architecture> architectures;
-  std::string landmark;            // All its networks have a tensor of this name.
+  std::string landmark;            // All its networks have a tensor of this name,
+  std::string lacks;               // and none of this one.
   std::vector<std::string> parts;  // The names of their tensors start with one of these.
   std::string head;                // This is what they call their classifier.
 
@@ -78,13 +80,15 @@ struct BackboneFamily {
       assumed;  // What is assumed of another program's network, as its tensors cannot show it.
 
   // What its networks support. Callers ask this, and not which family it is.
-  bool has_batch_norm = false;       // NormOptions apply, and may choose another norm in its place.
-  bool has_drop_path = false;        // It also has gradient checkpointing.
-  bool has_layer_decay = false;      // It overrides Backbone::LayersAbove.
-  bool has_hidden_settings = false;  // Its tensors do not show its whole shape, as with heads.
+  bool has_batch_norm = false;  // NormOptions apply, and may choose another norm in its place.
+  bool has_drop_path = false;
+  bool has_recompute = false;             // That is gradient checkpointing.
+  bool has_layer_decay = false;           // It overrides Backbone::LayersAbove.
+  bool has_hidden_settings = false;       // Its tensors do not show its whole shape, as with heads.
   bool takes_transformer_recipe = false;  // It needs a lower learning rate, and a smaller new head.
 
-  // Gives the family's own names to the tensors of any of its networks that have other names.
+  // If it is set, it gives the family's own names to the tensors of any of its networks that have
+  // other names.
   void (*rename)(Value::Dict& state);
 
   std::shared_ptr<Backbone> (*make)(const Architecture&, const NormOptions&);
@@ -102,14 +106,17 @@ struct BackboneFamily {
   // is of another family, and throws an InputError that names what is not supported.
   std::optional<Architecture> (*read_config)(const Value& config);
 
-  // Returns the calls of batch norm in one pass over images, for the choice of kernels. Each
-  // is `like` that one, with a shape, a residual and a ReLU of its own.
+  // With batch norm, it returns the calls of that in one pass over images, for the choice of
+  // kernels. Each is `like` that one, with a shape, a residual and a ReLU of its own.
   std::vector<NormCall> (*norm_calls)(const Architecture&, int64_t images, Size size,
                                       NormCall like);
 };
 
 inline void Backbone::AttachHead(std::shared_ptr<Head> head) {
-  head_ = register_module(architecture_.family->head, std::move(head));
+  const std::string& path = architecture_.family->head;
+  const size_t name = path.rfind('.') + 1;
+  head_ =
+      Submodule(*this, path.substr(0, name)).register_module(path.substr(name), std::move(head));
 }
 
 inline std::shared_ptr<Backbone> MakeBackbone(const Architecture& architecture,

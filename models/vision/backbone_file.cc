@@ -65,14 +65,17 @@ void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
   std::string refusal;
   for (Value::Dict& state : StatesIn(content)) {
     for (const BackboneFamily* family : BackboneFamilies()) {
-      family->rename(state);
+      if (family->rename != nullptr) family->rename(state);
       std::vector<std::string> found = PrefixesOf(state, family->landmark);
+      for (const std::string& other :
+           family->lacks.empty() ? std::vector<std::string>() : PrefixesOf(state, family->lacks))
+        std::erase(found, other);
       if (found.empty()) continue;
       std::vector<std::string> chosen =
           wanted.empty() ? PreferredNetworks(found) : std::vector{prefix};
       if (chosen.size() > 1) DropAliases(state, *family, chosen);
       if (refusal.empty())
-        refusal = absl::StrCat("it holds a ", family->name, " ", Quoted(found),
+        refusal = absl::StrCat("it holds the ", family->name, " ", Quoted(found),
                                "; name the one you want with --model_prefix");
       if (chosen.size() > 1) throw InputError(refusal);
       if (std::erase(found, chosen[0]) == 0) continue;
@@ -84,10 +87,7 @@ void Search(const Value& content, std::string_view wanted, BackboneFile& file) {
     }
   }
   if (!refusal.empty()) throw InputError(refusal);
-  std::vector<std::string_view> names;
-  for (const BackboneFamily* family : BackboneFamilies()) names.push_back(family->name);
-  throw InputError("it holds no ", absl::StrJoin(names, " or "),
-                   " with the tensor names of torchvision, timm or transformers");
+  throw InputError("it holds no ", FamilyNames(), " with tensor names that Lockstep knows");
 }
 
 Value::Dict TaskEntriesIn(const Value& holder) {
@@ -203,8 +203,8 @@ BackboneFile::BackboneFile(WeightsFile weights, std::string_view wanted_prefix, 
       training_flags = own.Or("lockstep_flags", {});
     }
     if (described && described->family != family)
-      throw InputError("it is described as a ", described->family->name, ", and holds a ",
-                       family->name);
+      throw InputError("its description is of the family ", described->family->name,
+                       ", and its tensors of ", family->name);
     FindClassifier(content, *this);
     backbone = BackboneUnder(model, prefix, *family);
     unused = UnusedModules(*this);
@@ -232,7 +232,8 @@ Architecture BackboneFile::DetectArchitecture(const Architecture* named) const {
         described ? WithGridOf(tensors, *described) : family->detect(tensors, hint);
     if (stated.is_from_timm && !described) stated.ApplyTimmDefaults(architecture.input);
 
-    const bool is_moco_v3 = !described && (hint == nullptr || !NamesPatchSize(hint->name)) &&
+    const bool is_moco_v3 = !described && family == &VitFamily() &&
+                            (hint == nullptr || !NamesPatchSize(hint->name)) &&
                             (prefix.ends_with("base_encoder.") ||
                              prefix.ends_with("momentum_encoder.") || IsMocoV3Small(tensors));
     architecture = ChangeVit(architecture, [&](VitConfig& config) {
@@ -274,10 +275,9 @@ void BackboneFile::Announce(const Architecture& architecture) const {
 
 void BackboneFile::LoadInto(const Backbone& network) const {
   Value::Dict state = backbone;
-  const std::string head = network.architecture().family->head;
-  if (const auto children = network.named_children(); children.contains(head)) {
-    std::ranges::move(StateDict(*children[head], head + "."), std::back_inserter(state));
-  }
+  if (network.head() != nullptr)
+    std::ranges::move(StateDict(*network.head(), network.architecture().family->head + "."),
+                      std::back_inserter(state));
   file.Use([&](const Value&) { LoadStateDict(network, state); });
 }
 

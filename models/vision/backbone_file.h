@@ -40,7 +40,7 @@ struct BackboneFile {
   // Gives `network` the file's backbone, and leaves its head alone. Throws InputError.
   void LoadInto(const Backbone& network) const;
 
-  // Returns false for group and instance norm, and for a ViT.
+  // Returns false for group and instance norm, and for a family with LayerNorm.
   bool HasBatchNorm() const;
 
   // Returns the median, over the convolutions, of the root mean square of their weights.

@@ -33,6 +33,12 @@ void RequireModelArguments(const Value& config, std::initializer_list<std::strin
   }
 }
 
+int64_t SizeOf(const Value& tensors, const std::string& name, size_t dimension) {
+  const std::vector<int64_t>& sizes = tensors.At(name).AsTensor().sizes();
+  if (dimension >= sizes.size()) throw InputError("its ", name, " has too few dimensions");
+  return sizes[dimension];
+}
+
 Size ImageSizeIn(const Value& config, const char* key, int64_t otherwise) {
   const Value size = config.Or(key, otherwise);
   const Value::List sides =

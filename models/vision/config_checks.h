@@ -20,6 +20,9 @@ void RequireSetting(const Value& config, const char* key, const Value& only);
 // Requires that timm's `model_args` has only these keys, or ones that do not change the features.
 void RequireModelArguments(const Value& config, std::initializer_list<std::string_view> known);
 
+// Returns one dimension of a tensor in a state dictionary.
+int64_t SizeOf(const Value& tensors, const std::string& name, size_t dimension);
+
 // Reads a side, or a list of a height and a width. Throws InputError.
 Size ImageSizeIn(const Value& config, const char* key, int64_t otherwise);
 

@@ -11,7 +11,14 @@
 
 namespace lockstep {
 
-std::vector<const BackboneFamily*> BackboneFamilies() { return {&ResNetFamily(), &VitFamily()}; }
+std::vector<const BackboneFamily*> BackboneFamilies() {
+  // DINOv3 comes before the ViT, whose landmark it has too.
+  return {&ResNetFamily(), &Dinov3Family(), &VitFamily(), &ConvNextFamily(), &EfficientNetFamily()};
+}
+
+std::string FamilyNames() {
+  return "ResNet, ViT, DINOv2, DINOv3, ConvNeXt, EfficientNet or MobileNetV3";
+}
 
 const Architecture* ArchitectureNamed(std::string_view name) {
   const std::string_view plain = absl::StripSuffix(absl::StripSuffix(name, "_encoder"), "_cls");

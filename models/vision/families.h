@@ -13,6 +13,9 @@ namespace lockstep {
 
 std::vector<const BackboneFamily*> BackboneFamilies();
 
+// Returns the names by which users know their networks, for a message.
+std::string FamilyNames();
+
 // These also take EMAN's spellings, which end in "_encoder" or "_cls". For an unknown name the
 // first returns null, and the second throws an InputError that lists the choices.
 const Architecture* ArchitectureNamed(std::string_view name);
@@ -24,6 +27,15 @@ const BackboneFamily& ResNetFamily();
 
 // timm's plain ViTs, its DINOv2 with and without registers, and DINO's.
 const BackboneFamily& VitFamily();
+
+// DINOv3's ViTs, which have rotary positions.
+const BackboneFamily& Dinov3Family();
+
+// ConvNeXt and its V2, from atto up.
+const BackboneFamily& ConvNextFamily();
+
+// EfficientNet B0 to B7 and MobileNetV3, also as timm has them from TensorFlow.
+const BackboneFamily& EfficientNetFamily();
 
 // Returns the architecture at this image size. Throws InputError if its patches do not divide that.
 Architecture AtImageSize(Architecture architecture, Size size);

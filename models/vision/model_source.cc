@@ -32,7 +32,7 @@ Architecture ReadArchitecture(const Value& config) {
   }
   throw InputError("its architecture, ",
                    ToJson(config.Or("architecture", config.Or("model_type", {}))),
-                   ", is not supported; use a plain ResNet, ResNeXt, ViT or DINOv2");
+                   ", is not supported; use a plain ", FamilyNames());
 }
 
 void ReadProcessor(FoundModel& found, Architecture& architecture) {

@@ -79,13 +79,16 @@ Preprocessing Preprocessing::FromTimm(const Value& settings) {
 Preprocessing Preprocessing::FromTransformers(const Value& settings,
                                               const std::string& model_type) {
   const std::string usual = model_type.starts_with("vit") ? "ViT"
+                            : model_type == "dinov3_vit"  ? "DINOv3ViT"
                             : model_type == "deit"        ? "DeiT"
-                            : model_type == "resnet"      ? "ConvNext"
-                                                          : "Bit";
+                            : model_type == "resnet" || model_type.starts_with("convnext")
+                                ? "ConvNext"
+                                : "Bit";
   const std::string type =
       settings.Or("image_processor_type", settings.Or("feature_extractor_type", usual)).AsString();
+  const bool is_dinov3 = type.starts_with("DINOv3ViT");
   const bool is_vit =
-      type.starts_with("ViTImage") || type.starts_with("ViTFeature") || type == "ViT";
+      is_dinov3 || type.starts_with("ViTImage") || type.starts_with("ViTFeature") || type == "ViT";
   const bool is_bit = type.starts_with("Bit"), is_deit = type.starts_with("DeiT");
   const bool is_convnext = type.starts_with("ConvNext");
   if (!is_vit && !is_bit && !is_deit && !is_convnext)
@@ -102,8 +105,10 @@ Preprocessing Preprocessing::FromTransformers(const Value& settings,
                       .crop_fraction = 1,
                       .crop_rounds_down = true};
   if (settings.Or("do_normalize", true).AsBool()) {
-    input.normalization = {Triple(settings.Or("image_mean", {}), "image_mean", {0.5, 0.5, 0.5}),
-                           Triple(settings.Or("image_std", {}), "image_std", {0.5, 0.5, 0.5})};
+    const Normalization otherwise =
+        is_dinov3 ? Normalization() : Normalization{{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
+    input.normalization = {Triple(settings.Or("image_mean", {}), "image_mean", otherwise.mean),
+                           Triple(settings.Or("image_std", {}), "image_std", otherwise.std)};
   }
   const double scale = 255 * (settings.Or("do_rescale", true).AsBool()
                                   ? settings.Or("rescale_factor", 1.0 / 255).AsNumber()

@@ -4,7 +4,6 @@
 
 #include "distributed/base/input_error.h"
 #include "models/layers/dense.h"
-#include "models/ops/convolution.h"
 #include "models/vision/config_checks.h"
 
 namespace lockstep {
@@ -32,35 +31,14 @@ Value ResNetConfig::Settings() const {
                      {"small_stem", small_stem}};
 }
 
-ResNet::Unit::Unit(Module& parent, const std::string& conv_name, const std::string& norm_name,
-                   Shape shape, const NormOptions& norm)
-    : shape_(shape) {
-  // Kaiming's initialisation by fan-out.
-  const at::Tensor weight =
-      at::empty({shape.out, shape.kernel, shape.kernel, shape.in / shape.groups})
-          .normal_(0, std::sqrt(2.0 / (shape.out * shape.kernel * shape.kernel)));
-  weight_ = Submodule(parent, conv_name)
-                .register_parameter("weight", weight.permute({0, 3, 1, 2}).detach());
-  norm_ = parent.register_module(norm_name, MakeNorm(shape.out, norm));
-}
-
-at::Tensor ResNet::Unit::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
-  // A convolution's output is channels-last if its input or its weight is.
-  const auto laid_out = [&](const at::Tensor& tensor) {
-    if (norm_->TakesChannelsLast(x.device())) return tensor;
-    return tensor.to(tensor.options(), false, false, at::MemoryFormat::Contiguous);
-  };
-  return norm_->forward(Convolve(laid_out(x), laid_out(weight_), shape_.stride, shape_.groups),
-                        epilogue);
-}
-
 ResNet::ResNet(const Architecture& architecture, const ResNetConfig& config,
                const NormOptions& norm)
     : Backbone(architecture), config_(config), kernels_(norm.kernels) {
   int64_t channels = config.width;
-  stem_ =
-      Unit(*this, "conv1", "bn1",
-           config.small_stem ? Unit::Shape{3, channels, 3} : Unit::Shape{3, channels, 7, 2}, norm);
+  stem_ = ConvUnit(
+      *this, "conv1", "bn1",
+      config.small_stem ? ConvUnit::Shape{3, channels, 3} : ConvUnit::Shape{3, channels, 7, 2},
+      norm);
   for (size_t stage = 0; stage < config.depths.size(); ++stage) {
     Module& layer = Submodule(*this, "layer" + std::to_string(stage + 1));
     const int64_t planes = config.width << stage;
@@ -76,19 +54,20 @@ ResNet::ResNet(const Architecture& architecture, const ResNetConfig& config,
 ResNet::Block ResNet::MakeBlock(Module& parent, int64_t in, int64_t planes, int64_t stride,
                                 const NormOptions& norm) const {
   const int64_t out = planes * config_.expansion();
-  std::vector<Unit::Shape> shapes = {{in, out, 3, stride}, {out, out, 3}};
+  std::vector<ConvUnit::Shape> shapes = {{in, out, 3, stride}, {out, out, 3}};
   if (config_.bottleneck) {
     const int64_t groups = config_.groups;
     const int64_t width = config_.BottleneckWidth(planes);
     shapes = {{in, width, 1}, {width, width, 3, stride, groups}, {width, out, 1}};
   }
   Block block;
-  for (const Unit::Shape& shape : shapes) {
+  for (const ConvUnit::Shape& shape : shapes) {
     const std::string number = std::to_string(block.units.size() + 1);
     block.units.emplace_back(parent, "conv" + number, "bn" + number, shape, norm);
   }
   if (stride != 1 || in != out) {
-    block.downsample = Unit(Submodule(parent, "downsample"), "0", "1", {in, out, 1, stride}, norm);
+    block.downsample =
+        ConvUnit(Submodule(parent, "downsample"), "0", "1", {in, out, 1, stride}, norm);
   }
   return block;
 }
@@ -96,12 +75,13 @@ ResNet::Block ResNet::MakeBlock(Module& parent, int64_t in, int64_t planes, int6
 at::Tensor ResNet::Features(const at::Tensor& images) {
   at::Tensor x =
       stem_(kernels_.NormalizePixels(images, stem_.dtype(), architecture().input.normalization),
-            {.relu = true});
+            {.activation = Activation::kRelu});
   if (!config_.small_stem) x = at::max_pool2d(x, 3, 2, 1);
   for (const Block& block : blocks_) {
     const at::Tensor identity = block.downsample ? (*block.downsample)(x, {}) : x;
-    for (size_t i = 0; i + 1 < block.units.size(); ++i) x = block.units[i](x, {.relu = true});
-    x = block.units.back()(x, {.residual = identity, .relu = true});
+    for (size_t i = 0; i + 1 < block.units.size(); ++i)
+      x = block.units[i](x, {.activation = Activation::kRelu});
+    x = block.units.back()(x, {identity, Activation::kRelu});
   }
   return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/layers/conv_unit.h"
 #include "models/ops/kernels.h"
 #include "models/vision/backbone.h"
 
@@ -36,36 +37,16 @@ class ResNet final : public Backbone {
   at::Tensor Features(const at::Tensor& images) override;
 
  private:
-  // A convolution and its norm. Their names are not nested, so they register with `parent`.
-  class Unit {
-   public:
-    struct Shape {
-      int64_t in, out, kernel, stride = 1, groups = 1;
-    };
-
-    Unit() = default;
-    Unit(Module& parent, const std::string& conv_name, const std::string& norm_name, Shape shape,
-         const NormOptions& norm);
-
-    at::Tensor operator()(const at::Tensor& x, const Epilogue& epilogue) const;
-    at::ScalarType dtype() const { return weight_.scalar_type(); }
-
-   private:
-    Shape shape_{};
-    at::Tensor weight_;
-    std::shared_ptr<Norm> norm_;
-  };
-
   struct Block {
-    std::vector<Unit> units;
-    std::optional<Unit> downsample;
+    std::vector<ConvUnit> units;
+    std::optional<ConvUnit> downsample;
   };
 
   Block MakeBlock(Module& parent, int64_t in, int64_t planes, int64_t stride,
                   const NormOptions& norm) const;
   ResNetConfig config_;
   Kernels kernels_;
-  Unit stem_;
+  ConvUnit stem_;
   std::vector<Block> blocks_;
 };
 

@@ -26,15 +26,16 @@ StatedArchitecture::StatedArchitecture(const Value& content) {
 // Some programs put their method's or their model's class there, which says nothing.
 void StatedArchitecture::RequireSupported() const {
   static const std::regex kVariant(
-      R"(res(net|next|nest)[a-z_]*\d|res2net|^(vit|deit|beit|eva|flexivit)\w*_)");
+      R"(res(net|next|nest)[a-z_]*\d|res2net|efficientnet|mobilenetv|convnext\w*_|^(vit|deit|beit|eva|flexivit)\w*_)");
   if (known != nullptr || !std::regex_search(name.substr(0, 200), kVariant)) return;
   throw InputError("its arch is ", Excerpt(name),
-                   ", which is not supported; if it is a plain ResNet or ViT by another name, save "
+                   ", which is not supported; if it is a supported network by another name, save "
                    "its state_dict by itself");
 }
 
 void StatedArchitecture::ApplyTimmDefaults(Preprocessing& input) const {
   const bool is_resnet = known->family == &ResNetFamily();
+  if (!is_resnet && known->family != &VitFamily()) return;  // The other families' own are timm's.
   const bool keeps_torchvisions = name == "resnext101_32x8d" || name == "wide_resnet101_2";
   input.bicubic = !keeps_torchvisions;
   input.crop_fraction = !is_resnet ? (name.ends_with("_224") ? 0.9 : 1)

@@ -12,7 +12,7 @@ namespace lockstep {
 struct StatedArchitecture {
   explicit StatedArchitecture(const Value& content = {});
 
-  // Throws InputError if the name is that of a ResNet or ViT which Lockstep does not compute. Its
+  // Throws InputError if the name is that of a variant which Lockstep does not compute. Its
   // tensors may not show that, as with resnetblur18.
   void RequireSupported() const;
 

@@ -1,11 +1,15 @@
 #include "models/vision/vit.h"
 
+#include <absl/strings/match.h>
 #include <torch/types.h>
+
+#include <numbers>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "distributed/base/input_error.h"
 #include "distributed/gpus/upload.h"
+#include "models/layers/patches.h"
 #include "models/layers/recompute.h"
 #include "models/ops/linear.h"
 #include "models/vision/config_checks.h"
@@ -15,8 +19,8 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kTableResizeNames = {"by_scale", "by_size",
                                                                "antialiased"};
-constexpr std::array<std::string_view, 4> kPoolingNames = {"class_token", "patch_mean",
-                                                           "token_mean", "both_tokens"};
+constexpr std::array<std::string_view, 5> kPoolingNames = {
+    "class_token", "patch_mean", "token_mean", "both_tokens", "normed_patch_mean"};
 
 // Returns the matrix [to, from] that resizes one axis of the table. Resizing is linear, so two
 // products do it, and their gradient repeats bit for bit where that of interpolation does not.
@@ -45,6 +49,25 @@ at::Tensor Resized(const at::Tensor& table, const VitConfig& config, Size grid,
 
 }  // namespace
 
+std::pair<AttentionNames, FeedForwardNames> BlockNames(const VitConfig& config) {
+  AttentionNames attention{.query = "attn.qkv", .output = "attn.proj", .norm = "norm1"};
+  FeedForwardNames feed_forward{"mlp.fc1", "mlp.fc2", "norm2"};
+  const bool is_dinov3 = config.rope_theta > 0;
+  if (config.layer_scale) {
+    attention.scale = is_dinov3 ? "gamma_1" : "ls1.gamma";
+    feed_forward.scale = is_dinov3 ? "gamma_2" : "ls2.gamma";
+  }
+  if (is_dinov3 && config.qkv_bias) {
+    attention.query_bias = "attn.q_bias";
+    attention.value_bias = "attn.v_bias";
+  }
+  if (is_dinov3 && config.swiglu) {
+    feed_forward.gate = "mlp.fc1_g";
+    feed_forward.expand = "mlp.fc1_x";
+  }
+  return {attention, feed_forward};
+}
+
 VitConfig VitConfig::Of(const Value& settings) {
   const auto resize = std::ranges::find(kTableResizeNames, settings.At("resize").AsString()) -
                       kTableResizeNames.begin();
@@ -70,9 +93,11 @@ VitConfig VitConfig::Of(const Value& settings) {
                          static_cast<VitPooling>(pooling),
                          settings.Find("oblong_columns") == nullptr
                              ? std::nullopt
-                             : std::optional(ConfigSize(settings, "oblong_columns", {}, 1, 1024))};
+                             : std::optional(ConfigSize(settings, "oblong_columns", {}, 1, 1024)),
+                         settings.Or("rope_theta", 0).AsNumber()};
   if (pooling == std::ssize(kPoolingNames) ||
-      (config.pooling >= VitPooling::kTokenMean && !config.distilled))
+      ((config.pooling == VitPooling::kTokenMean || config.pooling == VitPooling::kBothTokens) &&
+       !config.distilled))
     throw InputError("its way of pooling is unknown");
   if (config.pooling != VitPooling::kClassToken && (config.last_blocks > 1 || config.pools_patches))
     throw InputError(
@@ -86,6 +111,8 @@ VitConfig VitConfig::Of(const Value& settings) {
   if (config.hidden_size % config.heads != 0)
     throw InputError("its width of ", config.hidden_size, " does not divide among ", config.heads,
                      " heads");
+  if (config.rope_theta > 0 && config.hidden_size / config.heads % 4 != 0)
+    throw InputError("the size of its heads is no multiple of 4, as rotary positions need");
   return config;
 }
 
@@ -109,6 +136,7 @@ Value VitConfig::Settings() const {
                   {"distilled", distilled},
                   {"pooling", std::string(kPoolingNames[static_cast<size_t>(pooling)])}};
   if (oblong_columns) settings.Set("oblong_columns", *oblong_columns);
+  if (rope_theta > 0) settings.Set("rope_theta", rope_theta);
   return settings;
 }
 
@@ -116,6 +144,23 @@ at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, Siz
   return Resized(table, config, grid, [&](int from, int to) {
     return Resizer(config.resize, from, to).to(table.dtype());
   });
+}
+
+// The coordinates run from -1 to 1 along each axis. They and the periods are in float32, as in
+// timm.
+Positions RotaryPositions(const VitConfig& config, Size grid, at::ScalarType type) {
+  const int64_t quarter = config.hidden_size / config.heads / 4;
+  const at::Tensor periods =
+      at::pow(config.rope_theta, at::arange(quarter, at::kFloat) / quarter).to(type);
+  const auto angles = [&](int64_t count) {
+    const at::Tensor centres = 2 * ((at::arange(count, at::kFloat) + 0.5) / count) - 1;
+    return 2 * std::numbers::pi * centres.to(type).unsqueeze(1) / periods;
+  };
+  const at::Tensor patches = at::cat({angles(grid.height).repeat_interleave(grid.width, 0),
+                                      angles(grid.width).repeat({grid.height, 1})},
+                                     1);
+  return Positions::OfAngles(
+      at::constant_pad_nd(patches, {0, 0, config.prefix_tokens(), 0}).unsqueeze(1));
 }
 
 Vit::Vit(const Architecture& architecture, const NormOptions& norm)
@@ -127,9 +172,10 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
   if (config_.distilled) distillation_token_ = AddParameter(*this, "dist_token", {1, 1, size});
   if (config_.registers > 0)
     registers_ = AddParameter(*this, "reg_token", {1, config_.registers, size});
-  positions_ = AddParameter(
-      *this, "pos_embed",
-      {1, config_.prefix_positions() + static_cast<int64_t>(config_.table().area()), size});
+  if (config_.rope_theta == 0)
+    positions_ = AddParameter(
+        *this, "pos_embed",
+        {1, config_.prefix_positions() + static_cast<int64_t>(config_.table().area()), size});
   patch_weight_ = AddParameter(*this, "patch_embed.proj.weight",
                                {size, 3, config_.patch_size, config_.patch_size});
   patch_bias_ = AddParameter(*this, "patch_embed.proj.bias", {size});
@@ -145,11 +191,8 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
         .gated = config_.swiglu,
         .drop_path = architecture.drop_path * i / std::max<int64_t>(1, config_.depth - 1)};
     Module& block = Submodule(*this, "blocks." + std::to_string(i));
-    const bool scales = config_.layer_scale;
-    blocks_.push_back(
-        {&block,
-         {block, {"attn.qkv", "", "", "attn.proj", "norm1", scales ? "ls1.gamma" : ""}, options},
-         {block, {"mlp.fc1", "mlp.fc2", "norm2", scales ? "ls2.gamma" : ""}, options}});
+    const auto [attention, feed_forward] = BlockNames(config_);
+    blocks_.push_back({&block, {block, attention, options}, {block, feed_forward, options}});
   }
   norm_.emplace(*this, config_.pooling == VitPooling::kPatchMean ? "fc_norm" : "norm", size,
                 config_.norm_epsilon);
@@ -162,37 +205,36 @@ Vit::Vit(const Architecture& architecture, const NormOptions& norm)
     } else if (values.dim() > 1) {
       values.normal_(0, 0.02);
     } else if (!item.key().ends_with("weight")) {
-      values.fill_(item.key().ends_with("gamma") ? 1e-5 : 0);
+      values.fill_(absl::StrContains(item.key(), "gamma") ? 1e-5 : 0);
     }
   }
 }
 
-at::Tensor Vit::Embed(const at::Tensor& images) {
-  const int64_t count = images.size(0), patch = config_.patch_size;
-  const Size grid =
-      config_.PatchesOf({static_cast<int>(images.size(2)), static_cast<int>(images.size(1))});
-  TORCH_CHECK(images.size(1) == grid.height * patch && images.size(2) == grid.width * patch,
-              "patches of ", patch, " do not tile ", images.sizes());
+at::Tensor Vit::Embed(const at::Tensor& images, Size grid) {
+  const int64_t count = images.size(0);
   const at::Tensor pixels = kernels_.NormalizePixels(images, patch_weight_.scalar_type(),
                                                      architecture().input.normalization);
-  const at::Tensor patches = pixels.view({count, 3, grid.height, patch, grid.width, patch})
-                                 .permute({0, 2, 4, 1, 3, 5})
-                                 .reshape({count * grid.height * grid.width, -1});
-  const at::Tensor table = Resized(positions_, config_, grid, [&](int from, int to) {
-    at::Tensor& resizer = resizers_[{from, to}];
-    if (!resizer.defined())
-      resizer = Upload(Resizer(config_.resize, from, to).to(positions_.scalar_type()).contiguous(),
-                       positions_.device());
-    return resizer;
-  });
-  const int64_t first = config_.prefix_positions();
-  const at::Tensor tokens =
+  at::Tensor patches =
+      Affine(PatchRows(pixels, config_.patch_size), patch_weight_.flatten(1), patch_bias_)
+          .unflatten(0, {count, -1});
+  at::Tensor tokens =
       config_.distilled ? at::cat({class_token_, distillation_token_}, 1) : class_token_;
-  std::vector<at::Tensor> parts = {
-      (first > 0 ? tokens + table.slice(1, 0, first) : tokens).expand({count, -1, -1})};
+
+  if (positions_.defined()) {
+    const at::Tensor table = Resized(positions_, config_, grid, [&](int from, int to) {
+      return resizers_.For({from, to}, [&] {
+        return Upload(Resizer(config_.resize, from, to).to(positions_.scalar_type()).contiguous(),
+                      positions_.device());
+      });
+    });
+    const int64_t first = config_.prefix_positions();
+    if (first > 0) tokens = tokens + table.slice(1, 0, first);
+    patches = patches + table.slice(1, first);
+  }
+
+  std::vector<at::Tensor> parts = {tokens.expand({count, -1, -1})};
   if (registers_.defined()) parts.push_back(registers_.expand({count, -1, -1}));
-  parts.push_back(Affine(patches, patch_weight_.flatten(1), patch_bias_).unflatten(0, {count, -1}) +
-                  table.slice(1, first));
+  parts.push_back(patches.to(tokens.scalar_type()));
   return at::cat(parts, 1);
 }
 
@@ -201,20 +243,26 @@ at::Tensor Vit::Run(const at::Tensor& images, bool only_class, std::vector<at::T
   if (images.size(0) == 0)
     return Run(images.new_zeros({1, images.size(1), images.size(2), 3}), only_class, earlier)
         .slice(0, 0, 0);
-  const at::Tensor x = Embed(images);
+  const Size grid =
+      config_.PatchesOf({static_cast<int>(images.size(2)), static_cast<int>(images.size(1))});
+  const at::Tensor x = Embed(images, grid);
   const std::pair shape(x.size(0), x.size(1));
-  if (!layouts_.contains(shape))
-    layouts_.emplace(shape, PackedLayout::Uniform(shape.first, shape.second, x.device()));
-  const PackedLayout& batch = layouts_.at(shape);
+  const PackedLayout& batch = layouts_.For(
+      shape, [&] { return PackedLayout::Uniform(shape.first, shape.second, x.device()); });
+  const Positions& positions = rotary_.For({grid.height, grid.width}, [&]() -> Positions {
+    if (positions_.defined()) return {};
+    const Positions rotary = RotaryPositions(config_, grid, x.scalar_type());
+    return {Upload(rotary.cos, x.device()), Upload(rotary.sin, x.device())};
+  });
   // A moving-average network runs in training mode without gradients, and drops no paths.
   const bool training = is_training() && at::GradMode::is_enabled();
   const bool fuses = kernels_.own_blocks;
   Hidden hidden(x.flatten(0, 1), fuses);
   for (const Block& block : blocks_) {
     const at::Tensor wanted = only_class && &block == &blocks_.back() ? batch.firsts : at::Tensor();
-    const auto run = [&block, &batch, training, wanted](const Hidden& input) {
-      return block.feed_forward(block.attention(input, batch, training, wanted), training,
-                                batch.firsts.size(0));
+    const auto run = [&block, &batch, &positions, training, wanted](const Hidden& input) {
+      return block.feed_forward(block.attention(input, batch, training, wanted, positions),
+                                training, batch.firsts.size(0));
     };
     const TensorFunction again = [=](const std::vector<at::Tensor>& inputs) {
       return run(Hidden(inputs[0], fuses)).Sum();
@@ -237,6 +285,8 @@ at::Tensor Vit::Features(const at::Tensor& images) {
       Run(images, config_.pooling == VitPooling::kClassToken && !config_.pools_patches, &parts);
   if (config_.pooling == VitPooling::kPatchMean)
     return (*norm_)(tokens.slice(1, config_.prefix_tokens()).mean(1));
+  if (config_.pooling == VitPooling::kNormedPatchMean)
+    return tokens.slice(1, config_.prefix_tokens()).mean(1);
   if (config_.pooling == VitPooling::kTokenMean) return tokens.slice(1, 0, 2).mean(1);
   if (config_.pooling == VitPooling::kBothTokens) return tokens.slice(1, 0, 2).flatten(1);
 

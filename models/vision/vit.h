@@ -2,9 +2,9 @@
 #define LOCKSTEP_MODELS_VISION_VIT_H_
 
 #include <functional>
-#include <map>
 #include <vector>
 
+#include "models/layers/made_once.h"
 #include "models/layers/transformer_block.h"
 #include "models/ops/trials/transformer_trials.h"
 #include "models/vision/backbone.h"
@@ -22,9 +22,10 @@ enum class TableResize {
 // Which tokens become the features.
 enum class VitPooling {
   kClassToken,
-  kPatchMean,  // The last norm is called fc_norm, and follows the mean, as in a fine-tuned MAE.
-  kTokenMean,  // It is that of the class and distillation tokens, as DeiT's features are.
-  kBothTokens  // They stand side by side, so that one classifier does the work of DeiT's two.
+  kPatchMean,   // The last norm is called fc_norm, and follows the mean, as in a fine-tuned MAE.
+  kTokenMean,   // It is that of the class and distillation tokens, as DeiT's features are.
+  kBothTokens,  // They stand side by side, so that one classifier does the work of DeiT's two.
+  kNormedPatchMean  // The mean follows the last norm, as in timm's DINOv3.
 };
 
 struct VitConfig {
@@ -69,6 +70,8 @@ struct VitConfig {
   bool distilled = false;  // DeiT's distillation token follows the class token.
   VitPooling pooling = VitPooling::kClassToken;
   std::optional<int64_t> oblong_columns;  // If it is set, `grid` gives only the table's rows.
+  // If it is positive, the network is DINOv3's, with that base of rotary positions and no table.
+  double rope_theta = 0;
 };
 
 // timm's names, such as vit_small_patch16_224, fix the patch size and the heads. The scripts'
@@ -76,6 +79,16 @@ struct VitConfig {
 inline bool NamesPatchSize(std::string_view name) {
   return name.find("patch") != std::string_view::npos;
 }
+
+// Returns whether its settings are a VitConfig.
+bool IsVit(const Architecture& architecture);
+
+// Returns the architecture of a ViT whose image size is that of its grid.
+Architecture VitArchitecture(const std::string& name, const VitConfig& config,
+                             const BackboneFamily* family);
+
+// Returns what a ViT's tensors show of its blocks, its patches and its registers.
+VitConfig VitSizesOf(const Value& tensors);
 
 // Returns the architecture with `change` made to its config. Another family's stays as it is.
 Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change);
@@ -94,6 +107,11 @@ std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t
 // Returns the position table [1, rows, hidden_size] for another grid of patches.
 at::Tensor ResizePositions(const at::Tensor& table, const VitConfig& config, Size grid);
 
+std::pair<AttentionNames, FeedForwardNames> BlockNames(const VitConfig& config);
+
+// Returns DINOv3's rotary positions for the tokens of one image, on the CPU.
+Positions RotaryPositions(const VitConfig& config, Size grid, at::ScalarType type);
+
 // The Vision Transformer, with timm's tensor names, for images of any multiple of the patch.
 class Vit final : public Backbone {
  public:
@@ -109,7 +127,7 @@ class Vit final : public Backbone {
     FeedForward feed_forward;
   };
 
-  at::Tensor Embed(const at::Tensor& images);
+  at::Tensor Embed(const at::Tensor& images, Size grid);
   // Returns the last block's tokens as [N, T, hidden_size], or only the class token as [N, 1,
   // hidden_size]. `earlier` gets the class tokens of the other last_blocks.
   at::Tensor Run(const at::Tensor& images, bool only_class,
@@ -121,8 +139,9 @@ class Vit final : public Backbone {
   std::vector<Block> blocks_;
   std::optional<LayerNorm> norm_;
   // These are made once for each shape of input, so that a step uploads nothing.
-  std::map<std::pair<int, int>, at::Tensor> resizers_;  // By the lengths before and after.
-  std::map<std::pair<int64_t, int64_t>, PackedLayout> layouts_;
+  MadeOnce<std::pair<int, int>, at::Tensor> resizers_;  // By the lengths before and after.
+  MadeOnce<std::pair<int, int>, Positions> rotary_;     // By the grid.
+  MadeOnce<std::pair<int64_t, int64_t>, PackedLayout> layouts_;
 };
 
 }  // namespace lockstep

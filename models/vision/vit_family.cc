@@ -73,24 +73,9 @@ const std::vector<Named>& Configs() {
   return kAll;
 }
 
-Architecture ArchitectureOf(const std::string& name, const VitConfig& config,
-                            const BackboneFamily* family) {
-  return {
-      .name = name,
-      .feature_dim = config.hidden_size *
-                     (config.last_blocks +
-                      (config.pools_patches || config.pooling == VitPooling::kBothTokens ? 1 : 0)),
-      .input = {.image_size = {static_cast<int>(config.table().width * config.patch_size),
-                               static_cast<int>(config.grid * config.patch_size)},
-                .bicubic = true},
-      .family = family,
-      .settings = config.Settings(),
-      .patch_size = static_cast<int>(config.patch_size)};
-}
-
 std::vector<Architecture> Architectures(const BackboneFamily* family) {
   std::vector<Architecture> all;
-  for (const auto& [name, config] : Configs()) all.push_back(ArchitectureOf(name, config, family));
+  for (const auto& [name, config] : Configs()) all.push_back(VitArchitecture(name, config, family));
   return all;
 }
 
@@ -107,7 +92,7 @@ Architecture Describe(const Value& settings) {
         sizes(other) == sizes(config) && (name == "vit" || other.grid == config.grid))
       name = known;
   }
-  return ArchitectureOf(name, config, &VitFamily());
+  return VitArchitecture(name, config, &VitFamily());
 }
 
 VitConfig ReadTimmConfig(const Value& json, VitConfig config) {
@@ -184,23 +169,10 @@ std::optional<Architecture> ReadConfig(const Value& json) {
   return Describe(ReadTransformersConfig(json, type).Settings());
 }
 
-int64_t SizeOf(const Value& tensors, const char* name, size_t dimension) {
-  const std::vector<int64_t>& sizes = tensors.At(name).AsTensor().sizes();
-  if (dimension >= sizes.size()) throw InputError("its ", name, " has too few dimensions");
-  return sizes[dimension];
-}
-
 VitConfig ShapeOf(const Value& tensors) {
-  VitConfig config{
-      .hidden_size = SizeOf(tensors, "patch_embed.proj.weight", 0),
-      .depth = 1,
-      .intermediate_size = SizeOf(tensors, "blocks.0.mlp.fc2.weight", 1),
-      .patch_size = SizeOf(tensors, "patch_embed.proj.weight", 3),
-      .registers = tensors.Find("reg_token") != nullptr ? SizeOf(tensors, "reg_token", 1) : 0,
-      .qkv_bias = tensors.Find("blocks.0.attn.qkv.bias") != nullptr,
-      .layer_scale = tensors.Find("blocks.0.ls1.gamma") != nullptr};
-  while (tensors.Find(absl::StrCat("blocks.", config.depth, ".norm1.weight")) != nullptr)
-    ++config.depth;
+  VitConfig config = VitSizesOf(tensors);
+  config.qkv_bias = tensors.Find("blocks.0.attn.qkv.bias") != nullptr;
+  config.layer_scale = tensors.Find("blocks.0.ls1.gamma") != nullptr;
   // ViT-H and ViT-g have wider heads.
   config.heads = config.hidden_size == 1280 || config.hidden_size == 1408
                      ? 16
@@ -237,11 +209,42 @@ Architecture Detect(const Value& tensors, const Architecture* named) {
 
 }  // namespace
 
+bool IsVit(const Architecture& architecture) {
+  return architecture.family == &VitFamily() || architecture.family == &Dinov3Family();
+}
+
+Architecture VitArchitecture(const std::string& name, const VitConfig& config,
+                             const BackboneFamily* family) {
+  return {
+      .name = name,
+      .feature_dim = config.hidden_size *
+                     (config.last_blocks +
+                      (config.pools_patches || config.pooling == VitPooling::kBothTokens ? 1 : 0)),
+      .input = {.image_size = {static_cast<int>(config.table().width * config.patch_size),
+                               static_cast<int>(config.grid * config.patch_size)},
+                .bicubic = true},
+      .family = family,
+      .settings = config.Settings(),
+      .patch_size = static_cast<int>(config.patch_size)};
+}
+
+VitConfig VitSizesOf(const Value& tensors) {
+  VitConfig config{
+      .hidden_size = SizeOf(tensors, "patch_embed.proj.weight", 0),
+      .depth = 1,
+      .intermediate_size = SizeOf(tensors, "blocks.0.mlp.fc2.weight", 1),
+      .patch_size = SizeOf(tensors, "patch_embed.proj.weight", 3),
+      .registers = tensors.Find("reg_token") != nullptr ? SizeOf(tensors, "reg_token", 1) : 0};
+  while (tensors.Find(absl::StrCat("blocks.", config.depth, ".norm1.weight")) != nullptr)
+    ++config.depth;
+  return config;
+}
+
 Architecture ChangeVit(Architecture architecture, const std::function<void(VitConfig&)>& change) {
-  if (architecture.family != &VitFamily()) return architecture;
+  if (!IsVit(architecture)) return architecture;
   VitConfig config = VitConfig::Of(architecture.settings);
   change(config);
-  const Architecture changed = Describe(config.Settings());
+  const Architecture changed = architecture.family->describe(config.Settings());
   architecture.settings = changed.settings;
   architecture.feature_dim = changed.feature_dim;
   architecture.patch_size = changed.patch_size;
@@ -250,6 +253,7 @@ Architecture ChangeVit(Architecture architecture, const std::function<void(VitCo
 
 Architecture WithGridOf(const Value& tensors, Architecture architecture) {
   return ChangeVit(std::move(architecture), [&](VitConfig& config) {
+    if (config.rope_theta > 0) return;
     const int64_t patches = SizeOf(tensors, "pos_embed", 1) - config.prefix_positions();
     if (patches > 0 && !config.oblong_columns)
       config.grid = static_cast<int64_t>(std::sqrt(patches));
@@ -271,7 +275,7 @@ bool IsMocoV3Small(const Value& tensors) {
 
 std::optional<BlockCalls> BlockCallsOf(const Architecture& architecture, int64_t images,
                                        Size size) {
-  if (architecture.family != &VitFamily()) return std::nullopt;
+  if (!IsVit(architecture)) return std::nullopt;
   const VitConfig config = VitConfig::Of(architecture.settings);
   const int64_t length =
       config.prefix_tokens() + static_cast<int64_t>(config.PatchesOf(size).area());
@@ -297,6 +301,7 @@ const BackboneFamily& VitFamily() {
           "heads of 64 channels (12 heads in MoCo v3's files) unless --num_heads says otherwise, "
           "GELU, and a LayerNorm epsilon of 1e-6",
       .has_drop_path = true,
+      .has_recompute = true,
       .has_layer_decay = true,
       .has_hidden_settings = true,
       .takes_transformer_recipe = true,
@@ -306,11 +311,7 @@ const BackboneFamily& VitFamily() {
       .matches = Matches,
       .detect = Detect,
       .describe = Describe,
-      .read_config = ReadConfig,
-      // NOLINTBEGIN(performance-unnecessary-value-param): the family's type fixes the signature.
-      .norm_calls = [](const Architecture&, int64_t, Size,
-                       NormCall) { return std::vector<NormCall>(); }};
-  // NOLINTEND(performance-unnecessary-value-param)
+      .read_config = ReadConfig};
   return kFamily;
 }
 

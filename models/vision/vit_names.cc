@@ -13,23 +13,20 @@
 namespace lockstep {
 namespace {
 
-// Each pair is a part of a name in transformers, and ours for it.
-using Names = std::vector<std::pair<std::string_view, std::string_view>>;
-
-Names TransformersNames(bool dinov2, bool swiglu) {
-  Names names = {{"embeddings.cls_token", "cls_token"},
-                 {"embeddings.distillation_token", "dist_token"},
-                 {"embeddings.register_tokens", "reg_token"},
-                 {"embeddings.position_embeddings", "pos_embed"},
-                 {"embeddings.patch_embeddings.projection", "patch_embed.proj"},
-                 {"encoder.layer.", "blocks."},
-                 {".attention.output.dense", ".attn.proj"},
-                 {".attention.attention.query", ".attn.q"},
-                 {".attention.attention.key", ".attn.k"},
-                 {".attention.attention.value", ".attn.v"},
-                 {".layer_scale1.lambda1", ".ls1.gamma"},
-                 {".layer_scale2.lambda1", ".ls2.gamma"},
-                 {"layernorm.", "norm."}};
+NameParts TransformersNames(bool dinov2, bool swiglu) {
+  NameParts names = {{"embeddings.cls_token", "cls_token"},
+                     {"embeddings.distillation_token", "dist_token"},
+                     {"embeddings.register_tokens", "reg_token"},
+                     {"embeddings.position_embeddings", "pos_embed"},
+                     {"embeddings.patch_embeddings.projection", "patch_embed.proj"},
+                     {"encoder.layer.", "blocks."},
+                     {".attention.output.dense", ".attn.proj"},
+                     {".attention.attention.query", ".attn.q"},
+                     {".attention.attention.key", ".attn.k"},
+                     {".attention.attention.value", ".attn.v"},
+                     {".layer_scale1.lambda1", ".ls1.gamma"},
+                     {".layer_scale2.lambda1", ".ls2.gamma"},
+                     {"layernorm.", "norm."}};
   if (swiglu)
     names.insert(names.end(), {{".mlp.weights_in", ".mlp.fc1"}, {".mlp.weights_out", ".mlp.fc2"}});
   if (!dinov2) {
@@ -41,14 +38,7 @@ Names TransformersNames(bool dinov2, bool swiglu) {
   return names;
 }
 
-void RenameUnder(Value::Dict& state, const std::string& prefix, const Names& names) {
-  for (auto& [key, value] : state) {
-    if (key.AsString().starts_with(prefix))
-      key = prefix + absl::StrReplaceAll(key.AsString().substr(prefix.size()), names);
-  }
-}
-
-Names TorchvisionNames() {
+NameParts TorchvisionNames() {
   return {{"conv_proj", "patch_embed.proj"},
           {"class_token", "cls_token"},
           {"encoder.pos_embedding", "pos_embed"},
@@ -75,6 +65,8 @@ void DropChunks(Value::Dict& state, const std::string& prefix) {
   }
 }
 
+}  // namespace
+
 void JoinProjections(Value::Dict& state) {
   const Value all = state;
   for (auto& [key, value] : state) {
@@ -95,8 +87,6 @@ void JoinProjections(Value::Dict& state) {
   });
 }
 
-}  // namespace
-
 void RenameVitTensors(Value::Dict& state) {
   for (const std::string& prefix : PrefixesOf(state, "encoder.pos_embedding"))
     RenameUnder(state, prefix, TorchvisionNames());
@@ -112,7 +102,7 @@ void RenameVitTensors(Value::Dict& state) {
   const std::vector<std::string> prefixes =
       PrefixesOf(state, "embeddings.patch_embeddings.projection.weight");
   for (const std::string& prefix : prefixes) {
-    Names names = TransformersNames(/*dinov2=*/false, /*swiglu=*/true);
+    NameParts names = TransformersNames(/*dinov2=*/false, /*swiglu=*/true);
     // Since version 5, transformers' modules have these names, though it saves the old ones.
     names.insert(names.end(), {{"layers.", "blocks."},
                                {".attention.q_proj", ".attn.q"},
@@ -129,7 +119,7 @@ void RenameVitTensors(Value::Dict& state) {
 }
 
 Value::Dict TransformersVitTensors(const Value::Dict& tensors, bool dinov2, bool swiglu) {
-  Names names = TransformersNames(dinov2, swiglu);
+  NameParts names = TransformersNames(dinov2, swiglu);
   for (auto& [theirs, ours] : names) std::swap(theirs, ours);
   Value::Dict renamed;
   for (const auto& [key, value] : tensors) {

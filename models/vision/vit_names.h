@@ -9,6 +9,9 @@ namespace lockstep {
 // transformers, and joins its queries, keys and values. Their prefix stays.
 void RenameVitTensors(Value::Dict& state);
 
+// Joins the tensors of each block's attn.q, attn.k and attn.v as attn.qkv. Throws InputError.
+void JoinProjections(Value::Dict& state);
+
 // Returns a ViT's tensors, without its head, as transformers' ViTModel or Dinov2Model saves them.
 Value::Dict TransformersVitTensors(const Value::Dict& tensors, bool dinov2, bool swiglu);
 

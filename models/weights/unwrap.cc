@@ -1,5 +1,7 @@
 #include "models/weights/unwrap.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <array>
 
@@ -97,6 +99,13 @@ std::vector<std::string> PrefixesOf(const Value::Dict& state, std::string_view n
       prefixes.emplace_back(prefix);
   }
   return prefixes;
+}
+
+void RenameUnder(Value::Dict& state, const std::string& prefix, const NameParts& names) {
+  for (auto& [key, value] : state) {
+    if (key.AsString().starts_with(prefix))
+      key = prefix + absl::StrReplaceAll(key.AsString().substr(prefix.size()), names);
+  }
 }
 
 void AdoptClassifier(Value::Dict& state, const std::string& prefix, std::string_view trunk,

@@ -26,6 +26,11 @@ std::vector<Value::Dict> StatesIn(const Value& content);
 // Returns each prefix, empty or ending in a dot, under which `state` has the tensor `name`.
 std::vector<std::string> PrefixesOf(const Value::Dict& state, std::string_view name);
 
+// Each pair is a part of a tensor's name, and what replaces it.
+using NameParts = std::vector<std::pair<std::string_view, std::string_view>>;
+
+void RenameUnder(Value::Dict& state, const std::string& prefix, const NameParts& names);
+
 // transformers keeps a classifier beside its trunk. If `prefix` ends in `trunk`, this renames what
 // is under `classifier` there, so that it is under `prefix` + `head`.
 void AdoptClassifier(Value::Dict& state, const std::string& prefix, std::string_view trunk,

@@ -66,6 +66,23 @@ def test_a_vit_takes_each_gpus_fastest_attention(
     assert result.count(attention)
 
 
+@pytest.mark.parametrize(
+    ("trainer", "layout"),
+    [
+        ("finetune", "timm_convnext_v2"),
+        ("moco", "timm_efficientnet"),
+        ("distill", "timm_tf_mobilenet"),
+        ("dino", "timm_dinov3_plus"),
+    ],
+)
+def test_each_later_family(trainer, layout, photos, tmp_path):
+    save_model(layout, tmp_path / "model")
+    line = small(
+        trainer, photos, tmp_path / "run", *STRICT, *BF16, "--image_size=32", "--drop_path=0.1"
+    )
+    assert_replays(dry_run(f"trainers/{trainer}", *on_weights(line, tmp_path / "model")))
+
+
 def test_a_probe_is_trained_and_used(vit, photos, tmp_path):
     """Its short last batch makes the ViT cache tensors in memory that a graph overwrites."""
     flags = [*STRICT, *BF16, "--epochs=4", "--eval_freq=4", "--max_steps=15"]

@@ -10,7 +10,8 @@ import torch
 from numpy.testing import assert_allclose
 
 from testing.support.fixtures import slow
-from testing.support.jobs import small
+from testing.support.image_models import save_model
+from testing.support.jobs import on_weights, small
 from testing.support.parity import load
 from testing.support.programs import assert_same_losses, command, losses, metrics, refusal, run
 from testing.support.simulation import assert_no_read_back, simulate
@@ -68,6 +69,27 @@ def test_float32_has_the_cpus_losses_and_scores(trainer, model, flags, on_cpu, p
     assert any(simulation.names("nccl")) == (TWO in flags and GLOO not in flags)
     if GLOO not in flags:  # Gloo goes through the host.
         assert_no_read_back(simulation, 4 if trainer != "lincls" else 5)
+
+
+@pytest.mark.parametrize("layout", ["timm_convnext_v2", "timm_tf_mobilenet", "timm_dinov3_plus"])
+def test_each_later_family_has_the_cpus_losses(layout, photos, tmp_path):
+    save_model(layout, tmp_path / "model")
+
+    def flags(folder):
+        line = small(
+            "finetune",
+            photos,
+            tmp_path / folder,
+            "--max_steps=4",
+            "--image_size=32",
+            "--nofit_head",
+        )
+        return [*on_weights(line, tmp_path / "model"), "--lr=1e-5", "--eval_freq=0"]
+
+    run("trainers/finetune", *flags("cpu"))
+    simulation = simulate("finetune", [*flags("gpu"), OWN])
+    assert_allclose(simulation.losses, losses(tmp_path / "cpu"), rtol=1e-4)
+    assert simulation.replayed_steps
 
 
 def test_float64_runs_atens_kernels_and_agrees_to_1e_8(on_cpu, photos, tmp_path):

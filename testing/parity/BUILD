@@ -75,6 +75,8 @@ python_test(
         "foreign_images_test.py",
         "foreign_texts_test.py",
         "image_models_test.py",
+        "int8_images_test.py",
+        "later_backbones_test.py",
     ],
     data = [
         "//testing:stored",
@@ -131,8 +133,14 @@ python_test(
 
 python_test(
     name = "sentences_parity_test",
+    srcs = [
+        "sentences_parity_test.py",
+        "text_onnx_test.py",
+    ],
     data = [
         "//tools:embed",
+        "//tools:export",
+        "//tools:predict",
         "//trainers:embedder",
     ],
     environment = "sentence_transformers",

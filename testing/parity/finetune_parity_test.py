@@ -1,4 +1,4 @@
-"""Supervised training on two ranks against PyTorch's DDP, with ResNets and timm's ViTs."""
+"""Supervised training on two ranks against PyTorch's DDP, with ResNets and timm's networks."""
 
 from dataclasses import replace
 
@@ -22,7 +22,19 @@ EXAMPLE = parity.Case(
 
 
 @pytest.fixture(
-    params=["example", "resnet", "timm_vit", "timm_dinov2", "timm_registers", "timm_swiglu"]
+    params=[
+        "example",
+        "resnet",
+        "timm_vit",
+        "timm_dinov2",
+        "timm_registers",
+        "timm_swiglu",
+        "timm_convnext",
+        "timm_convnext_v2",
+        "timm_efficientnet",
+        "timm_tf_mobilenet",
+        "timm_dinov3_plus",
+    ]
 )
 def case(request, tmp_path):
     if request.param == "example":
@@ -41,9 +53,16 @@ def case(request, tmp_path):
         )
     network = save_model(request.param, weights)
     network.reset_classifier(4)
-    if request.param == "timm_registers":
+    if request.param in ("timm_registers", "timm_convnext_v2"):
         flags += ["--gradient_checkpointing", "--gradient_accumulation_steps=2"]
-    return replace(recipe, method=lambda: Finetune(network, 0.75), flags=flags, side=SIDE)
+    has_batch_norm = hasattr(network, "bn1")
+    flags += ["--bn_groups=2"] * has_batch_norm
+    return replace(
+        recipe,
+        method=lambda: Finetune(network, 1 if has_batch_norm else 0.75),
+        flags=flags,
+        side=SIDE,
+    )
 
 
 def test_ten_steps_in_float64(case, photos, tmp_path):

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
 import torch
@@ -18,6 +17,7 @@ from testing.support.image_models import (
     EXPORTS,
     LAYOUTS,
     SIDE,
+    embed,
     pixels_of,
     predict,
     save_model,
@@ -28,11 +28,6 @@ from testing.support.programs import refusal, run
 
 def assert_close(ours, theirs):
     torch.testing.assert_close(ours, theirs, rtol=0, atol=2e-5)
-
-
-def embed(model, folder, *flags):
-    run("tools/embed", model, folder / "images", folder / "f.npy", *flags)
-    return torch.tensor(np.load(folder / "f.npy"))
 
 
 @pytest.mark.parametrize("side", [SIDE, slow(24), 56])

@@ -35,6 +35,17 @@ class Finetune(Supervised):
     def layers_above(self, name: str) -> int:
         if self.layer_decay == 1 or name.startswith(("norm.", "head.")):
             return 0
+        if name.startswith(
+            ("stem.", "stages.")
+        ):  # The third stage of this ConvNeXt has four blocks.
+            last_of_third = name.startswith("stages.2.blocks.3.")
+            return (
+                6
+                if name.startswith("stem.")
+                else 2
+                if last_of_third
+                else [5, 4, 3, 1][int(name.split(".")[1])]
+            )
         return (
             self.depth - int(name.split(".")[1]) if name.startswith("blocks.") else self.depth + 1
         )

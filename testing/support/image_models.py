@@ -37,7 +37,7 @@ def randomised(model: Any) -> Any:
     for name, tensor in model.state_dict().items():
         if tensor.is_floating_point():
             noise = torch.randn_like(tensor)
-            is_scale = name.endswith(("gamma", "lambda1", "running_var")) or (
+            is_scale = name.endswith(("gamma", "gamma_1", "gamma_2", "lambda1", "running_var")) or (
                 tensor.dim() == 1 and name.endswith("weight")
             )
             spread = tensor[0].numel() ** -0.5 if tensor.dim() > 1 else 0.1
@@ -45,9 +45,8 @@ def randomised(model: Any) -> Any:
     return model.eval().requires_grad_(False)
 
 
-def _timm(architecture: str, **more: object) -> Callable[[Path], Any]:
+def timm_layout(architecture: str, **arguments: object) -> Callable[[Path], Any]:
     def save(folder: Path) -> Any:
-        arguments = _TIMM | more
         settings = {"input_size": (3, SIDE, SIDE), "crop_pct": 1.0, "interpolation": "bilinear"}
         settings |= {"mean": timm.data.IMAGENET_DEFAULT_MEAN, "std": timm.data.IMAGENET_DEFAULT_STD}
         model = randomised(
@@ -64,7 +63,13 @@ def _timm(architecture: str, **more: object) -> Callable[[Path], Any]:
 def _transformers(kind: str, **settings: object) -> Callable[[Path], Any]:
     def save(folder: Path) -> Any:
         config = transformers.AutoConfig.for_model(kind, **settings)
-        model = randomised(transformers.AutoModelForImageClassification.from_config(config))
+        has_classifier = type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
+        auto = (
+            transformers.AutoModelForImageClassification
+            if has_classifier
+            else transformers.AutoModel
+        )
+        model = randomised(auto.from_config(config))
         model.save_pretrained(folder)
         processor: dict[str, object] = {
             "image_processor_type": "ViTImageProcessor",
@@ -78,10 +83,10 @@ def _transformers(kind: str, **settings: object) -> Callable[[Path], Any]:
 
 
 LAYOUTS = {
-    "timm_vit": _timm("vit_tiny_patch16_224"),
-    "timm_dinov2": _timm("vit_small_patch14_dinov2"),
-    "timm_registers": _timm("vit_small_patch14_reg4_dinov2"),
-    "timm_swiglu": _timm("vit_giant_patch14_dinov2"),
+    "timm_vit": timm_layout("vit_tiny_patch16_224", **_TIMM),
+    "timm_dinov2": timm_layout("vit_small_patch14_dinov2", **_TIMM),
+    "timm_registers": timm_layout("vit_small_patch14_reg4_dinov2", **_TIMM),
+    "timm_swiglu": timm_layout("vit_giant_patch14_dinov2", **_TIMM),
     "hf_vit": _transformers("vit", intermediate_size=80, **_HF),
     "hf_dinov2": _transformers("dinov2", **_HF),
     "hf_registers": _transformers("dinov2_with_registers", **_HF),
@@ -95,11 +100,38 @@ LAYOUTS = {
     ),
 }
 
+# These families are not written for transformers.
+_STAGES = {"depths": [1, 1, 4, 1], "dims": [8, 16, 24, 32]}
+LATER_LAYOUTS = {
+    "timm_convnext": timm_layout("convnext_tiny", **_STAGES),
+    "timm_convnext_v2": timm_layout("convnextv2_atto", **_STAGES),
+    "timm_efficientnet": timm_layout("efficientnet_b0"),
+    "timm_mobilenet": timm_layout("mobilenetv3_small_050"),
+    "timm_tf_mobilenet": timm_layout("tf_mobilenetv3_large_075"),
+    "timm_dinov3": timm_layout("vit_small_patch16_dinov3", **_TIMM),
+    "timm_dinov3_plus": timm_layout(
+        "vit_small_plus_patch16_dinov3_qkvb", global_pool="token", **_TIMM
+    ),
+    "hf_convnext": _transformers("convnext", depths=[1, 1, 2, 1], hidden_sizes=[8, 16, 24, 32]),
+    "hf_convnext_v2": _transformers(
+        "convnextv2", depths=[1, 1, 2, 1], hidden_sizes=[8, 16, 24, 32]
+    ),
+    "hf_dinov3": _transformers("dinov3_vit", intermediate_size=80, num_register_tokens=4, **_HF),
+    "hf_dinov3_plus": _transformers(
+        "dinov3_vit",
+        intermediate_size=80,
+        num_register_tokens=4,
+        use_gated_mlp=True,
+        hidden_act="silu",
+        **_HF,
+    ),
+}
+
 
 def save_model(layout: str, folder: Path) -> Any:
-    """Saves a random classifier as its library does, and returns it."""
+    """Saves a random model as its library does, and returns it."""
     torch.manual_seed(0)
-    return LAYOUTS[layout](folder)
+    return (LAYOUTS | LATER_LAYOUTS)[layout](folder)
 
 
 def write_pictures(folder: Path, side: int, count: int = 5) -> list[Path]:
@@ -114,6 +146,12 @@ def pixels_of(paths: list[Path], mean: Sequence[float], std: Sequence[float]) ->
     """Returns the whole images, normalised, as [N, 3, H, W]."""
     images = torch.tensor(np.stack([np.array(Image.open(path)) for path in paths])) / 255
     return ((images - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2)
+
+
+def embed(model: object, folder: Path, *flags: object) -> torch.Tensor:
+    """Returns the features of the pictures in `folder`/images."""
+    run("tools/embed", model, folder / "images", folder / "f.npy", *flags)
+    return torch.tensor(np.load(folder / "f.npy"))
 
 
 def predict(model: object, data: Path, out: Path, *flags: object) -> tuple[list[str], torch.Tensor]:

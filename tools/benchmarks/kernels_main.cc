@@ -52,7 +52,8 @@ void BatchNormWithRelu(benchmark::State& state) {
   const at::Tensor residual = Random(x.sizes());
   const BatchNormState norm{Random({256}), Random({256}), at::zeros({256}), at::ones({256})};
   Time(state, {x, residual}, [&] {
-    return (state.range() != 0 ? FusedBatchNorm : BatchNorm)(x, norm, true, 2, {residual, true});
+    return (state.range() != 0 ? FusedBatchNorm : BatchNorm)(x, norm, true, 2,
+                                                             {residual, Activation::kRelu});
   });
 }
 

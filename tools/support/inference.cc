@@ -46,7 +46,7 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
   const at::ScalarType type = TypeOf(EvalPrecisionFromFlags());
   NormOptions norm{NormFromFlags().kind};
   Workload workload{device, type, type, {batch_size, size.height, size.width, 3}};
-  if (norm.kind == NormKind::kBatch) {
+  if (norm.kind == NormKind::kBatch && architecture.family->has_batch_norm) {
     workload.norms = architecture.family->norm_calls(architecture, batch_size, size,
                                                      {.training = false, .backward = false});
   }
@@ -84,7 +84,8 @@ std::optional<int64_t> TextBatchFromFlags(const CommandLine& flags) {
 }
 
 c10::Device TakeDevice() {
-  const c10::Device device = SystemGpus().Count() > 0 ? c10::Device(c10::kCUDA, 0) : c10::kCPU;
+  const bool uses_gpu = EvalPrecisionFromFlags() != Precision::kInt8 && SystemGpus().Count() > 0;
+  const c10::Device device = uses_gpu ? c10::Device(c10::kCUDA, 0) : c10::kCPU;
   at::set_num_threads(UsableCores());
   Select(device);
   return device;
@@ -95,7 +96,9 @@ Inference::Inference(const BackboneFile& file)
       backbone(LoadOn(device, file)),
       embedder{*backbone, FlagInRange(FLAGS_workers, 0, 4096).value_or(UsableCores()),
                absl::GetFlag(FLAGS_batch_size), std::bind_front(Select, device),
-               EvalPrecisionFromFlags()} {}
+               EvalMode(EvalPrecisionFromFlags())} {
+  if (device.is_cpu()) NoteMissingInstructions(embedder.mode.precision());
+}
 
 DataRequest InferenceData(const BackboneFile& file, const std::string& path) {
   DataRequest request = DataRequestFromFlags(path);

@@ -29,7 +29,8 @@ void CheckFlagsFit(CommandLine& flags, const FoundModel& model, bool reads_label
 RunOptions InferenceOptionsFromFlags();
 std::optional<int64_t> TextBatchFromFlags(const CommandLine& flags);
 
-// Returns the first GPU, if there is one, and has this process compute there and on all its cores.
+// Returns the first GPU, if there is one and --eval_precision is not int8, and has this process
+// compute there and on all its cores.
 c10::Device TakeDevice();
 
 // Puts a model's backbone on that device, with the kernels that suit it.

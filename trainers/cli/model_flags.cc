@@ -9,10 +9,9 @@ LOCKSTEP_FLAG(
     kernel_flags, std::string, kernels, "auto",
     "Whose GPU kernels run: own for Lockstep's, aten for LibTorch's, or auto for Lockstep's "
     "where they agree with LibTorch's on this GPU and are faster.");
-LOCKSTEP_FLAG(
-    kernel_flags, std::string, eval_precision, "fp32",
-    "The precision in which a model is scored or embeds images: fp32, or bf16 or fp16 for "
-    "mixed precision.");
+LOCKSTEP_FLAG(kernel_flags, std::string, eval_precision, "fp32",
+              "The precision in which a model is scored or embeds images: fp32, bf16 or fp16 for "
+              "mixed precision, or int8, in which predict, embed and search run on the CPU.");
 
 lockstep::FlagGroup norm_flags{.heading = "Normalisation"};
 
@@ -32,7 +31,8 @@ KernelMode KernelModeFromFlags() {
 Precision EvalPrecisionFromFlags() {
   return FlagChoice<Precision>(FLAGS_eval_precision, {{"fp32", Precision::kFloat32},
                                                       {"bf16", Precision::kBFloat16},
-                                                      {"fp16", Precision::kFloat16}});
+                                                      {"fp16", Precision::kFloat16},
+                                                      {"int8", Precision::kInt8}});
 }
 
 NormChoice NormFromFlags() {

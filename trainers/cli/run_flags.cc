@@ -138,6 +138,8 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
       .evaluate = absl::GetFlag(FLAGS_evaluate),
       .eval_first = absl::GetFlag(FLAGS_eval_first),
   };
+  if (options.eval_precision == Precision::kInt8)
+    throw InputError("--eval_precision=int8 is for predict, embed and search; drop it");
   if (options.precision == Precision::kFloat64 && options.eval_precision != Precision::kFloat32) {
     throw InputError("--precision=fp64 also evaluates in float64; drop --eval_precision");
   }

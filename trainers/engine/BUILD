@@ -69,6 +69,8 @@ lockstep_library(
     ],
     deps = [
         "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//models/ops/cpu:instructions",
         "//third_party/libtorch",
         "//trainers/run:run_options",
     ],
@@ -116,6 +118,7 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/gpus:recording",
         "//models/ops:weight_copies",
+        "//models/ops/cpu:packed_weights",
         "//models/ops/trials:choice",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
@@ -217,6 +220,16 @@ lockstep_library(
         "//trainers/run:run_folder",
         "//trainers/run/report:html",
         "//trainers/run/report:measures",
+    ],
+)
+
+lockstep_library(
+    name = "eval_mode",
+    srcs = [],
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":precision",
+        "//models/ops/cpu:packed_weights",
     ],
 )
 

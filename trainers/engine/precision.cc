@@ -4,6 +4,8 @@
 #include <torch/types.h>
 
 #include "distributed/base/input_error.h"
+#include "distributed/base/log.h"
+#include "models/ops/cpu/instructions.h"
 
 namespace lockstep {
 
@@ -14,6 +16,7 @@ c10::ScalarType TypeOf(Precision precision) {
     case Precision::kBFloat16:
       return at::kBFloat16;
     case Precision::kFloat32:
+    case Precision::kInt8:  // Only the products are in that.
       return at::kFloat;
     case Precision::kFloat64:
       break;
@@ -25,9 +28,16 @@ c10::ScalarType WeightType(Precision precision) {
   return c10::promoteTypes(TypeOf(precision), at::kFloat);
 }
 
-bool CpuEmulates(Precision precision) {
-  return (precision == Precision::kBFloat16 && !__builtin_cpu_supports("avx512bf16")) ||
-         (precision == Precision::kFloat16 && !__builtin_cpu_supports("avx512fp16"));
+void NoteMissingInstructions(Precision precision) {
+  if ((precision == Precision::kBFloat16 && !HasBf16Instructions()) ||
+      (precision == Precision::kFloat16 && !__builtin_cpu_supports("avx512fp16")))
+    LogProgress(
+        "=> this CPU has no instructions for that 16-bit type, so fp32 would be many times as "
+        "fast");
+  if (precision == Precision::kInt8 && !HasInt8Instructions())
+    LogProgress(
+        "=> this CPU has no VNNI instructions, so int8 gives the same answers, but gains less "
+        "speed");
 }
 
 Autocast::Autocast(c10::DeviceType device, Precision precision)

@@ -18,8 +18,8 @@ c10::ScalarType TypeOf(Precision precision);
 // Mixed precision keeps float32 weights.
 c10::ScalarType WeightType(Precision precision);
 
-// Returns true if the precision is a 16-bit one that this CPU has no instructions for.
-bool CpuEmulates(Precision precision);
+// Tells the user if this CPU has no instructions for the precision.
+void NoteMissingInstructions(Precision precision);
 
 // torch.autocast, for as long as it lives. It does nothing unless the precision is a 16-bit one.
 class Autocast {

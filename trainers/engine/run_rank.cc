@@ -157,15 +157,13 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
   if (options.demo) LogProgress("=> no data was named, so this is a demo on generated data");
   for (const std::string& warning : options.warnings) LogJobWarning(warning);
   LogProgress(absl::StrCat(
-      "=> rank 0 computes in ", kPrecisionNames[static_cast<int>(options.precision)], " on ",
+      "=> rank 0 computes in ", NameOf(options.precision), " on ",
       rank.device.is_cpu()
           ? absl::StrCat("the CPU, with --threads=", at::get_num_threads())
           : absl::StrCat(rank.device.str(), ", ", rank.gpus.Name(rank.device.index()))));
-  if (rank.device.is_cpu() &&
-      (CpuEmulates(options.precision) || CpuEmulates(options.eval_precision)))
-    LogProgress(
-        "=> this CPU has no instructions for that 16-bit type, so fp32 would be many times as "
-        "fast");
+  if (rank.device.is_cpu()) NoteMissingInstructions(options.precision);
+  if (rank.device.is_cpu() && options.eval_precision != options.precision)
+    NoteMissingInstructions(options.eval_precision);
   // CUDA cannot capture the default stream, and autograd and DDP keep to the stream they start on.
   c10::OptionalStreamGuard stream;
   if (!rank.device.is_cpu())

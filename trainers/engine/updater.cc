@@ -8,6 +8,7 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
 #include "distributed/gpus/recording.h"
+#include "models/ops/cpu/packed_weights.h"
 #include "models/ops/trials/choice.h"
 #include "trainers/data/keyed_random.h"
 #include "trainers/engine/precision.h"
@@ -145,6 +146,8 @@ at::Tensor Updater::Launch(const UpdateInputs& inputs) {
 }
 
 at::Tensor Updater::ForwardAndBackward(const UpdateInputs& inputs) {
+  PackedWeights packed;
+  const PackedWeights::Use use_packed(packed);
   at::Tensor totals;
   for (int micro_batch = 0; micro_batch < std::ssize(inputs.micro_batches); ++micro_batch) {
     const bool last = micro_batch + 1 == std::ssize(inputs.micro_batches);

@@ -38,6 +38,7 @@ lockstep_library(
     link = ["//trainers/data/tables:parquet_rows"],
     visibility = [
         "//tools:__subpackages__",
+        "//trainers:__subpackages__",
         "//trainers/audit:__pkg__",
         "//trainers/retrieval:__pkg__",
     ],
@@ -57,6 +58,7 @@ lockstep_library(
         ":answer_table",
         ":answer_writer",
         ":heat_maps",
+        ":set_scorer",
         ":sorted_images",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -99,9 +101,9 @@ lockstep_library(
         ":occlusion",
         "//models/io:output",
         "//models/layers:heads",
-        "//models/ops/plain:at_least_float",
         "//models/vision:image_size",
         "//models/vision:preprocessing",
+        "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
         "//trainers/data/image/augment:view",
@@ -110,6 +112,19 @@ lockstep_library(
         "//trainers/data/image/datasets:image_source",
         "//trainers/targets:target",
         "//trainers/vision/eval:features",
+    ],
+)
+
+lockstep_library(
+    name = "set_scorer",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/data/image:image_data",
+        "//trainers/targets:target",
     ],
 )
 

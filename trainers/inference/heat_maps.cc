@@ -7,7 +7,6 @@
 #include "absl/strings/str_format.h"
 #include "models/io/output.h"
 #include "models/layers/heads.h"
-#include "models/ops/plain/at_least_float.h"
 #include "models/vision/image_size.h"
 #include "models/vision/preprocessing.h"
 #include "trainers/data/image/augment/recipe.h"
@@ -63,7 +62,7 @@ void HeatMaps::Write(int64_t row, const ImageSource& images, int64_t sample) con
   const auto model = [&](const at::Tensor& batch) {
     std::vector<at::Tensor> outputs;
     for (const at::Tensor& some : batch.split(embedder_.batch_size))
-      outputs.push_back(head_.forward(AtLeastFloat(embedder_.backbone.Features(some.to(device)))));
+      outputs.push_back(head_.forward(embedder_.Features(some.to(device))));
     return at::cat(outputs).cpu();
   };
 

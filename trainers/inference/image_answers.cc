@@ -12,68 +12,12 @@
 #include "trainers/data/image/image_data.h"
 #include "trainers/inference/answer_table.h"
 #include "trainers/inference/heat_maps.h"
+#include "trainers/inference/set_scorer.h"
 #include "trainers/inference/sorted_images.h"
 #include "trainers/targets/target.h"
 #include "trainers/vision/as_trained.h"
 
 namespace lockstep {
-namespace {
-
-// Gathers the records of one set's labelled images, and logs their scores.
-class SetScorer {
- public:
-  SetScorer(const Target& target, const Catalog& catalog) : target_(target), catalog_(catalog) {
-    for (size_t i = 0; i < catalog.classes.size(); ++i) labels_.push_back(Parse(i));
-  }
-
-  void Add(const ImageSource& images, int64_t sample, const at::Tensor& outputs) {
-    if (labels_.empty()) return;
-    const int64_t number = images.label(sample);
-    if (const std::optional<ParsedLabel>& label = labels_[number]) {
-      records_.push_back(target_.Records(outputs.unsqueeze(0), target_.Stack({*label})));
-      if (records_.size() == kRecordsApart) records_ = {at::cat(records_)};
-    } else if (unscored_++ == 0) {
-      unknown_ = catalog_.classes[number];
-    }
-  }
-
-  void Log() const {
-    const std::string& name = catalog_.split.empty() ? catalog_.folder : catalog_.split;
-    const std::string start = name.empty() ? "=> " : "=> " + name + ": ";
-    if (unscored_ > 0)
-      LogProgress(absl::StrCat(start, unscored_,
-                               " images are not scored, as the model cannot give a label such as '",
-                               unknown_, "'"));
-    if (records_.empty()) return;
-    const Scores scores = target_.Score(at::cat(records_));
-    LogProgressLines(start + scores.summary + scores.details);
-    for (const std::string& sentence : scores.verdict) LogProgress(start + sentence);
-  }
-
- private:
-  static constexpr size_t kRecordsApart = 4096;  // A tensor of its own is larger than a record.
-
-  std::optional<ParsedLabel> Parse(size_t number) const {
-    if (target_.scheme().has_one_class_a_row()) {
-      const auto found = FindClass(target_.scheme().classes, catalog_.classes[number]);
-      return found ? std::optional(ParsedLabel{static_cast<double>(*found)}) : std::nullopt;
-    }
-    try {
-      return target_.Parse(static_cast<double>(number), catalog_.classes);
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  }
-
-  const Target& target_;
-  const Catalog& catalog_;
-  std::vector<std::optional<ParsedLabel>> labels_;  // It has one for each of the catalog's.
-  std::vector<at::Tensor> records_;
-  int64_t unscored_ = 0;
-  std::string unknown_;
-};
-
-}  // namespace
 
 void PredictImages(const BackboneFile& file, const Embedder& embedder, DataRequest request,
                    const ImageAnswerOptions& options, AnswerWriter& writer) {

@@ -98,8 +98,8 @@ lockstep_library(
     deps = [
         ":adamw_kernels",
         ":chunks",
+        "//models/ops/cpu:operands",
         "//models/ops/cpu:parallel",
-        "//models/ops/cpu:plain_float",
         "//models/ops/cuda:kernels",
         "//third_party/libtorch",
     ],

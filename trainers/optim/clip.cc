@@ -4,8 +4,8 @@
 
 #include <numeric>
 
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/plain_float.h"
 #include "models/ops/cuda/optimizers.h"
 #include "trainers/optim/adamw_kernels.h"
 #include "trainers/optim/chunks.h"

@@ -72,7 +72,7 @@ FinetuneRecipe ChooseRecipe(const FinetuneChoices& given, const FinetuneFacts& f
   if (tunes && !given.lr)
     recipe.reasons.push_back(absl::StrCat("the learning rate is ", recipe.schedule.base,
                                           facts.takes_transformer_recipe
-                                              ? ", for a transformer of this width"
+                                              ? ", for a transformer or ConvNeXt of this width"
                                           : adamw ? ", for the size of this model's weights"
                                                   : ", for SGD"));
   if (given.resize) return recipe;

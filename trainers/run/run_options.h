@@ -14,8 +14,12 @@
 
 namespace lockstep {
 
-enum class Precision { kFloat16, kBFloat16, kFloat32, kFloat64 };
-inline constexpr const char* kPrecisionNames[] = {"fp16", "bf16", "fp32", "fp64"};
+enum class Precision { kFloat16, kBFloat16, kFloat32, kFloat64, kInt8 };
+
+inline const char* NameOf(Precision precision) {
+  constexpr const char* kNames[] = {"fp16", "bf16", "fp32", "fp64", "int8"};
+  return kNames[static_cast<int>(precision)];
+}
 
 enum class GraphMode { kAuto, kOn, kOff };
 

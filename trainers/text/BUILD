@@ -18,6 +18,7 @@ lockstep_library(
 
 lockstep_library(
     name = "text_score",
+    visibility = ["//trainers:__subpackages__"],
     deps = [
         ":nli_options",
         ":text_head",
@@ -116,6 +117,7 @@ lockstep_library(
         "//trainers/data/text:set_classes",
         "//trainers/data/text:token_file",
         "//trainers/data/text:token_table",
+        "//trainers/engine:eval_mode",
         "//trainers/engine:evaluator",
         "//trainers/engine:on_each_node",
         "//trainers/engine:precision",
@@ -177,7 +179,10 @@ lockstep_library(
 
 lockstep_library(
     name = "text_head",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":nli_options",
         "//distributed/base:input_error",

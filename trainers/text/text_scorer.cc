@@ -12,6 +12,7 @@
 #include "models/text/parts/packed_batch.h"
 #include "models/text/text_classifier.h"
 #include "trainers/data/text/pairs.h"
+#include "trainers/engine/eval_mode.h"
 #include "trainers/engine/precision.h"
 #include "trainers/heads/head_start.h"
 #include "trainers/heads/linear_fit.h"
@@ -23,11 +24,11 @@ namespace lockstep {
 at::Tensor TextScorer::Run(Pass pass, const Sequences& sequences, int64_t columns,
                            ProgressBar& bar) const {
   const c10::Device device = context_.placement.device;
-  const torch::NoGradGuard no_grad;
+  const EvalMode mode(context_.run.eval_precision);
+  const EvalMode::Scope scope(mode, device);
   const size_t batch = setup_.options.per_gpu_eval_batch_size;
   std::vector<at::Tensor> parts;
   for (size_t first = 0; first < sequences.size(); first += batch) {
-    const Autocast autocast(device.type(), context_.run.eval_precision);
     const Sequences some(sequences.begin() + first,
                          sequences.begin() + std::min(first + batch, sequences.size()));
     parts.push_back((model_.*pass)(PackedBatch(some, setup_.config, device)));

@@ -68,11 +68,11 @@ void WarnOfLikelyMistakes(bool resumes, ImageSetup& setup) {
   if (setup.options.freeze_bn.value && !setup.pretrained && !resumes)
     warnings.emplace_back(
         "--freeze_bn without --pretrained keeps statistics that have seen no image");
-  if (!setup.architecture.family->has_drop_path &&
-      (setup.options.drop_path > 0 || setup.options.gradient_checkpointing)) {
-    warnings.push_back("--drop_path and --gradient_checkpointing have no effect on a " +
-                       setup.architecture.family->name);
-  }
+  const BackboneFamily& family = *setup.architecture.family;
+  if (setup.options.drop_path > 0 && !family.has_drop_path)
+    warnings.push_back("--drop_path has no effect on " + setup.architecture.name);
+  if (setup.options.gradient_checkpointing && !family.has_recompute)
+    warnings.push_back("--gradient_checkpointing has no effect on " + setup.architecture.name);
   if (trains && schedule.base == setup.method.lr_at_256 && batch >= 512) {
     warnings.push_back(absl::StrCat(
         "--lr=", schedule.base, " is meant for a batch of 256, and the global batch is ", batch,
@@ -357,7 +357,7 @@ Sampler ImageSetup::MakeSampler() const {
 
 Embedder ImageSetup::MakeEmbedder(Backbone& backbone) const {
   return {backbone, workers, std::max<int64_t>(1, layout.global_batch_size / group.size()),
-          context.rank.on_thread_start, context.run.eval_precision};
+          context.rank.on_thread_start, EvalMode(context.run.eval_precision)};
 }
 
 void ImageSetup::LeaveOutTestSet(const InputError& error) {

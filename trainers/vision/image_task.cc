@@ -48,8 +48,9 @@ NormOptions PlanNorms(const ImageSetup& setup) {
     NormCall in_backbone = like;
     if (setup.options.freeze_bn.value)
       in_backbone = {.relu = true, .training = false, .backward = false};
-    workload.norms = setup.architecture.family->norm_calls(setup.architecture, images,
-                                                           setup.image_size(), in_backbone);
+    if (setup.architecture.family->has_batch_norm)
+      workload.norms = setup.architecture.family->norm_calls(setup.architecture, images,
+                                                             setup.image_size(), in_backbone);
     for (const NormCall& norm : method.head_norms) {
       like.shape = {images, norm.shape[0]};
       like.relu = norm.relu;

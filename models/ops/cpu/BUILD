@@ -12,7 +12,11 @@ lockstep_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        ":activations",
+        ":elementwise",
+        ":operands",
         ":parallel",
+        "//models/ops/plain:activation_kind",
         "//models/ops/plain:batch_norm",
         "//third_party/highway",
         "//third_party/libtorch",
@@ -32,54 +36,16 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "winograd",
-    srcs = [
-        "winograd.cc",
-        "winograd_kernels.cc",
-        "winograd_kernels.h",
-        "winograd_narrow.cc",
-        "winograd_narrow.h",
-        "winograd_tiles.cc",
-        "winograd_tiles.h",
-    ],
-    visibility = ["//models:__subpackages__"],
-    deps = [
-        ":parallel",
-        ":primitives",
-        "//distributed/base:share",
-        "//third_party/highway",
-    ],
-)
-
-lockstep_library(
-    name = "plain_float",
+    name = "operands",
     srcs = [],
     visibility = [
         "//models:__subpackages__",
         "//trainers:__subpackages__",
     ],
-    deps = ["//third_party/libtorch"],
-)
-
-lockstep_library(
-    name = "primitives",
-    srcs = [
-        "convolution_kernels.cc",
-        "dropout_kernels.cc",
-        "exponential_kernels.cc",
-        "gemm.cc",
-    ],
-    hdrs = [
-        "primitives.h",
-    ],
-    visibility = ["//models:__subpackages__"],
     deps = [
-        ":matrix",
-        ":parallel",
-        ":product",
-        ":vectors",
-        "//third_party/highway",
-        "//third_party/onednn",
+        ":activations",
+        ":instructions",
+        "//third_party/libtorch",
     ],
 )
 
@@ -96,6 +62,7 @@ lockstep_library(
         "product_kernels.cc",
         "product_kernels.h",
     ],
+    visibility = ["//models/ops:__subpackages__"],
     deps = [
         ":matrix",
         ":parallel",
@@ -104,32 +71,16 @@ lockstep_library(
     ],
 )
 
-lockstep_library(
-    name = "patch_convolution",
-    visibility = ["//models:__subpackages__"],
-    deps = [
-        ":matrix",
-        ":parallel",
-        ":product",
-    ],
-)
-
 cc_library(
     name = "vectors",
     textual_hdrs = ["vectors-inl.h"],
-    visibility = ["//trainers/optim:__pkg__"],
-    deps = ["//third_party/highway"],
-)
-
-lockstep_library(
-    name = "cpu_attention",
-    visibility = ["//models:__subpackages__"],
+    visibility = [
+        "//models/ops:__subpackages__",
+        "//trainers/optim:__pkg__",
+    ],
     deps = [
-        ":dropout_mask",
-        ":parallel",
-        ":primitives",
-        "//models/ops/plain:attend_options",
-        "//third_party/libtorch",
+        ":activations",
+        "//third_party/highway",
     ],
 )
 
@@ -137,24 +88,115 @@ lockstep_library(
     name = "dropout_mask",
     visibility = ["//models:__subpackages__"],
     deps = [
-        ":primitives",
+        ":elementwise",
         "//third_party/libtorch",
     ],
 )
 
 lockstep_library(
-    name = "cpu_inference",
-    srcs = [
-        "cpu_inference.cc",
-        "inference_kernels.cc",
-        "inference_kernels.h",
+    name = "activations",
+    srcs = [],
+    visibility = ["//models/ops:__subpackages__"],
+)
+
+lockstep_library(
+    name = "instructions",
+    visibility = [
+        "//models/ops:__subpackages__",
+        "//trainers:__subpackages__",
     ],
-    visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/onednn"],
+)
+
+lockstep_library(
+    name = "elementwise",
+    textual_hdrs = ["elementwise-inl.h"],
+    visibility = ["//models/ops:__subpackages__"],
     deps = [
-        ":parallel",
+        ":activations",
         ":vectors",
+        "//models/ops/plain:activation_kind",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_library(
+    name = "gemm",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":matrix",
+        ":parallel",
+        ":product",
+        "//third_party/onednn",
+    ],
+)
+
+lockstep_library(
+    name = "cpu_add_norm",
+    srcs = [
+        "add_norm_kernels.cc",
+        "add_norm_kernels.h",
+        "cpu_add_norm.cc",
+    ],
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":activations",
+        ":dropout_mask",
+        ":elementwise",
+        ":operands",
+        ":parallel",
         "//models/ops/plain:branch",
         "//third_party/highway",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "scratch",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = ["//third_party/highway"],
+)
+
+lockstep_library(
+    name = "cpu_attention",
+    srcs = [
+        "attention_kernels.cc",
+        "attention_kernels.h",
+        "cpu_attention.cc",
+    ],
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":activations",
+        ":dropout_mask",
+        ":elementwise",
+        ":gemm",
+        ":matrix",
+        ":operands",
+        ":parallel",
+        ":scratch",
+        ":vectors",
+        "//models/ops/plain:attend_options",
+        "//third_party/highway",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "onednn",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":scratch",
+        "//third_party/onednn",
+    ],
+)
+
+lockstep_library(
+    name = "packed_matrix",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":onednn",
+        ":operands",
+        ":parallel",
         "//third_party/libtorch",
     ],
 )
@@ -163,12 +205,53 @@ lockstep_library(
     name = "packed_weights",
     visibility = [
         "//models:__subpackages__",
+        "//models/ops:__subpackages__",
         "//trainers:__subpackages__",
     ],
     deps = [
+        "//models/ops/plain:batch_norm",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "int8_layer",
+    srcs = [
+        "int8_kernels.cc",
+        "int8_layer.cc",
+    ],
+    hdrs = [
+        "int8_kernels.h",
+        "int8_layer.h",
+    ],
+    visibility = [
+        "//models:__subpackages__",
+        "//models/ops:__subpackages__",
+    ],
+    deps = [
+        ":elementwise",
+        ":matrix",
+        ":onednn",
+        ":operands",
+        ":packed_matrix",
+        ":parallel",
+        ":scratch",
+        "//models/ops/plain:activation_kind",
+        "//models/ops/plain:batch_norm",
+        "//models/ops/plain:quantize",
+        "//third_party/highway",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "row_sums",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":elementwise",
+        ":operands",
         ":parallel",
         "//third_party/libtorch",
-        "//third_party/onednn",
     ],
 )
 
@@ -176,20 +259,31 @@ lockstep_test(
     name = "cpu_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":cpu_add_norm",
         ":cpu_attention",
-        ":cpu_inference",
+        ":elementwise",
         ":fused_batch_norm",
+        ":gemm",
+        ":int8_layer",
         ":packed_weights",
         ":parallel",
-        ":patch_convolution",
-        ":primitives",
         ":product",
-        ":winograd",
         "//models/ops:add_norm",
         "//models/ops:attention",
+        "//models/ops:convolution",
+        "//models/ops:dropout",
         "//models/ops:linear",
         "//testing/support:instruction_sets",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],
+)
+
+# The products in int8 again, as a processor without VNNI computes them.
+cc_test(
+    name = "avx2_test",
+    size = "small",
+    args = ["--gtest_filter=Int8LayerTest.*"],
+    env = {"ONEDNN_MAX_CPU_ISA": "AVX2"},
+    deps = [":cpu_test_lib"],
 )

@@ -4,11 +4,14 @@
 #include <torch/types.h>
 
 #include <algorithm>
-#include <span>
 
+#include "models/ops/cpu/attention_kernels.h"
 #include "models/ops/cpu/dropout_mask.h"
+#include "models/ops/cpu/elementwise.h"
+#include "models/ops/cpu/gemm.h"
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/primitives.h"
+#include "models/ops/cpu/scratch.h"
 
 namespace lockstep {
 namespace {
@@ -16,109 +19,13 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-constexpr float kHidden = -1e30F;  // SoftmaxRows would turn an infinite score into NaN.
-
-// The weights of sequences up to this length are kept for the backward pass.
-constexpr int64_t kLongestKept = 512;
-constexpr int64_t kRowsOfLong = 128;
-constexpr int64_t kRowsOfWindow = 64;
-
-// A tile is a run of queries of one head of one sequence, with the keys that they can see.
-struct Tile {
-  // These return the tile's part of a [rows, heads, head_dim] tensor.
-  Matrix Queries(const at::Tensor& rows) const { return Part(rows, first_query, queries); }
-  Matrix Keys(const at::Tensor& rows) const { return Part(rows, first_key, keys); }
-  Matrix Distances(const at::Tensor& table) const {
-    return Part(table, table.size(0) / 2 + 1 - keys, 2 * keys - 1);
-  }
-  Matrix Part(const at::Tensor& rows, int64_t first, int64_t count) const {
-    return {rows.const_data_ptr<float>() + first * rows.stride(0) + head * rows.size(2), count,
-            rows.size(2), rows.stride(0)};
-  }
-  int64_t cells() const { return queries * keys; }
-
-  // Calls visit(cell, term) for each score of a whole sequence. `term` is its place in the product
-  // of the queries, or of the keys, with Distances.
-  void ForEachTerm(bool of_keys, const auto& visit) const {
-    for (int64_t i = 0; i < queries; ++i) {
-      for (int64_t j = 0; j < keys; ++j)
-        visit(i * keys + j, (of_keys ? j : i) * (2 * keys - 1) + keys - 1 + i - j);
-    }
-  }
-
-  // Calls visit(cell, entry) for each score of a whole sequence, with its place in a distance bias.
-  void ForEachDistance(const at::Tensor& bias, const auto& visit) const {
-    const int64_t middle = bias.size(0) / 2, heads = bias.size(1);
-    for (int64_t i = 0; i < queries; ++i) {
-      for (int64_t j = 0; j < keys; ++j) visit(i * keys + j, (middle + i - j) * heads + head);
-    }
-  }
-
-  int64_t head, first_query, queries, first_key, keys;
-  int64_t offset;  // Its attention weights start here.
-  bool is_whole;   // No other tile has its keys.
-  int64_t sequence;
-};
-
-void MultiplyInto(const Matrix& out, const Matrix& a, const Matrix& b, bool adds = false) {
-  Gemm(a, b, adds, const_cast<float*>(out.data), out.stride);
-}
+constexpr float kHidden = -1e30F;  // The softmax would turn an infinite score into NaN.
+constexpr int64_t kQueriesOfTile = 64;
 
 // The operands of one call, which both passes use.
 struct Problem {
-  std::vector<Tile> Tiles() const {
-    const bool one_each = q.size(0) != k.size(0);
-    const int32_t* const starts = bounds.const_data_ptr<int32_t>();
-    std::vector<Tile> tiles;
-    for (int64_t sequence = 0, offset = 0; sequence + 1 < bounds.size(0); ++sequence) {
-      const int64_t start = starts[sequence], length = starts[sequence + 1] - start;
-      const int64_t queries = one_each ? 1 : length;
-      const int64_t reach = options.window > 0 ? options.window : length;
-      const int64_t rows = reach + 1 < length                                ? kRowsOfWindow
-                           : length > kLongestKept && !options.is_relative() ? kRowsOfLong
-                                                                             : length;
-      for (int64_t head = 0; head < k.size(1); ++head) {
-        for (int64_t row = 0; row < queries; row += rows) {
-          const int64_t count = std::min(rows, queries - row);
-          const int64_t first = std::max<int64_t>(0, row - reach);
-          tiles.push_back({head, one_each ? sequence : start + row, count, start + first,
-                           std::min(length, row + count + reach) - first, offset, count == queries,
-                           sequence});
-          offset += tiles.back().cells();
-        }
-      }
-    }
-    return tiles;
-  }
-
-  void ComputeWeights(const Tile& tile, float* p) const {
-    Gemm(tile.Queries(q), tile.Keys(k).t(), /*adds=*/false, p, tile.keys);
-    for (const bool of_keys : {false, true}) {
-      const at::Tensor& table = of_keys ? options.relative_queries : options.relative_keys;
-      if (!table.defined()) continue;
-      std::vector<float> terms(tile.keys * (2 * tile.keys - 1));
-      Gemm(tile.Keys(of_keys ? k : q), tile.Distances(table).t(), /*adds=*/false, terms.data(),
-           2 * tile.keys - 1);
-      tile.ForEachTerm(of_keys, [&](int64_t cell, int64_t term) { p[cell] += terms[term]; });
-    }
-    if (options.distance_bias.defined()) {
-      const float* const bias = options.distance_bias.const_data_ptr<float>();
-      tile.ForEachDistance(options.distance_bias,
-                           [&, factor = 1 / scale()](int64_t cell, int64_t entry) {
-                             p[cell] += factor * bias[entry];
-                           });
-    }
-    for (int64_t row = 0; (causal || options.window > 0) && row < tile.queries; ++row) {
-      const int64_t own = tile.first_query + row - tile.first_key;
-      const auto at = [&](int64_t key) {
-        return p + row * tile.keys + std::clamp<int64_t>(key, 0, tile.keys);
-      };
-      if (options.window > 0) std::fill(at(0), at(own - options.window), kHidden);
-      std::fill(at(own + 1 + (causal ? 0 : options.window)), at(tile.keys), kHidden);
-    }
-    SoftmaxRows(tile.queries, tile.keys, scale(), p);
-  }
-
+  int64_t sequences() const { return bounds.size(0) - 1; }
+  int64_t heads() const { return k.size(1); }
   float scale() const { return static_cast<float>(options.scale(k.size(2))); }
 
   at::Tensor q, k, v, bounds;
@@ -131,43 +38,197 @@ struct Gradients {
   at::Tensor q, k, v, relative_keys, relative_queries, distance_bias;
 };
 
-// `p` is null if the forward pass did not keep the tile's weights.
-void Backward(const Problem& problem, const Tile& tile, const float* p, const at::Tensor& dy,
-              const Gradients& d) {
-  const auto& [q, k, v, bounds, causal, options, mask] = problem;
-  std::vector<float> cells(tile.cells()), again(p == nullptr ? tile.cells() : 0);
-  if (p == nullptr) {
-    problem.ComputeWeights(tile, again.data());
-    p = again.data();
-  }
-  const Matrix scores{cells.data(), tile.queries, tile.keys};
-  const bool drops = mask.probability > 0;
-  if (drops) ApplyDropout(mask, tile.offset, tile.cells(), p, nullptr, cells.data());
-  MultiplyInto(tile.Keys(d.v), (drops ? scores : Matrix{p, tile.queries, tile.keys}).t(),
-               tile.Queries(dy), !tile.is_whole);
-  MultiplyInto(scores, tile.Queries(dy), tile.Keys(v).t());
-  if (drops) ApplyDropout(mask, tile.offset, tile.cells(), cells.data(), nullptr, cells.data());
-  SoftmaxRowsBackward(tile.queries, tile.keys, problem.scale(), p, cells.data());
-  MultiplyInto(tile.Queries(d.q), scores, tile.Keys(k));
-  MultiplyInto(tile.Keys(d.k), scores.t(), tile.Queries(q), !tile.is_whole);
-  if (d.distance_bias.defined()) {
-    float* const sums = d.distance_bias.data_ptr<float>();
-    tile.ForEachDistance(d.distance_bias,
-                         [&, factor = 1 / problem.scale()](int64_t cell, int64_t entry) {
-                           sums[entry] += factor * cells[cell];
-                         });
-  }
-  for (const bool of_keys : {false, true}) {
-    const at::Tensor& table = of_keys ? options.relative_queries : options.relative_keys;
-    if (!table.defined()) continue;
-    std::vector<float> terms(tile.keys * (2 * tile.keys - 1));
-    tile.ForEachTerm(of_keys, [&](int64_t cell, int64_t term) { terms[term] = cells[cell]; });
-    const Matrix spread{terms.data(), tile.keys, 2 * tile.keys - 1};
-    MultiplyInto(tile.Keys(of_keys ? d.k : d.q), spread, tile.Distances(table), /*adds=*/true);
-    MultiplyInto(tile.Distances(of_keys ? d.relative_queries : d.relative_keys), spread.t(),
-                 tile.Keys(of_keys ? k : q), /*adds=*/true);
-  }
+Padded NewMatrix(Scratch& scratch, int64_t rows, int64_t columns) {
+  return {scratch.Floats(rows * Padded::StrideFor(columns)), rows, columns};
 }
+
+Padded Zeros(Scratch& scratch, int64_t rows, int64_t columns) {
+  const Padded zeros = NewMatrix(scratch, rows, columns);
+  std::fill_n(zeros.data, zeros.size(), 0.F);
+  return zeros;
+}
+
+// Returns a b^T.
+Padded ProductOfRows(Scratch& scratch, Padded a, Padded b) {
+  const Padded turned = NewMatrix(scratch, b.columns, b.rows);
+  const Padded product = NewMatrix(scratch, a.rows, b.rows);
+  Transpose(b, turned);
+  MultiplyPadded(a.matrix(), turned, /*adds=*/false, product);
+  return product;
+}
+
+// One head of one sequence.
+class OneHead {
+ public:
+  OneHead(const Problem& problem, int64_t sequence, int64_t head)
+      : problem_(problem),
+        options_(problem.options),
+        head_(head),
+        start_(problem.bounds.const_data_ptr<int32_t>()[sequence]),
+        length_(problem.bounds.const_data_ptr<int32_t>()[sequence + 1] - start_),
+        has_one_query_(problem.q.size(0) != problem.k.size(0)),
+        first_query_(has_one_query_ ? sequence : start_),
+        keys_(Read(scratch_, problem.k, start_, length_)),
+        values_(Read(scratch_, problem.v, start_, length_)) {}
+
+  void Forward(const at::Tensor& result) const {
+    ForEachTile([&](const Tile& tile, Scratch& scratch) {
+      const Padded q = Read(scratch, problem_.q, tile.row, tile.queries);
+      const Padded weights = Weights(tile, q, scratch);
+      Drop(tile, weights);
+      // The queries have been used, so their memory takes the result.
+      MultiplyPadded(weights.matrix().t(), tile.Of(values_), /*adds=*/false, q);
+      Write(q, result, tile.row);
+    });
+  }
+
+  void Backward(const at::Tensor& upstream, const Gradients& d) {
+    const Padded d_keys = Zeros(scratch_, length_, keys_.columns);
+    const Padded d_values = Zeros(scratch_, length_, keys_.columns);
+    ForEachTile([&](const Tile& tile, Scratch& scratch) {
+      const Padded q = Read(scratch, problem_.q, tile.row, tile.queries);
+      const Padded dy = Read(scratch, upstream, tile.row, tile.queries);
+      const Padded weights = Weights(tile, q, scratch);
+      const Padded d_scores = ProductOfRows(scratch, tile.Of(values_), dy);
+      Drop(tile, d_scores);
+      SoftmaxColumnsBackward(problem_.scale(), weights, d_scores);
+      Drop(tile, weights);
+      MultiplyPadded(weights.matrix(), dy, /*adds=*/true, tile.Of(d_values));
+
+      const Padded d_queries = NewMatrix(scratch, tile.queries, q.columns);
+      MultiplyPadded(d_scores.matrix(), q, /*adds=*/true, tile.Of(d_keys));
+      MultiplyPadded(d_scores.matrix().t(), tile.Of(keys_), /*adds=*/false, d_queries);
+      RelativeTermsBackward(d_scores, q, d_queries, d_keys, d);
+      Write(d_queries, d.q, tile.row);
+    });
+    Write(d_keys, d.k, start_);
+    Write(d_values, d.v, start_);
+  }
+
+ private:
+  // A run of queries, with the keys that they can see. With relative terms it has them all.
+  struct Tile {
+    Padded Of(Padded all) const { return all.Rows(first_key, keys); }
+
+    int64_t row;  // That of the first query, in the batch.
+    int64_t first_query, queries, first_key, keys;
+  };
+
+  void ForEachTile(const auto& work) const {
+    const int64_t queries = has_one_query_ ? 1 : length_;
+    const int64_t step = options_.is_relative() ? queries : kQueriesOfTile;
+    const int64_t reach = options_.window > 0 ? options_.window : length_;
+    for (int64_t first = 0; first < queries; first += step) {
+      const int64_t count = std::min(step, queries - first);
+      const int64_t first_key = std::max<int64_t>(0, first - reach);
+      Scratch scratch;
+      work(Tile{first_query_ + first, first, count, first_key,
+                std::min(length_, first + count + reach) - first_key},
+           scratch);
+    }
+  }
+
+  // These take the head's part of a tensor of [rows, heads, head_dim].
+  Activations PartOf(const at::Tensor& tensor, int64_t row) const {
+    return ActivationsOf(tensor) + (row * tensor.stride(0) + head_ * tensor.size(2));
+  }
+  Padded Read(Scratch& scratch, const at::Tensor& tensor, int64_t row, int64_t count) const {
+    const Padded rows = NewMatrix(scratch, count, tensor.size(2));
+    CopyIn(PartOf(tensor, row), tensor.stride(0), rows);
+    return rows;
+  }
+  void Write(Padded rows, const at::Tensor& tensor, int64_t row) const {
+    CopyOut(rows, PartOf(tensor, row), tensor.stride(0));
+  }
+  // Returns the rows of a relative table that this sequence's distances reach.
+  Matrix Distances(const at::Tensor& table) const {
+    return {PartOf(table, table.size(0) / 2 + 1 - length_).floats(), 2 * length_ - 1, table.size(2),
+            table.stride(0)};
+  }
+
+  // Calls visit(score, query, key, distance), where the distances count from 0.
+  void ForEachScore(Padded scores, const auto& visit) const {
+    for (int64_t key = 0; key < length_; ++key) {
+      for (int64_t query = 0; query < length_; ++query)
+        visit(scores.At(key, query), query, key, length_ - 1 + query - key);
+    }
+  }
+
+  Padded Weights(const Tile& tile, Padded q, Scratch& scratch) const {
+    const Padded scores = ProductOfRows(scratch, tile.Of(keys_), q);
+    AddRelativeTerms(q, scores);
+    for (int64_t key = 0; (problem_.causal || options_.window > 0) && key < tile.keys; ++key) {
+      const int64_t own = tile.first_key + key - tile.first_query;
+      const auto at = [&](int64_t query) {
+        return &scores.At(key, 0) + std::clamp<int64_t>(query, 0, tile.queries);
+      };
+      std::fill(at(0), at(problem_.causal ? own : own - options_.window), kHidden);
+      if (options_.window > 0) std::fill(at(own + 1 + options_.window), at(tile.queries), kHidden);
+    }
+    SoftmaxColumns(problem_.scale(), scores);
+    return scores;
+  }
+
+  void AddRelativeTerms(Padded q, Padded scores) const {
+    for (const bool of_keys : {false, true}) {
+      const at::Tensor& table = of_keys ? options_.relative_queries : options_.relative_keys;
+      if (!table.defined()) continue;
+      Scratch scratch;
+      const Padded terms = NewMatrix(scratch, length_, 2 * length_ - 1);
+      Gemm((of_keys ? keys_ : q).matrix(), Distances(table).t(), /*adds=*/false, terms.data,
+           terms.stride());
+      ForEachScore(scores, [&](float& score, int64_t query, int64_t key, int64_t distance) {
+        score += terms.At(of_keys ? key : query, distance);
+      });
+    }
+    if (!options_.distance_bias.defined()) return;
+    const Matrix bias = Distances(options_.distance_bias);
+    ForEachScore(scores, [&, factor = 1 / problem_.scale()](float& score, int64_t, int64_t,
+                                                            int64_t distance) {
+      score += factor * bias.data[distance * bias.stride];
+    });
+  }
+
+  void RelativeTermsBackward(Padded d_scores, Padded q, Padded d_queries, Padded d_keys,
+                             const Gradients& d) const {
+    for (const bool of_keys : {false, true}) {
+      const at::Tensor& table = of_keys ? options_.relative_queries : options_.relative_keys;
+      if (!table.defined()) continue;
+      Scratch scratch;
+      const Padded terms = Zeros(scratch, length_, 2 * length_ - 1);
+      ForEachScore(d_scores, [&](float score, int64_t query, int64_t key, int64_t distance) {
+        terms.At(of_keys ? key : query, distance) = score;
+      });
+      const Padded d_content = of_keys ? d_keys : d_queries;
+      const Matrix d_table = Distances(of_keys ? d.relative_queries : d.relative_keys);
+      Gemm(terms.matrix(), Distances(table), /*adds=*/true, d_content.data, d_content.stride());
+      Gemm(terms.matrix().t(), (of_keys ? keys_ : q).matrix(), /*adds=*/true,
+           const_cast<float*>(d_table.data), d_table.stride);
+    }
+    if (!d.distance_bias.defined()) return;
+    const Matrix d_bias = Distances(d.distance_bias);
+    ForEachScore(d_scores, [&, factor = 1 / problem_.scale()](float score, int64_t, int64_t,
+                                                              int64_t distance) {
+      const_cast<float*>(d_bias.data)[distance * d_bias.stride] += factor * score;
+    });
+  }
+
+  // Each tile has a key of its own, by a multiple of 2^64 over the golden ratio.
+  void Drop(const Tile& tile, Padded weights) const {
+    if (problem_.mask.probability == 0) return;
+    const uint64_t number = tile.row * problem_.heads() + head_;
+    ApplyDropout({problem_.mask.key + number * 0x9e3779b97f4a7c15, problem_.mask.probability}, 0,
+                 weights.size(), weights.data, nullptr, weights.data);
+  }
+
+  const Problem& problem_;
+  const AttendOptions& options_;
+  int64_t head_, start_, length_;
+  bool has_one_query_;
+  int64_t first_query_;
+  Scratch scratch_;
+  Padded keys_, values_;
+};
 
 struct Function : torch::autograd::Function<Function> {
   using Optional = std::optional<at::Tensor>;
@@ -176,26 +237,17 @@ struct Function : torch::autograd::Function<Function> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& q, const at::Tensor& k,
                             const at::Tensor& v, const Optional& /*relative_keys*/,
                             const Optional& /*relative_queries*/, const Optional& /*distance_bias*/,
-                            const Problem& problem, bool keeps) {
-    const std::vector<Tile> tiles = problem.Tiles();
-    const at::Tensor weights =
-        keeps ? q.new_empty({tiles.back().offset + tiles.back().cells()}) : at::Tensor();
+                            const Problem& problem) {
     at::Tensor result = q.new_empty(q.sizes());
-    const bool drops = problem.mask.probability > 0;
-    ParallelFor(std::ssize(tiles), [&](int64_t i) {
-      const Tile& tile = tiles[i];
-      std::vector<float> scratch(drops || !keeps ? tile.cells() : 0);
-      float* const p = keeps ? weights.data_ptr<float>() + tile.offset : scratch.data();
-      problem.ComputeWeights(tile, p);
-      if (drops) ApplyDropout(problem.mask, tile.offset, tile.cells(), p, nullptr, scratch.data());
-      MultiplyInto(tile.Queries(result), {drops ? scratch.data() : p, tile.queries, tile.keys},
-                   tile.Keys(v));
+    ParallelFor(problem.sequences() * problem.heads(), [&](int64_t i) {
+      OneHead(problem, i / problem.heads(), i % problem.heads()).Forward(result);
     });
-    context->save_for_backward({q, k, v, problem.bounds, problem.options.relative_keys,
-                                problem.options.relative_queries, weights,
-                                problem.options.distance_bias});
+
+    const AttendOptions& options = problem.options;
+    context->save_for_backward({q, k, v, problem.bounds, options.relative_keys,
+                                options.relative_queries, options.distance_bias});
     context->saved_data["causal"] = problem.causal;
-    context->saved_data["window"] = problem.options.window;
+    context->saved_data["window"] = options.window;
     context->saved_data["key"] = static_cast<int64_t>(problem.mask.key);
     context->saved_data["probability"] = problem.mask.probability;
     return result;
@@ -209,63 +261,50 @@ struct Function : torch::autograd::Function<Function> {
                           saved[2],
                           saved[3],
                           data["causal"].toBool(),
-                          {0, data["window"].toInt(), saved[4], saved[5], saved[7]},
+                          {0, data["window"].toInt(), saved[4], saved[5], saved[6]},
                           {static_cast<uint64_t>(data["key"].toInt()),
                            static_cast<float>(data["probability"].toDouble())}};
-    const std::vector<Tile> tiles = problem.Tiles();
-    const bool adds = !std::ranges::all_of(tiles, &Tile::is_whole);
-    const auto like = [](const at::Tensor& x, bool zero) {
-      return !x.defined() ? at::Tensor() : zero ? x.new_zeros(x.sizes()) : x.new_empty(x.sizes());
-    };
-    const Gradients d{like(saved[0], false), like(saved[1], adds), like(saved[2], adds),
-                      like(saved[4], true),  like(saved[5], true), like(saved[7], true)};
-    // One thread takes all the tiles that add to the same rows, in order.
-    const int64_t heads = problem.k.size(1);
-    const bool by_head = problem.options.is_relative();
-    std::vector<std::vector<const Tile*>> lists(heads * (by_head ? 1 : problem.bounds.size(0) - 1));
-    for (const Tile& tile : tiles)
-      lists[(by_head ? 0 : tile.sequence) * heads + tile.head].push_back(&tile);
+    const auto empty = [](const at::Tensor& x) { return x.new_empty(x.sizes()); };
+    const auto zeros = [](const at::Tensor& x) { return x.defined() ? x.new_zeros(x.sizes()) : x; };
+    const Gradients d{empty(saved[0]), empty(saved[1]), empty(saved[2]),
+                      zeros(saved[4]), zeros(saved[5]), zeros(saved[6])};
+
+    // All sequences add to a relative table's gradient, so one thread takes a head of them all.
+    const int64_t heads = problem.heads();
+    const int64_t together = problem.options.is_relative() ? problem.sequences() : 1;
     const at::Tensor dy = gradients[0].contiguous();
-    const float* const weights = saved[6].defined() ? saved[6].const_data_ptr<float>() : nullptr;
-    ParallelFor(std::ssize(lists), [&](int64_t i) {
-      for (const Tile* tile : lists[i])
-        Backward(problem, *tile, weights == nullptr ? nullptr : weights + tile->offset, dy, d);
+    ParallelFor(problem.sequences() / together * heads, [&](int64_t i) {
+      for (int64_t j = 0; j < together; ++j)
+        OneHead(problem, i / heads + j, i % heads).Backward(dy, d);
     });
-    return {d.q, d.k, d.v, d.relative_keys, d.relative_queries, d.distance_bias, {}, {}};
+    return {d.q, d.k, d.v, d.relative_keys, d.relative_queries, d.distance_bias, {}};
   }
 };
+
+// The parts of one projection are read in place.
+at::Tensor ByRows(const at::Tensor& x) {
+  const bool fits = !x.defined() || (x.stride(2) == 1 && x.stride(1) == x.size(2) &&
+                                     x.stride(0) >= x.size(1) * x.size(2));
+  return fits ? x : x.contiguous();
+}
 
 }  // namespace
 
 at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                        const at::Tensor& bounds, bool causal, const AttendOptions& options) {
-  // The parts of one projection are read in place.
-  const auto by_rows = [](const at::Tensor& x) {
-    return x.stride(2) == 1 && x.stride(1) == x.size(2) && x.stride(0) >= x.size(1) * x.size(2)
-               ? x
-               : x.contiguous();
-  };
-  Problem problem{by_rows(queries),
-                  by_rows(keys),
-                  by_rows(values),
-                  bounds,
-                  causal,
-                  options,
-                  options.dropout > 0 ? DrawDropoutMask(options.dropout) : DropoutMask{}};
-  const auto table = [&](at::Tensor& x) {
-    return x.defined() ? std::optional(x = by_rows(x)) : std::nullopt;
-  };
-  const auto relative_keys = table(problem.options.relative_keys);
-  const auto relative_queries = table(problem.options.relative_queries);
-  at::Tensor& bias = problem.options.distance_bias;
-  const auto distance_bias =
-      bias.defined() ? std::optional(bias = bias.contiguous()) : std::nullopt;
-  const std::span starts(bounds.const_data_ptr<int32_t>(), bounds.size(0));
-  const bool all_short = std::ranges::adjacent_find(starts, [](int32_t a, int32_t b) {
-                           return b - a > kLongestKept;
-                         }) == starts.end();
-  return Function::apply(problem.q, problem.k, problem.v, relative_keys, relative_queries,
-                         distance_bias, problem, all_short && at::GradMode::is_enabled());
+  const at::Tensor& bias = options.distance_bias;  // It becomes a table with heads of one channel.
+  const Problem problem{
+      ByRows(queries),
+      ByRows(keys),
+      ByRows(values),
+      bounds,
+      causal,
+      {options.dropout, options.window, ByRows(options.relative_keys),
+       ByRows(options.relative_queries), bias.defined() ? bias.contiguous().unsqueeze(2) : bias},
+      options.dropout > 0 ? DrawDropoutMask(options.dropout) : DropoutMask{}};
+  return Function::apply(problem.q, problem.k, problem.v, IfDefined(problem.options.relative_keys),
+                         IfDefined(problem.options.relative_queries),
+                         IfDefined(problem.options.distance_bias), problem);
 }
 
 }  // namespace lockstep

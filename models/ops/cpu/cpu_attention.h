@@ -7,10 +7,10 @@
 
 namespace lockstep {
 
-// Attend, for float32 on the CPU: one head of one sequence at a time, in place in the packed rows,
-// with no padding. `bounds` and `causal` are PackedLayout's. The backward pass computes the weights
-// of long sequences again, a few rows at a time. The result does not depend on the number of
-// threads.
+// Attend, for the CPU: one head of one sequence at a time, with no padding. The queries, keys and
+// values are all in float32 or all in bfloat16, and any relative terms in float32. `bounds` and
+// `causal` are PackedLayout's. The backward pass computes the weights again, a few queries at a
+// time. The result does not depend on the number of threads.
 at::Tensor AttendOnCpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                        const at::Tensor& bounds, bool causal, const AttendOptions& options);
 

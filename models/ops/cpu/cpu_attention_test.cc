@@ -12,27 +12,37 @@
 namespace lockstep {
 namespace {
 
-std::vector<at::Tensor> Results(decltype(Attend)* attend, at::ScalarType type, int64_t queries) {
-  const PackedLayout batch({3, 37, 1}, c10::kCPU);
+std::vector<at::Tensor> Results(decltype(Attend)* attend, at::ScalarType type, int64_t queries,
+                                int64_t head_dim) {
+  const PackedLayout batch({3, 70, 1, 32}, c10::kCPU);
   torch::manual_seed(0);
-  const auto random = [&](int64_t rows) {
-    return (2 * torch::randn({rows, 3, 10})).to(type).requires_grad_();
-  };
-  const std::vector<at::Tensor> inputs = {random(queries), random(41), random(41)};
-  const at::Tensor y = attend(inputs[0], inputs[1], inputs[2], batch, {});
+  const auto random = [&](int64_t rows) { return RandomLeaf({rows, 3, head_dim}, type); };
+  const std::vector<at::Tensor> inputs = {random(queries), random(106), random(106)};
+  const at::Tensor y = attend(4 * inputs[0], inputs[1], inputs[2], batch, {});
   y.backward(random(queries));
   return {y, inputs[0].grad(), inputs[1].grad(), inputs[2].grad()};
 }
 
 TEST(CpuAttentionTest, EqualsThePaddedPathToRounding) {
-  OnEachInstructionSet([] {
-    for (const int64_t queries : {41, 3}) {
-      const auto expected = Results(AttendPadded, at::kDouble, queries);
-      const auto actual = Results(Attend, at::kFloat, queries);
-      for (size_t i = 0; i < expected.size(); ++i)
-        EXPECT_TRUE(Close(actual[i].to(at::kDouble), expected[i], 5e-6)) << i;
-    }
-  });
+  for (const auto& [queries, head_dim] : {std::pair(106, 10), {106, 32}, {106, 110}, {4, 10}}) {
+    const auto expected = Results(AttendPadded, at::kDouble, queries, head_dim);
+    OnEachInstructionSet([&] {
+      for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
+        const auto actual = Results(Attend, type, queries, head_dim);
+        for (size_t i = 0; i < expected.size(); ++i)
+          EXPECT_TRUE(RoundsTo(actual[i], expected[i], 5e-6)) << i;
+      }
+    });
+  }
+}
+
+TEST(CpuAttentionTest, ANanStaysInItsOwnSequence) {
+  const PackedLayout batch({5, 5}, c10::kCPU);
+  const at::Tensor x = at::randn({10, 1, 4});
+  x[0][0][0] = NAN;
+  const at::Tensor is_nan = Attend(x, x, x, batch, {}).isnan().view({2, -1});
+  EXPECT_TRUE(is_nan[0].all().item<bool>());
+  EXPECT_FALSE(is_nan[1].any().item<bool>());
 }
 
 TEST(CpuAttentionTest, BackwardUsesTheDropoutOfForward) {
@@ -55,8 +65,6 @@ TEST(CpuAttentionTest, BackwardUsesTheDropoutOfForward) {
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_TRUE(Close(actual[i], expected[i], 5e-6));
 }
 
-// A long sequence's weights are not kept, so the backward pass must draw the same mask for each
-// tile.
 TEST(CpuAttentionTest, TilesOfALongSequenceRepeatTheirDropout) {
   const PackedLayout batch({600}, c10::kCPU);
   for (const int64_t window : {0, 9}) {

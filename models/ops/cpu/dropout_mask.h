@@ -1,7 +1,7 @@
 #ifndef LOCKSTEP_MODELS_OPS_CPU_DROPOUT_MASK_H_
 #define LOCKSTEP_MODELS_OPS_CPU_DROPOUT_MASK_H_
 
-#include "models/ops/cpu/primitives.h"
+#include "models/ops/cpu/elementwise.h"
 
 namespace lockstep {
 

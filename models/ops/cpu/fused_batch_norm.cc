@@ -4,6 +4,8 @@
 #include <torch/types.h>
 
 #include "models/ops/cpu/batch_norm_kernels.h"
+#include "models/ops/cpu/elementwise.h"
+#include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
 
 namespace lockstep {
@@ -14,14 +16,6 @@ using torch::autograd::variable_list;
 
 at::MemoryFormat RowsFormat(const at::Tensor& x) {
   return x.dim() == 4 ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
-}
-
-float* DataAt(const at::Tensor& tensor, int64_t offset) {
-  return tensor.defined() ? tensor.data_ptr<float>() + offset : nullptr;
-}
-
-uint8_t* MaskAt(const at::Tensor& mask, int64_t offset) {
-  return mask.defined() ? mask.data_ptr<uint8_t>() + offset / kElementsPerMaskByte : nullptr;
 }
 
 // Cuts each group's rows into chunks for the threads. The cut depends on the shape alone.
@@ -68,28 +62,46 @@ class Chunks {
   int64_t per_group_;
 };
 
-// `mean` and `inverse_std` are [groups, channels].
-at::Tensor Apply(const at::Tensor& x, const BatchNormState& state, const at::Tensor& mean,
-                 const at::Tensor& inverse_std, const at::Tensor& residual, bool relu,
-                 const at::Tensor& mask = {}) {
+// Returns [groups, 2, channels], for a `mean` and an `inverse_std` of [groups, channels].
+at::Tensor ScalesAndShifts(const BatchNormState& state, const at::Tensor& mean,
+                           const at::Tensor& inverse_std) {
   const at::Tensor scale = inverse_std * state.weight;
-  const at::Tensor coefficients = at::stack({scale, state.bias - mean * scale}, 1).to(at::kFloat);
+  return at::stack({scale, state.bias - mean * scale}, 1).to(at::kFloat);
+}
+
+const float* GroupOf(const at::Tensor& tensor, const Chunks::Chunk& chunk) {
+  return FloatsOf(tensor) + chunk.group * tensor.stride(0);
+}
+
+Activations PartOf(const at::Tensor& tensor, const Chunks::Chunk& chunk) {
+  return ActivationsOf(tensor) + chunk.offset;
+}
+
+NormOutput OutputOf(const at::Tensor& coefficients, std::optional<Activation> activation,
+                    const at::Tensor& mask, const Chunks::Chunk& chunk) {
+  return {
+      GroupOf(coefficients, chunk), activation,
+      mask.defined() ? mask.data_ptr<uint8_t>() + chunk.offset / kElementsPerMaskByte : nullptr};
+}
+
+at::Tensor Apply(const at::Tensor& x, const at::Tensor& coefficients, const Epilogue& epilogue,
+                 const at::Tensor& mask = {}) {
+  const at::Tensor& residual = epilogue.residual;
   const at::Tensor added = residual.defined() ? residual.contiguous(RowsFormat(x)) : residual;
   at::Tensor y = at::empty_like(x, RowsFormat(x));
-  Chunks(x, mean.size(0)).ForEach([&](const Chunks::Chunk& chunk) {
-    Normalize(chunk.shape, DataAt(x, chunk.offset),
-              DataAt(coefficients, chunk.group * coefficients.stride(0)),
-              DataAt(added, chunk.offset), relu, DataAt(y, chunk.offset),
-              MaskAt(mask, chunk.offset));
+  Chunks(x, coefficients.size(0)).ForEach([&](const Chunks::Chunk& chunk) {
+    Normalize(chunk.shape, PartOf(x, chunk),
+              OutputOf(coefficients, epilogue.activation, mask, chunk), PartOf(added, chunk),
+              PartOf(y, chunk));
   });
   return y;
 }
 
 struct Training : torch::autograd::Function<Training> {
-  // The weight and bias are also in `state`. Autograd needs them as arguments.
+  // The tensors after `x` are also in `state` and `epilogue`. Autograd needs them as arguments.
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& /*bias*/, const std::optional<at::Tensor>& residual,
-                            const BatchNormState& state, int64_t groups, bool relu,
+                            const BatchNormState& state, int64_t groups, const Epilogue& epilogue,
                             bool for_backward) {
     const Chunks chunks(x, groups);
     const auto count = static_cast<double>(chunks.rows_per_group());
@@ -97,11 +109,10 @@ struct Training : torch::autograd::Function<Training> {
     const at::Tensor centre = x.as_strided({groups, chunks.rows_per_group(), x.size(1)},
                                            {x.numel() / groups, x.size(1), 1})
                                   .slice(1, 0, std::nullopt, chunks.rows_per_group() / 7 + 1)
-                                  .mean(1)
+                                  .mean(1, false, at::kFloat)
                                   .contiguous();
     const auto [sum, squares] = chunks.Sum([&](const Chunks::Chunk& chunk, double* sums) {
-      AddMoments(chunk.shape, DataAt(x, chunk.offset), DataAt(centre, chunk.group * x.size(1)),
-                 sums);
+      AddMoments(chunk.shape, PartOf(x, chunk), GroupOf(centre, chunk), sums);
     });
     const at::Tensor offset = sum / count;
     const at::Tensor mean = offset + centre;
@@ -111,11 +122,14 @@ struct Training : torch::autograd::Function<Training> {
 
     const at::Tensor inverse_std = (variance + state.epsilon).rsqrt_();
     const at::Tensor mask =
-        relu && for_backward
+        epilogue.activation == Activation::kRelu && for_backward
             ? at::empty({x.numel() / kElementsPerMaskByte + kSpareMaskBytes}, at::kByte)
             : at::Tensor();
-    at::Tensor y = Apply(x, state, mean, inverse_std, residual.value_or(at::Tensor()), relu, mask);
-    context->save_for_backward({x, weight, mean, inverse_std, mask});
+    const at::Tensor coefficients = ScalesAndShifts(state, mean, inverse_std);
+    at::Tensor y = Apply(x, coefficients, epilogue, mask);
+    context->save_for_backward({x, weight, mean, inverse_std, mask, coefficients});
+    if (epilogue.activation)
+      context->saved_data["activation"] = static_cast<int64_t>(*epilogue.activation);
     context->saved_data["residual"] = residual.has_value();
     return y;
   }
@@ -126,15 +140,18 @@ struct Training : torch::autograd::Function<Training> {
     const at::Tensor& mean = saved[2];
     const at::Tensor& inverse_std = saved[3];
     const at::Tensor dy = gradients[0].contiguous(RowsFormat(x));
+    std::optional<Activation> activation;
+    if (context->saved_data.count("activation") > 0)
+      activation = static_cast<Activation>(context->saved_data["activation"].toInt());
     const auto upstream = [&](const Chunks::Chunk& chunk) {
-      return Upstream{DataAt(dy, chunk.offset), MaskAt(saved[4], chunk.offset)};
+      return Upstream{PartOf(dy, chunk), OutputOf(saved[5], activation, saved[4], chunk)};
     };
 
     const Chunks chunks(x, mean.size(0));
     const at::Tensor centre = mean.to(at::kFloat).contiguous();
     const auto [d_bias, products] = chunks.Sum([&](const Chunks::Chunk& chunk, double* sums) {
-      AddGradientMoments(chunk.shape, upstream(chunk), DataAt(x, chunk.offset),
-                         DataAt(centre, chunk.group * x.size(1)), sums);
+      AddGradientMoments(chunk.shape, upstream(chunk), PartOf(x, chunk), GroupOf(centre, chunk),
+                         sums);
     });
     const at::Tensor d_weight = (products - (mean - centre) * d_bias) * inverse_std;
 
@@ -146,9 +163,8 @@ struct Training : torch::autograd::Function<Training> {
     const at::Tensor d_residual =
         context->saved_data["residual"].toBool() ? at::empty_like(dx) : at::Tensor();
     chunks.ForEach([&](const Chunks::Chunk& chunk) {
-      NormalizeBackward(chunk.shape, upstream(chunk), DataAt(x, chunk.offset),
-                        DataAt(coefficients, chunk.group * coefficients.stride(0)),
-                        DataAt(dx, chunk.offset), DataAt(d_residual, chunk.offset));
+      NormalizeBackward(chunk.shape, upstream(chunk), PartOf(x, chunk),
+                        GroupOf(coefficients, chunk), PartOf(dx, chunk), PartOf(d_residual, chunk));
     });
     return {
         dx, d_weight.sum(0).to(at::kFloat), d_bias.sum(0).to(at::kFloat), d_residual, {}, {}, {},
@@ -158,25 +174,29 @@ struct Training : torch::autograd::Function<Training> {
 
 }  // namespace
 
-bool CanFuseBatchNorm(const at::Tensor& input, bool training) {
-  return input.is_cpu() && input.scalar_type() == at::kFloat &&
-         (input.dim() == 2 || input.dim() == 4) && input.is_contiguous(RowsFormat(input)) &&
-         input.size(1) % kKernelChannels == 0 && (training || !torch::GradMode::is_enabled());
+bool CanFuseBatchNorm(const at::Tensor& input, bool training, const Epilogue& epilogue) {
+  const auto& [residual, activation] = epilogue;
+  const bool takes_epilogue = (!residual.defined() || IsCpuActivations(residual)) &&
+                              (!activation || (residual.defined() ? activation == Activation::kRelu
+                                                                  : HasCpuKernel(*activation)));
+  return takes_epilogue && IsCpuActivations(input) && (input.dim() == 2 || input.dim() == 4) &&
+         input.is_contiguous(RowsFormat(input)) && input.size(1) % kKernelChannels == 0 &&
+         (training || !torch::GradMode::is_enabled());
 }
 
 at::Tensor FusedBatchNorm(const at::Tensor& input, const BatchNormState& state, bool training,
                           int64_t groups, const Epilogue& epilogue) {
-  const auto& [residual, relu] = epilogue;
-  TORCH_CHECK(!residual.defined() || residual.sizes() == input.sizes(),
+  TORCH_CHECK(!epilogue.residual.defined() || epilogue.residual.sizes() == input.sizes(),
               "the residual must have the input's shape");
   if (!training) {
-    return Apply(input, state, state.running_mean.unsqueeze(0),
-                 (state.running_var + state.epsilon).rsqrt_().unsqueeze(0), residual, relu);
+    const at::Tensor inverse_std = (state.running_var + state.epsilon).rsqrt_();
+    return Apply(input,
+                 ScalesAndShifts(state, state.running_mean.unsqueeze(0), inverse_std.unsqueeze(0)),
+                 epilogue);
   }
   if (state.num_batches_tracked.defined()) state.num_batches_tracked.add_(1);
-  return Training::apply(input, state.weight, state.bias,
-                         residual.defined() ? std::optional(residual) : std::nullopt, state, groups,
-                         relu, at::GradMode::is_enabled());
+  return Training::apply(input, state.weight, state.bias, IfDefined(epilogue.residual), state,
+                         groups, epilogue, at::GradMode::is_enabled());
 }
 
 }  // namespace lockstep

@@ -7,9 +7,9 @@
 
 namespace lockstep {
 
-// Returns true for float32, channels-last CPU tensors with a multiple of 16 channels, unless
-// gradients are wanted in evaluation mode.
-bool CanFuseBatchNorm(const at::Tensor& input, bool training);
+// Returns true for channels-last CPU tensors in float32 or bfloat16 with a multiple of 8 channels,
+// unless gradients are wanted in evaluation mode.
+bool CanFuseBatchNorm(const at::Tensor& input, bool training, const Epilogue& epilogue = {});
 
 // The result equals BatchNorm's to rounding, and does not depend on the number of threads.
 at::Tensor FusedBatchNorm(const at::Tensor& input, const BatchNormState& state, bool training,

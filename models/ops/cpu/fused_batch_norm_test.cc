@@ -14,21 +14,17 @@ struct Case {
   std::vector<int64_t> shape;
   int64_t groups;
   bool residual;
-  bool relu;
+  std::optional<Activation> activation;
 };
 
-// Everything that a training step and then an evaluation give, as float32.
+// Everything that a training step and then an evaluation give.
 std::vector<at::Tensor> Results(decltype(BatchNorm)* norm, at::ScalarType type, const Case& c) {
   torch::manual_seed(0);
-  const auto random = [&](at::IntArrayRef shape, double mean = 0) {
-    const at::Tensor values = (torch::randn(shape) + mean).to(type);
-    return shape.size() == 4 ? values.contiguous(at::MemoryFormat::ChannelsLast) : values;
-  };
-  const int64_t channels = c.shape[1];
-  const BatchNormState state{random(channels).requires_grad_(), random(channels).requires_grad_(),
-                             random(channels), random(channels).abs()};
-  const at::Tensor x = random(c.shape, /*mean=*/3).requires_grad_();
-  const Epilogue epilogue{c.residual ? random(c.shape).requires_grad_() : at::Tensor(), c.relu};
+  const auto random = [&](at::IntArrayRef shape) { return RandomLeaf(shape, type); };
+  const auto vector = [&] { return RandomLeaf(c.shape[1], c10::promoteTypes(type, at::kFloat)); };
+  const BatchNormState state{vector(), vector(), vector().detach(), vector().detach().abs()};
+  const at::Tensor x = (random(c.shape).detach() + 3).to(at::kBFloat16).to(type).requires_grad_();
+  const Epilogue epilogue{c.residual ? random(c.shape) : at::Tensor(), c.activation};
   const at::Tensor y = norm(x, state, true, c.groups, epilogue);
   y.backward(random(c.shape).contiguous());
 
@@ -41,25 +37,28 @@ std::vector<at::Tensor> Results(decltype(BatchNorm)* norm, at::ScalarType type, 
                                      state.running_var,
                                      norm(x, state, false, c.groups, epilogue)};
   if (c.residual) results.push_back(epilogue.residual.grad());
-  for (at::Tensor& result : results) result = result.to(at::kFloat);
   return results;
 }
 
 TEST(FusedBatchNormTest, EqualsThePlainPathToRounding) {
   OnEachInstructionSet([] {
-    for (const Case& c : {Case{{6, 16, 5, 3}, 1, false, false}, Case{{6, 48, 5, 3}, 3, true, true},
-                          Case{{10, 32, 31, 33}, 2, false, true}, Case{{14, 32}, 2, true, false}}) {
+    for (const Case& c :
+         {Case{{6, 16, 5, 3}, 1, false}, Case{{6, 40, 5, 3}, 3, true, Activation::kRelu},
+          Case{{10, 32, 31, 33}, 2, false, Activation::kRelu}, Case{{14, 32}, 2, true},
+          Case{{6, 24, 5, 3}, 2, false, Activation::kSilu},
+          Case{{6, 8, 5, 3}, 1, false, Activation::kHardSwish}}) {
       const auto expected = Results(BatchNorm, at::kDouble, c);
-      const auto actual = Results(FusedBatchNorm, at::kFloat, c);
-      for (size_t i = 0; i < expected.size(); ++i) {
-        EXPECT_TRUE(Close(actual[i], expected[i], 2e-6)) << "result " << i;
+      for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
+        const auto actual = Results(FusedBatchNorm, type, c);
+        for (size_t i = 0; i < expected.size(); ++i)
+          EXPECT_TRUE(RoundsTo(actual[i], expected[i], 2e-6)) << "result " << i;
       }
     }
   });
 }
 
 TEST(FusedBatchNormTest, DoesNotDependOnTheThreadCount) {
-  const Case c{{10, 32, 31, 33}, 2, true, true};
+  const Case c{{10, 32, 31, 33}, 2, true, Activation::kRelu};
   at::set_num_threads(1);
   const auto expected = Results(FusedBatchNorm, at::kFloat, c);
   at::set_num_threads(3);
@@ -70,7 +69,8 @@ TEST(FusedBatchNormTest, DoesNotDependOnTheThreadCount) {
 TEST(FusedBatchNormTest, TheReluKeepsANan) {
   const BatchNormState state{torch::ones({16}), torch::zeros({16}), torch::zeros({16}),
                              torch::ones({16})};
-  const at::Tensor y = FusedBatchNorm(torch::full({2, 16}, NAN), state, true, 1, {.relu = true});
+  const at::Tensor y =
+      FusedBatchNorm(torch::full({2, 16}, NAN), state, true, 1, {.activation = Activation::kRelu});
   EXPECT_TRUE(y.isnan().all().item<bool>());
 }
 

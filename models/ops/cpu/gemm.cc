@@ -1,10 +1,11 @@
+#include "models/ops/cpu/gemm.h"
+
 #include <oneapi/dnnl/dnnl.h>
 
 #include <algorithm>
 #include <new>
 
 #include "models/ops/cpu/parallel.h"
-#include "models/ops/cpu/primitives.h"
 #include "models/ops/cpu/product.h"
 
 namespace lockstep {

@@ -1,44 +1,69 @@
-// Linear layers of a model that is evaluated under bfloat16 autocast on the CPU. LibTorch lays a
-// weight out for oneDNN's kernel in every product, and compiles a kernel for every number of rows.
+// Keeps a model's weights in the forms that the CPU's products in bfloat16 and int8 take, for as
+// long as the weights stay the same: for one update, or for all of inference.
 
 #ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
 #define LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
 
-#include <ATen/core/Tensor.h>
+#include <torch/types.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <utility>
+
+#include "models/ops/plain/batch_norm.h"
 
 namespace lockstep {
 
-// Keeps each parameter that it has multiplied by, so they must not change while it lives. Any
-// number of threads may share it.
+// Any number of threads may share it.
 class PackedWeights {
  public:
-  // Linear takes the packed weights on this thread while this lives.
+  // With `quantizes`, linear layers and convolutions compute in int8 while gradients are off.
+  explicit PackedWeights(bool quantizes = false) : quantizes_(quantizes) {}
+
+  // The operations on this thread take those weights while this lives.
   class Use {
    public:
     explicit Use(PackedWeights& weights);
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
     ~Use();
+
+   private:
+    PackedWeights* outer_;
   };
 
-  // Returns the weights in use, or null if there are none, gradients are on, autocast to bfloat16
-  // is off, or the processor has no instructions for that type.
-  static PackedWeights* InUse();
+  // Returns the weights in use on this thread, or null.
+  static const PackedWeights* InUse();
+  // Returns whether the weights in use ask for int8.
+  static bool Quantizes();
 
-  // Computes at::linear in bfloat16. `weight` and any `bias` are contiguous float32 parameters.
-  at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
+  enum class Form { kForward, kBackward, kInt8 };
+
+  // Returns one form of a parameter. `pack` makes it, unless the weights in use have it already.
+  template <typename Pack>
+  static auto Of(const at::Tensor& parameter, Form form, const Pack& pack) {
+    using Packed = const decltype(pack());
+    return std::static_pointer_cast<Packed>(
+        Find(parameter, form, [&] { return std::make_shared<Packed>(pack()); }));
+  }
+
+  // If it is set, it computes each FixedUnit, so that an export can watch or imitate them.
+  std::function<at::Tensor(const at::Tensor&, const FixedUnit&, const Epilogue&)> convolve;
 
  private:
-  class Layer;
+  struct Entry {
+    at::Tensor parameter;  // Holding it keeps another tensor from taking its address.
+    int64_t version = 0;
+    std::shared_ptr<const void> packed;
+  };
 
+  static std::shared_ptr<const void> Find(const at::Tensor& parameter, Form form,
+                                          const std::function<std::shared_ptr<const void>()>& pack);
+
+  bool quantizes_;
   std::mutex mutex_;
-  // They go by the TensorImpl of the weight and the bias.
-  std::map<std::pair<const void*, const void*>, std::shared_ptr<Layer>> layers_;
+  std::map<std::pair<const void*, Form>, Entry> entries_;  // By the parameter's data.
 };
 
 }  // namespace lockstep

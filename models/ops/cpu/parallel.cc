@@ -44,4 +44,10 @@ void ParallelFor(int64_t count, const std::function<void(int64_t)>& work) {
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
+void ParallelForChunks(int64_t count, int64_t size,
+                       const std::function<void(int64_t, int64_t)>& work) {
+  ParallelFor((count + size - 1) / size,
+              [&](int64_t i) { work(i * size, std::min(size, count - i * size)); });
+}
+
 }  // namespace lockstep

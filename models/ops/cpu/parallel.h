@@ -11,6 +11,13 @@ namespace lockstep {
 // at::parallel_for is inline OpenMP, and would need a second runtime beside a wheel's own.
 void ParallelFor(int64_t count, const std::function<void(int64_t)>& work);
 
+// Does the same for runs of `size` numbers, of which the last may be shorter: work(first, count).
+void ParallelForChunks(int64_t count, int64_t size,
+                       const std::function<void(int64_t, int64_t)>& work);
+
+// Elementwise work takes chunks of about this many elements.
+inline constexpr int64_t kChunkElements = 1 << 15;
+
 // Returns how many threads ParallelFor would use here.
 int FreeThreads();
 

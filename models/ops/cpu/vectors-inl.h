@@ -15,6 +15,8 @@
 #include <numbers>
 #include <type_traits>
 
+#include "models/ops/cpu/activations.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
@@ -48,36 +50,41 @@ HWY_INLINE void Write(hn::Vec<Floats> values, float* to, Count count) {
 using Bfloats = hn::Rebind<hwy::bfloat16_t, Floats>;
 
 template <typename Count>
-HWY_INLINE hn::Vec<Floats> Read(const hwy::bfloat16_t* from, Count count) {
+HWY_INLINE hn::Vec<Floats> Read(Activations from, int64_t i, Count count) {
+  if (!from.is_bf16) return Read(from.floats() + i, count);
+  const auto* const values = static_cast<const hwy::bfloat16_t*>(from.data) + i;
   if constexpr (std::is_integral_v<Count>)
-    return hn::PromoteTo(Floats(), hn::LoadN(Bfloats(), from, count));
-  return hn::PromoteTo(Floats(), hn::LoadU(Bfloats(), from));
+    return hn::PromoteTo(Floats(), hn::LoadN(Bfloats(), values, count));
+  return hn::PromoteTo(Floats(), hn::LoadU(Bfloats(), values));
 }
 
 template <typename Count>
-HWY_INLINE void Write(hn::Vec<Floats> values, hwy::bfloat16_t* to, Count count) {
+HWY_INLINE void Write(hn::Vec<Floats> values, Activations to, int64_t i, Count count) {
+  if (!to.is_bf16) return Write(values, to.floats() + i, count);
+  auto* const place = static_cast<hwy::bfloat16_t*>(to.data) + i;
   const auto narrow = hn::DemoteTo(Bfloats(), values);
-  if constexpr (std::is_integral_v<Count>) return hn::StoreN(narrow, Bfloats(), to, count);
-  hn::StoreU(narrow, Bfloats(), to);
+  if constexpr (std::is_integral_v<Count>) return hn::StoreN(narrow, Bfloats(), place, count);
+  hn::StoreU(narrow, Bfloats(), place);
 }
+
+HWY_INLINE hn::Vec<Floats> All(float value) { return hn::Set(Floats(), value); }
 
 // Returns exp(x) for x <= 0, or NaN. It is 0 from -87 down. This needs fewer steps than a
 // general exp: x = n ln 2 + r, and exp(r) is its Taylor series, which is exact to 6e-9.
 HWY_INLINE hn::Vec<Floats> ExpOfNegative(hn::Vec<Floats> x) {
-  const auto constant = [](float value) HWY_ATTR { return hn::Set(Floats(), value); };
   const hn::RebindToSigned<Floats> integers;
-  x = hn::IfThenElse(x < constant(-87), constant(-87), x);
+  x = hn::IfThenElse(x < All(-87), All(-87), x);
   // Adding this rounds n to an integer, and leaves it in the last bits with the exponent's bias.
-  const auto rounder = constant(0x1.8p23F + 127);
-  const auto rounded = hn::MulAdd(x, constant(std::numbers::log2e_v<float>), rounder);
+  const auto rounder = All(0x1.8p23F + 127);
+  const auto rounded = hn::MulAdd(x, All(std::numbers::log2e_v<float>), rounder);
   const auto n = rounded - rounder;
-  const auto r = hn::MulAdd(n, constant(2.12194440e-4F), hn::MulAdd(n, constant(-0.693359375F), x));
-  auto series = constant(1.F / 5040);
+  const auto r = hn::MulAdd(n, All(2.12194440e-4F), hn::MulAdd(n, All(-0.693359375F), x));
+  auto series = All(1.F / 5040);
   for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F})
-    series = hn::MulAdd(series, r, constant(term));
+    series = hn::MulAdd(series, r, All(term));
   const auto power =
       series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
-  return hn::IfThenZeroElse(x == constant(-87), power);
+  return hn::IfThenZeroElse(x == All(-87), power);
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

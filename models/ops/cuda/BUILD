@@ -112,6 +112,7 @@ lockstep_library(
         ":operators",
         "//distributed:collectives",
         "//distributed:rank_group",
+        "//models/ops/plain:activation",
         "//models/ops/plain:activation_kind",
         "//models/ops/plain:adamw_form",
         "//models/ops/plain:batch_norm",

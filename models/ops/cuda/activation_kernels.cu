@@ -37,6 +37,8 @@ LOCKSTEP_DEVICE Point Evaluate(Activation activation, float x) {
       const float t = tanhf(x);
       return {t, 1 - t * t};
     }
+    case Activation::kHardSwish:
+      return x <= -3 ? Point{0, 0} : x >= 3 ? Point{x, 1} : Point{x * (x + 3) / 6, x / 3 + 0.5F};
     case Activation::kSilu:
       break;
   }

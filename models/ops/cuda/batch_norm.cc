@@ -6,6 +6,7 @@
 #include "distributed/rank_group.h"
 #include "models/ops/cuda/launch.h"
 #include "models/ops/cuda/operators.h"
+#include "models/ops/plain/activation.h"
 
 namespace lockstep::gpu {
 namespace {
@@ -79,7 +80,9 @@ struct Function : torch::autograd::Function<Function> {
 
 at::Tensor Apply(const at::Tensor& input, const BatchNormState& state, const Epilogue& epilogue,
                  Settings settings) {
-  settings.relu = epilogue.relu;
+  settings.relu = epilogue.activation == Activation::kRelu;
+  if (epilogue.activation && !settings.relu)  // The kernels have no other activation.
+    return ActivateByAten(*epilogue.activation, Apply(input, state, {epilogue.residual}, settings));
   settings.has_residual = epilogue.residual.defined();
   const at::Tensor x = AsRows(input);
   const at::Tensor residual =

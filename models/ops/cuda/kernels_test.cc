@@ -80,7 +80,7 @@ TEST_P(KernelsTest, BatchNormRepeatsBitForBitInAnyOrderOfThreads) {
   const at::Tensor dy = at::randn_like(x);
   const auto results = [&] {
     const BatchNormState state = NewState(24);
-    const at::Tensor y = gpu::BatchNorm(x, state, true, 2, {.relu = true});
+    const at::Tensor y = gpu::BatchNorm(x, state, true, 2, {.activation = Activation::kRelu});
     std::vector<at::Tensor> all = torch::autograd::grad({y}, {x, state.weight, state.bias}, {dy});
     all.insert(all.end(), {y, state.running_mean, state.running_var});
     return all;
@@ -94,7 +94,7 @@ TEST_P(KernelsTest, BatchNormCountsTrainingBatchesKeepsNansAndTakesAnyAlignment)
   const BatchNormState state = NewState(8);
   const at::Tensor x = at::randn({33}, options()).slice(0, 1).view({4, 8});
   x[0][0] = NAN;
-  const at::Tensor y = gpu::BatchNorm(x, state, true, 2, {.relu = true});
+  const at::Tensor y = gpu::BatchNorm(x, state, true, 2, {.activation = Activation::kRelu});
   EXPECT_EQ(y.isnan().sum().item<int64_t>(), 2);
   gpu::BatchNorm(x, state, false, 2, {});
   EXPECT_EQ(state.num_batches_tracked.item<int64_t>(), 1);
@@ -143,8 +143,9 @@ TEST_P(KernelsTest, DropoutKeepsItsShareOfEveryRowAndColumnAndDrawsAfresh) {
 }
 
 TEST_P(KernelsTest, EachActivationWithAndWithoutAGate) {
-  for (const Activation activation : {Activation::kGelu, Activation::kTanhGelu, Activation::kRelu,
-                                      Activation::kTanh, Activation::kSilu}) {
+  for (const Activation activation :
+       {Activation::kGelu, Activation::kTanhGelu, Activation::kRelu, Activation::kTanh,
+        Activation::kSilu, Activation::kHardSwish}) {
     for (const bool gated : {false, true}) {
       const std::string what =
           c10::str("activation ", static_cast<int>(activation), gated ? ", gated" : "");

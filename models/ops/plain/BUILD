@@ -20,6 +20,8 @@ lockstep_library(
     name = "batch_norm",
     visibility = ["//models:__subpackages__"],
     deps = [
+        ":activation",
+        ":activation_kind",
         "//distributed:sync_batch_norm",
         "//third_party/libtorch",
     ],
@@ -54,6 +56,34 @@ lockstep_library(
     name = "branch",
     srcs = [],
     visibility = ["//models:__subpackages__"],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "activation",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        ":activation_kind",
+        "//third_party/libtorch",
+    ],
+)
+
+lockstep_library(
+    name = "quantize",
+    visibility = [
+        "//models:__subpackages__",
+        "//models/ops:__subpackages__",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+lockstep_library(
+    name = "pixel_rows",
+    srcs = [],
+    visibility = [
+        "//models:__subpackages__",
+        "//models/ops:__subpackages__",
+    ],
     deps = ["//third_party/libtorch"],
 )
 

@@ -3,7 +3,7 @@
 
 namespace lockstep {
 
-enum class Activation { kGelu, kTanhGelu, kRelu, kTanh, kSilu };
+enum class Activation { kGelu, kTanhGelu, kRelu, kTanh, kSilu, kHardSwish };
 
 }  // namespace lockstep
 

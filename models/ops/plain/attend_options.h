@@ -25,7 +25,6 @@ struct AttendOptions {
   at::Tensor relative_keys, relative_queries;
   // MPNet's term is optional, and [2L - 1, heads]. The scaled score gains distance_bias[d].
   at::Tensor distance_bias;
-  bool is_evaluating = false;  // The pass is no part of training.
 };
 
 }  // namespace lockstep

@@ -3,6 +3,8 @@
 #include <torch/autograd.h>
 #include <torch/types.h>
 
+#include "models/ops/plain/activation.h"
+
 namespace lockstep {
 namespace {
 
@@ -59,7 +61,8 @@ struct Grouped : torch::autograd::Function<Grouped> {
 
 at::Tensor Epilogue::operator()(const at::Tensor& normalized) const {
   if (residual.defined()) normalized.add_(residual);
-  return relu ? normalized.relu_() : normalized;
+  if (activation == Activation::kRelu) return normalized.relu_();
+  return activation ? ActivateByAten(*activation, normalized) : normalized;
 }
 
 at::Tensor BatchNorm(const at::Tensor& input, const BatchNormState& state, bool training,

@@ -5,16 +5,26 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
+
 #include "distributed/sync_batch_norm.h"
+#include "models/ops/plain/activation_kind.h"
 
 namespace lockstep {
 
-// This follows a norm: it adds `residual` if that is defined, and then optionally applies a ReLU.
+// This follows a norm: it adds `residual` if that is defined, and then applies any activation.
 struct Epilogue {
   at::Tensor residual;
-  bool relu = false;
+  std::optional<Activation> activation;
 
   at::Tensor operator()(const at::Tensor& normalized) const;
+};
+
+// A convolution, and the batch norm after it, which uses its running statistics.
+struct FixedUnit {
+  const at::Tensor& weight;
+  int64_t stride;
+  const BatchNormState& norm;
 };
 
 // In training, each of `groups` equal, contiguous slices of the batch is normalised by its own

@@ -15,7 +15,6 @@ struct Branch {
   at::Tensor scale;
   at::Tensor kept;  // Drop path's factor for each sequence, if all are of one length.
   double dropout = 0;
-  bool is_evaluating = false;  // The pass is no part of training.
 };
 
 // Without a weight there is no norm.

@@ -60,7 +60,7 @@ struct NormInputs {
     std::vector<at::Tensor> leaves = {x, state.weight, state.bias};
     if (call.residual) leaves.push_back(residual);
     for (const at::Tensor& leaf : leaves) leaf.requires_grad_(call.backward);
-    const Epilogue epilogue{residual, call.relu};
+    const Epilogue epilogue{residual, call.relu ? std::optional(Activation::kRelu) : std::nullopt};
     NoPeers peers;
     at::Tensor y;
     if (!call.synchronized) {

@@ -6,6 +6,12 @@ lockstep_library(
         ["*.cc"],
         exclude = ["*_test.cc"],
     ),
+    hdrs = [
+        "bert.h",
+        "deberta.h",
+        "families.h",
+        "modernbert.h",
+    ],
     visibility = [
         "//models:__subpackages__",
         "//tools:__subpackages__",

@@ -1,6 +1,8 @@
 // BERT, and the families that share its encoder: RoBERTa, XLM-R, CamemBERT, ELECTRA, ALBERT,
 // DistilBERT and MPNet. The features are the first token's hidden state.
 
+#include "models/text/families/bert.h"
+
 #include <torch/types.h>
 
 #include <algorithm>
@@ -16,15 +18,6 @@ namespace lockstep {
 namespace {
 
 constexpr int64_t kDistanceBuckets = 32;
-
-// Returns MPNet's bucket for each distance from a key to its query, from 1 - length up. Beyond 8, a
-// bucket starts at each power of the root of 2. Integers keep those edges the same on every device.
-at::Tensor DistanceBuckets(int64_t length, const at::TensorOptions& options) {
-  const at::Tensor distances = at::arange(1 - length, length, options);
-  const at::Tensor squared_edges = at::pow(2, at::arange(7, 14, options));
-  return distances.abs().clamp_max(8) + distances.square().unsqueeze(1).ge(squared_edges).sum(1) +
-         distances.lt(0) * (kDistanceBuckets / 2);
-}
 
 class Bert final : public Encoder {
  public:
@@ -99,6 +92,13 @@ TextConfig BertWithOwnHead(const Value& json, const char* class_name, const char
 }
 
 }  // namespace
+
+at::Tensor DistanceBuckets(int64_t length, const at::TensorOptions& options) {
+  const at::Tensor distances = at::arange(1 - length, length, options);
+  const at::Tensor squared_edges = at::pow(2, at::arange(7, 14, options));
+  return distances.abs().clamp_max(8) + distances.square().unsqueeze(1).ge(squared_edges).sum(1) +
+         distances.lt(0) * (kDistanceBuckets / 2);
+}
 
 TextConfig ReadBertConfig(const Value& json) {
   RequireText(json, "position_embedding_type", "absolute");

@@ -1,6 +1,8 @@
 // DeBERTa-v2 and v3: BERT's layers, whose attention also scores each token against the embedding of
 // its distance from the other. The features are the first token's hidden state.
 
+#include "models/text/families/deberta.h"
+
 #include <torch/types.h>
 
 #include <map>
@@ -17,40 +19,9 @@
 namespace lockstep {
 namespace {
 
-struct Settings {
-  bool absolute_positions = true;
-  bool content_to_position = false;
-  bool position_to_content = false;
-  int64_t buckets = 0;  // If it is positive, long distances share rows of the table.
-  int64_t max_distance = 0;
-  bool normalizes_table = false;
-  int64_t conv_kernel = 0;
-  int64_t conv_groups = 1;
-  Activation conv_activation = Activation::kTanh;
-
-  bool is_relative() const { return content_to_position || position_to_content; }
-  int64_t span() const { return buckets > 0 ? buckets : max_distance; }
-};
-
-// Returns the table's row for each distance from 1 - length to length - 1. The buckets grow
-// logarithmically beyond half of the span, and their edges are those of float32.
-at::Tensor RowsByDistance(const Settings& settings, int64_t length) {
-  at::Tensor distances = at::arange(1 - length, length);
-  if (settings.buckets > 0) {
-    const int64_t middle = settings.buckets / 2;
-    const at::Tensor size = distances.abs();
-    const at::Tensor farthest =
-        at::scalar_tensor((settings.max_distance - 1.0) / middle, at::kFloat);
-    const at::Tensor far =
-        ((size.clamp_min(middle) / middle).log() / farthest.log() * (middle - 1)).ceil();
-    distances = distances.sign() * (size.clamp_max(middle) + far.to(at::kLong));
-  }
-  return (distances + settings.span()).clamp(0, 2 * settings.span() - 1);
-}
-
 class Deberta final : public Encoder {
  public:
-  Deberta(const Settings& settings, torch::nn::Module& model, const TextConfig& config)
+  Deberta(const DebertaSettings& settings, torch::nn::Module& model, const TextConfig& config)
       : settings_(settings), config_(config) {
     const auto add = [&](const std::string& path, at::IntArrayRef shape) {
       return AddParameter(model, config.prefix + path, shape);
@@ -161,7 +132,7 @@ class Deberta final : public Encoder {
 
   mutable std::mutex mutex_;
   mutable std::map<int64_t, Reach> reaches_;
-  Settings settings_;
+  DebertaSettings settings_;
   const TextConfig& config_;
   at::Tensor words_, positions_, token_types_, table_, conv_weight_, conv_bias_;
   std::optional<Dense> projection_;
@@ -179,12 +150,28 @@ bool Lists(const Value& entry, std::string_view wanted) {
   return std::ranges::count(items, wanted) > 0;
 }
 
-Settings ReadSettings(const Value& json, const TextConfig& config) {
+}  // namespace
+
+at::Tensor RowsByDistance(const DebertaSettings& settings, int64_t length) {
+  at::Tensor distances = at::arange(1 - length, length);
+  if (settings.buckets > 0) {
+    const int64_t middle = settings.buckets / 2;
+    const at::Tensor size = distances.abs();
+    const at::Tensor farthest =
+        at::scalar_tensor((settings.max_distance - 1.0) / middle, at::kFloat);
+    const at::Tensor far =
+        ((size.clamp_min(middle) / middle).log() / farthest.log() * (middle - 1)).ceil();
+    distances = distances.sign() * (size.clamp_max(middle) + far.to(at::kLong));
+  }
+  return (distances + settings.span()).clamp(0, 2 * settings.span() - 1);
+}
+
+DebertaSettings ReadDebertaSettings(const Value& json, const TextConfig& config) {
   // These are off, or take their default, unless they are positive.
   const auto size = [&](const char* key, int64_t otherwise) {
     return json.Or(key, 0).AsInt() < 1 ? otherwise : ReadSize(json, key);
   };
-  const Settings settings{
+  const DebertaSettings settings{
       .absolute_positions = json.Or("position_biased_input", true).AsBool(),
       .content_to_position = Lists(json.Or("pos_att_type", ""), "c2p"),
       .position_to_content = Lists(json.Or("pos_att_type", ""), "p2c"),
@@ -206,8 +193,6 @@ Settings ReadSettings(const Value& json, const TextConfig& config) {
   return settings;
 }
 
-}  // namespace
-
 TextConfig ReadDebertaConfig(const Value& json) {
   Value as_bert = json;
   as_bert.Set("type_vocab_size", {});  // It may be 0.
@@ -218,7 +203,7 @@ TextConfig ReadDebertaConfig(const Value& json) {
     if (json.Or(key, only).AsInt() != only)
       throw InputError("its ", key, " is not ", only, ", which is not supported");
   }
-  const Settings settings = ReadSettings(json, config);
+  const DebertaSettings settings = ReadDebertaSettings(json, config);
   config.make_encoder = [settings](torch::nn::Module& model, const TextConfig& whole) {
     return std::make_unique<Deberta>(settings, model, whole);
   };

@@ -1,6 +1,8 @@
 // ModernBERT: pre-norm layers with rotary positions and a gated feed-forward network, most of which
 // attend within a window. The features are the first token's hidden state, or the mean of all.
 
+#include "models/text/families/modernbert.h"
+
 #include <torch/types.h>
 
 #include "distributed/base/input_error.h"
@@ -11,19 +13,9 @@
 namespace lockstep {
 namespace {
 
-struct Settings {
-  std::vector<bool> is_local;  // Each layer attends within the window, or to the whole sequence.
-  int64_t window = 0;
-  double global_theta = 0;
-  double local_theta = 0;
-  bool attention_bias = false;
-  bool mlp_bias = false;
-  bool norm_bias = false;
-};
-
 class ModernBert final : public Encoder {
  public:
-  ModernBert(const Settings& settings, torch::nn::Module& model, const TextConfig& config)
+  ModernBert(const ModernBertSettings& settings, torch::nn::Module& model, const TextConfig& config)
       : settings_(settings),
         config_(config),
         words_(AddParameter(model, config.prefix + config.words + ".weight",
@@ -62,7 +54,7 @@ class ModernBert final : public Encoder {
   }
 
  private:
-  Settings settings_;
+  ModernBertSettings settings_;
   const TextConfig& config_;
   at::Tensor words_;
   LayerNorm norm_;
@@ -102,17 +94,20 @@ std::vector<bool> ReadLocalLayers(const Value& json, int64_t depth) {
 
 }  // namespace
 
+ModernBertSettings ReadModernBertSettings(const Value& json) {
+  return {.is_local = ReadLocalLayers(json, ReadDepth(json, "num_hidden_layers")),
+          .window = ReadSize(json, "local_attention", 128) / 2,
+          .global_theta = ReadTheta(json, "full_attention", "global_rope_theta", 160'000),
+          .local_theta = ReadTheta(json, "sliding_attention", "local_rope_theta", 10'000),
+          .attention_bias = json.Or("attention_bias", false).AsBool(),
+          .mlp_bias = json.Or("mlp_bias", false).AsBool(),
+          .norm_bias = json.Or("norm_bias", false).AsBool()};
+}
+
 TextConfig ReadModernBertConfig(const Value& json) {
   const int64_t depth = ReadDepth(json, "num_hidden_layers"), size = ReadSize(json, "hidden_size");
   const int64_t heads = ReadSize(json, "num_attention_heads");
-  const Settings settings{
-      .is_local = ReadLocalLayers(json, depth),
-      .window = ReadSize(json, "local_attention", 128) / 2,
-      .global_theta = ReadTheta(json, "full_attention", "global_rope_theta", 160'000),
-      .local_theta = ReadTheta(json, "sliding_attention", "local_rope_theta", 10'000),
-      .attention_bias = json.Or("attention_bias", false).AsBool(),
-      .mlp_bias = json.Or("mlp_bias", false).AsBool(),
-      .norm_bias = json.Or("norm_bias", false).AsBool()};
+  const ModernBertSettings settings = ReadModernBertSettings(json);
   const bool pools_by_mean = json.Or("classifier_pooling", "cls").AsString() == "mean";
   if (!pools_by_mean) RequireText(json, "classifier_pooling", "cls");
   if (settings.window == 0) throw InputError("its local_attention is 1");

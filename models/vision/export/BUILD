@@ -1,28 +1,20 @@
 load("//third_party:rules.bzl", "lockstep_library", "lockstep_test")
-load("//third_party/libprotobuf:copts.bzl", "PROTOBUF_COPTS")
-
-lockstep_library(
-    name = "onnx_graph",
-    copts = PROTOBUF_COPTS,
-    deps = [
-        "//distributed/base:input_error",
-        "//models/io:value",
-        "//third_party/onnx",
-    ],
-)
 
 lockstep_library(
     name = "image_model",
     srcs = [
+        "convnext_export.cc",
+        "efficientnet_export.cc",
         "family_export.h",
         "image_model.cc",
-        "onnx_layers.h",
+        "onnx_convolutions.cc",
+        "onnx_convolutions.h",
         "resnet_export.cc",
         "vit_export.cc",
     ],
     visibility = ["//tools:__subpackages__"],
     deps = [
-        ":onnx_graph",
+        ":onnx_int8",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:atomic_file",
@@ -30,6 +22,8 @@ lockstep_library(
         "//models/io:json",
         "//models/io:output",
         "//models/io:value",
+        "//models/onnx:onnx_graph",
+        "//models/onnx:onnx_layers",
         "//models/repository",
         "//models/vision:backbone",
         "//models/vision:backbone_file",
@@ -50,6 +44,19 @@ lockstep_library(
     name = "detectron2",
     visibility = ["//tools:__pkg__"],
     deps = ["//third_party/abseil:strings"],
+)
+
+lockstep_library(
+    name = "onnx_int8",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        "//models/ops:convolution",
+        "//models/ops/cpu:int8_layer",
+        "//models/ops/cpu:packed_weights",
+        "//models/ops/plain:quantize",
+        "//models/vision:backbone",
+        "//third_party/libtorch",
+    ],
 )
 
 lockstep_test(

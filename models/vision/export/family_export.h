@@ -5,8 +5,9 @@
 
 #include "distributed/base/input_error.h"
 #include "models/io/value.h"
+#include "models/onnx/onnx_graph.h"
 #include "models/vision/backbone.h"
-#include "models/vision/export/onnx_graph.h"
+#include "models/vision/export/onnx_int8.h"
 
 namespace lockstep {
 
@@ -28,6 +29,13 @@ struct TransformersNetwork {
       false;  // Its classifier also reads the patches' mean, which gets no weight.
 };
 
+// Serves as onnx_features, for a class that derives from OnnxImageLayers.
+template <typename Layers>
+std::string OnnxFeatures(const Architecture& architecture, Value tensors, OnnxGraph& graph,
+                         const OnnxInt8* int8) {
+  return Layers(graph, std::move(tensors), int8).Features(architecture);
+}
+
 // How the networks of one family are written. It stands apart from BackboneFamily so that no
 // trainer links protobuf. Each function throws InputError if its format has no such network.
 struct FamilyExport {
@@ -36,16 +44,25 @@ struct FamilyExport {
   void (*fit_to_size)(Architecture& architecture, Value& tensors);
   // Its tensors include the classifier's.
   TimmNetwork (*for_timm)(const Architecture&, Value tensors);
-  TransformersNetwork (*for_transformers)(const Architecture&, Value::Dict tensors);
+  TransformersNetwork (*for_transformers)(const Architecture&,
+                                          Value::Dict tensors);  // It may be null.
   // Adds the network from kOnnxInput on, and returns the name of its features.
-  std::string (*onnx_features)(const Architecture&, Value tensors, OnnxGraph& graph);
+  std::string (*onnx_features)(const Architecture&, Value tensors, OnnxGraph& graph,
+                               const OnnxInt8*);
+  // Fixed ranges for its activations cost little. Hard swish and SiLU need more than a byte's
+  // steps.
+  bool is_calibrated = false;
 };
 
 FamilyExport ResNetExport();
 FamilyExport VitExport();
+FamilyExport Dinov3Export();
+FamilyExport ConvNextExport();
+FamilyExport EfficientNetExport();
 
 inline FamilyExport ExportOf(const BackboneFamily& family) {
-  for (const FamilyExport& each : {ResNetExport(), VitExport()}) {
+  for (const FamilyExport& each :
+       {ResNetExport(), VitExport(), Dinov3Export(), ConvNextExport(), EfficientNetExport()}) {
     if (each.family == &family) return each;
   }
   throw InputError("a ", family.name, " is exported only as a .pth or .safetensors file");

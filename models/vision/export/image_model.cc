@@ -8,7 +8,7 @@
 #include "models/io/json.h"
 #include "models/repository/repository.h"
 #include "models/vision/export/family_export.h"
-#include "models/vision/export/onnx_layers.h"
+#include "models/vision/export/onnx_convolutions.h"
 #include "models/weights/safetensors.h"
 #include "models/weights/state_dict.h"
 
@@ -57,8 +57,12 @@ ImageModel::Folder ImageModel::ForTimm() const {
 }
 
 ImageModel::Folder ImageModel::ForTransformers() const {
-  const TransformersNetwork network =
-      ExportOf(*architecture.family).for_transformers(architecture, tensors);
+  const auto convert = ExportOf(*architecture.family).for_transformers;
+  if (convert == nullptr)
+    throw InputError(architecture.name,
+                     " is not written for transformers; use --format=timm, which its pipelines "
+                     "open too, or ONNX");
+  const TransformersNetwork network = convert(architecture, tensors);
   Folder folder{
       network.tensors,
       {{"model_type", network.type},
@@ -79,22 +83,28 @@ ImageModel::Folder ImageModel::ForTransformers() const {
   return folder;
 }
 
-std::string ImageModel::Onnx() const {
+bool ImageModel::is_calibrated() const { return ExportOf(*architecture.family).is_calibrated; }
+
+std::string ImageModel::Onnx(const OnnxInt8* int8) const {
   const auto [width, height] = architecture.input.image_size;
-  OnnxGraph graph(kOnnxInput, {3, height, width});
+  OnnxGraph graph;
+  graph.Input(kOnnxInput, "float32", {"batch", 3, height, width});
   const std::string features =
-      ExportOf(*architecture.family).onnx_features(architecture, tensors, graph);
-  std::vector<std::pair<std::string, std::string>> metadata = {
+      ExportOf(*architecture.family).onnx_features(architecture, tensors, graph, int8);
+  OnnxGraph::Metadata metadata = {
       {kImageModelFormat.key, std::to_string(kImageModelFormat.version)},
-      {"preprocessing", ToJson(architecture.input.ToTimm())}};
-  metadata.emplace_back("lockstep_flags", ToJson(reading_flags));
-  if (classes.empty())
-    return graph.Finish(features, "features", architecture.feature_dim, metadata);
+      {"preprocessing", ToJson(architecture.input.ToTimm())},
+      {"lockstep_flags", ToJson(reading_flags)}};
+  if (classes.empty()) {
+    graph.Output(features, "features", {"batch", architecture.feature_dim});
+    return graph.Finish(metadata);
+  }
+
+  OnnxLayers head(graph, WithPrefix(classifier, "classifier."));
+  graph.Output(head.Linear(features, "classifier"), "logits", {"batch", std::ssize(classes)});
   for (const auto& [key, value] : task) metadata.emplace_back(key.AsString(), TextOf(value));
   metadata.emplace_back("classes", ToJson(Value::List(classes.begin(), classes.end())));
-  return graph.Finish(
-      OnnxLayers(graph, WithPrefix(classifier, "classifier.")).Linear(features, "classifier"),
-      "logits", std::ssize(classes), metadata);
+  return graph.Finish(metadata);
 }
 
 void ImageModel::Write(const Folder& folder, const std::filesystem::path& path,

@@ -9,6 +9,7 @@
 #include "models/io/output.h"
 #include "models/io/value.h"
 #include "models/vision/backbone_file.h"
+#include "models/vision/export/onnx_int8.h"
 
 namespace lockstep {
 
@@ -17,8 +18,11 @@ struct ImageModel {
   // A ViT's position table is resized to the architecture's image size. Throws InputError.
   ImageModel(const BackboneFile& file, Architecture for_export);
 
+  // Returns whether its ONNX file in int8 takes the ranges of a Calibration.
+  bool is_calibrated() const;
+
   // Each throws InputError if its format has no such network.
-  std::string Onnx() const;
+  std::string Onnx(const OnnxInt8* int8 = nullptr) const;
   struct Folder {
     Value::Dict tensors;
     Value::Dict config;

@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "models/vision/export/family_export.h"
-#include "models/vision/export/onnx_layers.h"
+#include "models/vision/export/onnx_convolutions.h"
 #include "models/vision/families.h"
 #include "models/vision/resnet.h"
 #include "models/vision/resnet_names.h"
@@ -39,13 +39,14 @@ TransformersNetwork ForTransformers(const Architecture& architecture, Value::Dic
           "classifier.1."};
 }
 
-class OnnxResNet final : public OnnxLayers {
+class OnnxResNet final : public OnnxImageLayers {
  public:
-  using OnnxLayers::OnnxLayers;
+  using OnnxImageLayers::OnnxImageLayers;
 
-  std::string Features(const ResNetConfig& config) {
-    std::string x =
-        graph_.Node("Relu", {Unit(kOnnxInput, "conv1", "bn1", config.small_stem ? 1 : 2)});
+  Name Features(const Architecture& architecture) {
+    const ResNetConfig config = ResNetConfig::Of(architecture.settings);
+    Name x =
+        Convolve(kOnnxInput, {"conv1", "bn1", config.small_stem ? 1 : 2, 1, Activation::kRelu});
     if (!config.small_stem)
       x = graph_.Node("MaxPool", {x},
                       {{"kernel_shape", Integers{3, 3}},
@@ -55,43 +56,28 @@ class OnnxResNet final : public OnnxLayers {
       for (int i = 0; i < config.depths[stage]; ++i) {
         const std::string block = absl::StrCat("layer", stage + 1, ".", i, ".");
         const int64_t stride = stage > 0 && i == 0 ? 2 : 1;
-        const std::string identity =
+        const Name identity =
             Has(block + "downsample.0.weight")
-                ? Unit(x, block + "downsample.0", block + "downsample.1", stride)
+                ? Convolve(x, {block + "downsample.0", block + "downsample.1", stride})
                 : x;
         const int units = config.bottleneck ? 3 : 2;
         for (int unit = 1; unit <= units; ++unit) {
           const bool is_strided = unit == units - 1;
-          x = Unit(x, absl::StrCat(block, "conv", unit), absl::StrCat(block, "bn", unit),
-                   is_strided ? stride : 1, is_strided ? config.groups : 1);
-          x = graph_.Node("Relu", {unit == units ? graph_.Node("Add", {x, identity}) : x});
+          x = Convolve(x, {absl::StrCat(block, "conv", unit), absl::StrCat(block, "bn", unit),
+                           is_strided ? stride : 1, is_strided ? config.groups : 1,
+                           Activation::kRelu, unit == units ? identity : ""});
         }
       }
     }
     return graph_.Node("Flatten", {graph_.Node("GlobalAveragePool", {x})});
-  }
-
- private:
-  std::string Unit(const std::string& x, const std::string& convolution, const std::string& norm,
-                   int64_t stride, int64_t groups = 1) {
-    const int64_t kernel = tensors_.At(convolution + ".weight").AsTensor().sizes().back();
-    const std::string y = graph_.Node(
-        "Conv", {x, Weights(convolution + ".weight")},
-        {{"strides", Integers(2, stride)}, {"pads", Integers(4, kernel / 2)}, {"group", groups}});
-    return graph_.Node("BatchNormalization",
-                       {y, Weights(norm + ".weight"), Weights(norm + ".bias"),
-                        Weights(norm + ".running_mean"), Weights(norm + ".running_var")});
   }
 };
 
 }  // namespace
 
 FamilyExport ResNetExport() {
-  return {&ResNetFamily(), nullptr, ForTimm, ForTransformers,
-          [](const Architecture& architecture, Value tensors, OnnxGraph& graph) {
-            return OnnxResNet(graph, std::move(tensors))
-                .Features(ResNetConfig::Of(architecture.settings));
-          }};
+  return {&ResNetFamily(),       nullptr, ForTimm, ForTransformers, OnnxFeatures<OnnxResNet>,
+          /*is_calibrated=*/true};
 }
 
 }  // namespace lockstep

@@ -1,13 +1,12 @@
 #include <torch/types.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/vision/export/family_export.h"
-#include "models/vision/export/onnx_layers.h"
+#include "models/vision/export/onnx_convolutions.h"
 #include "models/vision/families.h"
 #include "models/vision/image_size.h"
 #include "models/vision/vit.h"
@@ -20,6 +19,11 @@ namespace {
 // Both libraries take a side, or a list of a height and a width.
 Value SidesOf(Size size) {
   return size.is_square() ? Value(size.width) : Value(Value::List{size.height, size.width});
+}
+
+// timm rounds the product of the ratio and the size down.
+double MlpRatio(int64_t expanded, int64_t size) {
+  return (expanded + (expanded % size == 0 ? 0 : 0.5)) / size;
 }
 
 void ResizePositionTable(Architecture& architecture, Value& tensors) {
@@ -63,20 +67,18 @@ TimmNetwork ForTimm(const Architecture& architecture, Value tensors) {
                 Store(Restore(tensors.At("cls_token").AsTensor()) + table.slice(1, 0, 1)));
     tensors.Set("pos_embed", Store(table.slice(1, 1)));
   }
-  // timm rounds the product down.
-  const int64_t expanded = config.intermediate_size * (config.swiglu ? 2 : 1);
-  const double ratio =
-      (expanded + (expanded % config.hidden_size == 0 ? 0 : 0.5)) / config.hidden_size;
-  Value::Dict arguments = {{"img_size", SidesOf(architecture.input.image_size)},
-                           {"patch_size", config.patch_size},
-                           {"embed_dim", config.hidden_size},
-                           {"depth", config.depth},
-                           {"num_heads", config.heads},
-                           {"mlp_ratio", ratio},
-                           {"qkv_bias", config.qkv_bias},
-                           {"init_values", config.layer_scale ? 1e-5 : 0.0},
-                           {"reg_tokens", config.registers},
-                           {"no_embed_class", config.registers > 0 || !config.class_position}};
+  Value::Dict arguments = {
+      {"img_size", SidesOf(architecture.input.image_size)},
+      {"patch_size", config.patch_size},
+      {"embed_dim", config.hidden_size},
+      {"depth", config.depth},
+      {"num_heads", config.heads},
+      {"mlp_ratio",
+       MlpRatio(config.intermediate_size * (config.swiglu ? 2 : 1), config.hidden_size)},
+      {"qkv_bias", config.qkv_bias},
+      {"init_values", config.layer_scale ? 1e-5 : 0.0},
+      {"reg_tokens", config.registers},
+      {"no_embed_class", config.registers > 0 || !config.class_position}};
   if (config.pooling == VitPooling::kPatchMean) arguments.emplace_back("global_pool", "avg");
   if (config.distilled) SplitClassifier(config, tensors);
   const bool is_timms = architecture.name.find("_patch") != std::string::npos;
@@ -139,112 +141,131 @@ TransformersNetwork ForTransformers(const Architecture& architecture, Value::Dic
           /*adds_patch_mean=*/!config.pools_patches};
 }
 
-class OnnxVit final : public OnnxLayers {
- public:
-  using OnnxLayers::OnnxLayers;
+TimmNetwork Dinov3ForTimm(const Architecture& architecture, Value tensors) {
+  const VitConfig config = VitConfig::Of(architecture.settings);
+  if (config.last_blocks > 1 || config.pools_patches || config.norm_epsilon != 1e-5 ||
+      (config.swiglu && config.intermediate_size % 8 != 0))
+    throw InputError("timm has no DINOv3 like this one; export it as ONNX");
+  const std::string like = absl::StrCat("vit_small", config.swiglu ? "_plus" : "",
+                                        "_patch16_dinov3", config.qkv_bias ? "_qkvb" : "");
+  return {architecture.name == "dinov3" ? like : architecture.name,
+          {{"patch_size", config.patch_size},
+           {"embed_dim", config.hidden_size},
+           {"depth", config.depth},
+           {"num_heads", config.heads},
+           {"mlp_ratio", MlpRatio(config.intermediate_size, config.hidden_size)},
+           {"num_reg_tokens", config.registers},
+           {"rope_temperature", config.rope_theta},
+           {"global_pool", config.pooling == VitPooling::kClassToken ? "token" : "avg"}},
+          "patch_embed.proj",
+          /*has_fixed_size=*/false,
+          std::move(tensors)};
+}
 
-  std::string Features(const VitConfig& config) {
-    std::string x = Embed(config);
-    std::string normalised;
-    std::vector<std::string> parts;
-    for (int64_t i = 0; i < config.depth; ++i) {
+class OnnxVit final : public OnnxImageLayers {
+ public:
+  using OnnxImageLayers::OnnxImageLayers;
+
+  Name Features(const Architecture& architecture) {
+    config_ = VitConfig::Of(architecture.settings);
+    grid_ = config_.PatchesOf(architecture.input.image_size);
+    const auto [attention, feed_forward] = BlockNames(config_);
+    Name x = Embed();
+    Name normalised;
+    std::vector<Name> parts;
+    for (int64_t i = 0; i < config_.depth; ++i) {
       const std::string block = absl::StrCat("blocks.", i, ".");
-      const auto add = [&](const std::string& branch, const char* scale) {
-        x = graph_.Node(
-            "Add", {x, config.layer_scale ? graph_.Node("Mul", {branch, Weights(block + scale)})
-                                          : branch});
+      const auto add = [&](const Name& branch, const std::string& scale) {
+        x = Add(x, scale.empty() ? branch : Mul(branch, Weights(block + scale)));
       };
-      add(Attention(LayerNorm(x, block + "norm1", config), block + "attn.", config), "ls1.gamma");
-      add(Linear(Activate(Linear(LayerNorm(x, block + "norm2", config), block + "mlp.fc1"), config),
-                 block + "mlp.fc2"),
-          "ls2.gamma");
-      if (config.depth - i > config.last_blocks || config.pooling == VitPooling::kPatchMean)
+      add(Attention(Norm(x, block + attention.norm), block, attention), attention.scale);
+      add(Linear(Expand(Norm(x, block + feed_forward.norm), block, feed_forward),
+                 block + feed_forward.contract),
+          feed_forward.scale);
+      if (config_.depth - i > config_.last_blocks || config_.pooling == VitPooling::kPatchMean)
         continue;
-      normalised = LayerNorm(x, "norm", config);
+      normalised = Norm(x, "norm");
       parts.push_back(graph_.Node("Flatten", {Slice(normalised, 1, 0, 1)}));
     }
-    const int64_t first_patch = config.prefix_tokens();
-    if (config.pooling == VitPooling::kPatchMean)
-      return LayerNorm(Mean(x, first_patch, INT64_MAX), "fc_norm", config);
-    if (config.pooling == VitPooling::kTokenMean) return Mean(normalised, 0, 2);
-    if (config.pooling == VitPooling::kBothTokens)
+
+    const int64_t first_patch = config_.prefix_tokens();
+    if (config_.pooling == VitPooling::kPatchMean) return Norm(Mean(x, first_patch), "fc_norm");
+    if (config_.pooling == VitPooling::kNormedPatchMean) return Mean(normalised, first_patch);
+    if (config_.pooling == VitPooling::kTokenMean) return Mean(normalised, 0, 2);
+    if (config_.pooling == VitPooling::kBothTokens)
       return graph_.Node("Flatten", {Slice(normalised, 1, 0, 2)});
-    if (config.pools_patches) parts.push_back(Mean(normalised, first_patch, INT64_MAX));
-    return parts.size() == 1 ? parts[0] : graph_.Node("Concat", parts, {{"axis", int64_t{1}}});
+    if (config_.pools_patches) parts.push_back(Mean(normalised, first_patch));
+    return parts.size() == 1 ? parts[0] : Concat(parts, 1);
   }
 
  private:
-  std::string Mean(const std::string& tokens, int64_t begin, int64_t end) {
-    return graph_.Node("ReduceMean", {Slice(tokens, 1, begin, end)},
-                       {{"axes", Integers{1}}, {"keepdims", int64_t{0}}});
+  Name Mean(const Name& tokens, int64_t begin, int64_t end = INT64_MAX) {
+    return Reduce("ReduceMean", Slice(tokens, 1, begin, end), {1});
   }
 
-  std::string LayerNorm(const std::string& x, const std::string& layer, const VitConfig& config) {
-    return graph_.Node("LayerNormalization",
-                       {x, Weights(layer + ".weight"), Weights(layer + ".bias")},
-                       {{"epsilon", static_cast<float>(config.norm_epsilon)}});
+  Name Norm(const Name& x, const std::string& layer) {
+    return LayerNorm(x, layer, config_.norm_epsilon);
   }
 
   // The class token and the registers are added, with the positions, to rows of zeros.
-  std::string Embed(const VitConfig& config) {
-    const at::Tensor table = Tensor("pos_embed");
-    const int64_t first = config.prefix_positions();
-    const at::Tensor tokens = config.distilled
+  Name Embed() {
+    const auto count = static_cast<int64_t>(grid_.area());
+    const at::Tensor table =
+        Has("pos_embed") ? Tensor("pos_embed") : at::zeros({1, count, config_.hidden_size});
+    const int64_t first = config_.prefix_positions();
+    const at::Tensor tokens = config_.distilled
                                   ? at::cat({Tensor("cls_token"), Tensor("dist_token")}, 1)
                                   : Tensor("cls_token");
     std::vector<at::Tensor> parts = {first > 0 ? tokens + table.slice(1, 0, first) : tokens,
                                      table.slice(1, first)};
-    if (config.registers > 0) parts.insert(parts.begin() + 1, Tensor("reg_token"));
-    const std::string map = graph_.Node(
-        "Conv", {kOnnxInput, Weights("patch_embed.proj.weight"), Weights("patch_embed.proj.bias")},
-        {{"strides", Integers(2, config.patch_size)}});
-    const std::string patches =
-        Permute(Reshape(map, {0, 0, static_cast<int64_t>(config.table().area())}), {0, 2, 1});
-    const std::string padded =
-        graph_.Node("Pad", {patches, graph_.Constant({0, config.prefix_tokens(), 0, 0, 0, 0})});
-    return graph_.Node("Add", {padded, graph_.Weights("pos_embed", Store(at::cat(parts, 1)))});
+    if (config_.registers > 0) parts.insert(parts.begin() + 1, Tensor("reg_token"));
+
+    const Name patches =
+        Permute(Reshape(Patches(kOnnxInput, "patch_embed.proj"), {0, 0, count}), {0, 2, 1});
+    const Name padded =
+        graph_.Node("Pad", {patches, graph_.Constant({0, config_.prefix_tokens(), 0, 0, 0, 0})});
+    return Add(padded, graph_.Weights("pos_embed", Store(at::cat(parts, 1))));
   }
 
-  std::string Attention(const std::string& x, const std::string& layer, const VitConfig& config) {
-    const int64_t size = config.hidden_size, head_size = size / config.heads;
-    const std::string qkv = Linear(x, layer + "qkv");
-    const auto part = [&](int64_t i, const Integers& order) {
-      return Permute(
-          Reshape(Slice(qkv, 2, i * size, (i + 1) * size), {0, 0, config.heads, head_size}), order);
-    };
-    const std::string queries = graph_.Node(
-        "Mul",
-        {part(0, {0, 2, 1, 3}), graph_.Scalar(static_cast<float>(1 / std::sqrt(head_size)))});
-    const std::string weights =
-        graph_.Node("Softmax", {graph_.Node("MatMul", {queries, part(1, {0, 2, 3, 1})})});
-    return Linear(
-        Reshape(Permute(graph_.Node("MatMul", {weights, part(2, {0, 2, 1, 3})}), {0, 2, 1, 3}),
-                {0, 0, size}),
-        layer + "proj");
-  }
-
-  std::string Activate(const std::string& x, const VitConfig& config) {
-    if (config.swiglu) {
-      const std::string gate = Slice(x, 2, 0, config.intermediate_size);
-      return graph_.Node("Mul", {graph_.Node("Mul", {gate, graph_.Node("Sigmoid", {gate})}),
-                                 Slice(x, 2, config.intermediate_size, INT64_MAX)});
+  Name Attention(const Name& x, const std::string& block, const AttentionNames& names) {
+    const int64_t head_dim = config_.hidden_size / config_.heads;
+    if (!names.query_bias.empty()) {
+      const at::Tensor queries = Tensor(block + names.query_bias);
+      tensors_.Set(
+          block + names.query + ".bias",
+          Store(at::cat({queries, at::zeros_like(queries), Tensor(block + names.value_bias)})));
     }
-    // Runtimes know this form of GELU, and fuse it.
-    const std::string erf =
-        graph_.Node("Erf", {graph_.Node("Div", {x, graph_.Scalar(std::numbers::sqrt2_v<float>)})});
-    return graph_.Node("Mul", {graph_.Node("Mul", {x, graph_.Node("Add", {erf, graph_.Scalar(1)})}),
-                               graph_.Scalar(0.5)});
+    std::array<Name, 3> qkv =
+        SplitProjection(Linear(x, block + names.query), config_.hidden_size, config_.heads);
+    if (config_.rope_theta > 0) {
+      const Positions rotary = RotaryPositions(config_, grid_, at::kFloat);
+      const Name cos = Once("cos", [&] { return Constant(rotary.cos.squeeze(1)); });
+      const Name sin = Once("sin", [&] { return Constant(rotary.sin.squeeze(1)); });
+      for (const int i : {0, 1}) qkv[i] = Rotate(qkv[i], cos, sin, head_dim);
+    }
+    return Linear(Attend(qkv, 1 / std::sqrt(head_dim)), block + names.output);
   }
+
+  Name Expand(const Name& x, const std::string& block, const FeedForwardNames& names) {
+    const Name expanded = Linear(x, block + names.expand);
+    if (!names.gate.empty())
+      return Mul(Activate(Activation::kSilu, Linear(x, block + names.gate)), expanded);
+    return config_.swiglu ? Gated(Activation::kSilu, expanded, config_.intermediate_size)
+                          : Activate(Activation::kGelu, expanded);
+  }
+
+  VitConfig config_;
+  Size grid_;
 };
 
 }  // namespace
 
 FamilyExport VitExport() {
-  return {
-      &VitFamily(), ResizePositionTable, ForTimm, ForTransformers,
-      [](const Architecture& architecture, Value tensors, OnnxGraph& graph) {
-        return OnnxVit(graph, std::move(tensors)).Features(VitConfig::Of(architecture.settings));
-      }};
+  return {&VitFamily(), ResizePositionTable, ForTimm, ForTransformers, OnnxFeatures<OnnxVit>};
+}
+
+FamilyExport Dinov3Export() {
+  return {&Dinov3Family(), nullptr, Dinov3ForTimm, nullptr, OnnxFeatures<OnnxVit>};
 }
 
 }  // namespace lockstep

@@ -206,6 +206,7 @@ lockstep_library(
     name = "sentence_reader",
     visibility = [
         "//trainers:__pkg__",
+        "//trainers:__subpackages__",
         "//trainers/text/embedder:__pkg__",
     ],
     deps = [

@@ -103,6 +103,7 @@ lockstep_library(
     deps = [
         ":embedder_setup",
         ":scored_set",
+        ":set_scores",
         "//distributed/base:printable",
         "//distributed/base:progress_bar",
         "//distributed/base:share",
@@ -118,9 +119,7 @@ lockstep_library(
         "//trainers/engine:objective",
         "//trainers/engine:task",
         "//trainers/retrieval:nearest",
-        "//trainers/retrieval:retrieval_scores",
         "//trainers/run/report:html",
-        "//trainers/targets:correlation",
         "//trainers/text/predict:batch_scorer",
     ],
 )
@@ -175,5 +174,20 @@ lockstep_library(
         "//trainers/run:checkpoint",
         "//trainers/text:placed_model",
         "//trainers/text/predict:batch_scorer",
+    ],
+)
+
+lockstep_library(
+    name = "set_scores",
+    visibility = ["//trainers:__subpackages__"],
+    deps = [
+        ":scored_set",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/engine:evaluator",
+        "//trainers/engine:objective",
+        "//trainers/retrieval:nearest",
+        "//trainers/retrieval:retrieval_scores",
+        "//trainers/targets:correlation",
     ],
 )

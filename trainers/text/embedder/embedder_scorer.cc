@@ -3,7 +3,6 @@
 #include <torch/types.h>
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -25,22 +24,13 @@
 #include "trainers/engine/objective.h"
 #include "trainers/engine/task.h"
 #include "trainers/retrieval/nearest.h"
-#include "trainers/retrieval/retrieval_scores.h"
 #include "trainers/run/report/html.h"
-#include "trainers/targets/correlation.h"
 #include "trainers/text/embedder/scored_set.h"
+#include "trainers/text/embedder/set_scores.h"
 #include "trainers/text/predict/batch_scorer.h"
 
 namespace lockstep {
 namespace {
-
-struct Embeddings {
-  Embeddings Cut(int64_t dimension) const {
-    return {queries.slice(1, 0, dimension), documents.slice(1, 0, dimension)};
-  }
-
-  at::Tensor queries, documents;
-};
 
 // Embeds each distinct sequence once.
 Embeddings Embed(const EmbedderScorer& scorer, const ScoredSet& set) {
@@ -62,55 +52,17 @@ Embeddings Embed(const EmbedderScorer& scorer, const ScoredSet& set) {
 
   const TaskContext& context = scorer.context;
   const Share mine = context.rank.group.ShareOf(std::ssize(sequences));
+  const EvalMode mode(context.run.eval_precision);
   std::vector<at::Tensor> parts = {at::empty({0, scorer.model.dimension()}, at::kDouble)};
   ProgressBar bar("evaluating", mine.size());
   for (int64_t first = mine.begin; first < mine.end; first += kAtOnce, bar.Advance(kAtOnce)) {
     const Sequences some(sequences.begin() + first,
                          sequences.begin() + std::min(mine.end, first + kAtOnce));
-    parts.push_back(ScoreInBatches(scorer.model, some, context.run.eval_precision, std::nullopt));
+    parts.push_back(ScoreInBatches(scorer.model, some, mode, std::nullopt));
   }
   const at::Tensor own = at::cat(parts).to(context.placement.device, context.placement.dtype);
   const at::Tensor all = context.rank.group.AllGather(own, std::ssize(sequences)).cpu();
   return {all.index_select(0, queries), all.index_select(0, documents)};
-}
-
-// Searches for as many of the first queries as have embeddings. A query does not find its own text,
-// unless that is its answer.
-std::vector<std::vector<Hit>> HitsOf(const ScoredSet& set, const Embeddings& embeddings) {
-  std::vector<int64_t> documents(set.documents.size());
-  std::iota(documents.begin(), documents.end(), 0);
-  Nearest nearest(embeddings.queries, kScoredHits + 1, Similarity::kCosine);
-  nearest.Add(embeddings.documents, documents);
-  std::vector<std::vector<Hit>> hits = nearest.Hits();
-  for (size_t query = 0; query < hits.size(); ++query) {
-    std::erase_if(hits[query], [&](const Hit& hit) {
-      return set.documents[hit.document] == set.queries[query] &&
-             !std::ranges::binary_search(set.relevant[query], hit.document);
-    });
-  }
-  return hits;
-}
-
-// The first field is the set's main score.
-Report ReportOf(const ScoredSet& set, const Embeddings& embeddings) {
-  if (!set.is_similarity()) {
-    const RetrievalScores scores(HitsOf(set, embeddings), set.relevant);
-    return {scores.Text(),
-            {{"ndcg", scores.ndcg},
-             {"mrr", scores.mrr},
-             {"recall", scores.recall},
-             {"count", scores.queries}}};
-  }
-  std::vector<int64_t> partners;
-  for (const std::vector<int64_t>& only : set.relevant) partners.push_back(only[0]);
-  const at::Tensor cosines = at::cosine_similarity(
-      embeddings.queries.to(at::kDouble),
-      embeddings.documents.index_select(0, at::tensor(partners)).to(at::kDouble));
-  const at::Tensor gold = at::tensor(set.scores, at::kDouble);
-  const double spearman = Spearman(gold, cosines), pearson = Pearson(gold, cosines);
-  return {
-      absl::StrFormat("Spearman %.4f Pearson %.4f (%d pairs)", spearman, pearson, partners.size()),
-      {{"spearman", spearman}, {"pearson", pearson}, {"count", std::ssize(partners)}}};
 }
 
 Html ShowNeighbours(const ScoredSet& set, const Embeddings& embeddings, const TextPool& texts) {

@@ -43,11 +43,11 @@ lockstep_library(
     ],
     deps = [
         "//distributed/base:input_error",
-        "//models/ops/cpu:packed_weights",
         "//models/ops/cpu:parallel",
         "//models/text:text_network",
         "//models/text/tokenizer",
         "//third_party/libtorch",
+        "//trainers/engine:eval_mode",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
     ],
@@ -116,7 +116,10 @@ lockstep_library(
 
 lockstep_library(
     name = "answerer",
-    visibility = ["//trainers/retrieval:__pkg__"],
+    visibility = [
+        "//trainers:__subpackages__",
+        "//trainers/retrieval:__pkg__",
+    ],
     deps = [
         ":answer_rule",
         ":batch_scorer",
@@ -131,6 +134,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",
+        "//trainers/engine:eval_mode",
         "//trainers/engine:precision",
         "//trainers/text:text_model",
     ],

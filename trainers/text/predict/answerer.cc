@@ -66,7 +66,7 @@ Answerer::Answerer(NliOptions nli, PredictOptions options, const RunOptions& run
                    c10::Device device)
     : nli_(std::move(nli)),
       options_(std::move(options)),
-      precision_(run.eval_precision),
+      mode_(run.eval_precision),
       folder_(OpenModel(nli_)),
       config_(ReadTextConfig(folder_.config)),
       head_(HeadAsTrained(nli_, options_, folder_, config_)),
@@ -145,16 +145,24 @@ Answerer::Encoded Answerer::Encode(const Question& question) const {
   return encoded;
 }
 
-std::vector<Value::List> Answerer::Answer(std::span<const Question> questions) {
+std::vector<Answerer::Encoded> Answerer::EncodeAll(std::span<const Question> questions) {
   std::vector<Encoded> encoded(questions.size());
   pool_.Wait(pool_.Submit(std::ssize(questions),
                           [&](int64_t i, int) { encoded[i] = Encode(questions[i]); }));
+  return encoded;
+}
+
+at::Tensor Answerer::Score(const std::vector<Encoded>& encoded, const EvalMode& mode) {
   Sequences sequences;
   for (const Encoded& each : encoded)
     sequences.insert(sequences.end(), each.sequences.begin(), each.sequences.end());
-  const at::Tensor logits =
-      sequences.empty() ? at::empty(0, at::kDouble)
-                        : ScoreInBatches(model_, sequences, precision_, options_.batch_size);
+  return sequences.empty() ? at::empty(0, at::kDouble)
+                           : ScoreInBatches(model_, sequences, mode, options_.batch_size);
+}
+
+std::vector<Value::List> Answerer::Answer(std::span<const Question> questions) {
+  const std::vector<Encoded> encoded = EncodeAll(questions);
+  const at::Tensor logits = Score(encoded, mode_);
 
   std::vector<Value::List> answers;
   std::span left(logits.const_data_ptr<double>(), logits.numel());

@@ -10,6 +10,7 @@
 
 #include "models/text/text_classifier.h"
 #include "trainers/data/worker_pool.h"
+#include "trainers/engine/eval_mode.h"
 #include "trainers/text/predict/answer_rule.h"
 #include "trainers/text/predict/predict_options.h"
 #include "trainers/text/text_model.h"
@@ -31,10 +32,15 @@ class Answerer {
   const PairFormat& format() const { return nli_.format; }
   const ColumnNames& named_columns() const { return nli_.named_columns; }
   std::vector<std::string> Columns() const;
+  const TextHead& head() const { return head_; }
   int64_t outputs() const { return rule_.outputs(); }
 
   // Returns the cells of each answer, one for each column.
   std::vector<Value::List> Answer(std::span<const Question> questions);
+  // Returns a row for each window and candidate of each question, in float64.
+  at::Tensor Logits(std::span<const Question> questions, const EvalMode& mode) {
+    return Score(EncodeAll(questions), mode);
+  }
   // Warns of the questions so far that were truncated.
   void WarnOfTruncation() const;
 
@@ -46,10 +52,12 @@ class Answerer {
   };
 
   Encoded Encode(const Question& question) const;
+  std::vector<Encoded> EncodeAll(std::span<const Question> questions);
+  at::Tensor Score(const std::vector<Encoded>& encoded, const EvalMode& mode);
 
   NliOptions nli_;
   PredictOptions options_;
-  Precision precision_;
+  EvalMode mode_;
   ModelFolder folder_;
   TextConfig config_;
   TextHead head_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/text/text_network.h"
+#include "trainers/engine/eval_mode.h"
 #include "trainers/run/run_options.h"
 
 namespace lockstep {
@@ -21,7 +22,7 @@ std::vector<std::vector<size_t>> BatchesByLength(const Sequences& sequences, int
 
 // Returns [sequences, outputs], in float64 on the CPU. The model is on its device, and there is at
 // least one sequence. Throws InputError if any value is not finite.
-at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, Precision precision,
+at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, const EvalMode& mode,
                           std::optional<int64_t> batch_size);
 
 }  // namespace lockstep

@@ -25,10 +25,10 @@ TEST(BatchScorerTest, TheLogitsComeBackInOrder) {
   TextClassifier model(ReadTextConfig(DemoModel().config), 2);
   model.Initialize();
   model.eval();
-  const at::Tensor sorted = ScoreInBatches(model, kSequences, Precision::kFloat32, 2);
+  const at::Tensor sorted = ScoreInBatches(model, kSequences, EvalMode(), 2);
   EXPECT_TRUE(sorted.allclose(model.forward(kSequences).to(at::kDouble), 0, 1e-6));
   model.parameters().back().detach().fill_(NAN);
-  EXPECT_INPUT_ERROR(ScoreInBatches(model, kSequences, Precision::kFloat32, 2), "not finite");
+  EXPECT_INPUT_ERROR(ScoreInBatches(model, kSequences, EvalMode(), 2), "not finite");
 }
 
 // DeBERTa keeps a table for each length that it has seen.
@@ -45,7 +45,7 @@ TEST(BatchScorerTest, ThreadsThatShareAModelGiveItsLogits) {
   Sequences sequences;
   for (size_t i = 0; i < 2 * tokens.size(); ++i)
     sequences.push_back(std::span(tokens).first(1 + i / 2));
-  const at::Tensor alone = ScoreInBatches(model, sequences, Precision::kFloat32, 1);
+  const at::Tensor alone = ScoreInBatches(model, sequences, EvalMode(), 1);
   EXPECT_TRUE(alone.allclose(model.forward(sequences).to(at::kDouble), 0, 1e-6));
 }
 

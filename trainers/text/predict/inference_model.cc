@@ -21,6 +21,7 @@ int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
 void PlaceForInference(TextNetwork& model, const RunOptions& run, c10::Device device, bool logs) {
   model.eval();
   Place(model, {device});
+  if (logs && device.is_cpu()) NoteMissingInstructions(run.eval_precision);
 
   const at::ScalarType type = TypeOf(run.eval_precision);
   Workload workload{.device = device, .dtype = type, .eval_dtype = type, .is_logged = logs};

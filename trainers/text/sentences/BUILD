@@ -40,6 +40,7 @@ lockstep_library(
     name = "sentence_model",
     visibility = [
         "//tools:__pkg__",
+        "//trainers:__subpackages__",
         "//trainers/audit:__pkg__",
         "//trainers/retrieval:__pkg__",
     ],
@@ -56,6 +57,7 @@ lockstep_library(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//trainers/data:worker_pool",
+        "//trainers/engine:eval_mode",
         "//trainers/run:run_options",
         "//trainers/text/predict:batch_scorer",
         "//trainers/text/predict:inference_model",

@@ -30,7 +30,7 @@ SentenceModel::SentenceModel(SentenceFolder folder, const SentenceOptions& optio
       tokenizer_(folder_, options),
       encoder_(ReadTextConfig(folder_.encoder.config), folder_.steps),
       batch_size_(batch_size),
-      precision_(run.eval_precision),
+      mode_(run.eval_precision),
       device_(device),
       pool_(at::get_num_threads()) {
   if (dimension() > encoder_.dimension())
@@ -59,7 +59,7 @@ at::Tensor SentenceModel::Embed(std::span<const std::string> texts, const std::s
 
 at::Tensor SentenceModel::Embed(const Sequences& sequences) {
   if (sequences.empty()) return at::empty({0, dimension()});
-  return ScoreInBatches(encoder_, sequences, precision_, batch_size_)
+  return ScoreInBatches(encoder_, sequences, mode_, batch_size_)
       .slice(1, 0, dimension())
       .to(at::kFloat);
 }

@@ -14,6 +14,7 @@
 #include "models/text/sentence_folder.h"
 #include "models/text/sentence_steps.h"
 #include "trainers/data/worker_pool.h"
+#include "trainers/engine/eval_mode.h"
 #include "trainers/run/run_options.h"
 #include "trainers/text/sentences/sentence_options.h"
 #include "trainers/text/sentences/sentence_tokenizer.h"
@@ -44,7 +45,7 @@ class SentenceModel {
   SentenceTokenizer tokenizer_;
   SentenceEncoder encoder_;
   std::optional<int64_t> batch_size_;
-  Precision precision_;
+  EvalMode mode_;
   c10::Device device_;
   WorkerPool pool_;
   int64_t texts_ = 0;

@@ -9,6 +9,7 @@
 
 #include "distributed/base/progress_bar.h"
 #include "distributed/gpus/upload.h"
+#include "models/ops/cpu/parallel.h"
 #include "models/ops/plain/at_least_float.h"
 #include "trainers/engine/precision.h"
 
@@ -85,6 +86,25 @@ ViewRecipe EvaluationView(const Preprocessing& input) {
   return view;
 }
 
+at::Tensor Embedder::Features(const at::Tensor& images) const {
+  // On the CPU each thread takes a few whole images, whose activations then stay in its cache.
+  constexpr int64_t kPixelsOnCpu = 4 * 224 * 224;
+  const int64_t count = images.size(0), threads = FreeThreads();
+  const int64_t most = std::max<int64_t>(1, kPixelsOnCpu / (images.size(1) * images.size(2)));
+  const int64_t rounds = (count + most * threads - 1) / (most * threads);
+  std::vector<at::Tensor> parts =
+      images.tensor_split(images.is_cpu() && count >= threads ? rounds * threads : 1);
+  std::erase_if(parts, [](const at::Tensor& part) { return part.size(0) == 0; });
+  ParallelFor(std::ssize(parts), [&](int64_t i) {
+    const EvalMode::Scope scope(mode, images.device());
+    parts[i] = AtLeastFloat(backbone.Features(parts[i]));
+  });
+
+  at::Tensor features = at::cat(parts);
+  RequireNoOverflow(features, mode.precision());
+  return features;
+}
+
 void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t>& samples,
                             const Use& use) const {
   const torch::NoGradGuard no_grad;
@@ -98,13 +118,10 @@ void Embedder::ForEachBatch(const ImageSource& source, const std::vector<int64_t
                                         .workers = workers,
                                         .on_thread_start = on_thread_start}),
                      InOrder(stored, batch_size));
-  const Autocast autocast(device.type(), precision);
   ProgressBar bar("embedding images", std::ssize(samples));
   for (auto next = rows.begin(); const auto batch = loader.Next();) {
     const int64_t count = std::ssize(batch->share.samples);
-    const at::Tensor features = AtLeastFloat(backbone.Features(ViewsOf(*batch, device)[0]));
-    RequireNoOverflow(features, precision);
-    use({next, next + count}, features, batch->bad);
+    use({next, next + count}, Features(ViewsOf(*batch, device)[0]), batch->bad);
     next += count;
     bar.Advance(count);
   }

@@ -14,6 +14,7 @@
 #include "models/vision/backbone.h"
 #include "trainers/data/image/datasets/image_source.h"
 #include "trainers/data/image/image_loader.h"
+#include "trainers/engine/eval_mode.h"
 #include "trainers/run/run_options.h"
 #include "trainers/targets/target.h"
 
@@ -50,7 +51,10 @@ struct Embedder {
   int workers;
   int64_t batch_size;
   std::function<void()> on_thread_start;
-  Precision precision = Precision::kFloat32;  // In 16 bits, the features are float32 all the same.
+  EvalMode mode;
+
+  // Returns the features of a batch on the backbone's device, in at least float32.
+  at::Tensor Features(const at::Tensor& images) const;
 
   // Reads the samples in the order in which they are stored. `use` gets each batch's positions in
   // `samples`, and its pooled features. Those of an unreadable image mean nothing.

@@ -64,13 +64,14 @@ void InitializeVit(const Backbone& vit) {
   }
 }
 
-// Each residual branch starts at zero.
-void InitializeResNet(const Backbone& resnet) {
-  const auto parameters = resnet.named_parameters();
+// Each residual branch of a ResNet starts at zero. The script has no other convolutional networks.
+void InitializeResNet(const Backbone& network) {
+  const auto parameters = network.named_parameters();
   const char* const last =
       parameters.contains("layer1.0.bn3.weight") ? ".bn3.weight" : ".bn2.weight";
   for (const auto& item : parameters) {
-    if (item.key().ends_with(last)) item.value().detach().zero_();
+    if (item.key().starts_with("layer") && item.key().ends_with(last))
+      item.value().detach().zero_();
   }
 }
 
@@ -78,7 +79,7 @@ class MocoV3Method final : public ImageMethod {
  public:
   MocoV3Method(const MocoV3Options& options, const MethodContext& context)
       : ImageMethod(context), options_(options) {
-    const bool is_vit = context.architecture.family->takes_transformer_recipe;
+    const bool is_vit = IsVit(context.architecture);
     const auto mlp = [&](int64_t inputs, int layers, bool output_norm) {
       MlpOptions head{.widths = std::vector(layers + 1, options.hidden_dim),
                       .hidden_bias = false,

@@ -1,0 +1,43 @@
+// The passes before and after a product in int8.
+
+#ifndef LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_
+#define LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "models/ops/plain/activation_kind.h"
+
+namespace lockstep {
+
+// A byte b stands for (b - zero) * scale, where `zero` is a whole number.
+struct ByteRange {
+  float scale;
+  float zero;
+};
+
+// Returns the narrowest range that holds the values and 0. Its scale is NaN unless all are finite.
+ByteRange RangeOf(const float* x, int64_t count);
+
+void Quantize(const float* x, int64_t count, ByteRange range, uint8_t* bytes);
+
+// Gives each row its own range.
+void QuantizeRows(const float* x, int64_t rows, int64_t columns, ByteRange* ranges, uint8_t* bytes);
+
+// The first three are rows with a value for each output.
+struct Dequantization {
+  const float* weight_sums;
+  const float* scales;
+  const float* shifts;
+  int64_t columns;
+  std::optional<Activation> activation;
+};
+
+// Turns the int32 sums in `y` into activation(sums * scales + shifts + residual), where `residual`
+// may be null. The input's row i had the range ranges[i * range_step].
+void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
+                    const float* residual, float* y);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_

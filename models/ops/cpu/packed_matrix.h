@@ -1,0 +1,41 @@
+// Matrix products in bfloat16 and int8, by oneDNN. LibTorch would lay the weights out for oneDNN's
+// kernel again in every product.
+
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
+
+#include <torch/types.h>
+
+#include "models/ops/cpu/onednn.h"
+
+namespace lockstep {
+
+// The right factor of products.
+class PackedMatrix {
+ public:
+  // `matrix` is contiguous, or its transpose is. One in float32 is rounded to bfloat16, and
+  // multiplies rows of that type into that type. One in int8 multiplies uint8 into int32.
+  explicit PackedMatrix(const at::Tensor& matrix);
+
+  int64_t columns() const { return layout_.get_dims()[1]; }
+
+  // `x` and `y` have `rows` rows with no gaps. `bias` is a row that is added, or null.
+  void Multiply(const void* x, int64_t rows, const float* bias, void* y) const;
+
+ private:
+  dnnl::matmul::primitive_desc Describe(int64_t rows, bool has_bias) const;
+
+  onednn::Layout layout_;
+  std::vector<int64_t> key_;
+  at::Tensor packed_;
+};
+
+// Returns x matrix + bias, for `x` in bfloat16. `bias` may be undefined.
+at::Tensor MultiplyInBf16(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias);
+
+// Computes out = a^T b, or adds that to `out`, for `a` and `b` in bfloat16. All are contiguous.
+void MultiplyTransposedInBf16(const at::Tensor& a, const at::Tensor& b, bool adds, float* out);
+
+}  // namespace lockstep
+
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
