@@ -163,6 +163,7 @@ python_program(
         "//trainers:moco",
         "//trainers:nli",
         "@lockstep_dali//:python",
+        "@lockstep_openvino//:python",
         "@lockstep_reference//:python",
     ],
     environment = "peers",

@@ -131,8 +131,15 @@ at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t strid
       x.is_contiguous(kChannelsLast) && weight.is_contiguous(kChannelsLast)) {
     if (IsPlainCpuFloat(x) || SuitsDepthwise(ShapeOf(x, weight, stride)))
       return Function::apply(x, weight, IfDefined(bias), stride);
-    if (SuitsBf16Product(x, weight))
-      return Function::apply(x.to(at::kBFloat16), weight, IfDefined(bias), stride);
+    if (SuitsBf16Product(x, weight)) {
+      // In bfloat16, oneDNN 3.13 gives a wrong weight gradient for a map that is narrower than the
+      // filter.
+      const at::Tensor rounded = x.to(at::kBFloat16);
+      const bool is_narrow = std::min(x.size(2), x.size(3)) < weight.size(2);
+      return Function::apply(is_narrow ? rounded.to(at::kFloat) : rounded, weight, IfDefined(bias),
+                             stride)
+          .to(at::kBFloat16);
+    }
   }
   return at::conv2d(x, weight, bias, stride, weight.size(2) / 2, 1, groups);
 }

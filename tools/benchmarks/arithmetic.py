@@ -11,15 +11,18 @@ from testing.reference.networks import resnet
 
 
 def peak_flops() -> float:
-    """The best float32 matrix product, by PyTorch's BLAS or by oneDNN."""
+    """The best float32 matrix product, by PyTorch's BLAS or as a convolution by oneDNN."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     side = 8192 if device == "cuda" else 2048
     square = torch.randn(side, side, device=device)
-    forms = [square] if device == "cuda" else [square, square.to_mkldnn()]
+    forms = [lambda: torch.nn.functional.linear(square, square)]
+    if device == "cpu":
+        image = square.view(1, 32, -1, side).permute(0, 3, 1, 2)
+        forms.append(lambda: torch.nn.functional.conv2d(image, square[..., None, None]))
     best = float("inf")
-    for form in forms * 8:
+    for multiply in forms * 8:
         began = time.perf_counter()
-        torch.nn.functional.linear(form, form)
+        multiply()
         if device == "cuda":
             torch.cuda.synchronize()
         best = min(best, time.perf_counter() - began)

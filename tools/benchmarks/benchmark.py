@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import os
 import sys
 import tempfile
@@ -16,6 +17,13 @@ from tools.benchmarks import arithmetic, data, rows
 from tools.benchmarks.contender import Contender, Tool
 from tools.benchmarks.rows import Row
 
+# Each has the tool, the model, and the inputs in a turn.
+INFERENCE = {
+    "resnet50": ("predict", "timm/resnet50.a1_in1k", 160),
+    "mobilenet": ("predict", "timm/mobilenetv3_small_100.lamb_in1k", 480),
+    "distilbert": ("predict", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 1024),
+    "minilm": ("embed", "sentence-transformers/all-MiniLM-L6-v2", 3072),
+}
 CPU_ROWS = [
     "loader",
     "multi_crop",
@@ -24,8 +32,13 @@ CPU_ROWS = [
     "byol",
     "dino",
     "finetune",
+    "convnext",
+    "mobilenet",
     "nli",
-    "inference",
+    "moco_bf16",
+    "dino_bf16",
+    "nli_bf16",
+    *(f"{name}_{precision}" for name in INFERENCE for precision in ("fp32", "int8")),
     "launch",
 ]
 GPU_ROWS = ["one_gpu", "gpu_dino", "gpu_nli"]
@@ -45,8 +58,8 @@ def report(name: str, values: list[float], ratios: list[float], *more: str) -> N
 
 @contextmanager
 def ready(row: Row, name: str) -> Iterator[Contender | Tool]:
-    command, for_one_image = row.commands[name], row.for_one_image if name == "Lockstep" else None
-    contender = Tool(command, for_one_image) if for_one_image else Contender(command, row.cores)
+    command, for_one_input = row.commands[name], row.for_one_input if name == "Lockstep" else None
+    contender = Tool(command, for_one_input) if for_one_input else Contender(command, row.cores)
     with closing(contender):
         contender.warm_up(row.warm_up)
         yield contender
@@ -54,7 +67,9 @@ def ready(row: Row, name: str) -> Iterator[Contender | Tool]:
 
 def race(row: Row, rounds: int, peak: float) -> list[str]:
     """Prints each peer's line as soon as it is known, and returns the peers that failed."""
-    print(f"{row.title}: examples/s, Lockstep's lead, memory, share of peak", flush=True)
+    print(
+        f"{row.title}: examples/s, Lockstep's lead, memory, share of the peak in fp32", flush=True
+    )
 
     def line(name: str, batch_rates: list[float], ratios: list[float], peak_bytes: int) -> None:
         rates = [row.batch * rate for rate in batch_rates]
@@ -147,6 +162,7 @@ def main() -> None:
         photos = functools.partial(images, "photos", 512, (400, 533))
         cifar = functools.partial(images, "cifar", 16384, (32, 32))
         like = functools.cache(lambda: data.imagenet_like(photos(), scratch / "like"))
+        pairs = functools.partial(data.nli_rows, options.mnli, scratch / "rows.jsonl")
         makers: dict[str, Callable[[], list[Row]]] = {
             "loader": lambda: [
                 rows.loader_row("the photos", photos()),
@@ -154,17 +170,22 @@ def main() -> None:
             ],
             "multi_crop": lambda: [rows.multi_crop_row("ImageNet-like photos", like())],
             "finetune": lambda: [
-                rows.finetune_row(images("tiles", 3000, (64, 64)), styles, scratch)
+                rows.finetune_row(
+                    "resnet18", 64, 10, images("tiles", 3000, (64, 64)), styles, scratch
+                )
+            ],
+            "convnext": lambda: [
+                rows.finetune_row("convnext_tiny", 224, 1, photos(), styles, scratch)
+            ],
+            "mobilenet": lambda: [
+                rows.finetune_row("mobilenetv3_small_100", 224, 4, photos(), styles, scratch)
             ],
             "cifar": lambda: [rows.image_row("moco", True, cifar(), styles, scratch)],
             "moco": lambda: [rows.image_row("moco", False, photos(), styles, scratch)],
             "byol": lambda: [rows.image_row("byol", False, photos(), styles, scratch)],
-            "dino": lambda: [rows.dino_row(photos(), styles, scratch)],
-            "inference": lambda: [
-                rows.inference_row(tool, model, photos(), scratch)
-                for model in ("microsoft/resnet-50", "facebook/dinov2-small")
-                for tool in ("predict", "embed")
-            ],
+            "dino": lambda: [rows.dino_row(photos(), styles, scratch, "fp32")],
+            "moco_bf16": lambda: [rows.image_row("moco", False, photos(), styles, scratch, "bf16")],
+            "dino_bf16": lambda: [rows.dino_row(photos(), styles, scratch, "bf16")],
             "one_gpu": lambda: [
                 rows.gpu_image_row("moco", photos(), styles, options.aten, scratch)
             ],
@@ -172,12 +193,21 @@ def main() -> None:
                 rows.gpu_image_row("dino", photos(), styles, options.aten, scratch)
             ],
             "gpu_nli": lambda: [rows.gpu_nli_row(styles, options.aten, scratch)],
-            "nli": lambda: [
-                rows.nli_row(
-                    options.model, data.nli_rows(options.mnli, scratch / "rows.jsonl"), styles
-                )
-            ],
+            "nli": lambda: [rows.nli_row(options.model, pairs(), styles, "fp32")],
+            "nli_bf16": lambda: [rows.nli_row(options.model, pairs(), styles, "bf16")],
         }
+
+        def inference(name: str, precision: str) -> list[Row]:
+            def inputs(count: int) -> Path:
+                if model.startswith("timm/"):
+                    return data.first_photos(photos(), scratch / f"{count} photos", count)
+                return data.texts(options.mnli, scratch / f"{count}.jsonl", count)
+
+            tool, model, count = INFERENCE[name]
+            return [rows.inference_row(tool, model, precision, inputs, count, scratch)]
+
+        for name, precision in itertools.product(INFERENCE, ("fp32", "int8")):
+            makers[f"{name}_{precision}"] = functools.partial(inference, name, precision)
         failed = []
         for name in options.rows:
             if name == "launch":

@@ -99,18 +99,18 @@ class Contender:
 
 
 class Tool:
-    """It works through a folder and ends. Its time for one image is taken as its start-up."""
+    """It works through its inputs and ends. Its time for one is taken as its start-up."""
 
-    def __init__(self, command: list[object], for_one_image: list[object]) -> None:
-        self._command, self._for_one_image = command, for_one_image
+    def __init__(self, command: list[object], for_one_input: list[object]) -> None:
+        self._command, self._for_one_input = command, for_one_input
         self._start_up = 0.0
         self.peak_bytes = 0
 
     def warm_up(self, batches: int) -> None:
-        self._start_up = min(self._seconds(self._for_one_image) for _ in range(batches + 1))
+        self._start_up = min(self._seconds(self._for_one_input) for _ in range(batches + 1))
 
     def turn(self, batches: int) -> float:
-        """The folder holds that many batches, and one image more."""
+        """The inputs are that many batches, and one more."""
         return batches / (self._seconds(self._command) - self._start_up)
 
     def close(self) -> None:

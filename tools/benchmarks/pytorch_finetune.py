@@ -1,7 +1,9 @@
-"""Fine-tunes ResNet-18 at 64 pixels in PyTorch until it is killed, and prints a line a step."""
+"""Fine-tunes one of timm's networks until it is killed, and prints a line a step."""
 
 import argparse
+from typing import Any
 
+import timm
 import torch
 import torch.nn.functional as F
 import torchvision
@@ -14,6 +16,8 @@ from testing.reference.transforms import MEAN, STD
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("style", choices=["plain", "tuned", "compiled"])
+    parser.add_argument("arch")
+    parser.add_argument("side", type=int)
     parser.add_argument("data", help="the folder that holds train/")
     options = parser.parse_args()
     tuned = options.style != "plain"
@@ -21,7 +25,7 @@ def main() -> None:
     layout = torch.channels_last if tuned else torch.contiguous_format
 
     view = [
-        T.RandomResizedCrop(64, (0.5, 1)),
+        T.RandomResizedCrop(options.side, (0.5, 1)),
         T.RandomHorizontalFlip(),
         T.ToTensor(),
         T.Normalize(MEAN, STD),
@@ -36,7 +40,7 @@ def main() -> None:
         persistent_workers=True,
         multiprocessing_context="fork",
     )
-    model = torchvision.models.resnet18(num_classes=len(images.classes)).to(
+    model: Any = timm.create_model(options.arch, num_classes=len(images.classes)).to(
         device, memory_format=layout
     )
     if options.style == "compiled":

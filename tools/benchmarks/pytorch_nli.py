@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument("train")
     parser.add_argument("--test")
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     parser.add_argument("--style", choices=["plain", "tuned", "compiled"], default="tuned")
     parser.add_argument(
         "--order", help="a line of row numbers for each epoch, from `text_probe order`"
@@ -64,7 +65,8 @@ def main() -> None:
         with open(arguments.order) as file:
             orders = [torch.tensor([int(word) for word in line.split()]) for line in file]
     for batch in (batch for order in orders for batch in order.split(BATCH)):
-        loss = model(**inputs([train[i] for i in batch])).loss
+        with torch.autocast(device, torch.bfloat16, enabled=arguments.precision == "bf16"):
+            loss = model(**inputs([train[i] for i in batch])).loss
         loss.backward()
         recipe.update()
         print("Epoch:", loss.item(), flush=True)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Row:
     warm_up: int
     flops: float = 0  # For each example.
     cores: set[int] | None = None
-    for_one_image: Command | None = None  # If it is set, Lockstep's program is a Tool.
+    for_one_input: Command | None = None  # If it is set, Lockstep's program is a Tool.
 
 
 def peer(module: str, *arguments: object, python: object = sys.executable) -> Command:
@@ -80,23 +81,39 @@ def multi_crop_row(title: str, folder: Path) -> Row:
     )
 
 
-def finetune_row(tiles: Path, styles: list[str], scratch: Path) -> Row:
+def finetune_row(
+    arch: str, side: int, batches: int, images: Path, styles: list[str], scratch: Path
+) -> Row:
     flags: Command = [
-        tiles,
+        images,
+        f"--arch={arch}",
         "--optimizer=adamw",
         "--label_smoothing=0.1",
         "--crop_min=0.5",
-        "--image_size=64",
+        f"--image_size={side}",
         "-b=32",
         "-p1",
         "--world_size=1",
     ]
     commands = {"Lockstep": image_trainer("finetune", flags, scratch)}
-    commands |= {f"PyTorch, {style}": peer("pytorch_finetune", style, tiles) for style in styles}
-    return Row("Fine-tuning resnet18, 64 px, batch 32", commands, 32, 10, 3)
+    python = RUNFILES / "../lockstep_reference/python"
+    commands |= {
+        f"PyTorch, {style}": peer("pytorch_finetune", style, arch, side, images, python=python)
+        for style in styles
+    }
+    return Row(
+        f"Fine-tuning {arch}, {side} px, batch 32", commands, 32, batches, min(3, batches + 1)
+    )
 
 
-def image_row(method: str, small: bool, folder: Path, styles: list[str], scratch: Path) -> Row:
+def image_row(
+    method: str,
+    small: bool,
+    folder: Path,
+    styles: list[str],
+    scratch: Path,
+    precision: str = "fp32",
+) -> Row:
     gpus = torch.cuda.device_count()
     ranks = min(2, gpus or 2)
     arch, side, batch = (
@@ -111,6 +128,7 @@ def image_row(method: str, small: bool, folder: Path, styles: list[str], scratch
         f"--world_size={ranks}",
         f"--workers={workers}",
         "--print_freq=1",
+        f"--precision={precision}",
     ]
     flags += ["--blur_prob=0"] if small else []
     flags += [f"--moco_k={4096 if small else 65536}"] if method == "moco" else []
@@ -119,51 +137,54 @@ def image_row(method: str, small: bool, folder: Path, styles: list[str], scratch
         f"PyTorch, {style}": peer("pytorch_images", style, method, *flags) for style in styles
     }
     flops = arithmetic.image_flops(arch, side, views_with_gradient=1 if method == "moco" else 2)
-    title = (
-        f"{'MoCo' if method == 'moco' else 'BYOL'}, {arch}, {side} px, batch {batch}, {ranks} ranks"
-    )
+    title = f"{'MoCo' if method == 'moco' else 'BYOL'}, {arch}, {side} px, batch {batch}, {ranks} ranks, {precision}"
     return Row(title, commands, batch, 10 if small or gpus else 1, 3, flops)
 
 
-def dino_row(photos: Path, styles: list[str], scratch: Path) -> Row:
-    flags = [photos, "--arch=vit_small", "--image_size=224", "--batch_size=8", "--precision=fp32"]
+def dino_row(photos: Path, styles: list[str], scratch: Path, precision: str) -> Row:
+    flags = [
+        photos,
+        "--arch=vit_small",
+        "--image_size=224",
+        "--batch_size=8",
+        f"--precision={precision}",
+    ]
     flags += ["--world_size=1", "--workers=2", "--print_freq=1"]
     commands = {"Lockstep": image_trainer("dino", flags, scratch)}
     commands |= {
         f"PyTorch, {style}": peer("pytorch_images", style, "dino", *flags) for style in styles
     }
-    return Row("DINO, ViT-S/16, ten crops, batch 8", commands, 8, 1, 3, arithmetic.dino_flops(384))
-
-
-def inference_row(tool: str, model: str, photos: Path, scratch: Path) -> Row:
-    batch, batches, classes = 32, 2, 1000 if tool == "predict" else 0
-    ours: object = model
-    if (
-        tool == "predict" and "dinov2" in model
-    ):  # It has no classifier, so it gets an untrained one.
-        ours, classes = Path(tempfile.mkdtemp(dir=scratch)), len(list(photos.glob("train/*")))
-        flags = [f"--pretrained={model}", "--max_steps=0", "--eval_freq=0", f"--output_dir={ours}"]
-        subprocess.run(
-            [RUNFILES / "trainers/finetune", photos, *flags], check=True, capture_output=True
-        )
-
-    def on(count: int) -> Command:
-        folder = data.first_photos(photos, scratch / f"{count} photos", count)
-        on_cpu = ["env", "CUDA_VISIBLE_DEVICES="]  # As the peers are.
-        return [*on_cpu, RUNFILES / "tools" / tool, ours, folder, scratch / "out.csv"]
-
-    styles = {"PyTorch, plain": "plain", "ONNX Runtime": "onnxruntime"}
-    styles |= {"PyTorch, tuned": "tuned"} if "resnet" in model else {}
-    arguments = [model, photos / "train", f"--classes={classes}"]
-    python = RUNFILES / "../lockstep_reference/python"
-    commands = {"Lockstep": on(batch * batches + 1)}
-    commands |= {
-        name: peer("pytorch_inference", style, *arguments, python=python)
-        for name, style in styles.items()
-    }
     return Row(
-        f"{tool}, {model}, from JPEG files", commands, batch, batches, 1, for_one_image=on(1)
+        f"DINO, ViT-S/16, ten crops, batch 8, {precision}",
+        commands,
+        8,
+        1,
+        3,
+        arithmetic.dino_flops(384),
     )
+
+
+def inference_row(
+    tool: str, model: str, precision: str, inputs: Callable[[int], Path], count: int, scratch: Path
+) -> Row:
+    """`inputs` gives a folder with so many photos, or a file with so many texts."""
+    are_photos = inputs(1).is_dir()
+
+    def ours(some: int) -> Command:
+        on_cpu = ["env", "CUDA_VISIBLE_DEVICES="]  # As the peers are.
+        files = [inputs(some), scratch / ("out.csv" if tool == "predict" else "out.npy")]
+        flags = [f"--eval_precision={precision}", *([] if are_photos else ["--text_column=text"])]
+        return [*on_cpu, RUNFILES / "tools" / tool, model, *files, *flags]
+
+    runtimes = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino"}
+    if precision == "fp32" and are_photos:
+        runtimes["PyTorch, tuned"] = "pytorch"
+    python = RUNFILES / "../lockstep_openvino/python"
+    commands = {"Lockstep": ours(count + 1)} | {
+        name: peer("runtimes", runtime, precision, tool, model, inputs(count), python=python)
+        for name, runtime in runtimes.items()
+    }
+    return Row(f"{tool}, {model}, {precision}", commands, count, 1, 1, for_one_input=ours(1))
 
 
 def variant(command: Command, flag: str) -> Command:
@@ -235,18 +256,26 @@ def gpu_nli_row(styles: list[str], aten: bool, scratch: Path) -> Row:
     )
 
 
-def nli_row(model: str, rows: Path, styles: list[str]) -> Row:
+def nli_row(model: str, rows: Path, styles: list[str], precision: str) -> Row:
+    shared = ["--epochs=1000", f"--precision={precision}"]
     flags = [
         f"--model={model}",
         f"--train_data=rows:{rows}",
-        "--epochs=1000",
+        *shared,
         "--debug_mode",
         "-p1",
     ]
     commands: dict[str, Command] = {"Lockstep": [RUNFILES / "trainers/nli", *flags]}
     commands |= {
-        f"PyTorch, {style}": peer("pytorch_nli", model, rows, "--epochs=1000", "--style", style)
+        f"PyTorch, {style}": peer("pytorch_nli", model, rows, *shared, "--style", style)
         for style in styles
     }
     epoch = data.NLI_ROWS // 16
-    return Row(f"NLI, {model}, batch 16", commands, 16, epoch, 3, arithmetic.nli_flops(model, rows))
+    return Row(
+        f"NLI, {model}, batch 16, {precision}",
+        commands,
+        16,
+        epoch,
+        3,
+        arithmetic.nli_flops(model, rows),
+    )

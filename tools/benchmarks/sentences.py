@@ -53,7 +53,7 @@ def encoding_row(triples: list[Triple], precision: str, scratch: Path) -> Row:
         commands[f"library, batch {batch}"] = peer(
             "pytorch_sentences", "encode", MINILM, texts, precision, batch
         )
-    return Row(f"embed, {MINILM}, {precision}", commands, ENCODED, 1, 1, for_one_image=ours(1))
+    return Row(f"embed, {MINILM}, {precision}", commands, ENCODED, 1, 1, for_one_input=ours(1))
 
 
 def training_row(triples: list[Triple], precision: str, scratch: Path) -> Row:

@@ -16,7 +16,7 @@ using onednn::Type;
 enum class Pass { kForward, kInputGradient, kWeightGradient };
 
 // oneDNN prefers its GEMM-based kernels, whose overhead with this few input channels makes them
-// slower than its older direct ones. In bfloat16 those give a wrong gradient for a single pixel.
+// slower than its older direct ones.
 constexpr int64_t kNarrow = 32;
 
 bool SkipToDirectKernel(dnnl::primitive_desc& choices) {
@@ -57,7 +57,7 @@ dnnl::primitive_desc Describe(Pass pass, const ConvolutionShape& s, Type type) {
         forward, attributes);
   };
   dnnl::primitive_desc chosen = describe();
-  return type == Type::f32 && s.in <= kNarrow && !SkipToDirectKernel(chosen) ? describe() : chosen;
+  return s.in <= kNarrow && !SkipToDirectKernel(chosen) ? describe() : chosen;
 }
 
 void Run(Pass pass, const ConvolutionShape& shape, Activations x, Activations weight,
