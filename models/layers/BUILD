@@ -95,6 +95,7 @@ lockstep_library(
         ":dense",
         ":norm",
         "//models/ops:convolution",
+        "//models/ops:fixed_unit",
         "//third_party/libtorch",
     ],
 )
@@ -104,12 +105,6 @@ lockstep_library(
     srcs = [],
     visibility = ["//models:__subpackages__"],
     deps = ["//third_party/libtorch"],
-)
-
-lockstep_library(
-    name = "made_once",
-    srcs = [],
-    visibility = ["//models:__subpackages__"],
 )
 
 lockstep_test(

@@ -6,6 +6,7 @@
 
 #include "models/layers/dense.h"
 #include "models/ops/convolution.h"
+#include "models/ops/fixed_unit.h"
 
 namespace lockstep {
 

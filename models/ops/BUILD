@@ -84,6 +84,7 @@ lockstep_library(
     ],
     deps = [
         "//models/ops/cpu:int8_layer",
+        "//models/ops/cpu:matrix",
         "//models/ops/cpu:operands",
         "//models/ops/cpu:packed_weights",
         "//models/ops/cpu:row_sums",
@@ -162,6 +163,22 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "fixed_unit",
+    deps = [
+        ":convolution",
+        "//models/ops/cpu:int8_layer",
+        "//models/ops/cpu:operands",
+        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu:product",
+        "//models/ops/cpu/convolution:folded",
+        "//models/ops/cpu/convolution:winograd",
+        "//models/ops/plain:batch_norm",
+        "//models/ops/plain:pixel_rows",
+        "//third_party/libtorch",
+    ],
+)
+
 lockstep_test(
     name = "ops_test",
     srcs = glob(["*_test.cc"]),
@@ -171,6 +188,7 @@ lockstep_test(
         ":attention",
         ":convolution",
         ":dropout",
+        ":fixed_unit",
         ":gate",
         ":kept_paths",
         ":kernels",
@@ -179,6 +197,8 @@ lockstep_test(
         ":weight_copies",
         "//models/ops/cpu:gemm",
         "//models/ops/cpu:instructions",
+        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu:product",
         "//models/ops/cpu/convolution:winograd",
         "//models/ops/cuda:operators",
         "//testing/simulated_gpus",

@@ -7,9 +7,7 @@
 #include "models/ops/cpu/convolution/direct.h"
 #include "models/ops/cpu/convolution/patch_convolution.h"
 #include "models/ops/cpu/convolution/winograd.h"
-#include "models/ops/cpu/int8_layer.h"
 #include "models/ops/cpu/operands.h"
-#include "models/ops/cpu/packed_weights.h"
 #include "models/ops/cpu/row_sums.h"
 #include "models/ops/plain/pixel_rows.h"
 
@@ -20,14 +18,6 @@ using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
 constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
-
-// With fewer input channels, quantising costs more time than the product saves.
-constexpr int64_t kLeastInt8Channels = 64;
-
-ConvolutionShape ShapeOf(const at::Tensor& x, const at::Tensor& weight, int64_t stride) {
-  return {x.size(0),      x.size(2),      x.size(3), x.size(1),
-          weight.size(0), weight.size(2), stride,    x.size(1) / weight.size(1)};
-}
 
 template <auto kPass>
 void InFloat(const ConvolutionShape& shape, Activations a, Activations b, Activations out) {
@@ -94,43 +84,21 @@ struct Function : torch::autograd::Function<Function> {
   }
 };
 
-at::Tensor ConvolveInInt8(const at::Tensor& x, const FixedUnit& unit, const Epilogue& epilogue) {
-  const auto& [weight, stride, norm] = unit;
-  const auto layer = [&](const auto& make) {
-    return PackedWeights::Of(weight, PackedWeights::Form::kInt8, [&] {
-      const at::Tensor scale = norm.weight * (norm.running_var + norm.epsilon).rsqrt();
-      return make(scale, norm.bias - norm.running_mean * scale);
-    });
-  };
-  const ConvolutionShape shape = ShapeOf(x, weight, stride);
-  const at::Tensor& residual = epilogue.residual;
-  if (shape.kernel > 1) {
-    const auto convolution = layer([&](const at::Tensor& scale, const at::Tensor& shift) {
-      return Int8Convolution(shape, weight, scale, shift);
-    });
-    return (*convolution)(
-        shape, x.contiguous(kChannelsLast),
-        {residual.defined() ? residual.contiguous(kChannelsLast) : residual, epilogue.activation});
-  }
-
-  // Each pixel is a row, with a scale of its own.
-  const auto linear = layer([&](const at::Tensor& scale, const at::Tensor& shift) {
-    return Int8Linear(weight.flatten(1), scale, shift);
-  });
-  const at::Tensor sampled = x.slice(2, 0, {}, stride).slice(3, 0, {}, stride);
-  return MapsOf((*linear)(PixelRows(sampled), {residual.defined() ? PixelRows(residual) : residual,
-                                               epilogue.activation}),
-                sampled.size(2), sampled.size(3));
-}
-
 }  // namespace
+
+ConvolutionShape ShapeOf(const at::Tensor& x, const at::Tensor& weight, int64_t stride) {
+  return {x.size(0),      x.size(2),      x.size(3), x.size(1),
+          weight.size(0), weight.size(2), stride,    x.size(1) / weight.size(1)};
+}
 
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups,
                     const at::Tensor& bias) {
   if (IsCpuActivations(x) && IsCpuFloat(weight) && x.size(1) == groups * weight.size(1) &&
       x.is_contiguous(kChannelsLast) && weight.is_contiguous(kChannelsLast)) {
-    if (IsPlainCpuFloat(x) || SuitsDepthwise(ShapeOf(x, weight, stride)))
+    if (SuitsDepthwise(ShapeOf(x, weight, stride)))
       return Function::apply(x, weight, IfDefined(bias), stride);
+    if (IsPlainCpuFloat(weight))
+      return Function::apply(x.to(at::kFloat), weight, IfDefined(bias), stride);
     if (SuitsBf16Product(x, weight)) {
       // In bfloat16, oneDNN 3.13 gives a wrong weight gradient for a map that is narrower than the
       // filter.
@@ -142,16 +110,6 @@ at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t strid
     }
   }
   return at::conv2d(x, weight, bias, stride, weight.size(2) / 2, 1, groups);
-}
-
-std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& unit,
-                                         const Epilogue& epilogue) {
-  if (const PackedWeights* packed = PackedWeights::InUse(); packed != nullptr && packed->convolve)
-    return packed->convolve(x, unit, epilogue);
-  const bool gains =
-      IsCpuFloat(x) && x.size(1) == unit.weight.size(1) && x.size(1) >= kLeastInt8Channels;
-  return PackedWeights::Quantizes() && gains ? std::optional(ConvolveInInt8(x, unit, epilogue))
-                                             : std::nullopt;
 }
 
 }  // namespace lockstep

@@ -3,9 +3,7 @@
 
 #include <torch/types.h>
 
-#include <optional>
-
-#include "models/ops/plain/batch_norm.h"
+#include "models/ops/cpu/matrix.h"
 
 namespace lockstep {
 
@@ -16,10 +14,7 @@ namespace lockstep {
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, int64_t stride, int64_t groups,
                     const at::Tensor& bias = {});
 
-// Computes a whole unit and its epilogue as the PackedWeights in use ask, which is in int8. Returns
-// nothing if they do not, or if this unit would not gain from it.
-std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& unit,
-                                         const Epilogue& epilogue);
+ConvolutionShape ShapeOf(const at::Tensor& x, const at::Tensor& weight, int64_t stride);
 
 }  // namespace lockstep
 

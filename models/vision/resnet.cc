@@ -4,6 +4,7 @@
 
 #include "distributed/base/input_error.h"
 #include "models/layers/dense.h"
+#include "models/ops/gate.h"
 #include "models/vision/config_checks.h"
 
 namespace lockstep {
@@ -83,7 +84,7 @@ at::Tensor ResNet::Features(const at::Tensor& images) {
       x = block.units[i](x, {.activation = Activation::kRelu});
     x = block.units.back()(x, {identity, Activation::kRelu});
   }
-  return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
+  return MeanOfPixels(x);
 }
 
 }  // namespace lockstep

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "models/layers/made_once.h"
 #include "models/layers/transformer_block.h"
+#include "models/ops/plain/made_once.h"
 #include "models/ops/trials/transformer_trials.h"
 #include "models/vision/backbone.h"
 #include "models/vision/image_size.h"

@@ -1,4 +1,4 @@
-"""ConvNeXt, EfficientNet, MobileNetV3 and DINOv3, read and written, against timm and transformers."""
+"""ConvNeXt, EfficientNet, MobileNetV3 and DINOv3 against timm and transformers."""
 
 import json
 import re
@@ -113,10 +113,7 @@ def test_the_file_of_dinov3s_authors_is_read_as_timm_reads_it(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *(
-            slow(f"{origin}efficientnet_b{size}")
-            for origin, size in zip(["", "tf_"] * 4, range(1, 8))
-        ),
+        *(slow(f"{'tf_' * (size % 2)}efficientnet_b{size}") for size in range(1, 8)),
         *map(
             slow,
             ["mobilenetv3_small_075", "mobilenetv3_large_100", "convnext_nano", "convnextv2_tiny"],

@@ -19,10 +19,10 @@ from tools.benchmarks.rows import Row
 
 # Each has the tool, the model, and the inputs in a turn.
 INFERENCE = {
-    "resnet50": ("predict", "timm/resnet50.a1_in1k", 160),
+    "resnet50": ("predict", "timm/resnet50.a1_in1k", 256),
     "mobilenet": ("predict", "timm/mobilenetv3_small_100.lamb_in1k", 480),
-    "distilbert": ("predict", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 1024),
-    "minilm": ("embed", "sentence-transformers/all-MiniLM-L6-v2", 3072),
+    "distilbert": ("predict", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 2048),
+    "minilm": ("embed", "sentence-transformers/all-MiniLM-L6-v2", 6144),
 }
 CPU_ROWS = [
     "loader",

@@ -103,15 +103,16 @@ class Tool:
 
     def __init__(self, command: list[object], for_one_input: list[object]) -> None:
         self._command, self._for_one_input = command, for_one_input
-        self._start_up = 0.0
         self.peak_bytes = 0
 
     def warm_up(self, batches: int) -> None:
-        self._start_up = min(self._seconds(self._for_one_input) for _ in range(batches + 1))
+        for _ in range(batches):
+            self._seconds(self._for_one_input)
 
     def turn(self, batches: int) -> float:
-        """The inputs are that many batches, and one more."""
-        return batches / (self._seconds(self._command) - self._start_up)
+        """The inputs are that many batches, and one more. The start-up varies with the machine."""
+        start_up = min(self._seconds(self._for_one_input) for _ in range(2))
+        return batches / (self._seconds(self._command) - start_up)
 
     def close(self) -> None:
         """No process outlives a turn."""

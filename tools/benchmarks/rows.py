@@ -137,7 +137,8 @@ def image_row(
         f"PyTorch, {style}": peer("pytorch_images", style, method, *flags) for style in styles
     }
     flops = arithmetic.image_flops(arch, side, views_with_gradient=1 if method == "moco" else 2)
-    title = f"{'MoCo' if method == 'moco' else 'BYOL'}, {arch}, {side} px, batch {batch}, {ranks} ranks, {precision}"
+    name = "MoCo" if method == "moco" else "BYOL"
+    title = f"{name}, {arch}, {side} px, batch {batch}, {ranks} ranks, {precision}"
     return Row(title, commands, batch, 10 if small or gpus else 1, 3, flops)
 
 

@@ -229,6 +229,7 @@ lockstep_library(
         "//models/ops:__subpackages__",
     ],
     deps = [
+        ":activations",
         ":elementwise",
         ":matrix",
         ":onednn",
@@ -272,6 +273,7 @@ lockstep_test(
         "//models/ops:attention",
         "//models/ops:convolution",
         "//models/ops:dropout",
+        "//models/ops:fixed_unit",
         "//models/ops:linear",
         "//testing/support:instruction_sets",
         "//testing/support:tensors",

@@ -15,10 +15,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-ByteRange RangeOf(const float* x, int64_t count) {
+ByteRange RangeOf(Activations x, int64_t count) {
   auto least = All(0), most = All(0), zeros = All(0);
   ForEachVector(count, [&](int64_t i, auto some) HWY_ATTR {
-    const auto value = Read(x + i, some);
+    const auto value = Read(x, i, some);
     least = hn::Min(least, value);
     most = hn::Max(most, value);
     zeros = hn::Or(zeros, value - value);  // It stays 0 for finite values alone.
@@ -28,12 +28,12 @@ ByteRange RangeOf(const float* x, int64_t count) {
   return {hn::AllTrue(Floats(), zeros == All(0)) ? scale : NAN, std::nearbyint(-low / scale)};
 }
 
-void Quantize(const float* x, int64_t count, ByteRange range, uint8_t* bytes) {
+void Quantize(Activations x, int64_t count, ByteRange range, uint8_t* bytes) {
   const hn::Rebind<uint8_t, Floats> narrow;
   const auto factor = All(1 / range.scale), zero = All(range.zero);
   ForEachVector(count, [&](int64_t i, auto some) HWY_ATTR {
     const auto codes =
-        hn::DemoteTo(narrow, hn::NearestInt(hn::MulAdd(Read(x + i, some), factor, zero)));
+        hn::DemoteTo(narrow, hn::NearestInt(hn::MulAdd(Read(x, i, some), factor, zero)));
     if constexpr (std::is_integral_v<decltype(some)>) {
       hn::StoreN(codes, narrow, bytes + i, some);
     } else {
@@ -42,31 +42,32 @@ void Quantize(const float* x, int64_t count, ByteRange range, uint8_t* bytes) {
   });
 }
 
-void QuantizeRows(const float* x, int64_t rows, int64_t columns, ByteRange* ranges,
-                  uint8_t* bytes) {
+void QuantizeRows(Activations x, int64_t rows, int64_t columns, ByteRange* ranges, uint8_t* bytes) {
   // Rows are taken in groups, so that the latency of one's range hides behind the others'.
   constexpr int64_t kGroup = 4;
   for (int64_t first = 0; first < rows; first += kGroup) {
     const int64_t end = std::min(rows, first + kGroup);
-    for (int64_t row = first; row < end; ++row) ranges[row] = RangeOf(x + row * columns, columns);
+    for (int64_t row = first; row < end; ++row)
+      ranges[row] = HWY_NAMESPACE::RangeOf(x + row * columns, columns);
     for (int64_t row = first; row < end; ++row)
       HWY_NAMESPACE::Quantize(x + row * columns, columns, ranges[row], bytes + row * columns);
   }
 }
 
 void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
-                    const float* residual, float* y) {
+                    const int32_t* sums, Activations residual, Activations y) {
   const hn::RebindToSigned<Floats> integers;
   for (int64_t row = 0; row < rows; ++row) {
     const auto scale = All(ranges[row * range_step].scale),
                zero = All(ranges[row * range_step].zero);
     const int64_t start = row * how.columns;
     ForEachVector(how.columns, [&](int64_t i, auto some) HWY_ATTR {
-      const auto sums = hn::ConvertTo(Floats(), hn::BitCast(integers, Read(y + start + i, some)));
-      auto value = hn::MulAdd(hn::NegMulAdd(zero, Read(how.weight_sums + i, some), sums) * scale,
+      const auto bits = Read(reinterpret_cast<const float*>(sums) + start + i, some);
+      const auto sum = hn::ConvertTo(Floats(), hn::BitCast(integers, bits));
+      auto value = hn::MulAdd(hn::NegMulAdd(zero, Read(how.weight_sums + i, some), sum) * scale,
                               Read(how.scales + i, some), Read(how.shifts + i, some));
-      if (residual != nullptr) value += Read(residual + start + i, some);
-      Write(how.activation ? Evaluate(*how.activation, value).value : value, y + start + i, some);
+      if (residual) value += Read(residual, start + i, some);
+      Write(how.activation ? Evaluate(*how.activation, value).value : value, y, start + i, some);
     });
   }
 }
@@ -82,20 +83,19 @@ HWY_EXPORT(Quantize);
 HWY_EXPORT(QuantizeRows);
 HWY_EXPORT(RangeOf);
 
-ByteRange RangeOf(const float* x, int64_t count) { return HWY_DYNAMIC_DISPATCH(RangeOf)(x, count); }
+ByteRange RangeOf(Activations x, int64_t count) { return HWY_DYNAMIC_DISPATCH(RangeOf)(x, count); }
 
-void Quantize(const float* x, int64_t count, ByteRange range, uint8_t* bytes) {
+void Quantize(Activations x, int64_t count, ByteRange range, uint8_t* bytes) {
   HWY_DYNAMIC_DISPATCH(Quantize)(x, count, range, bytes);
 }
 
-void QuantizeRows(const float* x, int64_t rows, int64_t columns, ByteRange* ranges,
-                  uint8_t* bytes) {
+void QuantizeRows(Activations x, int64_t rows, int64_t columns, ByteRange* ranges, uint8_t* bytes) {
   HWY_DYNAMIC_DISPATCH(QuantizeRows)(x, rows, columns, ranges, bytes);
 }
 
 void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
-                    const float* residual, float* y) {
-  HWY_DYNAMIC_DISPATCH(DequantizeRows)(how, rows, ranges, range_step, residual, y);
+                    const int32_t* sums, Activations residual, Activations y) {
+  HWY_DYNAMIC_DISPATCH(DequantizeRows)(how, rows, ranges, range_step, sums, residual, y);
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "models/ops/cpu/activations.h"
 #include "models/ops/plain/activation_kind.h"
 
 namespace lockstep {
@@ -17,12 +18,12 @@ struct ByteRange {
 };
 
 // Returns the narrowest range that holds the values and 0. Its scale is NaN unless all are finite.
-ByteRange RangeOf(const float* x, int64_t count);
+ByteRange RangeOf(Activations x, int64_t count);
 
-void Quantize(const float* x, int64_t count, ByteRange range, uint8_t* bytes);
+void Quantize(Activations x, int64_t count, ByteRange range, uint8_t* bytes);
 
 // Gives each row its own range.
-void QuantizeRows(const float* x, int64_t rows, int64_t columns, ByteRange* ranges, uint8_t* bytes);
+void QuantizeRows(Activations x, int64_t rows, int64_t columns, ByteRange* ranges, uint8_t* bytes);
 
 // The first three are rows with a value for each output.
 struct Dequantization {
@@ -33,10 +34,10 @@ struct Dequantization {
   std::optional<Activation> activation;
 };
 
-// Turns the int32 sums in `y` into activation(sums * scales + shifts + residual), where `residual`
-// may be null. The input's row i had the range ranges[i * range_step].
+// Computes y = activation(sums * scales + shifts + residual), where `residual` may be null. The
+// input's row i had the range ranges[i * range_step].
 void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
-                    const float* residual, float* y);
+                    const int32_t* sums, Activations residual, Activations y);
 
 }  // namespace lockstep
 

@@ -14,10 +14,17 @@ namespace {
 using onednn::Tag;
 using onednn::Type;
 
-// A block of rows stays in the cache from its quantisation to its activation. A shorter one is
-// padded to a multiple of kRowStep, so that a few kernels serve every batch.
-constexpr int64_t kBlockRows = 96;
-constexpr int64_t kRowStep = 12;
+// A block of rows stays in the cache from its quantisation to its activation. It has about so many
+// values, and a whole number of steps of rows, so that a few kernels serve every batch.
+constexpr int64_t kBlockValues = 1 << 17;
+constexpr int64_t kRowStep = 24;
+constexpr int64_t kMostBlockRows = 8 * kRowStep;
+
+int64_t WholeSteps(int64_t rows) { return (rows + kRowStep - 1) / kRowStep * kRowStep; }
+
+int32_t* Integers(Scratch& scratch, int64_t count) {
+  return reinterpret_cast<int32_t*>(scratch.Floats(count));
+}
 
 // It is for one image, whose border is already there.
 dnnl::convolution_forward::primitive_desc Describe(const ConvolutionShape& s,
@@ -35,10 +42,6 @@ dnnl::convolution_forward::primitive_desc Describe(const ConvolutionShape& s,
           onednn::Attributes()};
 }
 
-const float* RowsFrom(const at::Tensor& x, int64_t element) {
-  return (ActivationsOf(x) + element).floats();
-}
-
 }  // namespace
 
 Int8Outputs::Int8Outputs(const QuantizedWeight& weight, const at::Tensor& scale,
@@ -52,21 +55,24 @@ Dequantization Int8Outputs::With(std::optional<Activation> activation) const {
   return {first, first + columns(), first + 2 * columns(), columns(), activation};
 }
 
-at::Tensor Int8Linear::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
-  const int64_t count = x.size(0), inputs = x.size(1), outputs = outputs_.columns();
-  const auto padded = [](int64_t rows) { return (rows + kRowStep - 1) / kRowStep * kRowStep; };
-  const at::Tensor y = x.new_empty({padded(count), outputs});
-  ParallelForChunks(count, kBlockRows, [&](int64_t first, int64_t rows) {
+at::Tensor Int8Linear::operator()(const at::Tensor& x, const Epilogue& epilogue,
+                                  at::ScalarType type) const {
+  const int64_t inputs = x.size(1), outputs = outputs_.columns();
+  const int64_t block =
+      std::clamp(WholeSteps(kBlockValues / outputs), 2 * kRowStep, kMostBlockRows);
+  at::Tensor y = x.new_empty({x.size(0), outputs}, type);
+  ParallelForChunks(x.size(0), block, [&](int64_t first, int64_t rows) {
     Scratch scratch;
-    uint8_t* const bytes = scratch.Bytes(padded(rows) * inputs);
-    float* const block = FloatsOf(y) + first * outputs;
-    std::array<ByteRange, kBlockRows> ranges;
-    QuantizeRows(RowsFrom(x, first * inputs), rows, inputs, ranges.data(), bytes);
-    matrix_.Multiply(bytes, padded(rows), nullptr, block);
-    DequantizeRows(outputs_.With(epilogue.activation), rows, ranges.data(), /*range_step=*/1,
-                   RowsFrom(epilogue.residual, first * outputs), block);
+    uint8_t* const bytes = scratch.Bytes(WholeSteps(rows) * inputs);
+    int32_t* const sums = Integers(scratch, WholeSteps(rows) * outputs);
+    std::array<ByteRange, kMostBlockRows> ranges;
+    QuantizeRows(ActivationsOf(x) + first * inputs, rows, inputs, ranges.data(), bytes);
+    matrix_.Multiply(bytes, WholeSteps(rows), nullptr, sums);
+    DequantizeRows(outputs_.With(epilogue.activation), rows, ranges.data(), /*range_step=*/1, sums,
+                   ActivationsOf(epilogue.residual) + first * outputs,
+                   ActivationsOf(y) + first * outputs);
   });
-  return y.narrow(0, 0, count);
+  return y;
 }
 
 Int8Convolution::Int8Convolution(const ConvolutionShape& shape, const QuantizedWeight& weight,
@@ -74,6 +80,7 @@ Int8Convolution::Int8Convolution(const ConvolutionShape& shape, const QuantizedW
     : outputs_(weight, scale, shift) {
   const dnnl::memory::dims sizes = {shape.out, shape.in, shape.kernel, shape.kernel};
   layout_ = Describe(shape, {sizes, Type::s8, Tag::any}).weights_desc();
+  key_ = onednn::KeyOf(layout_);
   packed_ = at::empty(static_cast<int64_t>(layout_.get_size()), at::kByte);
   onednn::Reorder({sizes, Type::s8, Tag::ohwi}, weight.values.const_data_ptr(), layout_,
                   packed_.data_ptr());
@@ -85,12 +92,12 @@ at::Tensor Int8Convolution::operator()(const ConvolutionShape& shape, const at::
   const int64_t border = shape.kernel / 2, row = shape.width * shape.in;
   const int64_t padded_row = row + 2 * border * shape.in;
   const int64_t padded_size = (shape.height + 2 * border) * padded_row;
-  const auto key = std::tuple(shape.height, shape.width, shape.stride, onednn::KeyOf(layout_));
+  const auto key = std::tuple(shape.height, shape.width, shape.stride, key_);
 
-  at::Tensor y = at::empty({shape.batch, shape.out, height, width}, x.options(),
+  at::Tensor y = at::empty({shape.batch, shape.out, height, width}, at::kBFloat16,
                            at::MemoryFormat::ChannelsLast);
   ParallelFor(shape.batch, [&](int64_t image) {
-    const float* const pixels = RowsFrom(x, image * shape.height * row);
+    const Activations pixels = ActivationsOf(x) + image * shape.height * row;
     const ByteRange range = RangeOf(pixels, shape.height * row);
     Scratch scratch;
     uint8_t* const bytes = scratch.Bytes(padded_size);
@@ -98,13 +105,14 @@ at::Tensor Int8Convolution::operator()(const ConvolutionShape& shape, const at::
     for (int64_t i = 0; i < shape.height; ++i)
       Quantize(pixels + i * row, row, range, bytes + (i + border) * padded_row + border * shape.in);
 
+    int32_t* const sums = Integers(scratch, height * width * shape.out);
     const int64_t start = image * height * width * shape.out;
     onednn::KernelFor(key, [&] { return Describe(shape, layout_); })
         .Run({{DNNL_ARG_SRC, bytes},
               {DNNL_ARG_WEIGHTS, packed_.const_data_ptr()},
-              {DNNL_ARG_DST, FloatsOf(y) + start}});
+              {DNNL_ARG_DST, sums}});
     DequantizeRows(outputs_.With(epilogue.activation), height * width, &range, /*range_step=*/0,
-                   RowsFrom(epilogue.residual, start), FloatsOf(y) + start);
+                   sums, ActivationsOf(epilogue.residual) + start, ActivationsOf(y) + start);
   });
   return y;
 }

@@ -1,6 +1,6 @@
 // Linear layers and convolutions whose products are in int8. Each output channel of the weights has
-// a scale, and so has each row or image of the input, so that no answer depends on its batch. What
-// goes in and comes out is in float32.
+// a scale, and so has each row or image of the input, so that no answer depends on its batch.
+// Inputs and residuals are in float32 or bfloat16.
 
 #ifndef LOCKSTEP_MODELS_OPS_CPU_INT8_LAYER_H_
 #define LOCKSTEP_MODELS_OPS_CPU_INT8_LAYER_H_
@@ -38,8 +38,9 @@ class Int8Linear {
   Int8Linear(const at::Tensor& weight, const at::Tensor& scale, const at::Tensor& shift)
       : Int8Linear(QuantizeWeight(weight), scale, shift) {}
 
-  // `x` and any residual are contiguous matrices.
-  at::Tensor operator()(const at::Tensor& x, const Epilogue& epilogue) const;
+  // `x` and any residual are contiguous matrices. The result has `type`.
+  at::Tensor operator()(const at::Tensor& x, const Epilogue& epilogue,
+                        at::ScalarType type = at::kFloat) const;
 
  private:
   Int8Linear(const QuantizedWeight& weight, const at::Tensor& scale, const at::Tensor& shift)
@@ -57,7 +58,7 @@ class Int8Convolution {
       : Int8Convolution(shape, QuantizeWeight(weight.permute({0, 2, 3, 1}).flatten(1)), scale,
                         shift) {}
 
-  // `x` and any residual are channels-last.
+  // `x` and any residual are channels-last. The result is in bfloat16.
   at::Tensor operator()(const ConvolutionShape& shape, const at::Tensor& x,
                         const Epilogue& epilogue) const;
 
@@ -66,6 +67,7 @@ class Int8Convolution {
                   const at::Tensor& scale, const at::Tensor& shift);
 
   onednn::Layout layout_;
+  size_t key_;
   at::Tensor packed_;
   Int8Outputs outputs_;
 };

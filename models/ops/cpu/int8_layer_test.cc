@@ -4,8 +4,8 @@
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/ops/convolution.h"
 #include "models/ops/cpu/packed_weights.h"
+#include "models/ops/fixed_unit.h"
 #include "testing/support/instruction_sets.h"
 #include "testing/support/tensors.h"
 
@@ -70,8 +70,9 @@ TEST(Int8LayerTest, AConvolutionOnlyRoundsItsOperands) {
                              .permute({0, 3, 1, 2});
     const at::Tensor convolved = at::conv2d(x, maps(Dequantized(filters)), {}, stride, kernel / 2);
     const Epilogue epilogue{at::randn_like(convolved), Activation::kRelu};
-    EXPECT_TRUE(Close(ConvolvePacked(x, {maps(filters), stride, norm}, epilogue).value(),
-                      BatchNorm(convolved, norm, /*training=*/false, 1, epilogue), 5e-6));
+    EXPECT_TRUE(RoundsTo(
+        ConvolvePacked(x, {maps(filters), stride, norm}, epilogue).value(),
+        BatchNorm(convolved, norm, /*training=*/false, 1, epilogue).to(at::kDouble), 5e-6));
   }
 }
 

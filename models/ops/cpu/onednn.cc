@@ -1,6 +1,7 @@
 #include "models/ops/cpu/onednn.h"
 
-#include <unordered_map>
+#include <string_view>
+#include <vector>
 
 #include "models/ops/cpu/scratch.h"
 
@@ -18,27 +19,30 @@ dnnl::primitive_attr Attributes() {
   return attributes;
 }
 
-void Kernel::Run(std::initializer_list<std::pair<int, const void*>> arguments) const {
-  std::unordered_map<int, dnnl::memory> memories;
+void Kernel::Run(std::initializer_list<std::pair<int, const void*>> arguments) {
+  std::vector<dnnl_exec_arg_t> given;
+  given.reserve(arguments.size() + 1);
   const auto add = [&](int argument, const void* data) {
-    if (data != nullptr)
-      memories.try_emplace(argument, LayoutOf(argument), Engine(), const_cast<void*>(data));
+    if (data == nullptr) return;
+    dnnl::memory& memory = memories_[argument];
+    if (!memory) memory = dnnl::memory(LayoutOf(argument), Engine(), DNNL_MEMORY_NONE);
+    memory.set_data_handle(const_cast<void*>(data));
+    given.push_back({argument, memory.get()});
   };
   for (const auto& [argument, data] : arguments) add(argument, data);
   Scratch scratch;
-  add(DNNL_ARG_SCRATCHPAD, scratch.Bytes(descriptor_.scratchpad_desc().get_size()));
+  add(DNNL_ARG_SCRATCHPAD, scratch.Bytes(scratch_size_));
 
   thread_local dnnl::stream stream(Engine());
-  primitive_.execute(stream, memories);
+  dnnl::error::wrap_c_api(dnnl_primitive_execute(primitive_.get(), stream.get(),
+                                                 static_cast<int>(given.size()), given.data()),
+                          "a primitive of oneDNN failed");
   stream.wait();
 }
 
-std::vector<int64_t> KeyOf(const Layout& layout) {
-  std::vector<int64_t> key = {static_cast<int64_t>(layout.get_data_type())};
-  for (const auto& part :
-       {layout.get_dims(), layout.get_strides(), layout.get_inner_blks(), layout.get_inner_idxs()})
-    key.insert(key.end(), part.begin(), part.end());
-  return key;
+size_t KeyOf(Layout layout) {
+  const std::vector<uint8_t> bytes = layout.get_blob();
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 void Reorder(const Layout& from, const void* source, const Layout& to, void* destination) {

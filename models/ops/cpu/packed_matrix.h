@@ -26,7 +26,7 @@ class PackedMatrix {
   dnnl::matmul::primitive_desc Describe(int64_t rows, bool has_bias) const;
 
   onednn::Layout layout_;
-  std::vector<int64_t> key_;
+  size_t key_;
   at::Tensor packed_;
 };
 

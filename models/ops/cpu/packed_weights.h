@@ -1,4 +1,4 @@
-// Keeps a model's weights in the forms that the CPU's products in bfloat16 and int8 take, for as
+// Keeps a model's weights in the forms that oneDNN's products take, for as
 // long as the weights stay the same: for one update, or for all of inference.
 
 #ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
@@ -38,14 +38,14 @@ class PackedWeights {
   // Returns whether the weights in use ask for int8.
   static bool Quantizes();
 
-  enum class Form { kForward, kBackward, kInt8 };
+  enum class Form { kForward, kBackward, kFolded, kInt8 };
 
   // Returns one form of a parameter. `pack` makes it, unless the weights in use have it already.
   template <typename Pack>
   static auto Of(const at::Tensor& parameter, Form form, const Pack& pack) {
     using Packed = const decltype(pack());
     return std::static_pointer_cast<Packed>(
-        Find(parameter, form, [&] { return std::make_shared<Packed>(pack()); }));
+        Find(parameter, form, [&] { return std::shared_ptr<Packed>(new Packed(pack())); }));
   }
 
   // If it is set, it computes each FixedUnit, so that an export can watch or imitate them.

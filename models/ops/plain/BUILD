@@ -87,6 +87,15 @@ lockstep_library(
     deps = ["//third_party/libtorch"],
 )
 
+lockstep_library(
+    name = "made_once",
+    srcs = [],
+    visibility = [
+        "//models:__subpackages__",
+        "//models/ops:__subpackages__",
+    ],
+)
+
 lockstep_test(
     name = "plain_test",
     srcs = glob(["*_test.cc"]),

@@ -53,8 +53,8 @@ OnnxInt8 Calibration::Result() const {
   OnnxInt8 int8;
   for (const auto& [name, extremes] : extremes_) {
     const auto range = [&](int row) {
-      const std::array values = {-extremes[row][0].item<float>(), extremes[row][1].item<float>()};
-      return RangeOf(values.data(), std::ssize(values));
+      std::array values = {-extremes[row][0].item<float>(), extremes[row][1].item<float>()};
+      return RangeOf({values.data()}, std::ssize(values));
     };
     int8.ranges[name] = {range(0), range(1), range(2)};
   }

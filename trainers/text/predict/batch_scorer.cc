@@ -35,7 +35,8 @@ at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, const 
     for (const Token& token : sequence) RequireKnownToken(token.id, model.config().vocab_size);
   }
   const c10::Device device = model.parameters().front().device();
-  const int64_t most_tokens = device.is_cpu() ? kTokensOnCpu : kTokensOnGpu;
+  const int64_t on_cpu = mode.precision() == Precision::kInt8 ? kTokensInInt8 : kTokensOnCpu;
+  const int64_t most_tokens = device.is_cpu() ? on_cpu : kTokensOnGpu;
   const auto batches = BatchesByLength(sequences, most_tokens, batch_size.value_or(INT64_MAX));
   std::vector<at::Tensor> parts(batches.size());
   const auto score = [&](int64_t batch) {
@@ -50,7 +51,7 @@ at::Tensor ScoreInBatches(TextNetwork& model, const Sequences& sequences, const 
   const int64_t count = std::ssize(batches);
   const auto is_shared = [&](int64_t batch) {
     return !device.is_cpu() || count - batch < FreeThreads() ||
-           std::ssize(sequences[batches[batch][0]]) > most_tokens;
+           std::ssize(sequences[batches[batch][0]]) > kTokensOnCpu;
   };
   int64_t next = 0;
   while (next < count && is_shared(next)) score(next++);

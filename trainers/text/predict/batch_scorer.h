@@ -13,6 +13,7 @@ namespace lockstep {
 // A batch has at most this many tokens. A CPU's matrix products gain nothing from more rows, and
 // its caches lose.
 inline constexpr int64_t kTokensOnCpu = 1024;
+inline constexpr int64_t kTokensInInt8 = 384;
 inline constexpr int64_t kTokensOnGpu = 16384;
 
 // Cuts sequences into batches of similar length, the longest first. Each has at most `most_tokens`

@@ -59,6 +59,18 @@ lockstep_library(
     ],
 )
 
+lockstep_library(
+    name = "folded",
+    visibility = ["//models/ops:__subpackages__"],
+    deps = [
+        "//models/ops/cpu:matrix",
+        "//models/ops/cpu:onednn",
+        "//models/ops/plain:batch_norm",
+        "//models/ops/plain:made_once",
+        "//third_party/libtorch",
+    ],
+)
+
 lockstep_test(
     name = "convolution_test",
     srcs = glob(["*_test.cc"]),

@@ -62,7 +62,7 @@ dnnl::primitive_desc Describe(Pass pass, const ConvolutionShape& s, Type type) {
 
 void Run(Pass pass, const ConvolutionShape& shape, Activations x, Activations weight,
          Activations y) {
-  const onednn::Kernel kernel = onednn::KernelFor(std::tuple(pass, shape, x.is_bf16), [&] {
+  onednn::Kernel& kernel = onednn::KernelFor(std::tuple(pass, shape, x.is_bf16), [&] {
     return Describe(pass, shape, x.is_bf16 ? Type::bf16 : Type::f32);
   });
   const bool gives_weights = pass == Pass::kWeightGradient;

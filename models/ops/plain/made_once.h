@@ -1,5 +1,5 @@
-#ifndef LOCKSTEP_MODELS_LAYERS_MADE_ONCE_H_
-#define LOCKSTEP_MODELS_LAYERS_MADE_ONCE_H_
+#ifndef LOCKSTEP_MODELS_OPS_PLAIN_MADE_ONCE_H_
+#define LOCKSTEP_MODELS_OPS_PLAIN_MADE_ONCE_H_
 
 #include <map>
 #include <mutex>
@@ -23,4 +23,4 @@ class MadeOnce {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_LAYERS_MADE_ONCE_H_
+#endif  // LOCKSTEP_MODELS_OPS_PLAIN_MADE_ONCE_H_
