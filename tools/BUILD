@@ -75,14 +75,12 @@ lockstep_binary(
     visibility = ["//visibility:public"],
     deps = [
         "//distributed/base:cores",
-        "//distributed/base:file_text",
         "//distributed/base:input_error",
         "//distributed/base:log",
         "//models/io:json",
         "//models/io:output",
         "//models/repository",
         "//models/text:model_folder",
-        "//models/text/export:text_onnx",
         "//models/vision:backbone_file",
         "//models/vision:families",
         "//models/vision/export:detectron2",
@@ -93,6 +91,7 @@ lockstep_binary(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//tools/support:backbone_flags",
+        "//tools/support:text_export",
         "//tools/support:tool",
         "//trainers/cli:flag_group",
         "//trainers/cli:label_flags",
@@ -101,9 +100,7 @@ lockstep_binary(
         "//trainers/cli/text:text_flags",
         "//trainers/data/image/codecs:pixel_options",
         "//trainers/data/image/codecs:stored_pixels",
-        "//trainers/quantization:compare_texts",
         "//trainers/quantization:quantize_images",
-        "//trainers/text:text_head",
     ],
 )
 

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "distributed/base/cores.h"
-#include "distributed/base/file_text.h"
 #include "distributed/base/input_error.h"
 #include "distributed/base/log.h"
 #include "models/io/json.h"
 #include "models/io/output.h"
 #include "models/repository/repository.h"
-#include "models/text/export/text_onnx.h"
 #include "models/text/model_folder.h"
 #include "models/vision/backbone_file.h"
 #include "models/vision/export/detectron2.h"
@@ -24,6 +21,7 @@
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
 #include "tools/support/backbone_flags.h"
+#include "tools/support/text_export.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/image/data_flags.h"
@@ -32,9 +30,7 @@
 #include "trainers/cli/text/text_flags.h"
 #include "trainers/data/image/codecs/pixel_options.h"
 #include "trainers/data/image/codecs/stored_pixels.h"
-#include "trainers/quantization/compare_texts.h"
 #include "trainers/quantization/quantize_images.h"
-#include "trainers/text/text_head.h"
 
 lockstep::FlagGroup export_flags{
     .heading = "Output",
@@ -103,47 +99,6 @@ void LogSize(const std::filesystem::path& file) {
     LogProgress("=> give --data to see what int8 costs this model");
 }
 
-void ExportTextAsOnnx(const CommandLine& flags, FoundModel found,
-                      const std::filesystem::path& out) {
-  const bool int8 = absl::GetFlag(FLAGS_int8);
-  const std::filesystem::path data = absl::GetFlag(FLAGS_data);
-  NliOptions options = TextOptionsFromFlags(flags, /*zero_shot=*/false);
-  options.model = found.name;
-  const std::vector<std::filesystem::path> inputs = InputsOf(found);
-  const ModelFolder model = ModelFolder::Open(found);
-  const int64_t outputs = OutputsOf(model);
-  const auto encoder =
-      outputs > 0 ? std::nullopt : std::optional(SentenceFolder::Open(std::move(found)));
-  ExportedFiles files = encoder ? SentenceEncoderAsOnnx(*encoder, out, int8)
-                                : ClassifierAsOnnx(model, outputs, out, int8);
-
-  // The model's own folder has the other files already, and so has that of another export of it.
-  std::error_code absent;
-  const bool is_at_home =
-      std::filesystem::equivalent(std::filesystem::absolute(out).parent_path(), model.name,
-                                  absent) &&
-      std::filesystem::exists(out.parent_path() / "tokenizer_config.json", absent);
-  std::erase_if(files, [&](const auto& file) {
-    return file.first != out && (is_at_home || FileText(file.first) == file.second);
-  });
-  const auto paths = std::views::keys(files);
-  Output output({paths.begin(), paths.end()}, absl::GetFlag(FLAGS_overwrite), inputs);
-  if (!data.empty())
-    encoder ? CompareEncoderInInt8(*encoder, options, data)
-            : CompareClassifierInInt8(options, data);
-  for (const auto& [path, bytes] : files) output.Write(path, bytes);
-  output.Commit();
-
-  if (encoder && !encoder->steps.pools_prompt)
-    LogWarning(
-        "the model leaves a prompt out of its pooling, and the output sentence_embedding does not; "
-        "with a prompt, pool last_hidden_state");
-  LogProgress(absl::StrCat("=> wrote ", model.name, " as a ",
-                           encoder ? "sentence encoder" : "classifier",
-                           ", with its tokenizer beside it"));
-  LogSize(out);
-}
-
 // Returns nothing for a model in float32.
 std::optional<OnnxInt8> Int8FromFlags(const BackboneFile& file, const ImageModel& model,
                                       const Architecture& architecture) {
@@ -205,6 +160,23 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
                            ", to ", out.string()));
 }
 
+void WarnOfIdleFlags(CommandLine& flags, const FoundModel& found, bool is_onnx) {
+  if (found.is_text()) {
+    flags.NoteIdle(flags.GivenOf({&data_flags}), "on a text model");
+    flags.NoteNoEffect({"model_prefix", "arch", "num_heads", "image_size", "resize"},
+                       "on a text model");
+  } else {
+    flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
+  }
+  if (!flags.Given("data")) {
+    auto idle =
+        flags.GivenOf({found.is_text() ? &text_flags : &data_flags, &table_flags, &target_flags});
+    std::erase_if(idle, [&](const auto* flag) { return is_onnx && flag->Name() == "max_length"; });
+    flags.NoteIdle(idle, "without --data");
+  }
+  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+}
+
 void Run(CommandLine& flags) {
   const std::filesystem::path out = absl::GetFlag(FLAGS_out);
   const std::string format = out.extension();
@@ -217,17 +189,15 @@ void Run(CommandLine& flags) {
     throw InputError("--data is for --int8; add that, or drop it");
 
   FoundModel found = ModelFromFlags();
-  if (!flags.Given("data")) {
-    flags.NoteIdle(flags.GivenOf({&trial_flags}), "without --data");
-  } else {
-    flags.NoteIdle(flags.GivenOf({found.is_text() ? &data_flags : &text_flags}),
-                   found.is_text() ? "on a text model" : "on an image model");
-  }
-  for (const std::string& warning : flags.warnings()) LogWarning(warning);
+  WarnOfIdleFlags(flags, found, is_onnx);
   at::set_num_threads(UsableCores());
-  if (found.is_text())
-    return is_onnx ? ExportTextAsOnnx(flags, std::move(found), out)
-                   : ExportText(std::move(found), out);
+  if (found.is_text() && !is_onnx) return ExportText(std::move(found), out);
+  if (found.is_text()) {
+    const TextExport request{out, absl::GetFlag(FLAGS_overwrite), InputsOf(found),
+                             absl::GetFlag(FLAGS_int8), absl::GetFlag(FLAGS_data)};
+    ExportTextAsOnnx(std::move(found), TextOptionsFromFlags(flags, /*zero_shot=*/false), request);
+    return LogSize(out);
+  }
 
   const bool deit = absl::GetFlag(FLAGS_format) == "deit";
   const bool to_folder = !deit && !absl::GetFlag(FLAGS_format).empty();

@@ -40,7 +40,7 @@ constexpr char kUsage[] = R"(Usage: adapt DATA --pretrained=NAME [FLAGS]
 Improves trained weights on your own images, which need no labels. It scores
 the weights first, and model_best.pth.tar is never worse than they were on the
 validation set. Batch norm keeps its statistics, unless --nofreeze_bn is given.
-A ViT takes --lr=1e-5 by default. For example:
+A ViT or a ConvNeXt takes --lr=1e-5 by default. For example:
 
   adapt photos --pretrained=timm/resnet18.a1_in1k --knn_data=labelled --val_fraction=0.5)";
 

@@ -32,9 +32,8 @@ LOCKSTEP_FLAG(
     byol_flags, std::string, arch, "BYOL",
     "The method: BYOL, or BYOLEMAN, whose target network averages batch norm's statistics too.");
 LOCKSTEP_FLAG(byol_flags, std::string, backbone, "resnet50_encoder",
-              "A ResNet, ResNeXt or Wide ResNet by torchvision's or EMAN's name, a ViT by timm's, "
-              "resnet18_cifar or "
-              "resnet8_cifar.");
+              "A ResNet, ResNeXt or Wide ResNet by torchvision's or EMAN's name, a ViT, ConvNeXt "
+              "or mobile network by timm's, resnet18_cifar or resnet8_cifar.");
 LOCKSTEP_FLAG(byol_flags, std::string, recipe, "script",
               "Whose recipe to follow: script for EMAN's main_byol.py, or paper for the BYOL "
               "authors' views, heads, LARS and schedule. paper scales --lr by batch / 256, and "

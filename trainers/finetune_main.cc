@@ -54,9 +54,10 @@ LOCKSTEP_FLAG(
 LOCKSTEP_FLAG(finetune_flags, std::optional<int64_t>, cls, std::nullopt,
               "The classifier's outputs. By default, as many as the data has classes.");
 LOCKSTEP_FLAG(finetune_flags, std::string, optimizer, "sgd", "sgd or adamw.", kTrains);
-LOCKSTEP_FLAG(finetune_flags, double, layer_decay, 1,
-              "Each block of a ViT learns at this fraction of the rate of the one above it.",
-              kTrains);
+LOCKSTEP_FLAG(
+    finetune_flags, double, layer_decay, 1,
+    "Each block of a ViT or a ConvNeXt learns at this fraction of the rate of the one above it.",
+    kTrains);
 
 LOCKSTEP_FLAG(finetune_flags, double, mixup, 0, "The alpha of Mixup, such as 0.8. 0 turns it off.",
               kTrains);

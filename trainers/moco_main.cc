@@ -19,7 +19,8 @@ lockstep::FlagGroup moco_flags{.heading = "MoCo",
 
 LOCKSTEP_FLAG(moco_flags, std::string, arch, "resnet50",
               "The backbone, unless --pretrained brings one: a ResNet, ResNeXt or Wide ResNet by "
-              "torchvision's name, a ViT by timm's, resnet18_cifar or resnet8_cifar. As in EMAN's "
+              "torchvision's name, a ViT, ConvNeXt or mobile network by timm's, resnet18_cifar or "
+              "resnet8_cifar. As in EMAN's "
               "main_moco.py it may also be MoCo or "
               "MoCoEMAN, which imply --mlp and --aug_plus.");
 LOCKSTEP_FLAG(moco_flags, std::string, backbone, "",

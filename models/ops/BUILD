@@ -129,6 +129,7 @@ lockstep_library(
         "//models/ops/cpu:operands",
         "//models/ops/cpu:packed_matrix",
         "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu:product",
         "//models/ops/cpu:row_sums",
         "//models/ops/plain:activation_kind",
         "//third_party/libtorch",
@@ -154,7 +155,7 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "gate",
+    name = "pooling",
     deps = [
         "//models/ops/cpu:elementwise",
         "//models/ops/cpu:operands",
@@ -189,11 +190,11 @@ lockstep_test(
         ":convolution",
         ":dropout",
         ":fixed_unit",
-        ":gate",
         ":kept_paths",
         ":kernels",
         ":linear",
         ":pixels",
+        ":pooling",
         ":weight_copies",
         "//models/ops/cpu:gemm",
         "//models/ops/cpu:instructions",

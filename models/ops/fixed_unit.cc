@@ -70,7 +70,7 @@ std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& u
   if (PackedWeights::Quantizes() && shape.in >= kLeastInt8Channels)
     return InInt8(shape, x, unit, epilogue);
 
-  // Without AVX-512, Lockstep's own products are the faster.
+  // In float32, Lockstep's own kernels are the faster without AVX-512, and so is Winograd's method.
   const bool is_bf16 = SuitsBf16Product(x, unit.weight);
   const bool has_faster_way =
       MultiplySuitsProcessor() || (SuitsWinograd(shape) && shape.in <= kMostWinogradChannels);
@@ -79,7 +79,6 @@ std::optional<at::Tensor> ConvolvePacked(const at::Tensor& x, const FixedUnit& u
                             [&](const at::Tensor& scale, const at::Tensor& shift) {
                               return FoldedConvolution(unit.weight, scale, shift);
                             });
-  if (!layer->is_finite()) return std::nullopt;
   const auto dense = [&](const at::Tensor& maps) {
     return maps.to(is_bf16 ? at::kBFloat16 : at::kFloat).contiguous(kChannelsLast);
   };

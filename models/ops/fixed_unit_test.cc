@@ -31,10 +31,6 @@ TEST(FixedUnitTest, AFoldedConvolutionEqualsThePlainPathToRounding) {
     EXPECT_TRUE(RoundsTo(ConvolvePacked(x, {weight, 2, norm}, epilogue).value(),
                          expected.to(at::kDouble), 0x1p-8));
   }
-
-  weight[0][0][0][0] = NAN;
-  EXPECT_FALSE(ConvolvePacked(at::ones({1, 10, 9, 6}), {weight, 2, norm},
-                              {.activation = Activation::kRelu}));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/packed_matrix.h"
 #include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/product.h"
 #include "models/ops/cpu/row_sums.h"
 #include "models/ops/weight_copies.h"
 
@@ -32,10 +33,10 @@ const at::Tensor& GradientOf(const at::Tensor& parameter) {
 
 // Returns the weight for the forward product, or for that of the input's gradient.
 std::shared_ptr<const PackedMatrix> Packed(const at::Tensor& weight, bool is_parameter,
-                                           PackedWeights::Form form) {
+                                           PackedWeights::Form form, at::ScalarType type) {
   const auto pack = [&] {
-    return PackedMatrix(form == PackedWeights::Form::kForward ? weight.flatten(1).t()
-                                                              : weight.flatten(1));
+    return PackedMatrix(
+        form == PackedWeights::Form::kBackward ? weight.flatten(1) : weight.flatten(1).t(), type);
   };
   return is_parameter ? PackedWeights::Of(weight, form, pack)
                       : std::make_shared<PackedMatrix>(pack());
@@ -51,7 +52,8 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
 
     const at::Tensor bias = given_bias.value_or(at::Tensor());
     if (x.scalar_type() == at::kBFloat16)
-      return MultiplyInBf16(x, *Packed(weight, is_parameter, PackedWeights::Form::kForward), bias);
+      return MultiplyPacked(
+          x, *Packed(weight, is_parameter, PackedWeights::Form::kForward, at::kBFloat16), bias);
     at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
     GemmWithBias(MatrixOf(x), MatrixOf(weight.flatten(1)).t(), FloatsOf(bias), FloatsOf(y));
     return y;
@@ -67,7 +69,8 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
 
     at::Tensor dx;
     if (context->needs_input_grad(0) && is_bf16) {
-      dx = MultiplyInBf16(dy, *Packed(weight, is_parameter, PackedWeights::Form::kBackward), {});
+      dx = MultiplyPacked(
+          dy, *Packed(weight, is_parameter, PackedWeights::Form::kBackward, at::kBFloat16), {});
     } else if (context->needs_input_grad(0)) {
       dx = at::empty_like(x);
       Gemm(MatrixOf(dy), MatrixOf(weight.flatten(1)), /*adds=*/false, FloatsOf(dx), dx.size(1));
@@ -145,6 +148,12 @@ at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
                                          [&] { return Int8Linear(weight.flatten(1), {}, bias); });
     if (activation && HasCpuKernel(*activation)) return (*layer)(x.contiguous(), {{}, activation});
     y = (*layer)(x.contiguous(), {});
+  } else if (PackedWeights::InUse() != nullptr && !at::GradMode::is_enabled() &&
+             IsParameter(weight) && IsPlainCpuFloat(x) && !MultiplySuitsProcessor()) {
+    CheckSizes(x, weight);
+    y = MultiplyPacked(
+        x.contiguous(),
+        *Packed(weight, /*is_parameter=*/true, PackedWeights::Form::kFloat, at::kFloat), bias);
   } else {
     y = Apply(x, weight, bias, IsParameter(weight));
   }

@@ -67,6 +67,7 @@ lockstep_library(
 lockstep_library(
     name = "text_network",
     visibility = [
+        "//models/text/export:__pkg__",
         "//trainers/text:__pkg__",
         "//trainers/text/embedder:__pkg__",
         "//trainers/text/predict:__pkg__",

@@ -1,6 +1,7 @@
 #include "models/vision/backbone_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <span>
 
@@ -169,6 +170,19 @@ void FindClassifier(const Value& content, BackboneFile& file) {
   if (std::ssize(file.classes) > file.outputs()) file.classes.clear();
 }
 
+// oneDNN's ReLU turns a NaN into 0, so the outputs would not show such damage.
+void RequireSoundValues(const Backbone& network) {
+  const at::NoGradGuard no_grad;
+  for (const auto& tensors : {network.named_parameters(), network.named_buffers()}) {
+    for (const auto& item : tensors) {
+      const bool is_variance = item.key().ends_with("running_var");
+      if (!std::isfinite((is_variance ? item.value().sqrt() : item.value()).sum().item<double>()))
+        throw InputError("its tensor ", item.key(),
+                         " gives values that are not finite, so it is damaged");
+    }
+  }
+}
+
 }  // namespace
 
 void StoreClassNames(const std::vector<std::string>& names, Value& task) {
@@ -268,7 +282,9 @@ void BackboneFile::Announce(const Architecture& architecture) const {
         "=> ", name, " is read as ", architecture.name,
         "; its tensors cannot show the rest, so these are assumed: ", family->assumed, ", and ",
         stated.is_from_timm ? "timm's default preprocessing for " + stated.name
-                            : "ImageNet's mean and deviation"));
+        : architecture.input.normalization.mean == kHalfAndHalf.mean
+            ? "a mean and deviation of 0.5"
+            : "ImageNet's mean and deviation"));
   }
   if (!architecture.caveat.empty()) LogJobWarning(absl::StrCat(name, ": ", architecture.caveat));
 }
@@ -278,7 +294,10 @@ void BackboneFile::LoadInto(const Backbone& network) const {
   if (network.head() != nullptr)
     std::ranges::move(StateDict(*network.head(), network.architecture().family->head + "."),
                       std::back_inserter(state));
-  file.Use([&](const Value&) { LoadStateDict(network, state); });
+  file.Use([&](const Value&) {
+    LoadStateDict(network, state);
+    RequireSoundValues(network);
+  });
 }
 
 bool BackboneFile::HasBatchNorm() const {

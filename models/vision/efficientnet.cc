@@ -9,7 +9,7 @@
 #include "models/io/json.h"
 #include "models/layers/dense.h"
 #include "models/layers/residual.h"
-#include "models/ops/gate.h"
+#include "models/ops/pooling.h"
 #include "models/vision/backbone.h"
 #include "models/vision/config_checks.h"
 #include "models/vision/families.h"
@@ -151,12 +151,15 @@ std::vector<Architecture> Architectures(const BackboneFamily* family) {
   const auto add = [&](const std::string& design, const std::string& size, double width,
                        double depth, int side) {
     for (const bool tensorflow : {false, true}) {
-      if (tensorflow && width < 0.75) continue;  // timm has none.
+      if (tensorflow && width < 0.75) continue;  // timm has no tf_ twin of so narrow a network.
       const Value settings = Value::Dict{
           {"design", design}, {"width", width}, {"depth", depth}, {"tensorflow", tensorflow}};
+      const bool is_googles = tensorflow && design != "efficientnet";
       all.push_back({.name = absl::StrCat(tensorflow ? "tf_" : "", design, "_", size),
                      .feature_dim = EfficientNetPlan(settings).features,
-                     .input = {.image_size = Size::Square(side), .bicubic = true},
+                     .input = {.image_size = Size::Square(side),
+                               .normalization = is_googles ? kHalfAndHalf : Normalization(),
+                               .bicubic = !is_googles},
                      .family = family,
                      .settings = settings});
     }
@@ -222,12 +225,20 @@ Architecture Detect(const Value& tensors, const Architecture* named) {
 std::vector<NormCall> NormCalls(const Architecture& architecture, int64_t images, Size size,
                                 NormCall like) {
   std::vector<NormCall> calls;
-  for (const EfficientNetPlan::Unit& unit : EfficientNetPlan(architecture.settings).Units()) {
+  const auto add = [&](const EfficientNetPlan::Unit& unit, bool has_residual) {
     if (unit.shape.stride == 2) size = {(size.width + 1) / 2, (size.height + 1) / 2};
     like.shape = {images, unit.shape.out, size.height, size.width};
     like.relu = unit.activation == Activation::kRelu;
+    like.residual = has_residual;
     calls.push_back(like);
+  };
+  const EfficientNetPlan plan(architecture.settings);
+  add(plan.stem, false);
+  for (const EfficientNetPlan::Block& block : plan.blocks) {
+    for (const EfficientNetPlan::Unit& unit : block.units)
+      add(unit, block.has_skip && &unit == &block.units.back());
   }
+  add(plan.last, false);
   return calls;
 }
 

@@ -105,8 +105,7 @@ Preprocessing Preprocessing::FromTransformers(const Value& settings,
                       .crop_fraction = 1,
                       .crop_rounds_down = true};
   if (settings.Or("do_normalize", true).AsBool()) {
-    const Normalization otherwise =
-        is_dinov3 ? Normalization() : Normalization{{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
+    const Normalization otherwise = is_dinov3 ? Normalization() : kHalfAndHalf;
     input.normalization = {Triple(settings.Or("image_mean", {}), "image_mean", otherwise.mean),
                            Triple(settings.Or("image_std", {}), "image_std", otherwise.std)};
   }

@@ -9,6 +9,9 @@
 
 namespace lockstep {
 
+// Google's networks take this mean and deviation in place of ImageNet's.
+inline constexpr Normalization kHalfAndHalf = {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
+
 // How an image becomes a network's input, when it is not augmented.
 struct Preprocessing {
   // These read timm's `pretrained_cfg`, and transformers' preprocessor_config.json for a model of

@@ -4,7 +4,7 @@
 
 #include "distributed/base/input_error.h"
 #include "models/layers/dense.h"
-#include "models/ops/gate.h"
+#include "models/ops/pooling.h"
 #include "models/vision/config_checks.h"
 
 namespace lockstep {
@@ -77,7 +77,7 @@ at::Tensor ResNet::Features(const at::Tensor& images) {
   at::Tensor x =
       stem_(kernels_.NormalizePixels(images, stem_.dtype(), architecture().input.normalization),
             {.activation = Activation::kRelu});
-  if (!config_.small_stem) x = at::max_pool2d(x, 3, 2, 1);
+  if (!config_.small_stem) x = MaxPool(x);
   for (const Block& block : blocks_) {
     const at::Tensor identity = block.downsample ? (*block.downsample)(x, {}) : x;
     for (size_t i = 0; i + 1 < block.units.size(); ++i)

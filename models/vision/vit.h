@@ -29,6 +29,11 @@ enum class VitPooling {
 };
 
 struct VitConfig {
+  // Has timm's DINOv3 give its class token, which needs no other tensors.
+  void PreferClassToken() {
+    if (pooling == VitPooling::kNormedPatchMean) pooling = VitPooling::kClassToken;
+  }
+
   // These convert from and to Architecture::settings. The first throws InputError.
   static VitConfig Of(const Value& settings);
   Value Settings() const;

@@ -101,6 +101,36 @@ def test_a_planar_tiff_with_alpha_keeps_its_colours(tmp_path):
     assert np.array_equal(render(tmp_path / "a.tif"), planes[:3].transpose(1, 2, 0))
 
 
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        ("RGB", {"subsampling": 0, "quality": 100}),
+        ("RGB", {"subsampling": 1, "optimize": True}),
+        ("RGB", {"subsampling": 2, "quality": 30}),
+        ("RGB", {"restart_marker_blocks": 5}),
+        ("L", {}),
+        ("CMYK", {}),
+    ],
+)
+def test_a_large_jpeg_is_pillows_whole_damaged_or_cut(mode, options, tmp_path):
+    """A file of this size goes through Lockstep's own Huffman decoder."""
+    draw, path = np.random.default_rng(0), tmp_path / "a.jpg"
+    grain = draw.normal(size=(301, 413, 3)) * np.linspace(0, 90, 413)[:, None]
+    pixels = (np.asarray(picture(1, 413, 301)) + grain).clip(0, 255).astype(np.uint8)
+    Image.fromarray(pixels).convert(mode).save(path, **options)
+    whole = path.read_bytes()
+    assert len(whole) > 10_000
+
+    places = draw.integers(1000, len(whole) - 50, 4)
+    damaged = [whole[:i] + b"\xff\x00" * count + whole[i + 9 :] for count, i in enumerate(places)]
+    for content in [whole, whole[:-99] + whole[-2:], *damaged]:
+        path.write_bytes(content)
+        assert np.array_equal(render(path), Image.open(path).convert("RGB"))
+
+    path.write_bytes(whole[:-99])
+    assert "truncated" in ask(render=path, view=None)["error"]
+
+
 def test_a_jpeg_that_lacks_only_its_end_marker_is_read(tmp_path):
     picture(1, 40, 40).save(tmp_path / "whole.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2])

@@ -127,6 +127,33 @@ def test_each_size_is_timms(name, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        "efficientnet_b1",
+        "tf_mobilenetv3_small_075",
+        *map(slow, ["convnext_nano", "efficientnet_b5"]),
+    ],
+)
+def test_timms_checkpoint_gets_timms_preprocessing(name, tmp_path):
+    model = timm.create_model(name)
+    torch.save(
+        {"arch": name, "version": 2, "state_dict": model.state_dict()}, tmp_path / "last.pth.tar"
+    )
+    run("tools/export", tmp_path / "last.pth.tar", tmp_path / "out", "--format=timm")
+    written = json.loads((tmp_path / "out/config.json").read_text())["pretrained_cfg"]
+    for key in ("input_size", "mean", "std", "crop_pct", "crop_mode", "interpolation"):
+        assert written[key] == pytest.approx(model.pretrained_cfg[key], rel=5e-3)
+
+
+@pytest.mark.parametrize(("name", "value"), [("conv1.weight", "nan"), ("bn1.running_var", "-1")])
+def test_damage_that_a_relu_would_hide_is_refused(name, value, photos, tmp_path):
+    state = timm.create_model("resnet18").state_dict()
+    state[name][0] = float(value)
+    torch.save(state, tmp_path / "model.pth")
+    assert name in refusal("tools/embed", tmp_path / "model.pth", photos, tmp_path / "f.npy")
+
+
+@pytest.mark.parametrize(
     ("layout", "change", "message"),
     [
         ("timm_convnext", {"model_args": {"stem_type": "overlap"}}, "stem_type"),

@@ -40,7 +40,6 @@ def by_onnx_runtime(file, output, *columns, batch=8):
             *some,
             padding=True,
             truncation=True,
-            max_length=150,
             return_token_type_ids=True,
             return_tensors="np",
         )
@@ -121,15 +120,15 @@ def save_encoder(steps=()):
 )
 def test_a_classifier_and_its_encoder_give_locksteps_results(family, settings):
     tiny_model(Path("model"), family, settings=settings)
-    run("tools/export", "model", "classifier/model.onnx")
+    run("tools/export", "model", "classifier/model.onnx", "--max_length=150")
     onnx.checker.check_model("classifier/model.onnx", full_check=True)
     assert_allclose(probabilities_by_onnx_runtime("classifier/model.onnx"), predict(), atol=1e-5)
 
     transformers.AutoModel.from_pretrained("model").save_pretrained("encoder")
     transformers.AutoTokenizer.from_pretrained("model").save_pretrained("encoder")
-    run("tools/export", "encoder", "encoder/model.onnx")
+    run("tools/export", "encoder", "shipped/model.onnx", "--max_length=150")
     assert_allclose(
-        by_onnx_runtime("encoder/model.onnx", "sentence_embedding", TEXTS),
+        by_onnx_runtime("shipped/model.onnx", "sentence_embedding", TEXTS),
         embed("encoder"),
         atol=2e-5,
     )
@@ -170,7 +169,7 @@ def test_a_classifier_in_int8_is_near_and_does_not_depend_on_its_batch(family):
         np.median(np.abs(probabilities_by_onnx_runtime("out/model.onnx", batch=1) - shipped)) < 1e-6
     )
     gold = [LABELS.index(row["label"]) for row in ROWS]
-    for precision, probabilities in {"fp32": exact, "int8": quantized}.items():
+    for precision, probabilities in {"fp32": exact, "int8": shipped}.items():
         (printed,) = re.findall(rf"in {precision}: [^\n]*?(\d\.\d+)", said)
         assert float(printed) == pytest.approx(np.mean(probabilities.argmax(1) == gold), abs=1e-4)
 
@@ -190,8 +189,8 @@ def test_an_encoder_in_int8_is_scored_on_pairs():
         "--data",
         write_table(Path("pairs.csv"), table),
     ).stdout
-    for precision in ("fp32", "int8"):
-        vectors = embed("model", f"--eval_precision={precision}")
+    shipped = by_onnx_runtime("out/model.onnx", "sentence_embedding", TEXTS)
+    for precision, vectors in {"fp32": embed("model"), "int8": shipped}.items():
         cosines = [
             1 - scipy.spatial.distance.cosine(vectors[i], vectors[10 + i]) for i in range(10)
         ]
@@ -206,8 +205,23 @@ def test_an_export_shares_a_folder_only_with_its_own_model():
     tiny_model(Path("other"), "roberta")
     run("tools/export", "model", "out/model.onnx")
     run("tools/export", "model", "out/model_int8.onnx", "--int8")
-    assert "tokenizer.json exists" in refusal("tools/export", "other", "out/other.onnx")
+    for name in ("out/other.onnx", "out/model.onnx"):
+        assert "a folder to itself" in refusal("tools/export", "other", name, "--overwrite")
     assert json.loads(Path("out/config.json").read_text())["model_type"] == "bert"
-    assert "--format=transformers" in refusal(
-        "tools/export", tiny_model(Path("bart"), "bart"), "bart.onnx"
-    )
+
+    Path("config.json").write_text('{"port": 80}')
+    assert "a folder to itself" in refusal("tools/export", "model", "model.onnx", "--overwrite")
+    run("tools/export", "model", "model/model.onnx")
+
+
+def test_what_an_export_cannot_follow_is_named():
+    bart = tiny_model(Path("bart"), "bart")
+    assert "--format=transformers" in refusal("tools/export", bart, "out/model.onnx")
+
+    tiny_model(Path("model"), "bert")
+    warned = run("tools/export", "model", "out/model.onnx", "--image_size=8", "--labels=a,b").stderr
+    assert "--image_size has no effect" in warned and "--labels has no effect" in warned
+
+    tagger = transformers.AutoModelForTokenClassification.from_pretrained("model")
+    tagger.save_pretrained("model")
+    assert "TokenClassification" in refusal("tools/export", "model", "tagger/model.onnx")

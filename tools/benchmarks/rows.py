@@ -185,7 +185,8 @@ def inference_row(
         name: peer("runtimes", runtime, precision, tool, model, inputs(count), python=python)
         for name, runtime in runtimes.items()
     }
-    return Row(f"{tool}, {model}, {precision}", commands, count, 1, 1, for_one_input=ours(1))
+    title = f"{tool}, {model}, {precision}, from {'JPEG files' if are_photos else 'texts'}"
+    return Row(title, commands, count, 1, 1, for_one_input=ours(1))
 
 
 def variant(command: Command, flag: str) -> Command:

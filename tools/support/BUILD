@@ -86,3 +86,26 @@ lockstep_test(
         "//trainers/cli:command_line",
     ],
 )
+
+lockstep_library(
+    name = "text_export",
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//distributed/base:file_text",
+        "//distributed/base:input_error",
+        "//distributed/base:log",
+        "//distributed/base:printable",
+        "//models/io:output",
+        "//models/repository",
+        "//models/text/export:text_onnx",
+        "//models/text/families",
+        "//third_party/abseil:strings",
+        "//third_party/libtorch",
+        "//trainers/quantization:compare_texts",
+        "//trainers/text:nli_options",
+        "//trainers/text:text_head",
+        "//trainers/text:text_model",
+        "//trainers/text/predict:inference_model",
+        "//trainers/text/sentences:sentence_tokenizer",
+    ],
+)

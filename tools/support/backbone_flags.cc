@@ -14,8 +14,8 @@ LOCKSTEP_FLAG(backbone_flags, std::string, model_prefix, "",
               "Where the backbone is in the file, such as encoder_k. By default it is detected.");
 
 LOCKSTEP_FLAG(backbone_flags, std::string, arch, "",
-              "The backbone, for a ViT whose file does not say how many heads it has. By default "
-              "it is detected.");
+              "The backbone, where a bare file's tensors cannot show it: a ViT's heads, or one of "
+              "timm's tf_ networks. By default it is detected.");
 LOCKSTEP_FLAG(
     backbone_flags, std::optional<int64_t>, num_heads, std::nullopt,
     "A ViT's attention heads, if its file does not say. By default each has 64 channels.");

@@ -44,7 +44,6 @@ void PredictImages(const BackboneFile& file, const Embedder& embedder, DataReque
     SetScorer scorer(*target, catalogs[set]);
     const auto answer = [&](const std::vector<int64_t>& samples, const at::Tensor& features,
                             const std::vector<BadImage>& bad) {
-      const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
       const at::Tensor outputs = head.forward(features).cpu().to(at::kDouble).contiguous();
       if (!outputs.isfinite().all().item<bool>())
         throw InputError(file.name, " gives values that are not finite, so it is damaged");

@@ -19,6 +19,7 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/base:progress_bar",
         "//models/text:sentence_folder",
+        "//models/text/export:text_onnx",
         "//third_party/abseil:strings",
         "//trainers/data/text:pair_reader",
         "//trainers/data/text:sentence_reader",

@@ -11,7 +11,7 @@ namespace lockstep {
 void LogChangedAnswers(const Target& target, const at::Tensor& before, const at::Tensor& after) {
   if (target.AnswerClasses().empty()) {
     return LogProgress(absl::StrFormat(
-        "=> int8 moves a prediction by %.3g on average, and by %.3g at most",
+        "=> int8 moves the model's output by %.3g on average, and by %.3g at most",
         (after - before).abs().mean().item<double>(), (after - before).abs().max().item<double>()));
   }
   const auto answer = [&](const at::Tensor& outputs) {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "distributed/base/log.h"
 #include "distributed/base/progress_bar.h"
+#include "models/text/export/text_onnx.h"
 #include "trainers/data/text/pair_reader.h"
 #include "trainers/data/text/sentence_reader.h"
 #include "trainers/data/text/set_classes.h"
@@ -65,6 +66,7 @@ void CompareClassifierInInt8(NliOptions options, const std::filesystem::path& ta
 
   const auto run = [&](Precision precision) {
     const EvalMode mode(precision);
+    if (precision == Precision::kInt8) RoundWordsAsExported(answerer.network());
     at::Tensor logits =
         InParts(questions, precision, [&](auto some) { return answerer.Logits(some, mode); });
     if (!labelled.empty())
@@ -86,12 +88,13 @@ void CompareEncoderInInt8(const SentenceFolder& model, const NliOptions& options
   for (const std::string& warning : set.warnings) LogWarning(set.name + " " + warning);
   std::vector<std::string> texts;
   for (int32_t number = 0; number < pool.size(); ++number) texts.push_back(pool[number]);
-  const auto scored =
-      set.kind == RowKind::kSentences ? std::nullopt : std::optional<ScoredSet>(set);
+  auto scored = set.kind == RowKind::kSentences ? std::nullopt : std::optional<ScoredSet>(set);
+  if (scored && !scored->can_be_scored()) scored.reset();
 
   const auto run = [&](Precision precision) {
     SentenceModel encoder(model, {options.GivenMaxLength()}, std::nullopt,
                           {.eval_precision = precision}, c10::kCPU);
+    if (precision == Precision::kInt8) RoundWordsAsExported(encoder.network());
     const auto embed = [&](const std::string& prompt) {
       return InParts(texts, precision, [&](auto some) { return encoder.Embed(some, prompt); });
     };

@@ -159,6 +159,7 @@ lockstep_library(
     name = "nli_options",
     visibility = [
         "//tools:__pkg__",
+        "//tools/support:__pkg__",
         "//trainers:__subpackages__",
     ],
     deps = [
@@ -197,7 +198,10 @@ lockstep_library(
 
 lockstep_library(
     name = "text_model",
-    visibility = ["//trainers:__subpackages__"],
+    visibility = [
+        "//tools/support:__pkg__",
+        "//trainers:__subpackages__",
+    ],
     deps = [
         ":nli_options",
         ":script_checkpoint",

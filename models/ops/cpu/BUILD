@@ -158,15 +158,21 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "cpu_attention",
-    srcs = [
-        "attention_kernels.cc",
-        "attention_kernels.h",
-        "cpu_attention.cc",
+    name = "attention_kernels",
+    deps = [
+        ":activations",
+        ":matrix",
+        ":vectors",
+        "//third_party/highway",
     ],
+)
+
+lockstep_library(
+    name = "cpu_attention",
     visibility = ["//models/ops:__subpackages__"],
     deps = [
         ":activations",
+        ":attention_kernels",
         ":dropout_mask",
         ":elementwise",
         ":gemm",
@@ -174,9 +180,7 @@ lockstep_library(
         ":operands",
         ":parallel",
         ":scratch",
-        ":vectors",
         "//models/ops/plain:attend_options",
-        "//third_party/highway",
         "//third_party/libtorch",
     ],
 )
@@ -194,9 +198,11 @@ lockstep_library(
     name = "packed_matrix",
     visibility = ["//models/ops:__subpackages__"],
     deps = [
+        ":attention_kernels",
         ":onednn",
         ":operands",
         ":parallel",
+        ":scratch",
         "//third_party/libtorch",
     ],
 )

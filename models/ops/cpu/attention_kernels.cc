@@ -32,7 +32,7 @@ void CopyIn(Activations from, int64_t stride, Padded to) {
 void CopyOut(Padded from, Activations to, int64_t stride) {
   for (int64_t row = 0; row < from.rows; ++row) {
     ForEachVector(from.columns, [&](int64_t i, auto count) HWY_ATTR {
-      Write(hn::LoadU(Floats(), &from.At(row, i)), to, row * stride + i, count);
+      Write(Read(&from.At(row, i), count), to, row * stride + i, count);
     });
   }
 }

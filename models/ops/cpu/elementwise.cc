@@ -52,6 +52,23 @@ void ScaleRows(int64_t rows, int64_t columns, Activations x, const float* factor
   }
 }
 
+void MaxPoolImage(int64_t height, int64_t width, int64_t channels, Activations x, Activations y) {
+  for (int64_t row = 0; row < height; row += 2) {
+    for (int64_t column = 0; column < width; column += 2, y = y + channels) {
+      ForEachVector(channels, [&](int64_t channel, auto some) HWY_ATTR {
+        auto most = All(-INFINITY);
+        for (const int64_t i : {HWY_MAX(0, row - 1), row, HWY_MIN(height - 1, row + 1)}) {
+          for (const int64_t j : {HWY_MAX(0, column - 1), column, HWY_MIN(width - 1, column + 1)}) {
+            const auto value = Read(x, (i * width + j) * channels + channel, some);
+            most = hn::IfThenElse(hn::Or(value > most, hn::IsNaN(value)), value, most);
+          }
+        }
+        Write(most, y, channel, some);
+      });
+    }
+  }
+}
+
 }  // namespace lockstep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -61,7 +78,12 @@ namespace lockstep {
 HWY_EXPORT(AddRows);
 HWY_EXPORT(ApplyActivation);
 HWY_EXPORT(ApplyDropout);
+HWY_EXPORT(MaxPoolImage);
 HWY_EXPORT(ScaleRows);
+
+void MaxPoolImage(int64_t height, int64_t width, int64_t channels, Activations x, Activations y) {
+  HWY_DYNAMIC_DISPATCH(MaxPoolImage)(height, width, channels, x, y);
+}
 
 void ApplyDropout(DropoutMask mask, int64_t first, int64_t count, const float* x,
                   const float* residual, float* out) {

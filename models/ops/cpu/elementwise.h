@@ -37,6 +37,10 @@ void AddRows(int64_t rows, int64_t columns, Activations x, Activations weights, 
 void ScaleRows(int64_t rows, int64_t columns, Activations x, const float* factors,
                const float* shifts, Activations y);
 
+// Computes one image's max_pool2d with a kernel of 3, a stride of 2 and padding of 1, channels
+// last.
+void MaxPoolImage(int64_t height, int64_t width, int64_t channels, Activations x, Activations y);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_MODELS_OPS_CPU_ELEMENTWISE_H_

@@ -9,16 +9,25 @@
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <hwy/cache_control.h>
 #include "models/ops/cpu/elementwise-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
+// A layer's inputs and outputs have left the second-level cache, and these passes are too short
+// for the processor to learn their streams.
+HWY_INLINE void PrefetchAhead(Activations x, int64_t i) {
+  constexpr int64_t kElementsAhead = 1024;
+  hwy::Prefetch((x + (i + kElementsAhead)).floats());
+}
+
 ByteRange RangeOf(Activations x, int64_t count) {
   auto least = All(0), most = All(0), zeros = All(0);
   ForEachVector(count, [&](int64_t i, auto some) HWY_ATTR {
     const auto value = Read(x, i, some);
+    PrefetchAhead(x, i);
     least = hn::Min(least, value);
     most = hn::Max(most, value);
     zeros = hn::Or(zeros, value - value);  // It stays 0 for finite values alone.
@@ -66,7 +75,11 @@ void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, i
       const auto sum = hn::ConvertTo(Floats(), hn::BitCast(integers, bits));
       auto value = hn::MulAdd(hn::NegMulAdd(zero, Read(how.weight_sums + i, some), sum) * scale,
                               Read(how.scales + i, some), Read(how.shifts + i, some));
-      if (residual) value += Read(residual, start + i, some);
+      if (residual) {
+        value += Read(residual, start + i, some);
+        PrefetchAhead(residual, start + i);
+      }
+      PrefetchAhead(y, start + i);
       Write(how.activation ? Evaluate(*how.activation, value).value : value, y, start + i, some);
     });
   }

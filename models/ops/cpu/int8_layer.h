@@ -44,7 +44,7 @@ class Int8Linear {
 
  private:
   Int8Linear(const QuantizedWeight& weight, const at::Tensor& scale, const at::Tensor& shift)
-      : matrix_(weight.values.t()), outputs_(weight, scale, shift) {}
+      : matrix_(weight.values.t(), at::kChar), outputs_(weight, scale, shift) {}
 
   PackedMatrix matrix_;
   Int8Outputs outputs_;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "models/ops/cpu/attention_kernels.h"
 #include "models/ops/cpu/operands.h"
 #include "models/ops/cpu/parallel.h"
+#include "models/ops/cpu/scratch.h"
 
 namespace lockstep {
 namespace {
@@ -13,33 +15,57 @@ using onednn::Layout;
 using onednn::Tag;
 using onednn::Type;
 
-// One thread multiplies rows in blocks of these two sizes, so that two kernels serve every batch.
+// Rows are multiplied in blocks of these two sizes, so that two kernels serve every batch.
 constexpr int64_t kManyRows = 192;
 constexpr int64_t kFewRows = 24;
 
+// In a floating type, the packed matrix has panels of so many columns. A panel's rows have four
+// bytes for each column, which are two rows of the matrix in bfloat16, and are padded to 16.
+constexpr int64_t kPanel = 64;
+
+// oneDNN's own reorder is several times as slow at this. `rows` is the transpose of the matrix.
+void PackTransposed(const at::Tensor& rows, bool to_bf16, float* packed) {
+  const int64_t depth = rows.size(1), words = Padded::StrideFor(to_bf16 ? (depth + 1) / 2 : depth);
+  ParallelForChunks(rows.size(0), kPanel, [&](int64_t first, int64_t count) {
+    Scratch scratch;
+    const Padded panel{scratch.Floats(count * words), count, words};
+    for (int64_t i = 0; i < count; ++i) {
+      std::fill_n(&panel.At(i, words - Padded::kMultiple), Padded::kMultiple, 0.F);
+      CopyOut({FloatsOf(rows) + (first + i) * depth, 1, depth}, {&panel.At(i, 0), to_bf16}, 0);
+    }
+    Transpose(panel, {packed + first * words, words, kPanel});
+  });
+}
+
 }  // namespace
 
-PackedMatrix::PackedMatrix(const at::Tensor& matrix) {
-  const bool is_int8 = matrix.scalar_type() == at::kChar;
+PackedMatrix::PackedMatrix(const at::Tensor& matrix, at::ScalarType type) {
   const dnnl::memory::dims sizes = matrix.sizes().vec();
-  layout_ = {sizes, is_int8 ? Type::s8 : Type::bf16, Tag::any};
-  layout_ = onednn::KernelFor(std::pair(sizes, is_int8), [&] {
-              return Describe(kManyRows, /*has_bias=*/false);
-            }).LayoutOf(DNNL_ARG_WEIGHTS);
+  if (type == at::kChar) {
+    layout_ = {sizes, Type::s8, Tag::any};
+    layout_ = Describe(kManyRows, /*has_bias=*/false).weights_desc();
+  } else {
+    layout_ = type == at::kFloat ? Layout(sizes, Type::f32, Tag::BA16a64b)
+                                 : Layout(sizes, Type::bf16, Tag::BA16a64b2a);
+  }
   key_ = onednn::KeyOf(layout_);
   packed_ = at::empty(static_cast<int64_t>(layout_.get_size()), at::kByte);
-  onednn::Reorder(
-      {sizes, is_int8 ? Type::s8 : Type::f32, matrix.is_contiguous() ? Tag::ab : Tag::ba},
-      matrix.const_data_ptr(), layout_, packed_.data_ptr());
+
+  if (type != at::kChar && !matrix.is_contiguous()) {
+    PackTransposed(matrix.t(), type == at::kBFloat16, static_cast<float*>(packed_.data_ptr()));
+  } else {
+    onednn::Reorder({sizes, layout_.get_data_type(), matrix.is_contiguous() ? Tag::ab : Tag::ba},
+                    matrix.detach().to(type).const_data_ptr(), layout_, packed_.data_ptr());
+  }
 }
 
 dnnl::matmul::primitive_desc PackedMatrix::Describe(int64_t rows, bool has_bias) const {
-  const bool is_int8 = layout_.get_data_type() == Type::s8;
+  const Type type = layout_.get_data_type();
   return {onednn::Engine(),
-          {{rows, layout_.get_dims()[0]}, is_int8 ? Type::u8 : Type::bf16, Tag::ab},
+          {{rows, layout_.get_dims()[0]}, type == Type::s8 ? Type::u8 : type, Tag::ab},
           layout_,
           has_bias ? Layout({1, columns()}, Type::f32, Tag::ab) : Layout(),
-          {{rows, columns()}, is_int8 ? Type::s32 : Type::bf16, Tag::ab},
+          {{rows, columns()}, type == Type::s8 ? Type::s32 : type, Tag::ab},
           onednn::Attributes()};
 }
 
@@ -52,17 +78,23 @@ void PackedMatrix::Multiply(const void* x, int64_t rows, const float* bias, void
             {DNNL_ARG_DST, y}});
 }
 
-at::Tensor MultiplyInBf16(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias) {
-  const int64_t count = x.size(0);
+at::Tensor MultiplyPacked(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias) {
+  const int64_t count = x.size(0), blocks = count / kManyRows;
   at::Tensor y = x.new_empty({count, matrix.columns()});
-  for (int64_t next = 0, block = 0; next < count; next += block) {
-    block = FreeThreads() > 1 || count < kFewRows ? count
-            : count - next >= kManyRows           ? kManyRows
-                                                  : kFewRows;
-    const int64_t first = std::min(next, count - block);  // The last block may overlap another.
-    matrix.Multiply((ActivationsOf(x) + first * x.size(1)).data, block, FloatsOf(bias),
+  const auto multiply = [&](int64_t first, int64_t rows) {
+    matrix.Multiply((ActivationsOf(x) + first * x.size(1)).data, rows, FloatsOf(bias),
                     (ActivationsOf(y) + first * y.size(1)).data);
+  };
+
+  // With few rows, oneDNN shares the columns among the threads.
+  if (count < kFewRows || (FreeThreads() > 1 && blocks < 4 * FreeThreads())) {
+    multiply(0, count);
+    return y;
   }
+  ParallelFor(blocks, [&](int64_t block) { multiply(block * kManyRows, kManyRows); });
+  ParallelFor(count % kManyRows / kFewRows,
+              [&](int64_t block) { multiply(blocks * kManyRows + block * kFewRows, kFewRows); });
+  if (count % kFewRows > 0) multiply(count - kFewRows, kFewRows);  // It overlaps the block before.
   return y;
 }
 

@@ -1,4 +1,4 @@
-// Matrix products in bfloat16 and int8, by oneDNN. LibTorch would lay the weights out for oneDNN's
+// Matrix products by oneDNN. LibTorch would lay the weights out for oneDNN's
 // kernel again in every product.
 
 #ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
@@ -13,9 +13,9 @@ namespace lockstep {
 // The right factor of products.
 class PackedMatrix {
  public:
-  // `matrix` is contiguous, or its transpose is. One in float32 is rounded to bfloat16, and
-  // multiplies rows of that type into that type. One in int8 multiplies uint8 into int32.
-  explicit PackedMatrix(const at::Tensor& matrix);
+  // `matrix` is contiguous, or its transpose is. It is packed in `type`, and multiplies rows of
+  // that type into that type, except that one in int8 multiplies uint8 into int32.
+  PackedMatrix(const at::Tensor& matrix, at::ScalarType type);
 
   int64_t columns() const { return layout_.get_dims()[1]; }
 
@@ -30,8 +30,8 @@ class PackedMatrix {
   at::Tensor packed_;
 };
 
-// Returns x matrix + bias, for `x` in bfloat16. `bias` may be undefined.
-at::Tensor MultiplyInBf16(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias);
+// Returns x matrix + bias, for `x` of the matrix's floating type. `bias` may be undefined.
+at::Tensor MultiplyPacked(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias);
 
 // Computes out = a^T b, or adds that to `out`, for `a` and `b` in bfloat16. All are contiguous.
 void MultiplyTransposedInBf16(const at::Tensor& a, const at::Tensor& b, bool adds, float* out);

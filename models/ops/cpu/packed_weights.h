@@ -38,7 +38,8 @@ class PackedWeights {
   // Returns whether the weights in use ask for int8.
   static bool Quantizes();
 
-  enum class Form { kForward, kBackward, kFolded, kInt8 };
+  // The first two are in bfloat16.
+  enum class Form { kForward, kBackward, kFloat, kFolded, kInt8 };
 
   // Returns one form of a parameter. `pack` makes it, unless the weights in use have it already.
   template <typename Pack>

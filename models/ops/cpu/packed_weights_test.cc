@@ -14,17 +14,20 @@ namespace lockstep {
 namespace {
 
 // On a processor with no bfloat16 instructions, this holds autocast's own product to the bound.
-TEST(PackedWeightsTest, ThreadsThatShareThemGetTheProductInBf16) {
+TEST(PackedWeightsTest, ThreadsThatShareThemGetTheProduct) {
   const std::vector<at::Tensor> weights = {RandomLeaf({70, 37}, at::kFloat),
                                            RandomLeaf({70, 37}, at::kFloat)};
   const std::vector<at::Tensor> biases = {RandomLeaf({70}, at::kFloat), {}};
-  const std::vector<int64_t> counts = {1, 24, 25, 192, 449};
+  const std::vector<int64_t> counts = {1, 24, 25, 192, 449, 1600};
   PackedWeights packed;
   const auto check = [&](int64_t i) {
     const at::NoGradGuard no_grad;
     const at::Tensor x = RandomLeaf({counts[i / 2], 37}, at::kFloat);
     const at::Tensor expected = at::linear(x, weights[i % 2], biases[i % 2]).to(at::kDouble);
     const PackedWeights::Use use(packed);
+    EXPECT_TRUE(Close(Linear(x, weights[i % 2], biases[i % 2]), expected.to(at::kFloat), 2e-6))
+        << i;
+
     const AutocastTo autocast(at::kBFloat16);
     const at::Tensor actual = Linear(x, weights[i % 2], biases[i % 2]);
     EXPECT_EQ(actual.scalar_type(), at::kBFloat16);

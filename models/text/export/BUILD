@@ -7,7 +7,10 @@ lockstep_library(
         "onnx_encoders.h",
         "text_onnx.cc",
     ],
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tools:__subpackages__",
+        "//trainers/quantization:__pkg__",
+    ],
     deps = [
         "//distributed/base:input_error",
         "//models/io:format_version",
@@ -17,8 +20,10 @@ lockstep_library(
         "//models/text:sentence_encoder",
         "//models/text:sentence_folder",
         "//models/text:text_classifier",
+        "//models/text:text_network",
         "//models/text/families",
         "//models/text/parts:text_config",
+        "//models/text/tokenizer",
         "//models/weights:state_dict",
     ],
 )

@@ -9,6 +9,7 @@
 #include "models/text/families/deberta.h"
 #include "models/text/families/families.h"
 #include "models/text/families/modernbert.h"
+#include "models/text/tokenizer/tokenizer_settings.h"
 #include "models/weights/state_dict.h"
 
 namespace lockstep {
@@ -20,12 +21,15 @@ constexpr double kHidden = -1e9;
 
 using Name = OnnxLayers::Name;
 
-OnnxText::OnnxText(OnnxGraph& graph, Value tensors, const Value& json, bool int8)
-    : OnnxLayers(graph, std::move(tensors), int8), json_(json), config_(ReadTextConfig(json)) {
+OnnxText::OnnxText(OnnxGraph& graph, Value tensors, const ModelFolder& model, bool int8)
+    : OnnxLayers(graph, std::move(tensors), int8),
+      json_(model.config),
+      config_(ReadTextConfig(json_)) {
   const OnnxGraph::Sizes sizes = {"batch", "length"};
   ids_ = graph.Input("input_ids", "int64", sizes);
   const Name mask = graph.Cast(graph.Input("attention_mask", "int64", sizes), "float32");
-  if (config_.type_vocab_size > 1) graph.Input("token_type_ids", "int64", sizes);
+  takes_token_types_ = config_.type_vocab_size > 1 && GivesTokenTypes(model.tokenizer_settings);
+  if (takes_token_types_) graph.Input("token_type_ids", "int64", sizes);
 
   mask_ = Reshape(mask, {0, 0, 1});
   padding_ = Reshape(Mul(graph.Node("Sub", {Scalar(1), mask}), Scalar(kHidden)), {0, 1, 1, -1});
@@ -58,7 +62,7 @@ Name OnnxText::Embeddings(bool has_positions) {
   Name x = Embed(config_.words, ids_);
   if (config_.type_vocab_size > 0)
     x = Add(x, Embed("embeddings.token_type_embeddings",
-                     config_.type_vocab_size > 1 ? "token_type_ids" : graph_.Constant({0})));
+                     takes_token_types_ ? "token_type_ids" : graph_.Constant({0})));
   if (!has_positions) return x;
 
   Name positions = places_;

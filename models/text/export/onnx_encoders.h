@@ -6,6 +6,7 @@
 #include <string>
 
 #include "models/onnx/onnx_layers.h"
+#include "models/text/model_folder.h"
 #include "models/text/parts/text_config.h"
 
 namespace lockstep {
@@ -13,7 +14,7 @@ namespace lockstep {
 class OnnxText : public OnnxLayers {
  public:
   // Adds the inputs. `tensors` are a TextNetwork's, and `json` is its config.json.
-  OnnxText(OnnxGraph& graph, Value tensors, const Value& json, bool int8);
+  OnnxText(OnnxGraph& graph, Value tensors, const ModelFolder& model, bool int8);
 
   // Returns the last layer's states, [batch, length, hidden_size]. Throws InputError for a family
   // that has no graph.
@@ -21,6 +22,7 @@ class OnnxText : public OnnxLayers {
 
  protected:
   const Value& json_;
+  bool takes_token_types_ = false;
   const TextConfig config_;
   Name mask_;    // It is [batch, length, 1], with 1 for a token and 0 for padding.
   Name places_;  // It is [length], and counts from 0.

@@ -4,6 +4,7 @@
 
 #include "distributed/base/input_error.h"
 #include "models/io/format_version.h"
+#include "models/ops/plain/quantize.h"
 #include "models/text/export/onnx_encoders.h"
 #include "models/text/families/families.h"
 #include "models/text/sentence_encoder.h"
@@ -74,6 +75,24 @@ ExportedFiles FilesOf(OnnxGraph& graph, const ModelFolder& model,
 
 }  // namespace
 
+void StateTruncation(ModelFolder& model, int64_t max_length) {
+  model.tokenizer_settings.Set("model_max_length", max_length);
+  model.tokenizer_settings.Set("padding_side", "right");
+  model.tokenizer.Set("truncation", Value::Dict{{"direction", "Right"},
+                                                {"max_length", max_length},
+                                                {"strategy", "LongestFirst"},
+                                                {"stride", 0}});
+  model.tokenizer.Set("padding", Value());
+}
+
+void RoundWordsAsExported(const TextNetwork& network) {
+  const TextConfig& config = network.config();
+  const at::Tensor words =
+      network.named_parameters()[config.prefix + config.words + ".weight"].detach();
+  const auto [values, scales] = QuantizeWeight(words);
+  words.copy_(values * scales.unsqueeze(1));
+}
+
 ExportedFiles ClassifierAsOnnx(const ModelFolder& model, int64_t outputs,
                                const std::filesystem::path& file, bool int8) {
   std::vector<int64_t> classes(outputs);
@@ -83,7 +102,7 @@ ExportedFiles ClassifierAsOnnx(const ModelFolder& model, int64_t outputs,
              [&] { network.LoadPretrained(model.tensors, classes); });
 
   OnnxGraph graph;
-  OnnxHeads layers(graph, StateDict(network), model.config, int8);
+  OnnxHeads layers(graph, StateDict(network), model, int8);
   graph.Output(layers.Logits(layers.States()), "logits", {"batch", outputs});
   return FilesOf(graph, model, file);
 }
@@ -97,7 +116,7 @@ ExportedFiles SentenceEncoderAsOnnx(const SentenceFolder& model, const std::file
   const int64_t hidden_size = network.config().hidden_size;
 
   OnnxGraph graph;
-  OnnxHeads layers(graph, state, encoder.config, int8);
+  OnnxHeads layers(graph, state, encoder, int8);
   const std::string states = layers.States();
   graph.Output(states, "last_hidden_state", {"batch", "length", hidden_size});
   graph.Output(layers.Embedding(states, steps), "sentence_embedding",

@@ -39,7 +39,7 @@ QuantizedWeight QuantizeFilters(const at::Tensor& weight);
 // Finds the ranges of a backbone's convolutions, from the images that it is run on.
 class Calibration {
  public:
-  // The backbone computes in float32 under `packed`, which must not outlive this.
+  // The backbone computes in float32 under `packed`, and only while this lives.
   Calibration(const Backbone& backbone, PackedWeights& packed);
 
   OnnxInt8 Result() const;

@@ -61,12 +61,13 @@ LOCKSTEP_FLAG(image_flags, std::optional<int64_t>, num_heads, std::nullopt,
 LOCKSTEP_FLAG(image_flags, lockstep::Size, image_size, lockstep::Size::Square(224),
               "The side of the network's input in pixels, or its height and width, as in 160x320.");
 LOCKSTEP_FLAG(image_flags, double, drop_path, 0,
-              "The chance that an image skips a branch of a ViT's last block. It falls to 0 at the "
-              "first block.",
+              "The chance that an image skips a branch of the last block. It falls to 0 at the "
+              "first block. A ResNet has none.",
               kTrains);
-LOCKSTEP_FLAG(image_flags, bool, gradient_checkpointing, false,
-              "Compute each block of a ViT again in the backward pass, to save memory.",
-              kFreeOnResume | kTrains);
+LOCKSTEP_FLAG(
+    image_flags, bool, gradient_checkpointing, false,
+    "Compute each block of a ViT or a ConvNeXt again in the backward pass, to save memory.",
+    kFreeOnResume | kTrains);
 LOCKSTEP_FLAG(image_flags, bool, freeze_bn, false,
               "The backbone's batch norm keeps its running statistics, and normalises by them.",
               kTrains);

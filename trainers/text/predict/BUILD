@@ -84,6 +84,7 @@ lockstep_library(
 lockstep_library(
     name = "inference_model",
     visibility = [
+        "//tools/support:__pkg__",
         "//trainers/audit:__pkg__",
         "//trainers/text/sentences:__pkg__",
     ],

@@ -33,6 +33,7 @@ class Answerer {
   const ColumnNames& named_columns() const { return nli_.named_columns; }
   std::vector<std::string> Columns() const;
   const TextHead& head() const { return head_; }
+  const TextNetwork& network() const { return model_; }
   int64_t outputs() const { return rule_.outputs(); }
 
   // Returns the cells of each answer, one for each column.

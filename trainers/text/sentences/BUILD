@@ -14,6 +14,7 @@ lockstep_library(
 lockstep_library(
     name = "sentence_tokenizer",
     visibility = [
+        "//tools/support:__pkg__",
         "//trainers/audit:__pkg__",
         "//trainers/text/embedder:__pkg__",
     ],

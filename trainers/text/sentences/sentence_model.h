@@ -30,6 +30,7 @@ class SentenceModel {
 
   const SentenceSteps& steps() const { return folder_.steps; }
   const SentenceTokenizer& tokenizer() const { return tokenizer_; }
+  const TextNetwork& network() const { return encoder_; }
   c10::Device device() const { return device_; }
   int64_t dimension() const { return steps().truncate_dim.value_or(encoder_.dimension()); }
 

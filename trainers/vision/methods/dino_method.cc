@@ -177,6 +177,7 @@ MethodSpec DinoSpec(const DinoOptions& options) {
     if (!is_new) return architecture;
     return ChangeVit(architecture, [&](VitConfig& config) {
       if (!NamesPatchSize(architecture.name)) config.patch_size = patch_size;
+      config.PreferClassToken();
       config.grid = std::max<int64_t>(1, architecture.input.image_size.height / config.patch_size);
     });
   };

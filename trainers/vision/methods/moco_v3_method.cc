@@ -172,6 +172,7 @@ Architecture Customize(const Architecture& architecture, bool is_new) {
   if (!is_new) return architecture;
   return ChangeVit(architecture, [&](VitConfig& config) {
     if (!NamesPatchSize(architecture.name)) config.heads = 12;
+    config.PreferClassToken();
     config.grid = std::max<int64_t>(1, architecture.input.image_size.height / config.patch_size);
   });
 }

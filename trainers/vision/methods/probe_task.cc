@@ -139,6 +139,7 @@ Task MakeProbeTask(ImageOptions image, const ProbeRequest& request, const TaskCo
       if (is_new && !NamesPatchSize(architecture.name)) config.patch_size = request.patch_size;
       config.last_blocks = request.last_blocks.value_or(config.last_blocks);
       config.pools_patches |= request.pools_patches;
+      if (config.last_blocks > 1 || config.pools_patches) config.PreferClassToken();
     });
   };
   const auto [setup, classes] =

@@ -43,13 +43,6 @@ dnnl::convolution_forward::primitive_desc Describe(const ConvolutionShape& s, Ty
 
 }  // namespace
 
-FoldedConvolution::FoldedConvolution(const at::Tensor& weight, const at::Tensor& scale,
-                                     const at::Tensor& shift)
-    : weight_(weight),
-      scale_(scale),
-      shift_(shift),
-      is_finite_((weight.sum() + scale + shift).isfinite().all().item<bool>()) {}
-
 at::Tensor FoldedConvolution::operator()(const ConvolutionShape& shape, const at::Tensor& x,
                                          const Epilogue& epilogue) const {
   const at::Tensor& residual = epilogue.residual;

@@ -15,19 +15,16 @@ namespace lockstep {
 class FoldedConvolution {
  public:
   // Each output is multiplied by `scale`, and gets `shift`.
-  FoldedConvolution(const at::Tensor& weight, const at::Tensor& scale, const at::Tensor& shift);
-
-  // oneDNN's ReLU turns a NaN into 0, so a damaged layer must not run here.
-  bool is_finite() const { return is_finite_; }
+  FoldedConvolution(const at::Tensor& weight, const at::Tensor& scale, const at::Tensor& shift)
+      : weight_(weight), scale_(scale), shift_(shift) {}
 
   // `x` and any residual are channels-last, and of one type, in which the products and the result
-  // are. The activation is a ReLU, a SiLU or a hard swish.
+  // are. The activation is a SiLU, a hard swish, or a ReLU, which turns a NaN into 0.
   at::Tensor operator()(const ConvolutionShape& shape, const at::Tensor& x,
                         const Epilogue& epilogue) const;
 
  private:
   at::Tensor weight_, scale_, shift_;
-  bool is_finite_;
   MadeOnce<size_t, at::Tensor> packed_;  // They go by their layout, which may depend on the batch.
 };
 

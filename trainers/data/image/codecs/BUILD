@@ -7,6 +7,8 @@ lockstep_library(
         "decode.cc",
         "gif.cc",
         "jpeg.cc",
+        "jpeg_huffman.cc",
+        "jpeg_huffman.h",
         "orientation.cc",
         "png.cc",
         "pnm.cc",

@@ -11,6 +11,7 @@
 #include <csetjmp>
 
 #include "distributed/base/input_error.h"
+#include "trainers/data/image/codecs/jpeg_huffman.h"
 
 namespace lockstep {
 namespace {
@@ -42,6 +43,7 @@ struct Decoder {
   jpeg_error_mgr errors{};
   std::jmp_buf failed{};
   bool ended = false;
+  bool is_fast = false;
 };
 
 // This function must hold no object with a destructor, because longjmp leaves it.
@@ -54,6 +56,7 @@ bool TryDecode(Decoder& decoder, std::string_view bytes, RgbxImage& image, const
   image.Reset(CheckedSize(info.image_width, info.image_height));
   info.out_color_space = info.num_components == 4 ? JCS_CMYK : JCS_EXT_RGBX;
   jpeg_start_decompress(&info);
+  if (decoder.is_fast) UseFastHuffman(info);
   // A file that may be truncated is read to its end, so that it is refused whatever is wanted.
   const Size size = image.size();
   const Rect part =
@@ -91,14 +94,20 @@ void CmykToRgb(RgbxImage& image) {
 }  // namespace
 
 void DecodeJpeg(std::string_view bytes, RgbxImage& image, const Wanted& wanted) {
-  Decoder decoder;
-  if (!TryDecode(decoder, bytes, image, wanted)) {
+  // libjpeg has the last word on a damaged file.
+  for (const bool is_fast : {true, false}) {
+    Decoder decoder;
+    decoder.is_fast = is_fast;
+    if (TryDecode(decoder, bytes, image, wanted)) {
+      if (decoder.info.out_color_space == JCS_CMYK) CmykToRgb(image);
+      return;
+    }
+    if (is_fast) continue;
     if (decoder.ended) throw InputError("the JPEG file is truncated");
     std::array<char, JMSG_LENGTH_MAX> message{};
     decoder.errors.format_message(reinterpret_cast<j_common_ptr>(&decoder.info), message.data());
     throw InputError(message.data());
   }
-  if (decoder.info.out_color_space == JCS_CMYK) CmykToRgb(image);
 }
 
 }  // namespace lockstep

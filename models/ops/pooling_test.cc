@@ -1,4 +1,4 @@
-#include "models/ops/gate.h"
+#include "models/ops/pooling.h"
 
 #include <gtest/gtest.h>
 #include <torch/autograd.h>
@@ -11,7 +11,7 @@
 namespace lockstep {
 namespace {
 
-TEST(GateTest, OnTheCpuItEqualsAtenToRounding) {
+TEST(PoolingTest, OnTheCpuItEqualsAtenToRounding) {
   const auto results = [](at::ScalarType type) {
     torch::manual_seed(0);
     const at::Tensor x = RandomLeaf({3, 21, 5, 4}, type),
@@ -19,7 +19,7 @@ TEST(GateTest, OnTheCpuItEqualsAtenToRounding) {
     const at::Tensor y =
         Gate(x, [&](const at::Tensor& means) { return means.mm(mixer).sigmoid(); });
     y.backward(RandomLeaf(x.sizes(), type));
-    return std::vector{y, x.grad(), mixer.grad(), MeanOfPixels(x.detach())};
+    return std::vector{y, x.grad(), mixer.grad(), MeanOfPixels(x.detach()), MaxPool(x.detach())};
   };
   const auto expected = results(at::kDouble);
   OnEachInstructionSet([&] {

@@ -1,13 +1,16 @@
-// The spatial mean and the gate of squeeze-and-excitation, for maps of [N, C, H, W].
+// Pools maps of [N, C, H, W], and gates them by their means, as squeeze-and-excitation does.
 
-#ifndef LOCKSTEP_MODELS_OPS_GATE_H_
-#define LOCKSTEP_MODELS_OPS_GATE_H_
+#ifndef LOCKSTEP_MODELS_OPS_POOLING_H_
+#define LOCKSTEP_MODELS_OPS_POOLING_H_
 
 #include <torch/types.h>
 
 #include <functional>
 
 namespace lockstep {
+
+// Computes a ResNet's max_pool2d, with a kernel of 3, a stride of 2 and padding of 1.
+at::Tensor MaxPool(const at::Tensor& x);
 
 // Returns [N, C].
 at::Tensor MeanOfPixels(const at::Tensor& x);
@@ -18,4 +21,4 @@ at::Tensor Gate(const at::Tensor& x,
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_OPS_GATE_H_
+#endif  // LOCKSTEP_MODELS_OPS_POOLING_H_

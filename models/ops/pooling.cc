@@ -1,4 +1,4 @@
-#include "models/ops/gate.h"
+#include "models/ops/pooling.h"
 
 #include <torch/autograd.h>
 
@@ -79,6 +79,16 @@ struct Excite : torch::autograd::Function<Excite> {
 };
 
 }  // namespace
+
+at::Tensor MaxPool(const at::Tensor& x) {
+  if (!SuitsCpu(x) || x.requires_grad()) return at::max_pool2d(x, 3, 2, 1);
+  at::Tensor y = at::empty({x.size(0), x.size(1), (x.size(2) + 1) / 2, (x.size(3) + 1) / 2},
+                           x.options(), kChannelsLast);
+  ParallelFor(x.size(0), [&](int64_t i) {
+    MaxPoolImage(x.size(2), x.size(3), x.size(1), ImageOf(x, i), ImageOf(y, i));
+  });
+  return y;
+}
 
 at::Tensor MeanOfPixels(const at::Tensor& x) {
   if (SuitsCpu(x) && !x.requires_grad()) return SumPixels(x) / PixelsOf(x);
