@@ -80,7 +80,8 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
     if (context->needs_input_grad(1)) {
       d_weight = is_parameter ? GradientOf(weight) : weight.new_empty(weight.sizes());
       if (is_bf16) {
-        MultiplyTransposedInBf16(dy, x, /*adds=*/is_parameter, FloatsOf(d_weight));
+        MultiplyTransposedInBf16(x.size(0), ActivationsOf(dy), dy.size(1), ActivationsOf(x),
+                                 x.size(1), /*adds=*/is_parameter, FloatsOf(d_weight));
       } else {
         Gemm(MatrixOf(dy).t(), MatrixOf(x), /*adds=*/is_parameter, FloatsOf(d_weight), x.size(1));
       }
@@ -120,6 +121,10 @@ bool IsParameter(const at::Tensor& weight) {
   return IsCpuFloat(weight) && weight.is_leaf() && weight.is_contiguous();
 }
 
+bool SuitsInt8(const at::Tensor& x, const at::Tensor& weight) {
+  return PackedWeights::Quantizes() && IsParameter(weight) && IsCpuActivations(x);
+}
+
 void CheckSizes(const at::Tensor& x, const at::Tensor& weight) {
   TORCH_CHECK(x.dim() == 2 && x.size(1) * weight.size(0) == weight.numel(), "cannot multiply ",
               x.sizes(), " by ", weight.sizes());
@@ -142,11 +147,14 @@ at::Tensor Apply(const at::Tensor& x, const at::Tensor& weight, const at::Tensor
 at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                   std::optional<Activation> activation) {
   at::Tensor y;
-  if (PackedWeights::Quantizes() && IsParameter(weight) && IsCpuFloat(x)) {
+  if (SuitsInt8(x, weight)) {
     CheckSizes(x, weight);
     const auto layer = PackedWeights::Of(weight, PackedWeights::Form::kInt8,
                                          [&] { return Int8Linear(weight.flatten(1), {}, bias); });
-    if (activation && HasCpuKernel(*activation)) return (*layer)(x.contiguous(), {{}, activation});
+    // The wide states within an MLP are only quantised again, so bfloat16 is enough for them.
+    const bool is_inner = activation == Activation::kGelu && weight.size(0) >= 2 * x.size(1);
+    if (activation && HasCpuKernel(*activation))
+      return (*layer)(x.contiguous(), {{}, activation}, is_inner ? at::kBFloat16 : at::kFloat);
     y = (*layer)(x.contiguous(), {});
   } else if (PackedWeights::InUse() != nullptr && !at::GradMode::is_enabled() &&
              IsParameter(weight) && IsPlainCpuFloat(x) && !MultiplySuitsProcessor()) {
@@ -169,6 +177,14 @@ std::vector<at::Tensor> Linears(const at::Tensor& x, const std::vector<at::Tenso
   if (!x.is_cpu())
     return at::linear(x, ProductOperand(weights), ProductOperand(biases))
         .chunk(std::ssize(weights), 1);
+
+  if (SuitsInt8(x, weights[0])) {
+    CheckSizes(x, weights[0]);
+    const auto layer = PackedWeights::Of(weights[0], PackedWeights::Form::kJoinedInt8, [&] {
+      return Int8Linear(at::cat(weights), {}, at::cat(biases));
+    });
+    return (*layer)(x.contiguous(), {}).chunk(std::ssize(weights), 1);
+  }
 
   std::vector<at::Tensor> outputs;
   for (size_t i = 0; i < weights.size(); ++i) outputs.push_back(Linear(x, weights[i], biases[i]));

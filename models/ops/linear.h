@@ -25,7 +25,8 @@ at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
 at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
 
 // Applies layers of one shape to one input. On a GPU, where launches cost more than joining the
-// weights does, that is a single matrix product.
+// weights does, and in int8, where the input is then quantised once, that is a single matrix
+// product.
 std::vector<at::Tensor> Linears(const at::Tensor& x, const std::vector<at::Tensor>& weights,
                                 const std::vector<at::Tensor>& biases);
 

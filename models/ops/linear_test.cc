@@ -40,9 +40,9 @@ TEST(LinearTest, InBf16OnlyTheOutputAndTheInputsGradientAreRounded) {
   const auto results = [](at::ScalarType type) {
     torch::manual_seed(0);
     const at::ScalarType wide = c10::promoteTypes(type, at::kFloat);
-    const at::Tensor x = RandomLeaf({301, 33}, type), weight = RandomLeaf({70, 33, 1, 1}, wide),
+    const at::Tensor x = RandomLeaf({1301, 33}, type), weight = RandomLeaf({70, 33, 1, 1}, wide),
                      bias = RandomLeaf({70}, wide);
-    const at::Tensor dy = RandomLeaf({301, 70}, type);
+    const at::Tensor dy = RandomLeaf({1301, 70}, type);
     const AutocastTo autocast(type);
     const at::Tensor y = Linear(x, weight, bias);
     y.backward(dy);

@@ -17,12 +17,12 @@ from tools.benchmarks import arithmetic, data, rows
 from tools.benchmarks.contender import Contender, Tool
 from tools.benchmarks.rows import Row
 
-# Each has the tool, the model, and the inputs in a turn.
+# Each has the tool, the model, and the inputs in a turn in fp32. In int8 a turn has twice as many.
 INFERENCE = {
-    "resnet50": ("predict", "timm/resnet50.a1_in1k", 256),
-    "mobilenet": ("predict", "timm/mobilenetv3_small_100.lamb_in1k", 480),
-    "distilbert": ("predict", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 2048),
-    "minilm": ("embed", "sentence-transformers/all-MiniLM-L6-v2", 6144),
+    "resnet50": ("predict", "timm/resnet50.a1_in1k", 224),
+    "mobilenet": ("predict", "timm/mobilenetv3_small_100.lamb_in1k", 960),
+    "distilbert": ("predict", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 1536),
+    "minilm": ("embed", "sentence-transformers/all-MiniLM-L6-v2", 4096),
 }
 CPU_ROWS = [
     "loader",
@@ -204,6 +204,7 @@ def main() -> None:
                 return data.texts(options.mnli, scratch / f"{count}.jsonl", count)
 
             tool, model, count = INFERENCE[name]
+            count *= 2 if precision == "int8" else 1
             return [rows.inference_row(tool, model, precision, inputs, count, scratch)]
 
         for name, precision in itertools.product(INFERENCE, ("fp32", "int8")):

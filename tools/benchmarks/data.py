@@ -35,7 +35,9 @@ def repeated(photos: Path, root: Path, count: int) -> Path:
 
 def first_photos(photos: Path, root: Path, count: int) -> Path:
     (root / "all").mkdir(parents=True, exist_ok=True)
-    for number, path in enumerate(sorted(photos.glob("train/*/*"))[:count]):
+    for number, path in enumerate(
+        itertools.islice(itertools.cycle(sorted(photos.glob("train/*/*"))), count)
+    ):
         shutil.copyfile(path, root / f"all/{number}.jpg")
     return root
 

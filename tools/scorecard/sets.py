@@ -15,6 +15,9 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DISTILBERT = "distilbert/distilbert-base-uncased"
 RESNET = "timm/resnet18.a1_in1k"
 DINOV2 = "facebook/dinov2-small"
+MOBILENET = "timm/mobilenetv3_small_100.lamb_in1k"
+EFFICIENTNET = "timm/efficientnet_b0.ra_in1k"
+CONVNEXT = "timm/convnext_tiny.fb_in22k_ft_in1k"
 DISEASES = ["miner", "rust", "phoma", "cercospora"]
 
 
@@ -152,6 +155,9 @@ SETS = {
     "leaf_grades": DataSet(leaf_grades, RESNET, "balanced accuracy", 80),
     "clothing": DataSet(clothing, DINOV2, "accuracy", 70, tuned_on=True),
     "eurosat": DataSet(eurosat, RESNET, "accuracy", 64, seeds=3),
+    "signs_mobilenet": DataSet(signs, MOBILENET, "accuracy", 96),
+    "eurosat_few_efficientnet": DataSet(eurosat_few, EFFICIENTNET, "accuracy", 64),
+    "eurosat_few_convnext": DataSet(eurosat_few, CONVNEXT, "accuracy", 64),
     "banking77_few_distilbert": DataSet(banking77_few, DISTILBERT, "accuracy"),
     "goemotions": DataSet(goemotions, MINILM, "micro F1"),
     "sick_relatedness": DataSet(sick, MINILM, "Pearson"),

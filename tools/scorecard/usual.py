@@ -46,7 +46,8 @@ def image_outputs(data: DataSet, splits: Splits, labels: Labels, side: int) -> t
     images = Images(splits["train"], crop, T.RandomHorizontalFlip())
     loader = DataLoader(images, 32, shuffle=True, drop_last=True)
     targets, total = labels.targets(splits["train"]), IMAGE_EPOCHS * len(loader)
-    lr = 1e-3 if "resnet" in data.model else 5e-5
+    has_batch_norm = any(isinstance(each, torch.nn.BatchNorm2d) for each in model.modules())
+    lr = 1e-3 if has_batch_norm else 5e-5
     optimizer = torch.optim.AdamW(model.parameters(), lr, weight_decay=0.05, fused=True)
     schedule = transformers.get_cosine_schedule_with_warmup(optimizer, total // 10, total)
     for _ in range(IMAGE_EPOCHS):

@@ -198,6 +198,7 @@ lockstep_library(
     name = "packed_matrix",
     visibility = ["//models/ops:__subpackages__"],
     deps = [
+        ":activations",
         ":attention_kernels",
         ":onednn",
         ":operands",

@@ -43,8 +43,11 @@ void AddNormRows(AddNormOperands operands, int64_t first, int64_t count, const f
             Read(operands.branch, start + i, some) * ReadIfSet(operands.scale, i, some, 1),
             RandomFactors(operands, kept, start + i), value);
         Write(value, sum + i, some);
+        PrefetchAhead(operands.branch, start + i);
+        PrefetchAhead({sum}, i);
       }
       total += value;
+      PrefetchAhead({const_cast<float*>(residual)}, start + i);
     });
     if (operands.weight == nullptr) continue;
 

@@ -9,18 +9,21 @@
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-#include <hwy/cache_control.h>
 #include "models/ops/cpu/elementwise-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-// A layer's inputs and outputs have left the second-level cache, and these passes are too short
-// for the processor to learn their streams.
-HWY_INLINE void PrefetchAhead(Activations x, int64_t i) {
-  constexpr int64_t kElementsAhead = 1024;
-  hwy::Prefetch((x + (i + kElementsAhead)).floats());
+// It is within 3e-4 of GELU, in a third of the steps. The polynomial is a minimax fit of the normal
+// distribution between -4 and 4.
+HWY_INLINE hn::Vec<Floats> RoughGelu(hn::Vec<Floats> x) {
+  const auto near = hn::Clamp(x, All(-4), All(4)), square = near * near;
+  auto series = All(2.14456106e-8F);
+  for (const float term : {-1.52931681e-6F, 4.65660551e-5F, -8.00485809e-4F, 8.70681208e-3F,
+                           -6.44297693e-2F, 3.97781563e-1F})
+    series = hn::MulAdd(series, square, All(term));
+  return x * hn::Clamp(hn::MulAdd(series, near, All(0.5F)), All(0), All(1));
 }
 
 ByteRange RangeOf(Activations x, int64_t count) {
@@ -66,6 +69,7 @@ void QuantizeRows(Activations x, int64_t rows, int64_t columns, ByteRange* range
 void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
                     const int32_t* sums, Activations residual, Activations y) {
   const hn::RebindToSigned<Floats> integers;
+  const bool is_rough = y.is_bf16 && how.activation == Activation::kGelu;
   for (int64_t row = 0; row < rows; ++row) {
     const auto scale = All(ranges[row * range_step].scale),
                zero = All(ranges[row * range_step].zero);
@@ -80,7 +84,9 @@ void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, i
         PrefetchAhead(residual, start + i);
       }
       PrefetchAhead(y, start + i);
-      Write(how.activation ? Evaluate(*how.activation, value).value : value, y, start + i, some);
+      if (how.activation)
+        value = is_rough ? RoughGelu(value) : Evaluate(*how.activation, value).value;
+      Write(value, y, start + i, some);
     });
   }
 }

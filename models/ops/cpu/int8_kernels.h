@@ -35,7 +35,7 @@ struct Dequantization {
 };
 
 // Computes y = activation(sums * scales + shifts + residual), where `residual` may be null. The
-// input's row i had the range ranges[i * range_step].
+// input's row i had the range ranges[i * range_step]. Into bfloat16, GELU is exact only to 3e-4.
 void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, int64_t range_step,
                     const int32_t* sums, Activations residual, Activations y);
 

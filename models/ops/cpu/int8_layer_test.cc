@@ -38,6 +38,13 @@ TEST(Int8LayerTest, LinearOnlyRoundsItsOperands) {
   });
 }
 
+TEST(Int8LayerTest, ItsGeluIntoBf16IsNearlyExact) {
+  const at::Tensor x = at::cat({at::linspace(-6, 6, 999), at::tensor({-1e4F, 1e4F})});
+  const at::Tensor y = Int8Linear(at::zeros({1001, 4}), {}, x)(
+      at::ones({1, 4}), {{}, Activation::kGelu}, at::kBFloat16);
+  EXPECT_TRUE(at::allclose(y[0].to(at::kFloat), at::gelu(x), 0x1p-8, 3e-4));
+}
+
 // Without VNNI, the sum of two such products would pass the range of 16 bits.
 TEST(Int8LayerTest, TheLargestOperandsDoNotSaturate) {
   const at::Tensor ones = at::ones({24, 64});

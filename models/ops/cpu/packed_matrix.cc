@@ -91,29 +91,36 @@ at::Tensor MultiplyPacked(const at::Tensor& x, const PackedMatrix& matrix, const
     multiply(0, count);
     return y;
   }
-  ParallelFor(blocks, [&](int64_t block) { multiply(block * kManyRows, kManyRows); });
-  ParallelFor(count % kManyRows / kFewRows,
-              [&](int64_t block) { multiply(blocks * kManyRows + block * kFewRows, kFewRows); });
-  if (count % kFewRows > 0) multiply(count - kFewRows, kFewRows);  // It overlaps the block before.
+  // The last task also takes the odd rows, with some of its own again.
+  const int64_t tasks = blocks + count % kManyRows / kFewRows;
+  ParallelFor(tasks, [&](int64_t task) {
+    const int64_t large = std::min(task, blocks);
+    multiply(large * kManyRows + (task - large) * kFewRows, task < blocks ? kManyRows : kFewRows);
+    if (task == tasks - 1 && count % kFewRows > 0) multiply(count - kFewRows, kFewRows);
+  });
   return y;
 }
 
-void MultiplyTransposedInBf16(const at::Tensor& a, const at::Tensor& b, bool adds, float* out) {
-  const int64_t depth = a.size(0), rows = a.size(1), columns = b.size(1);
-  onednn::KernelFor(std::tuple(depth, rows, columns, adds),
-                    [&] {
-                      dnnl::primitive_attr attributes = onednn::Attributes();
-                      dnnl::post_ops sum;
-                      if (adds) sum.append_sum();
-                      attributes.set_post_ops(sum);
-                      return dnnl::matmul::primitive_desc(
-                          onednn::Engine(), {{rows, depth}, Type::bf16, Tag::ba},
-                          {{depth, columns}, Type::bf16, Tag::ab},
-                          {{rows, columns}, Type::f32, Tag::ab}, attributes);
-                    })
-      .Run({{DNNL_ARG_SRC, a.const_data_ptr()},
-            {DNNL_ARG_WEIGHTS, b.const_data_ptr()},
-            {DNNL_ARG_DST, out}});
+void MultiplyTransposedInBf16(int64_t depth, Activations a, int64_t rows, Activations b,
+                              int64_t columns, bool adds, float* out) {
+  // oneDNN copies both factors, and is fastest while those copies fit in the cache.
+  constexpr int64_t kDepthAtOnce = 512;
+  for (int64_t first = 0, count = 0; first < depth; first += count, adds = true) {
+    count = depth - first < 2 * kDepthAtOnce ? depth - first : kDepthAtOnce;
+    const auto describe = [&] {
+      dnnl::primitive_attr attributes = onednn::Attributes();
+      dnnl::post_ops sum;
+      if (adds) sum.append_sum();
+      attributes.set_post_ops(sum);
+      return dnnl::matmul::primitive_desc(onednn::Engine(), {{rows, count}, Type::bf16, Tag::ba},
+                                          {{count, columns}, Type::bf16, Tag::ab},
+                                          {{rows, columns}, Type::f32, Tag::ab}, attributes);
+    };
+    onednn::KernelFor(std::tuple(count, rows, columns, adds), describe)
+        .Run({{DNNL_ARG_SRC, (a + first * rows).data},
+              {DNNL_ARG_WEIGHTS, (b + first * columns).data},
+              {DNNL_ARG_DST, out}});
+  }
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 
 #include <torch/types.h>
 
+#include "models/ops/cpu/activations.h"
 #include "models/ops/cpu/onednn.h"
 
 namespace lockstep {
@@ -33,8 +34,10 @@ class PackedMatrix {
 // Returns x matrix + bias, for `x` of the matrix's floating type. `bias` may be undefined.
 at::Tensor MultiplyPacked(const at::Tensor& x, const PackedMatrix& matrix, const at::Tensor& bias);
 
-// Computes out = a^T b, or adds that to `out`, for `a` and `b` in bfloat16. All are contiguous.
-void MultiplyTransposedInBf16(const at::Tensor& a, const at::Tensor& b, bool adds, float* out);
+// Computes out = a^T b, or adds that to `out`. `a` is [depth, rows] and `b` [depth, columns], in
+// bfloat16. All are contiguous.
+void MultiplyTransposedInBf16(int64_t depth, Activations a, int64_t rows, Activations b,
+                              int64_t columns, bool adds, float* out);
 
 }  // namespace lockstep
 

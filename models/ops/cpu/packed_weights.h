@@ -39,7 +39,7 @@ class PackedWeights {
   static bool Quantizes();
 
   // The first two are in bfloat16.
-  enum class Form { kForward, kBackward, kFloat, kFolded, kInt8 };
+  enum class Form { kForward, kBackward, kFloat, kFolded, kInt8, kJoinedInt8 };
 
   // Returns one form of a parameter. `pack` makes it, unless the weights in use have it already.
   template <typename Pack>

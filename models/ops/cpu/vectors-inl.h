@@ -67,6 +67,13 @@ HWY_INLINE void Write(hn::Vec<Floats> values, Activations to, int64_t i, Count c
   hn::StoreU(narrow, Bfloats(), place);
 }
 
+// A product evicts a layer's inputs and outputs from the second-level cache, and the pass after it
+// is too short for the processor to learn their streams.
+HWY_INLINE void PrefetchAhead(Activations x, int64_t i) {
+  constexpr int64_t kElementsAhead = 1024;
+  __builtin_prefetch((x + (i + kElementsAhead)).data);
+}
+
 HWY_INLINE hn::Vec<Floats> All(float value) { return hn::Set(Floats(), value); }
 
 // Returns exp(x) for x <= 0, or NaN. It is 0 from -87 down. This needs fewer steps than a

@@ -7,6 +7,7 @@ lockstep_library(
         "//models/ops/cpu:activations",
         "//models/ops/cpu:matrix",
         "//models/ops/cpu:onednn",
+        "//models/ops/cpu:packed_matrix",
         "//models/ops/cpu:scratch",
     ],
 )

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "models/ops/cpu/onednn.h"
+#include "models/ops/cpu/packed_matrix.h"
 #include "models/ops/cpu/scratch.h"
 
 namespace lockstep {
@@ -92,6 +93,10 @@ void DirectInputGradient(const ConvolutionShape& shape, Activations dy, Activati
 
 void DirectWeightGradient(const ConvolutionShape& shape, Activations dy, Activations x,
                           Activations d_weight) {
+  // oneDNN's matrix product is half as fast again as its kernel for this convolution.
+  if (x.is_bf16 && shape.kernel == 1 && shape.stride == 1 && shape.groups == 1)
+    return MultiplyTransposedInBf16(shape.batch * shape.height * shape.width, dy, shape.out, x,
+                                    shape.in, /*adds=*/false, d_weight.floats());
   Run(Pass::kWeightGradient, shape, x, d_weight, dy);
 }
 
