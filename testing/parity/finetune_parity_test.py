@@ -9,6 +9,7 @@ from testing.reference.finetune import Finetune, Supervised
 from testing.reference.method import Settings
 from testing.reference.networks import resnet
 from testing.support import parity
+from testing.support.fixtures import slow
 from testing.support.image_models import SIDE, save_model
 
 EXAMPLE = parity.Case(
@@ -29,9 +30,9 @@ EXAMPLE = parity.Case(
         "timm_dinov2",
         "timm_registers",
         "timm_swiglu",
-        "timm_convnext",
+        slow("timm_convnext"),
         "timm_convnext_v2",
-        "timm_efficientnet",
+        slow("timm_efficientnet"),
         "timm_tf_mobilenet",
         "timm_dinov3_plus",
     ]
