@@ -65,7 +65,6 @@ lockstep_test(
     deps = [
         ":detectron2",
         ":image_model",
-        ":onnx_graph",
         "//models/repository",
         "//models/vision:families",
         "//models/vision:image_size",

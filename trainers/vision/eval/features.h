@@ -51,7 +51,7 @@ struct Embedder {
   int workers;
   int64_t batch_size;
   std::function<void()> on_thread_start;
-  EvalMode mode;
+  EvalMode mode{};
 
   // Returns the features of a batch on the backbone's device, in at least float32.
   at::Tensor Features(const at::Tensor& images) const;
