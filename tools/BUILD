@@ -91,6 +91,7 @@ lockstep_binary(
         "//third_party/abseil:strings",
         "//third_party/libtorch",
         "//tools/support:backbone_flags",
+        "//tools/support:idle_flags",
         "//tools/support:text_export",
         "//tools/support:tool",
         "//trainers/cli:flag_group",

@@ -21,6 +21,7 @@
 #include "models/weights/state_dict.h"
 #include "models/weights/torch_writer.h"
 #include "tools/support/backbone_flags.h"
+#include "tools/support/idle_flags.h"
 #include "tools/support/text_export.h"
 #include "tools/support/tool.h"
 #include "trainers/cli/flag_group.h"
@@ -161,13 +162,7 @@ void ExportWhole(FoundModel found, const std::filesystem::path& out, bool to_fol
 }
 
 void WarnOfIdleFlags(CommandLine& flags, const FoundModel& found, bool is_onnx) {
-  if (found.is_text()) {
-    flags.NoteIdle(flags.GivenOf({&data_flags}), "on a text model");
-    flags.NoteNoEffect({"model_prefix", "arch", "num_heads", "image_size", "resize"},
-                       "on a text model");
-  } else {
-    flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
-  }
+  NoteFlagsOfOtherKind(flags, found);
   if (!flags.Given("data")) {
     auto idle =
         flags.GivenOf({found.is_text() ? &text_flags : &data_flags, &table_flags, &target_flags});

@@ -3,9 +3,9 @@
 #include "models/ops/convolution.h"
 #include "models/ops/cpu/convolution/folded.h"
 #include "models/ops/cpu/convolution/winograd.h"
-#include "models/ops/cpu/int8_layer.h"
 #include "models/ops/cpu/operands.h"
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/int8_layer.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/cpu/product.h"
 #include "models/ops/plain/pixel_rows.h"
 

@@ -4,7 +4,7 @@
 #include <torch/utils.h>
 
 #include "models/ops/cpu/instructions.h"
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/cpu/product.h"
 #include "testing/support/tensors.h"
 

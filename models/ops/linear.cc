@@ -6,10 +6,10 @@
 #include "models/ops/activation.h"
 #include "models/ops/cpu/elementwise.h"
 #include "models/ops/cpu/gemm.h"
-#include "models/ops/cpu/int8_layer.h"
 #include "models/ops/cpu/operands.h"
-#include "models/ops/cpu/packed_matrix.h"
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/int8_layer.h"
+#include "models/ops/cpu/packed/packed_matrix.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/cpu/product.h"
 #include "models/ops/cpu/row_sums.h"
 #include "models/ops/weight_copies.h"
@@ -33,7 +33,8 @@ const at::Tensor& GradientOf(const at::Tensor& parameter) {
 
 // Returns the weight for the forward product, or for that of the input's gradient.
 std::shared_ptr<const PackedMatrix> Packed(const at::Tensor& weight, bool is_parameter,
-                                           PackedWeights::Form form, at::ScalarType type) {
+                                           PackedWeights::Form form) {
+  const at::ScalarType type = form == PackedWeights::Form::kFloat ? at::kFloat : at::kBFloat16;
   const auto pack = [&] {
     return PackedMatrix(
         form == PackedWeights::Form::kBackward ? weight.flatten(1) : weight.flatten(1).t(), type);
@@ -52,8 +53,7 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
 
     const at::Tensor bias = given_bias.value_or(at::Tensor());
     if (x.scalar_type() == at::kBFloat16)
-      return MultiplyPacked(
-          x, *Packed(weight, is_parameter, PackedWeights::Form::kForward, at::kBFloat16), bias);
+      return MultiplyPacked(x, *Packed(weight, is_parameter, PackedWeights::Form::kForward), bias);
     at::Tensor y = x.new_empty({x.size(0), weight.size(0)});
     GemmWithBias(MatrixOf(x), MatrixOf(weight.flatten(1)).t(), FloatsOf(bias), FloatsOf(y));
     return y;
@@ -69,8 +69,7 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
 
     at::Tensor dx;
     if (context->needs_input_grad(0) && is_bf16) {
-      dx = MultiplyPacked(
-          dy, *Packed(weight, is_parameter, PackedWeights::Form::kBackward, at::kBFloat16), {});
+      dx = MultiplyPacked(dy, *Packed(weight, is_parameter, PackedWeights::Form::kBackward), {});
     } else if (context->needs_input_grad(0)) {
       dx = at::empty_like(x);
       Gemm(MatrixOf(dy), MatrixOf(weight.flatten(1)), /*adds=*/false, FloatsOf(dx), dx.size(1));
@@ -159,9 +158,8 @@ at::Tensor Linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
   } else if (PackedWeights::InUse() != nullptr && !at::GradMode::is_enabled() &&
              IsParameter(weight) && IsPlainCpuFloat(x) && !MultiplySuitsProcessor()) {
     CheckSizes(x, weight);
-    y = MultiplyPacked(
-        x.contiguous(),
-        *Packed(weight, /*is_parameter=*/true, PackedWeights::Form::kFloat, at::kFloat), bias);
+    y = MultiplyPacked(x.contiguous(),
+                       *Packed(weight, /*is_parameter=*/true, PackedWeights::Form::kFloat), bias);
   } else {
     y = Apply(x, weight, bias, IsParameter(weight));
   }

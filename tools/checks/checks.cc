@@ -160,6 +160,13 @@ class CheckList {
          .model = vit,
          .bounds = kMixed,
          .obstacle = NeedsBf16()});
+    for (const std::string arch : {"convnextv2_atto", "efficientnet_b0", "mobilenetv3_small_050",
+                                   "vit_small_patch16_dinov3"}) {
+      Add("finetune", "with " + arch,
+          {.flags = own,
+           .model = {"--arch=" + arch, "--image_size=64", "--global_batch_size=16", "--drop_path=0",
+                     "--lr=1e-4"}});
+    }
     Add("lincls", "with --cache_features", {.flags = own, .model = {"--cache_features"}});
   }
 

@@ -20,6 +20,7 @@ lockstep_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":backbone_flags",
+        ":idle_flags",
         "//distributed/base:cores",
         "//distributed/base:input_error",
         "//distributed/base:log",
@@ -107,5 +108,16 @@ lockstep_library(
         "//trainers/text:text_model",
         "//trainers/text/predict:inference_model",
         "//trainers/text/sentences:sentence_tokenizer",
+    ],
+)
+
+lockstep_library(
+    name = "idle_flags",
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//models/repository",
+        "//trainers/cli:command_line",
+        "//trainers/cli/image:data_flags",
+        "//trainers/cli/text:text_flags",
     ],
 )

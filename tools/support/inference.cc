@@ -11,6 +11,7 @@
 #include "models/vision/image_size.h"
 #include "models/vision/vit.h"
 #include "tools/support/backbone_flags.h"
+#include "tools/support/idle_flags.h"
 #include "trainers/cli/image/data_flags.h"
 #include "trainers/cli/model_flags.h"
 #include "trainers/cli/text/text_flags.h"
@@ -61,16 +62,14 @@ std::shared_ptr<Backbone> LoadOn(c10::Device device, const BackboneFile& file) {
 }  // namespace
 
 void CheckFlagsFit(CommandLine& flags, const FoundModel& model, bool reads_labels) {
+  NoteFlagsOfOtherKind(flags, model);
   if (model.is_text()) {
-    flags.NoteIdle(flags.GivenOf({&data_flags, &norm_flags}), "on a text model");
-    flags.NoteNoEffect({"model_prefix", "arch", "num_heads", "image_size", "resize", "workers"},
-                       "on a text model");
+    flags.NoteIdle(flags.GivenOf({&norm_flags}), "on a text model");
+    flags.NoteNoEffect({"workers"}, "on a text model");
     if (!reads_labels) flags.NoteNoEffect({"label_column"}, "on a text model");
-  } else {
-    flags.NoteIdle(flags.GivenOf({&text_flags}), "on an image model");
-    if (!reads_labels)
-      flags.NoteNoEffect({"labels", "multi_label", "regression"},
-                         "on an image model, which says what its outputs are");
+  } else if (!reads_labels) {
+    flags.NoteNoEffect({"labels", "multi_label", "regression"},
+                       "on an image model, which says what its outputs are");
   }
   for (const std::string& warning : flags.warnings()) LogWarning(warning);
 }

@@ -33,8 +33,7 @@ int64_t ChooseLength(SentenceFolder& model, const NliOptions& options) {
 
 int64_t ChooseLength(const ModelFolder& model, NliOptions options) {
   const TextConfig config = ReadTextConfig(model.config);
-  if (!options.max_length_was_given) options.max_length = LongestInput(model, config);
-  if (const std::optional<SavedTask> saved = SavedTaskOf(model)) UseAsTrained(*saved, options);
+  UseForInference(model, config, options);
   OpenTokenizer(options.max_length, model, config);  // It checks the length.
   return options.max_length;
 }

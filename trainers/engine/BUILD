@@ -118,7 +118,7 @@ lockstep_library(
         "//distributed/base:log",
         "//distributed/gpus:recording",
         "//models/ops:weight_copies",
-        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu/packed:packed_weights",
         "//models/ops/trials:choice",
         "//third_party/libtorch",
         "//trainers/data:keyed_random",
@@ -229,7 +229,7 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         ":precision",
-        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu/packed:packed_weights",
     ],
 )
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "trainers/engine/precision.h"
 
 namespace lockstep {

@@ -8,7 +8,7 @@
 #include "distributed/base/activity.h"
 #include "distributed/base/log.h"
 #include "distributed/gpus/recording.h"
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/trials/choice.h"
 #include "trainers/data/keyed_random.h"
 #include "trainers/engine/precision.h"

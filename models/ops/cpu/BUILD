@@ -158,7 +158,8 @@ lockstep_library(
 )
 
 lockstep_library(
-    name = "attention_kernels",
+    name = "padded",
+    visibility = ["//models/ops/cpu/packed:__pkg__"],
     deps = [
         ":activations",
         ":matrix",
@@ -168,86 +169,28 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "attention_kernels",
+    deps = [
+        ":matrix",
+        ":padded",
+        ":vectors",
+        "//third_party/highway",
+    ],
+)
+
+lockstep_library(
     name = "cpu_attention",
     visibility = ["//models/ops:__subpackages__"],
     deps = [
-        ":activations",
         ":attention_kernels",
         ":dropout_mask",
         ":elementwise",
         ":gemm",
-        ":matrix",
         ":operands",
+        ":padded",
         ":parallel",
         ":scratch",
         "//models/ops/plain:attend_options",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_library(
-    name = "onednn",
-    visibility = ["//models/ops:__subpackages__"],
-    deps = [
-        ":scratch",
-        "//third_party/onednn",
-    ],
-)
-
-lockstep_library(
-    name = "packed_matrix",
-    visibility = ["//models/ops:__subpackages__"],
-    deps = [
-        ":activations",
-        ":attention_kernels",
-        ":onednn",
-        ":operands",
-        ":parallel",
-        ":scratch",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_library(
-    name = "packed_weights",
-    visibility = [
-        "//models:__subpackages__",
-        "//models/ops:__subpackages__",
-        "//trainers:__subpackages__",
-    ],
-    deps = [
-        "//models/ops/plain:batch_norm",
-        "//third_party/libtorch",
-    ],
-)
-
-lockstep_library(
-    name = "int8_layer",
-    srcs = [
-        "int8_kernels.cc",
-        "int8_layer.cc",
-    ],
-    hdrs = [
-        "int8_kernels.h",
-        "int8_layer.h",
-    ],
-    visibility = [
-        "//models:__subpackages__",
-        "//models/ops:__subpackages__",
-    ],
-    deps = [
-        ":activations",
-        ":elementwise",
-        ":matrix",
-        ":onednn",
-        ":operands",
-        ":packed_matrix",
-        ":parallel",
-        ":scratch",
-        "//models/ops/plain:activation_kind",
-        "//models/ops/plain:batch_norm",
-        "//models/ops/plain:quantize",
-        "//third_party/highway",
         "//third_party/libtorch",
     ],
 )
@@ -272,27 +215,13 @@ lockstep_test(
         ":elementwise",
         ":fused_batch_norm",
         ":gemm",
-        ":int8_layer",
-        ":packed_weights",
         ":parallel",
         ":product",
         "//models/ops:add_norm",
         "//models/ops:attention",
-        "//models/ops:convolution",
         "//models/ops:dropout",
-        "//models/ops:fixed_unit",
-        "//models/ops:linear",
         "//testing/support:instruction_sets",
         "//testing/support:tensors",
         "//third_party/libtorch",
     ],
-)
-
-# The products in int8 again, as a processor without VNNI computes them.
-cc_test(
-    name = "avx2_test",
-    size = "small",
-    args = ["--gtest_filter=Int8LayerTest.*"],
-    env = {"ONEDNN_MAX_CPU_ISA": "AVX2"},
-    deps = [":cpu_test_lib"],
 )

@@ -10,6 +10,7 @@
 #include "models/ops/cpu/elementwise.h"
 #include "models/ops/cpu/gemm.h"
 #include "models/ops/cpu/operands.h"
+#include "models/ops/cpu/padded.h"
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/scratch.h"
 

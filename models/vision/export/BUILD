@@ -51,8 +51,8 @@ lockstep_library(
     visibility = ["//trainers:__subpackages__"],
     deps = [
         "//models/ops:convolution",
-        "//models/ops/cpu:int8_layer",
-        "//models/ops/cpu:packed_weights",
+        "//models/ops/cpu/packed:int8_layer",
+        "//models/ops/cpu/packed:packed_weights",
         "//models/ops/plain:quantize",
         "//models/vision:backbone",
         "//third_party/libtorch",

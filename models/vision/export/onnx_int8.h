@@ -11,8 +11,8 @@
 #include <mutex>
 #include <string>
 
-#include "models/ops/cpu/int8_kernels.h"
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/int8_kernels.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/plain/quantize.h"
 #include "models/vision/backbone.h"
 

@@ -98,6 +98,8 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/engine:precision",
         "//trainers/run:run_options",
+        "//trainers/text:nli_options",
+        "//trainers/text:text_head",
     ],
 )
 

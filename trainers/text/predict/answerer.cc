@@ -21,11 +21,9 @@ namespace {
 // the model's own head.
 TextHead HeadAsTrained(NliOptions& nli, const PredictOptions& options, const ModelFolder& model,
                        const TextConfig& config) {
-  if (!nli.max_length_was_given) nli.max_length = LongestInput(model, config);
   PairFormat& format = nli.format;
-  if (const std::optional<SavedTask> saved = SavedTaskOf(model)) {
-    const bool was_single = format.columns.single_text;
-    UseAsTrained(*saved, nli);
+  const bool was_single = format.columns.single_text;
+  if (const std::optional<SavedTask> saved = UseForInference(model, config, nli)) {
     const bool is_single = options.predict.empty() ? was_single : format.columns.single_text;
     if (options.zero_shot.empty() && saved->scheme.kind != TargetKind::kNli &&
         is_single != saved->has_single_text()) {

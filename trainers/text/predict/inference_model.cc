@@ -7,6 +7,7 @@
 #include "models/ops/trials/choice.h"
 #include "trainers/engine/precision.h"
 #include "trainers/text/predict/batch_scorer.h"
+#include "trainers/text/text_head.h"
 
 namespace lockstep {
 
@@ -16,6 +17,14 @@ int64_t LongestInput(const ModelFolder& model, const TextConfig& config) {
   const int64_t* const limit = stated.If<int64_t>();
   if (limit != nullptr && *limit > 0 && *limit <= config.max_tokens()) return *limit;
   return config.max_positions == TextConfig().max_positions ? kUsualLength : config.max_tokens();
+}
+
+std::optional<SavedTask> UseForInference(const ModelFolder& model, const TextConfig& config,
+                                         NliOptions& options) {
+  if (!options.max_length_was_given) options.max_length = LongestInput(model, config);
+  std::optional<SavedTask> saved = SavedTaskOf(model);
+  if (saved) UseAsTrained(*saved, options);
+  return saved;
 }
 
 void PlaceForInference(TextNetwork& model, const RunOptions& run, c10::Device device, bool logs) {

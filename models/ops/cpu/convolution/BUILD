@@ -6,9 +6,9 @@ lockstep_library(
     deps = [
         "//models/ops/cpu:activations",
         "//models/ops/cpu:matrix",
-        "//models/ops/cpu:onednn",
-        "//models/ops/cpu:packed_matrix",
         "//models/ops/cpu:scratch",
+        "//models/ops/cpu/packed:onednn",
+        "//models/ops/cpu/packed:packed_matrix",
     ],
 )
 
@@ -65,7 +65,7 @@ lockstep_library(
     visibility = ["//models/ops:__subpackages__"],
     deps = [
         "//models/ops/cpu:matrix",
-        "//models/ops/cpu:onednn",
+        "//models/ops/cpu/packed:onednn",
         "//models/ops/plain:batch_norm",
         "//models/ops/plain:made_once",
         "//third_party/libtorch",

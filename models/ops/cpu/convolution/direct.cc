@@ -3,8 +3,8 @@
 #include <string_view>
 #include <tuple>
 
-#include "models/ops/cpu/onednn.h"
-#include "models/ops/cpu/packed_matrix.h"
+#include "models/ops/cpu/packed/onednn.h"
+#include "models/ops/cpu/packed/packed_matrix.h"
 #include "models/ops/cpu/scratch.h"
 
 namespace lockstep {

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "models/ops/cpu/onednn.h"
+#include "models/ops/cpu/packed/onednn.h"
 
 namespace lockstep {
 namespace {

@@ -1,7 +1,7 @@
 // The passes before and after a product in int8.
 
-#ifndef LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_
-#define LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_KERNELS_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_KERNELS_H_
 
 #include <cstdint>
 #include <optional>
@@ -41,4 +41,4 @@ void DequantizeRows(Dequantization how, int64_t rows, const ByteRange* ranges, i
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_OPS_CPU_INT8_KERNELS_H_
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_KERNELS_H_

@@ -1,10 +1,10 @@
-#include "models/ops/cpu/int8_layer.h"
+#include "models/ops/cpu/packed/int8_layer.h"
 
 #include <gtest/gtest.h>
 #include <torch/types.h>
 #include <torch/utils.h>
 
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 #include "models/ops/fixed_unit.h"
 #include "testing/support/instruction_sets.h"
 #include "testing/support/tensors.h"

@@ -1,4 +1,4 @@
-#include "models/ops/cpu/packed_weights.h"
+#include "models/ops/cpu/packed/packed_weights.h"
 
 namespace lockstep {
 namespace {

@@ -2,17 +2,17 @@
 // a scale, and so has each row or image of the input, so that no answer depends on its batch.
 // Inputs and residuals are in float32 or bfloat16.
 
-#ifndef LOCKSTEP_MODELS_OPS_CPU_INT8_LAYER_H_
-#define LOCKSTEP_MODELS_OPS_CPU_INT8_LAYER_H_
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_LAYER_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_LAYER_H_
 
 #include <torch/types.h>
 
 #include <optional>
 
-#include "models/ops/cpu/int8_kernels.h"
 #include "models/ops/cpu/matrix.h"
-#include "models/ops/cpu/onednn.h"
-#include "models/ops/cpu/packed_matrix.h"
+#include "models/ops/cpu/packed/int8_kernels.h"
+#include "models/ops/cpu/packed/onednn.h"
+#include "models/ops/cpu/packed/packed_matrix.h"
 #include "models/ops/plain/batch_norm.h"
 #include "models/ops/plain/quantize.h"
 
@@ -74,4 +74,4 @@ class Int8Convolution {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_OPS_CPU_INT8_LAYER_H_
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_INT8_LAYER_H_

@@ -1,4 +1,4 @@
-#include "models/ops/cpu/int8_layer.h"
+#include "models/ops/cpu/packed/int8_layer.h"
 
 #include <algorithm>
 #include <array>

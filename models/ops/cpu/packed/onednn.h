@@ -1,7 +1,7 @@
 // Runs oneDNN's primitives on plain pointers.
 
-#ifndef LOCKSTEP_MODELS_OPS_CPU_ONEDNN_H_
-#define LOCKSTEP_MODELS_OPS_CPU_ONEDNN_H_
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_ONEDNN_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_ONEDNN_H_
 
 #include <cstddef>
 #include <map>
@@ -60,4 +60,4 @@ size_t KeyOf(Layout layout);
 
 }  // namespace lockstep::onednn
 
-#endif  // LOCKSTEP_MODELS_OPS_CPU_ONEDNN_H_
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_ONEDNN_H_

@@ -1,8 +1,8 @@
 // Keeps a model's weights in the forms that oneDNN's products take, for as
 // long as the weights stay the same: for one update, or for all of inference.
 
-#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
-#define LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_WEIGHTS_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_WEIGHTS_H_
 
 #include <torch/types.h>
 
@@ -69,4 +69,4 @@ class PackedWeights {
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_WEIGHTS_H_
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_WEIGHTS_H_

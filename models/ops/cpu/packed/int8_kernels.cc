@@ -1,11 +1,11 @@
-#include "models/ops/cpu/int8_kernels.h"
+#include "models/ops/cpu/packed/int8_kernels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/ops/cpu/int8_kernels.cc"
+#define HWY_TARGET_INCLUDE "models/ops/cpu/packed/int8_kernels.cc"
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>

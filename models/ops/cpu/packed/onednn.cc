@@ -1,4 +1,4 @@
-#include "models/ops/cpu/onednn.h"
+#include "models/ops/cpu/packed/onednn.h"
 
 #include <string_view>
 #include <vector>

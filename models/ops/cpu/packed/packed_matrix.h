@@ -1,13 +1,13 @@
 // Matrix products by oneDNN. LibTorch would lay the weights out for oneDNN's
 // kernel again in every product.
 
-#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
-#define LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
+#ifndef LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_MATRIX_H_
+#define LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_MATRIX_H_
 
 #include <torch/types.h>
 
 #include "models/ops/cpu/activations.h"
-#include "models/ops/cpu/onednn.h"
+#include "models/ops/cpu/packed/onednn.h"
 
 namespace lockstep {
 
@@ -41,4 +41,4 @@ void MultiplyTransposedInBf16(int64_t depth, Activations a, int64_t rows, Activa
 
 }  // namespace lockstep
 
-#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_MATRIX_H_
+#endif  // LOCKSTEP_MODELS_OPS_CPU_PACKED_PACKED_MATRIX_H_

@@ -1,10 +1,10 @@
-#include "models/ops/cpu/packed_matrix.h"
+#include "models/ops/cpu/packed/packed_matrix.h"
 
 #include <algorithm>
 #include <tuple>
 
-#include "models/ops/cpu/attention_kernels.h"
 #include "models/ops/cpu/operands.h"
+#include "models/ops/cpu/padded.h"
 #include "models/ops/cpu/parallel.h"
 #include "models/ops/cpu/scratch.h"
 
