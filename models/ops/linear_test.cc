@@ -37,21 +37,29 @@ TEST(LinearTest, EqualsAtenToRounding) {
 
 TEST(LinearTest, InBf16OnlyTheOutputAndTheInputsGradientAreRounded) {
   if (!HasBf16Instructions()) GTEST_SKIP() << "LibTorch's own products run on this processor";
-  const auto results = [](at::ScalarType type) {
+  const auto results = [](int64_t rows, at::ScalarType type) {
     torch::manual_seed(0);
     const at::ScalarType wide = c10::promoteTypes(type, at::kFloat);
-    const at::Tensor x = RandomLeaf({1301, 33}, type), weight = RandomLeaf({70, 33, 1, 1}, wide),
+    const at::Tensor x = RandomLeaf({rows, 33}, type), weight = RandomLeaf({70, 33, 1, 1}, wide),
                      bias = RandomLeaf({70}, wide);
-    const at::Tensor dy = RandomLeaf({1301, 70}, type);
+    const at::Tensor dy = RandomLeaf({rows, 70}, type);
     const AutocastTo autocast(type);
     const at::Tensor y = Linear(x, weight, bias);
     y.backward(dy);
     Linear(x.detach(), weight, bias).backward(dy);
     return std::vector{y, x.grad(), weight.grad(), bias.grad()};
   };
-  const auto expected = results(at::kDouble), actual = results(at::kBFloat16);
-  for (size_t i = 0; i < expected.size(); ++i)
-    EXPECT_TRUE(RoundsTo(actual[i], expected[i], 2e-6)) << i;
+  // Threads share out the columns of few rows, and the rows of many.
+  for (const int threads : {1, 2}) {
+    at::set_num_threads(threads);
+    for (const int64_t rows : {1, 23, 1301, 1601}) {
+      const auto expected = results(rows, at::kDouble), actual = results(rows, at::kBFloat16);
+      for (size_t i = 0; i < expected.size(); ++i) {
+        EXPECT_TRUE(RoundsTo(actual[i], expected[i], 2e-6))
+            << "result " << i << " of " << rows << " rows on " << threads << " threads";
+      }
+    }
+  }
 }
 
 }  // namespace

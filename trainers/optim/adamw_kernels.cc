@@ -16,20 +16,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 double SumOfSquares(const float* values, int64_t count) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
-  const int64_t lanes = hn::Lanes(doubles);
-  const auto add = [&](auto sum, int64_t i) HWY_ATTR {
-    const auto value = hn::PromoteTo(doubles, hn::LoadN(floats, values + i, count - i));
-    return hn::MulAdd(value, value, sum);
-  };
-  // Two sums, so that an addition need not wait for the one before it.
-  auto even = hn::Zero(doubles), odd = even;
-  int64_t i = 0;
-  for (; i + lanes < count; i += 2 * lanes) {
-    even = add(even, i);
-    odd = add(odd, i + lanes);
-  }
-  return hn::ReduceSum(doubles, (i < count ? add(even, i) : even) + odd);
+  auto lower = hn::Zero(doubles), upper = lower;
+  ForEachVector(count, [&](int64_t i, auto left) HWY_ATTR {
+    PrefetchAhead({const_cast<float*>(values)}, i);
+    const auto vector = Read(values + i, left);
+    const auto low = hn::PromoteLowerTo(doubles, vector),
+               high = hn::PromoteUpperTo(doubles, vector);
+    lower = hn::MulAdd(low, low, lower);
+    upper = hn::MulAdd(high, high, upper);
+  });
+  return hn::ReduceSum(doubles, lower + upper);
 }
 
 void ApplyAdamW(const AdamWStep& step, const AdamWSpan& span) {

@@ -1,5 +1,7 @@
 #include "models/ops/cpu/padded.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/ops/cpu/padded.cc"
 // clang-format off: foreach_target.h compiles this file for each instruction set, and comes first.
@@ -10,6 +12,9 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
+
+// The processor does not foresee reads that are a long stride apart.
+constexpr int64_t kRowsAhead = 16;
 
 void CopyIn(Activations from, int64_t stride, Padded to) {
   const int64_t lanes = hn::Lanes(Floats());
@@ -26,6 +31,25 @@ void CopyOut(Padded from, Activations to, int64_t stride) {
   for (int64_t row = 0; row < from.rows; ++row) {
     ForEachVector(from.columns, [&](int64_t i, auto count) HWY_ATTR {
       Write(Read(&from.At(row, i), count), to, row * stride + i, count);
+    });
+  }
+}
+
+void CopyInPairs(Activations from, int64_t stride, int64_t rows, int64_t columns, Padded to) {
+  const hn::RebindToUnsigned<Floats> words;
+  if (rows < 2 * to.rows || columns < to.columns) std::fill_n(to.data, to.size(), 0.F);
+  for (int64_t row = 0; row < rows; row += 2) {
+    ForEachVector(columns, [&](int64_t i, auto count) HWY_ATTR {
+      const auto bits = [&](int64_t of_row) HWY_ATTR {
+        if (of_row == rows) return hn::Zero(words);
+        __builtin_prefetch((from + ((of_row + kRowsAhead) * stride + i)).data);
+        const auto values = Read(from, of_row * stride + i, count);
+        return hn::BitCast(words, from.is_bf16
+                                      ? values
+                                      : hn::PromoteTo(Floats(), hn::DemoteTo(Bfloats(), values)));
+      };
+      hn::StoreU(hn::BitCast(Floats(), hn::ShiftRight<16>(bits(row)) | bits(row + 1)), Floats(),
+                 &to.At(row / 2, i));
     });
   }
 }
@@ -60,6 +84,7 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(CopyIn);
+HWY_EXPORT(CopyInPairs);
 HWY_EXPORT(CopyOut);
 HWY_EXPORT(Transpose);
 
@@ -69,6 +94,10 @@ void CopyIn(Activations from, int64_t stride, Padded to) {
 
 void CopyOut(Padded from, Activations to, int64_t stride) {
   HWY_DYNAMIC_DISPATCH(CopyOut)(from, to, stride);
+}
+
+void CopyInPairs(Activations from, int64_t stride, int64_t rows, int64_t columns, Padded to) {
+  HWY_DYNAMIC_DISPATCH(CopyInPairs)(from, stride, rows, columns, to);
 }
 
 void Transpose(Padded from, Padded to) { HWY_DYNAMIC_DISPATCH(Transpose)(from, to); }

@@ -33,6 +33,10 @@ void CopyIn(Activations from, int64_t stride, Padded to);
 void CopyOut(Padded from, Activations to, int64_t stride);
 void Transpose(Padded from, Padded to);
 
+// Rounds `rows` rows of `columns` values to bfloat16, and gives each element of `to` the values of
+// two neighbouring rows. What is left of `to`, whose columns are whole vectors, gets zeros.
+void CopyInPairs(Activations from, int64_t stride, int64_t rows, int64_t columns, Padded to);
+
 }  // namespace lockstep
 
 #endif  // LOCKSTEP_MODELS_OPS_CPU_PADDED_H_

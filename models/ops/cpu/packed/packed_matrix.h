@@ -22,9 +22,13 @@ class PackedMatrix {
 
   // `x` and `y` have `rows` rows with no gaps. `bias` is a row that is added, or null.
   void Multiply(const void* x, int64_t rows, const float* bias, void* y) const;
+  // Does the same in a floating type, and shares the columns out among the threads.
+  void MultiplyByPanels(Activations x, int64_t rows, const float* bias, Activations y) const;
 
  private:
-  dnnl::matmul::primitive_desc Describe(int64_t rows, bool has_bias) const;
+  // `part` is the layout of some or all of the columns.
+  dnnl::matmul::primitive_desc Describe(int64_t rows, const onednn::Layout& part,
+                                        bool has_bias) const;
 
   onednn::Layout layout_;
   size_t key_;
