@@ -87,6 +87,7 @@ lockstep_library(
 
 lockstep_library(
     name = "http",
+    visibility = ["//trainers/run/tracking:__pkg__"],
     deps = [
         "//third_party/abseil:strings",
         "//third_party/libcurl",

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -17,16 +18,35 @@ struct HttpRequest {
   int64_t first_byte = 0;
 };
 
+// A request to a REST API, whose answer is small. It follows no redirect.
+struct HttpCall {
+  std::string method;
+  std::string url;
+  std::string content_type;  // If it is empty, there is no body.
+  std::string body;
+  std::string token;
+  std::string user;  // If it is set, it goes with the password in place of the token.
+  std::string password;
+  std::stop_token stop;               // It ends the call within a second.
+  std::function<void()> on_progress;  // It is called whenever more bytes have travelled.
+};
+
 struct HttpResponse {
   int status = 0;                              // It is 0 if no complete response arrived.
   std::string error;                           // It is empty on success.
   std::map<std::string, std::string> headers;  // The names are in lower case.
+  std::string body;                            // Only an HttpCall has one, also on failure.
 };
 
 // Honours https_proxy, no_proxy and their like, and SSL_CERT_FILE, SSL_CERT_DIR,
 // REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE. Gives up on a HEAD request after 15 seconds, and on a
 // download that stays silent for a minute.
 HttpResponse Send(const HttpRequest& request);
+// Honours the same variables, and gives up on a server that stays silent for a minute.
+HttpResponse Perform(const HttpCall& call);
+
+// Percent-encodes a value for a URL's query.
+std::string EscapeForUrl(std::string_view text);
 
 }  // namespace lockstep
 

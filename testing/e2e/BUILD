@@ -152,6 +152,17 @@ python_test(
 )
 
 python_test(
+    name = "mlflow_test",
+    data = [
+        "//trainers:lincls",
+        "//trainers:moco",
+        "//trainers:nli",
+        "@lockstep_mlflow//:python",
+        "@lockstep_mlflow//:run",
+    ],
+)
+
+python_test(
     name = "resume_test",
     srcs = [
         "resume_test.py",

@@ -131,6 +131,7 @@ lockstep_library(
         "//trainers/engine:task",
         "//trainers/run:run_options",
         "//trainers/run:run_plan",
+        "//trainers/run/tracking:mlflow_server",
     ],
 )
 

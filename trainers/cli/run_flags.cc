@@ -2,6 +2,7 @@
 
 #include "trainers/cli/flag_group.h"
 #include "trainers/cli/model_flags.h"
+#include "trainers/run/tracking/mlflow_server.h"
 
 lockstep::FlagGroup run_flags{
     .heading = "The run",
@@ -17,6 +18,10 @@ LOCKSTEP_FLAG(run_flags, std::string, resume, "",
               "Continue this run folder, with the flags that it had; or this checkpoint; or with "
               "'auto' the latest checkpoint in --output_dir, if any.",
               kPerNode | kOneOff);
+LOCKSTEP_FLAG(run_flags, std::string, mlflow, "",
+              "Also log the settings, the metrics and the report to this MLflow tracking server, "
+              "such as http://localhost:5000. MLFLOW_EXPERIMENT_NAME names the experiment.",
+              kPerNode | kNoPath);
 LOCKSTEP_FLAG(
     run_flags, std::optional<int64_t>, seed, std::nullopt,
     "Decides the initial weights, the sample order and the augmentations. By default, one is "
@@ -112,6 +117,7 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
   RunOptions options{
       .output_dir = absl::GetFlag(FLAGS_output_dir),
       .resume = absl::GetFlag(FLAGS_resume),
+      .mlflow = absl::GetFlag(FLAGS_mlflow),
       .seed = {absl::GetFlag(FLAGS_seed), command_line.Given("seed")},
       .max_steps = FlagInRange(FLAGS_max_steps, 0),
       .checkpoint_every = FlagInRange(FLAGS_checkpoint_every, 1),
@@ -138,6 +144,7 @@ RunOptions RunOptionsFromFlags(const CommandLine& command_line) {
       .evaluate = absl::GetFlag(FLAGS_evaluate),
       .eval_first = absl::GetFlag(FLAGS_eval_first),
   };
+  if (!options.mlflow.empty()) CheckMlflowUri(options.mlflow);
   if (options.eval_precision == Precision::kInt8)
     throw InputError("--eval_precision=int8 is for predict, embed and search; drop it");
   if (options.precision == Precision::kFloat64 && options.eval_precision != Precision::kFloat32) {

@@ -62,8 +62,9 @@ Evaluation Score(const Task& task, const Rank& rank, const RunState& state, RunF
   return evaluation;
 }
 
-void EndReport(RunFolder& folder, const std::string& ending) {
+void EndReport(RunFolder& folder, RunStatus status, const std::string& ending) {
   folder.UseDashboard([&](Dashboard& dashboard) { dashboard.Refresh(ending); });
+  folder.EndTracking(status);
 }
 
 int64_t PeakMegabytes(const Rank& rank) {
@@ -131,7 +132,7 @@ class Loop {
                              rank_.device.str()));
 
     const std::string ending = Ending();
-    EndReport(folder_, ending);
+    EndReport(folder_, is_finished() ? RunStatus::kFinished : RunStatus::kStopped, ending);
     folder_.UseDashboard([](Dashboard& dashboard) {
       const auto [sentences, command] = dashboard.outcome();
       for (const std::string& sentence : sentences) LogProgress("=> " + sentence);
@@ -247,7 +248,8 @@ class Loop {
   int Stop(const StepPlan& plan) {
     if (meters_.has_unread()) Log();
     SaveAndWait();
-    EndReport(folder_, absl::StrCat("stopped at step ", state_.step));
+    EndReport(folder_, plan.error ? RunStatus::kFailed : RunStatus::kInterrupted,
+              absl::StrCat("stopped at step ", state_.step));
     LogProgress(Stopped());
     if (!plan.error) return kSignalExitBase + plan.signal;
     rank_.group.Barrier();  // A failure ends the other ranks, so rank 0 must have saved by then.
@@ -366,7 +368,7 @@ void Evaluate(const Task& task, const Rank& rank, const RunState& state, RunFold
   const Evaluation evaluation = Score(task, rank, state, folder, /*keeps_models=*/false,
                                       "=> stopped before the evaluation was done");
   if (folder.writes() && evaluation.write_files) evaluation.write_files(folder.path(), Value());
-  EndReport(folder, absl::StrCat("evaluated at step ", state.step));
+  EndReport(folder, RunStatus::kFinished, absl::StrCat("evaluated at step ", state.step));
 }
 
 }  // namespace lockstep

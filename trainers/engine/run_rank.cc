@@ -202,9 +202,15 @@ int RunRank(const Rank& rank, const LaunchPlan& launch, const RunOptions& option
   }
   plan.resume.reset();
   starting.reset();
-  if (!options.evaluate) return Train(*task, rank, options, std::move(state), folder);
-  Evaluate(*task, rank, state, folder);
-  return 0;
+  try {
+    if (!options.evaluate) return Train(*task, rank, options, std::move(state), folder);
+    Evaluate(*task, rank, state, folder);
+    return 0;
+  } catch (const std::exception&) {
+    const auto hold = rank.watchdog.Hold();  // The other ranks may have failed alike.
+    folder.EndTracking(RunStatus::kFailed);
+    throw;
+  }
 }
 
 }  // namespace lockstep

@@ -63,6 +63,7 @@ lockstep_library(
         "//third_party/libtorch",
         "//trainers/run/report:dashboard",
         "//trainers/run/report:measures",
+        "//trainers/run/tracking:tracker",
     ],
 )
 

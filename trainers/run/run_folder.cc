@@ -21,7 +21,10 @@ RunFolder::RunFolder(const RunPlan& plan, const RunState& state)
     : writes_(!plan.writes_nothing),
       keep_checkpoints_(plan.keep_checkpoints),
       keeps_previous_(plan.keeps_previous),
-      first_step_(state.step) {
+      first_step_(state.step),
+      mlflow_(plan.mlflow),
+      run_id_(state.run_id),
+      is_resumed_(plan.keeps_run_id) {
   if (plan.writes_nothing) return;
   const std::string name = plan.name.empty() ? state.trainer : state.trainer + "-" + plan.name;
   path_ = plan.folder.empty() ? CreateDatedFolder("runs", name) : plan.folder;
@@ -59,7 +62,8 @@ void RunFolder::WriteConfig(Value::Dict config, ModelUse use) {
   config_ = std::move(config);
   use_ = std::move(use);
   WriteAtomically(path_ / kConfigFile, ToJson(config_, 2) + "\n");
-  StartDashboard(first_step_);
+  dashboard_.emplace(path_, config_, MetricsLines(), first_step_, use_);
+  if (!mlflow_.empty()) StartTracker();
 }
 
 void RunFolder::AppendMetrics(const Value::Dict& line) {
@@ -67,6 +71,7 @@ void RunFolder::AppendMetrics(const Value::Dict& line) {
   const std::lock_guard lock(mutex_);
   FollowFolder();
   if (dashboard_) dashboard_->Add(line);
+  if (tracker_) tracker_->Add(line);
   const std::string text = ToJson(line) + "\n";
   metrics_ += text;
   for (std::string_view rest = text; !rest.empty();) {
@@ -80,6 +85,10 @@ void RunFolder::UseDashboard(const std::function<void(Dashboard&)>& use) {
   const std::lock_guard lock(mutex_);
   FollowFolder();
   if (dashboard_) use(*dashboard_);
+}
+
+void RunFolder::EndTracking(RunStatus status) {
+  if (tracker_) tracker_->End(status);
 }
 
 void RunFolder::SaveCheckpoint(const Value& content, const Extras& extras) {
@@ -163,7 +172,7 @@ void RunFolder::FollowFolder() {
   WriteMetrics();
   if (!dashboard_) return;
   WriteAtomically(path_ / kConfigFile, ToJson(config_, 2) + "\n");
-  StartDashboard(dashboard_->step());
+  dashboard_.emplace(path_, config_, MetricsLines(), dashboard_->step(), use_);
 }
 
 void RunFolder::WriteMetrics() {
@@ -173,12 +182,21 @@ void RunFolder::WriteMetrics() {
   if (!metrics_file_.valid()) FailToWrite(file);
 }
 
-void RunFolder::StartDashboard(int64_t step) {
-  std::vector<Value> history;
-  for (const std::string_view line : absl::StrSplit(metrics_, '\n', absl::SkipEmpty())) {
-    history.push_back(ParseJson(line).value());
-  }
-  dashboard_.emplace(path_, config_, history, step, use_);
+std::vector<Value> RunFolder::MetricsLines() const {
+  std::vector<Value> lines;
+  for (const std::string_view line : absl::StrSplit(metrics_, '\n', absl::SkipEmpty()))
+    lines.push_back(ParseJson(line).value());
+  return lines;
+}
+
+void RunFolder::StartTracker() {
+  const auto folder = [this] {
+    const std::lock_guard lock(mutex_);
+    return path_;
+  };
+  tracker_.emplace(mlflow_, TrackedRun{run_id_, path_.string(), is_resumed_, config_},
+                   Tracker::Files{folder, {kConfigFile, kReportFile}, {kMetricsFile}});
+  for (const Value& line : MetricsLines()) tracker_->Add(line);
 }
 
 }  // namespace lockstep

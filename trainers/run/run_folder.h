@@ -14,6 +14,7 @@
 #include "trainers/run/folder_lock.h"
 #include "trainers/run/report/dashboard.h"
 #include "trainers/run/run_plan.h"
+#include "trainers/run/tracking/tracker.h"
 
 namespace lockstep {
 
@@ -45,13 +46,16 @@ class RunFolder {
   bool writes() const { return writes_; }
   std::filesystem::path path();
 
-  // Writes config.json, and starts the dashboard.
+  // Writes config.json, and starts the dashboard and, if the plan has one, the tracker.
   void WriteConfig(Value::Dict config, ModelUse use = {});
 
   void AppendMetrics(const Value::Dict& line);
 
   // Calls `use` with the dashboard, if WriteConfig has been called.
   void UseDashboard(const std::function<void(Dashboard&)>& use);
+
+  // Waits until the tracker, if there is one, has sent the rest or given up.
+  void EndTracking(RunStatus status);
 
   // Replaces the latest checkpoint, which becomes the previous one. If the disk is full, it deletes
   // what this save would have made obsolete, and tries again. Another thread may call this.
@@ -67,12 +71,16 @@ class RunFolder {
   // The caller of these holds the mutex. The first is called before every use of `path_`.
   void FollowFolder();
   void WriteMetrics();
-  void StartDashboard(int64_t step);
+  std::vector<Value> MetricsLines() const;
+  void StartTracker();
 
   const bool writes_;
   const std::optional<int64_t> keep_checkpoints_;
   const bool keeps_previous_;
   const int64_t first_step_;
+  const std::string mlflow_;
+  const std::string run_id_;
+  const bool is_resumed_;
   std::mutex mutex_;
   std::filesystem::path path_;
   FolderLock lock_;
@@ -81,6 +89,7 @@ class RunFolder {
   std::string metrics_;  // All of the file, from which a lost one is made again.
   FileDescriptor metrics_file_;
   std::optional<Dashboard> dashboard_;
+  std::optional<Tracker> tracker_;
 };
 
 }  // namespace lockstep

@@ -43,6 +43,7 @@ struct Invocation {
 struct RunOptions {
   std::filesystem::path output_dir;
   std::string resume;
+  std::string mlflow;
   Option<std::optional<int64_t>> seed;
   std::optional<int64_t> max_steps;
   std::optional<int64_t> checkpoint_every;

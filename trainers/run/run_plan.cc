@@ -205,6 +205,7 @@ RunPlan PlanRun(const RunOptions& options) {
                .evaluates = options.evaluate,
                .name = options.name,
                .task_files = options.task_files,
+               .mlflow = options.mlflow,
                .writes_nothing = options.writes_nothing,
                .keep_checkpoints = options.keep_checkpoints,
                .keeps_previous = !options.single_checkpoint,

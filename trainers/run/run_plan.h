@@ -36,6 +36,7 @@ struct RunPlan {
   bool evaluates = false;
   std::string name;  // This becomes part of a new folder's name.
   std::vector<std::string> task_files;
+  std::string mlflow;  // The run is mirrored to this tracking server, if it is set.
   bool writes_nothing = false;
   std::optional<int64_t> keep_checkpoints;
   bool keeps_previous = true;

@@ -13,6 +13,7 @@ lockstep_library(
         ":measures",
         ":outcome",
         ":page",
+        ":scalars",
         "//distributed/base:log",
         "//models/io:atomic_file",
         "//models/io:json",
@@ -43,6 +44,12 @@ lockstep_library(
 
 lockstep_library(
     name = "measures",
+    visibility = ["//trainers:__subpackages__"],
+    deps = ["//models/io:value"],
+)
+
+lockstep_library(
+    name = "scalars",
     visibility = ["//trainers:__subpackages__"],
     deps = ["//models/io:value"],
 )

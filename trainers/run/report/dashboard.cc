@@ -1,7 +1,6 @@
 #include "trainers/run/report/dashboard.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "distributed/base/log.h"
@@ -9,6 +8,7 @@
 #include "models/io/json.h"
 #include "trainers/run/report/measures.h"
 #include "trainers/run/report/page.h"
+#include "trainers/run/report/scalars.h"
 
 namespace lockstep {
 namespace {
@@ -16,21 +16,13 @@ namespace {
 constexpr std::chrono::seconds kRefreshInterval(30);
 constexpr size_t kLongestSetting = 300;
 
-std::map<std::string, double> Scalars(const Value& line) {
-  if (line.At("kind").AsString() == "test") return {};  // A test set has one score, and no curve.
-  std::string prefix = line.Or("name", line.At("kind")).AsString() + "/";
-  // An evaluation set may be named as the training curves are.
-  if (line.At("kind").AsString() == "eval" && prefix.starts_with("train/"))
-    prefix = "eval/" + prefix;
-  std::map<std::string, double> scalars;
-  for (const auto& [key, value] : line.AsDict()) {
-    const std::string& name = key.AsString();
-    const bool is_number = value.If<double>() != nullptr || value.If<int64_t>() != nullptr;
-    if (is_number && name != "step" && name != "epoch" && name != "count" &&
-        std::isfinite(value.AsNumber())) {
-      scalars[prefix + name] = value.AsNumber();
-    }
-  }
+// Returns the numbers that are worth a curve.
+std::map<std::string, double> PlottedScalars(const Value& line) {
+  if (line.At("kind").AsString() == "test") return {};
+  std::map<std::string, double> scalars = ScalarsOf(line);
+  std::erase_if(scalars, [](const auto& scalar) {
+    return scalar.first.ends_with("/epoch") || scalar.first.ends_with("/count");
+  });
   return scalars;
 }
 
@@ -43,14 +35,14 @@ bool IsShownFirst(const std::string& measure) {
 
 Dashboard::Dashboard(const std::filesystem::path& folder, Value config,
                      const std::vector<Value>& history, int64_t step, const ModelUse& use)
-    : path_(folder / "report.html"),
+    : path_(folder / kReportFile),
       config_(std::move(config)),
       events_(folder, step + 1),
       step_(step),
       outcome_(use) {
   for (const Value& line : history) {
     outcome_.Add(line);
-    for (const auto& [tag, value] : Scalars(line))
+    for (const auto& [tag, value] : PlottedScalars(line))
       series_[tag].push_back({line.At("step").AsNumber(), value});
   }
   Refresh();
@@ -59,7 +51,7 @@ Dashboard::Dashboard(const std::filesystem::path& folder, Value config,
 void Dashboard::Add(const Value& line) {
   step_ = line.At("step").AsInt();
   outcome_.Add(line);
-  for (const auto& [tag, value] : Scalars(line)) {
+  for (const auto& [tag, value] : PlottedScalars(line)) {
     series_[tag].push_back({static_cast<double>(step_), value});
     events_.AddScalar(tag, step_, value);
   }

@@ -14,6 +14,8 @@
 
 namespace lockstep {
 
+inline constexpr char kReportFile[] = "report.html";
+
 // What shows a run to people: TensorBoard's events and report.html, in the run folder.
 class Dashboard {
  public:
