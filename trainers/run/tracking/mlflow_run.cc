@@ -33,7 +33,7 @@ std::map<std::string, Value> EntriesOf(const Value& run, std::string_view kind) 
   return entries;
 }
 
-// Calls take_page with the token of each page, which is empty for the first. It returns that page.
+// take_page(token) fetches and returns a page, or None to stop. The first token is empty.
 void ForEachPage(const auto& take_page) {
   std::string token;
   do {

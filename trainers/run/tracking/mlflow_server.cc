@@ -17,7 +17,7 @@ constexpr char kCredentials[] =
 }  // namespace
 
 void CheckMlflowUri(std::string_view uri) {
-  // The flag is saved in the run folder, so this message does not repeat it either.
+  // The run folder records the flag, so it must hold no secret. The message omits the address.
   if (uri.find_first_of("@?#") != std::string_view::npos)
     throw InputError("--mlflow takes an address with no user, password or query; ", kCredentials);
   if (std::string_view host = uri;
